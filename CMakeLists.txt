@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.25)
+project(gputap VERSION 0.1.0 LANGUAGES C CXX)
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  message(FATAL_ERROR "gputap builds on x86-64 Linux only.")
+endif()
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# GCC 12 reports overlaps that are not there inside std::string (GCC bug 105651).
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
+                    $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
+add_link_options(LINKER:--as-needed)
+
+# The build tree is laid out as an installation is.
+set(GPUTAP_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
+set(GPUTAP_LIB_DIR ${PROJECT_BINARY_DIR}/lib/gputap)
+
+include(cmake/dependencies.cmake)
+include(cmake/folder.cmake)
+
+add_subdirectory(src/support)
+add_subdirectory(src/binary)
+add_subdirectory(src/cli)
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

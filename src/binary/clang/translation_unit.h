@@ -1,0 +1,38 @@
+#pragma once
+
+#include <clang-c/Index.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "binary/type.h"
+
+namespace gputap::binary::clang {
+
+// One parse by libclang, with function bodies skipped.
+class TranslationUnit {
+ public:
+  // `files` gives contents by path, and stands in for those files on disk.
+  TranslationUnit(const std::string& path, std::vector<std::string> arguments,
+                  const std::map<std::string, std::string>& files = {});
+  TranslationUnit(const TranslationUnit&) = delete;
+  ~TranslationUnit();
+
+  CXTranslationUnit get() const { return unit_; }
+  CXCursor root() const { return clang_getTranslationUnitCursor(unit_); }
+  // Each as "file:line:column: error: text".
+  std::vector<std::string> errors() const;
+
+ private:
+  CXIndex index_;
+  CXTranslationUnit unit_ = nullptr;
+};
+
+std::string take(CXString text);
+std::vector<CXCursor> children(CXCursor parent);
+
+// The layout of a C type. A pointer's target is described, but not the targets of its pointers.
+Type describe(CXType type);
+
+}  // namespace gputap::binary::clang

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace gputap::cli {
+
+inline constexpr int exit_error = 2;
+
+struct Option {
+  std::string names;  // "-o,--output", or "TRACE" for a positional argument.
+  std::string value_name;
+  std::string help;
+  std::variant<bool*, std::string*, std::vector<std::string>*> target;
+  bool required = false;
+};
+
+// A verb is data, so that parsing and help come from one table.
+struct Verb {
+  std::string name;
+  std::string summary;
+  std::string example;
+  std::vector<Option> options;
+  std::function<int()> run;
+  // Where set, it receives all from the first word that is no option, untouched.
+  std::vector<std::string>* command = nullptr;
+};
+
+}  // namespace gputap::cli

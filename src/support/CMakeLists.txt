@@ -1,0 +1,1 @@
+gputap_folder(support fmt::fmt nlohmann_json::nlohmann_json PkgConfig::zstd Threads::Threads)

@@ -1,0 +1,17 @@
+find_package(GTest REQUIRED)
+# Debian's Python modules (pytest, pyopencl, cv2) belong to Debian's interpreter.
+find_program(GPUTAP_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests ${unit_sources})
+target_link_libraries(unit_tests PRIVATE gputap_binary GTest::gtest_main)
+target_compile_options(unit_tests PRIVATE -O0)
+add_test(NAME unit COMMAND unit_tests)
+
+file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py)
+foreach(path IN LISTS end_to_end_tests)
+  cmake_path(GET path STEM name)
+  add_test(NAME ${name} COMMAND ${GPUTAP_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${path})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT GPUTAP_BUILD=${PROJECT_BINARY_DIR}
+                                          TIMEOUT 900)
+endforeach()
