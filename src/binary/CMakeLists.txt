@@ -1,2 +1,13 @@
-gputap_folder(binary gputap_support PkgConfig::elfutils PkgConfig::lz4)
+find_package(ZLIB REQUIRED)
+find_library(IBERTY_LIBRARY iberty REQUIRED)
+
+gputap_folder(binary gputap_support PkgConfig::elfutils PkgConfig::lz4 ZLIB::ZLIB ${IBERTY_LIBRARY})
+file(GLOB vendor_sources CONFIGURE_DEPENDS amd/*.cpp nvidia/*.cpp opencl/*.cpp)
+list(FILTER vendor_sources EXCLUDE REGEX "_main\\.cpp$")
+target_sources(gputap_binary PRIVATE ${vendor_sources})
+
 add_subdirectory(clang)
+
+add_executable(opencl-signatures opencl/signatures_main.cpp)
+target_link_libraries(opencl-signatures PRIVATE gputap_clang)
+set_target_properties(opencl-signatures PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${GPUTAP_LIB_DIR})

@@ -1,0 +1,123 @@
+// The helper program behind opencl_kernels(): a source in, its kernels out, both as JSON.
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <regex>
+
+#include "binary/bytes.h"
+#include "binary/clang/translation_unit.h"
+#include "binary/opencl/source.h"
+#include "support/file.h"
+#include "support/json.h"
+
+namespace gputap::binary {
+namespace {
+
+using clang::take;
+
+// Turns "const __global unsigned int __attribute__((ext_vector_type(4)))*" into "const uint4*".
+std::string opencl_spelling(std::string name, bool keep_const) {
+  static const std::regex qualifier(
+      R"(\b(const|volatile|restrict|(__)?(read_only|write_only|read_write))"
+      R"(|__(private|global|local|constant|generic))\b ?)");
+  static const std::regex constant(R"(^[^*]*\b(const|__constant)\b)");
+  static const std::pair<std::regex, const char*> rewrites[] = {
+      {std::regex(R"(((?:\*|\[\d+\])*) +__attribute__\(\(ext_vector_type\((\d+)\)\)\))"), "$2$1"},
+      {std::regex(R"(\bunsigned )"), "u"},
+      {std::regex(R"(_Atomic\((\w+)\))"), "atomic_$1"},
+      {std::regex(R"( +(\*|\[|$))"), "$1"}};
+  const bool is_const = keep_const && std::regex_search(name, constant);
+  name = std::regex_replace(name, qualifier, "");
+  for (const auto& [pattern, text] : rewrites) name = std::regex_replace(name, pattern, text);
+  return is_const ? "const " + name : name;
+}
+
+void respell(Type& type, bool is_target) {
+  const bool is_pointer = type.kind == Type::Kind::pointer;
+  type.name = opencl_spelling(type.name, is_pointer || is_target);
+  if (type.name.starts_with("atomic_") && !is_pointer) {
+    type.kind = opencl_builtin_type(type.name.substr(type.name.find('_') + 1)).value_or(type).kind;
+  }
+  for (Type& element : type.element) respell(element, is_pointer);
+  for (Field& field : type.fields) respell(field.type, false);
+}
+
+Type parameter_type(CXType passed) {
+  Type type = clang::describe(passed);
+  const bool is_local = type.name.find("__local") != std::string::npos;
+  respell(type, false);
+  if (is_local) type.name.insert(0, "__local ");
+  return type;
+}
+
+// libclang tells of the kernel keyword only in the text that it prints.
+bool is_kernel(CXCursor function) {
+  static const std::regex keyword(R"(\b(__kernel|kernel|device_kernel)\b)");
+  return std::regex_search(take(clang_getCursorPrettyPrinted(function, nullptr)), keyword);
+}
+
+nlohmann::json describe_kernel(CXCursor function) {
+  std::vector<Parameter> parameters;
+  // The function's type has arrays already turned into pointers.
+  const CXType signature = clang_getCanonicalType(clang_getCursorType(function));
+  uint64_t end = 0;
+  for (int i = 0; i < clang_Cursor_getNumArguments(function); ++i) {
+    const CXCursor cursor = clang_Cursor_getArgument(function, i);
+    const CXType passed = clang_getArgType(signature, i);
+    // Clang takes a type that it does not know for an int.
+    const Type type = clang_isInvalidDeclaration(cursor) != 0 ? Type{} : parameter_type(passed);
+    const uint64_t offset = align_up(end, std::max(clang_Type_getAlignOf(passed), 1LL));
+    parameters.push_back({take(clang_getCursorSpelling(cursor)), type, offset, type.size});
+    end = offset + type.size;
+  }
+  return {{"name", take(clang_getCursorSpelling(function))}, {"parameters", parameters}};
+}
+
+nlohmann::json kernels_of(const nlohmann::json& request) {
+  const std::string folder = "/nonexistent/gputap/";
+  const std::string main = folder + "<source>.cl";
+  std::map<std::string, std::string> files{{main, request.at("text")}};
+  for (const auto& [name, text] : request.at("includes").items()) {
+    files.emplace(name.starts_with('/') ? name : folder + name, text);
+  }
+  std::vector<std::string> arguments{
+      "-xcl",        "--target=spir64",      "-w", "-nostdlibinc", "-ferror-limit=0",
+      "-I" + folder, "-D__IMAGE_SUPPORT__=1"};
+  std::string version = "120";
+  for (const std::string option : request.at("options")) {
+    if (option.starts_with("-cl-std=CLC++")) arguments[0] = "-xclcpp";
+    if (option.starts_with("-cl-std=") && !option.starts_with("-cl-std=CL1")) version = "300";
+    arguments.push_back(option);
+  }
+  // Drivers define it, and headers that the host shares test it.
+  arguments.push_back("-D__OPENCL_VERSION__=" + version);
+  const clang::TranslationUnit unit(main, arguments, files);
+  nlohmann::json kernels = nlohmann::json::array();
+  std::map<std::string, size_t> places;
+  for (const CXCursor cursor : clang::children(unit.root())) {
+    if (cursor.kind != CXCursor_FunctionDecl || !is_kernel(cursor)) continue;
+    // A definition comes after its prototypes, and has the names that count.
+    const auto place = places.emplace(take(clang_getCursorSpelling(cursor)), places.size()).first;
+    kernels[place->second] = describe_kernel(cursor);
+  }
+  return kernels;
+}
+
+}  // namespace
+}  // namespace gputap::binary
+
+int main() {
+  // A few lines of macros can expand without end.
+  const rlimit memory{rlim_t{4} << 30, rlim_t{4} << 30};
+  setrlimit(RLIMIT_DATA, &memory);
+  try {
+    const auto request = nlohmann::json::parse(gputap::File(STDIN_FILENO).read_to_end());
+    std::puts(gputap::to_text(gputap::binary::kernels_of(request)).c_str());
+    return 0;
+  } catch (const std::exception& error) {
+    std::fputs(error.what(), stderr);
+    return 2;
+  }
+}

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "binary/kernel.h"
+
+namespace gputap::binary {
+
+struct OpenClSource {
+  std::string text;
+  std::string options;                          // As given to clBuildProgram.
+  std::map<std::string, std::string> includes;  // By the name written in the #include.
+};
+
+// The kernels that the source defines. A type that does not compile is opaque, with size 0.
+// Runs a helper program, and throws Error if that is missing or fails.
+std::vector<Kernel> opencl_kernels(const OpenClSource& source);
+
+// The headers that the text includes, directly or not, under any condition. It skips those that
+// are missing, and stops at 1024 files or 64 MiB.
+std::map<std::string, std::string> collect_includes(std::string_view text, std::string_view options,
+                                                    const std::filesystem::path& working_directory);
+
+// A type by the name that clGetKernelArgInfo gives, such as "float4*"; nothing for a typedef.
+std::optional<Type> opencl_builtin_type(std::string_view name);
+
+}  // namespace gputap::binary
