@@ -24,7 +24,7 @@ std::string opencl_spelling(std::string name, bool keep_const) {
       R"(|__(private|global|local|constant|generic))\b ?)");
   static const std::regex constant(R"(^[^*]*\b(const|__constant)\b)");
   static const std::pair<std::regex, const char*> rewrites[] = {
-      {std::regex(R"(((?:\*|\[\d+\])*) +__attribute__\(\(ext_vector_type\((\d+)\)\)\))"), "$2$1"},
+      {std::regex(R"( *((?:\*|\[\d+\])*) +__attribute__\(\(ext_vector_type\((\d+)\)\)\))"), "$2$1"},
       {std::regex(R"(\bunsigned )"), "u"},
       {std::regex(R"(_Atomic\((\w+)\))"), "atomic_$1"},
       {std::regex(R"( +(\*|\[|$))"), "$1"}};
