@@ -70,10 +70,10 @@ fs::path find_debug_file(const fs::path& path, const ElfImage& image) {
 DebugInfo::DebugInfo(const fs::path& path) {
   if (path.empty()) return;
   session_.reset(dwfl_begin(&local_only));
-  Dwfl_Module* module = dwfl_report_offline(session_.get(), "", path.c_str(), -1);
+  module_ = dwfl_report_offline(session_.get(), "", path.c_str(), -1);
   dwfl_report_end(session_.get(), nullptr, nullptr);
   Dwarf_Addr bias = 0;
-  if (module != nullptr) dwarf_ = dwfl_module_getdwarf(module, &bias);
+  if (module_ != nullptr) dwarf_ = dwfl_module_getdwarf(module_, &bias);
 }
 
 DebugInfo::DebugInfo(const ElfImage& image) {
@@ -97,6 +97,13 @@ std::vector<DebugInfo::Unit> DebugInfo::units() const {
     units.push_back(unit);
   }
   return units;
+}
+
+uint64_t DebugInfo::placed_address(size_t symbol_index) const {
+  GElf_Sym symbol;
+  GElf_Addr address = 0;
+  dwfl_module_getsym_info(module_, symbol_index, &symbol, &address, nullptr, nullptr, nullptr);
+  return address;
 }
 
 std::string_view text_attribute(Dwarf_Die& die, unsigned name) {

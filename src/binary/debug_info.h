@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "binary/declaration.h"
 #include "binary/elf_image.h"
 
 namespace gputap::binary {
@@ -26,12 +27,15 @@ class DebugInfo {
     Dwarf_Die body;  // Has the entries; it differs from `head` in split DWARF.
   };
   std::vector<Unit> units() const;
+  // An object file's DWARF has addresses that libdwfl chose. This is the one it chose for a symbol.
+  uint64_t placed_address(size_t symbol_index) const;
 
  private:
   std::string copy_;  // libelf writes to the image that it is given.
   std::unique_ptr<Dwfl, decltype(&dwfl_end)> session_{nullptr, dwfl_end};
   std::unique_ptr<Elf, decltype(&elf_end)> elf_{nullptr, elf_end};
   std::unique_ptr<Dwarf, decltype(&dwarf_end)> owned_{nullptr, dwarf_end};
+  Dwfl_Module* module_ = nullptr;
   Dwarf* dwarf_ = nullptr;
 };
 

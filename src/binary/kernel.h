@@ -25,6 +25,8 @@ struct Kernel {
   std::optional<uint32_t> registers{};
   std::optional<uint64_t> shared_bytes{};
   std::vector<Parameter> parameters{};
+  // Where names could not be found: why, and how to get them. Say each such text once.
+  std::string missing_names{};
 };
 
 void to_json(nlohmann::json& json, const Parameter& parameter);

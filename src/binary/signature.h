@@ -16,6 +16,8 @@ struct LaunchedKernel {
   std::string_view code{};
   // The ELF file that registered or launched the kernel; may be empty.
   std::filesystem::path host_binary{};
+  // The device's architecture, as in "sm_90"; may be empty. Code for it is preferred.
+  std::string target{};
 };
 
 // Joins what device code, mangled names, DWARF, Triton's cache and sources say of a kernel.

@@ -3,56 +3,15 @@
 #include <dwarf.h>
 
 #include <algorithm>
-#include <map>
 #include <optional>
 
-#include "binary/debug_info.h"
 #include "binary/demangle.h"
+#include "binary/function_index.h"
 #include "support/error.h"
 #include "support/file.h"
 
 namespace gputap::binary {
 namespace {
-
-// Of ranges that start together, the first added is found.
-template <typename Value>
-class RangeMap {
- public:
-  void add(uint64_t start, uint64_t end, Value value) {
-    // Linkers leave the ranges of discarded code at address 0.
-    if (start != 0 && start < end) ranges_.push_back({start, end, value});
-  }
-  void add(Dwarf_Die& die, Value value) {
-    Dwarf_Addr base = 0, start = 0, end = 0;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;) {
-      add(start, end, value);
-    }
-  }
-  void sort() { std::ranges::stable_sort(ranges_, std::greater(), &Range::start); }
-  Value* find(uint64_t address) {
-    const auto found = std::ranges::lower_bound(ranges_, address, std::greater(), &Range::start);
-    return found != ranges_.end() && address < found->end ? &found->value : nullptr;
-  }
-
- private:
-  struct Range {
-    uint64_t start, end;
-    Value value;
-  };
-  std::vector<Range> ranges_;
-};
-
-// A lambda's or a local class's functions can lie inside other functions.
-void add_functions(Dwarf_Die& parent, RangeMap<Dwarf_Die>& functions, int depth) {
-  for (Dwarf_Die& die : children(parent)) {
-    const int tag = dwarf_tag(&die);
-    if (tag == DW_TAG_subprogram) functions.add(die, die);
-    if (depth < max_entry_depth && tag != DW_TAG_inlined_subroutine &&
-        dwarf_haschildren(&die) > 0) {
-      add_functions(die, functions, depth + 1);
-    }
-  }
-}
 
 // The function, then each call inlined at the address.
 std::vector<Dwarf_Die> inline_chain(Dwarf_Die scope, uint64_t address) {
@@ -86,30 +45,21 @@ class Symbolizer::Index {
     }
     add_symbols(image);
     symbols_.sort();
-    // Clang writes no .debug_aranges, on which libdw's own search depends.
-    for (DebugInfo::Unit& unit : debug_.units()) units_.add(unit.head, unit);
-    units_.sort();
   }
 
   std::vector<SourceFrame> frames(uint64_t address) {
     const std::string_view* found = symbols_.find(address);
     const std::string_view symbol = found != nullptr ? *found : "";
-    SourceFrame frame;
+    const SourceLocation location = functions_.line_at(address);
+    SourceFrame frame{"", location.file, location.line};
     std::vector<SourceFrame> frames;
-    if (DebugInfo::Unit* unit = units_.find(address)) {
-      Dwarf_Line* row = dwarf_getsrc_die(&unit->head, address);
-      if (int line = 0; dwarf_lineno(row, &line) == 0) {
-        frame = {"", source_path(unit->head, dwarf_linesrc(row, nullptr, nullptr)),
-                 static_cast<uint32_t>(line)};
+    if (Dwarf_Die* function = functions_.function_at(address)) {
+      std::vector<Dwarf_Die> chain = inline_chain(*function, address);
+      for (; chain.size() > 1; chain.pop_back()) {
+        frames.push_back({function_name(chain.back(), ""), frame.file, frame.line});
+        frame = call_site(*functions_.unit_at(address), chain.back());
       }
-      if (Dwarf_Die* function = functions_of(*unit).find(address)) {
-        std::vector<Dwarf_Die> chain = inline_chain(*function, address);
-        for (; chain.size() > 1; chain.pop_back()) {
-          frames.push_back({function_name(chain.back(), ""), frame.file, frame.line});
-          frame = call_site(*unit, chain.back());
-        }
-        frame.function = function_name(*function, symbol);
-      }
+      frame.function = function_name(*function, symbol);
     }
     if (frame.function.empty()) frame.function = demangled_name(symbol);
     if (!frame.function.empty() || !frame.file.empty()) frames.push_back(frame);
@@ -129,15 +79,6 @@ class Symbolizer::Index {
     }
   }
 
-  RangeMap<Dwarf_Die>& functions_of(DebugInfo::Unit& unit) {
-    const auto [entry, fresh] = functions_.try_emplace(unit.body.addr);
-    if (fresh) {
-      add_functions(unit.body, entry->second, 0);
-      entry->second.sort();
-    }
-    return entry->second;
-  }
-
   static SourceFrame call_site(DebugInfo::Unit& unit, Dwarf_Die& call) {
     Dwarf_Files* files = nullptr;
     if (dwarf_getsrcfiles(&unit.head, &files, nullptr) != 0) return {};
@@ -151,8 +92,7 @@ class Symbolizer::Index {
   std::optional<MappedFile> debug_file_;
   DebugInfo debug_;
   RangeMap<std::string_view> symbols_;
-  RangeMap<DebugInfo::Unit> units_;
-  std::map<const void*, RangeMap<Dwarf_Die>> functions_;
+  FunctionIndex functions_{debug_};
 };
 
 Symbolizer::Symbolizer(const std::filesystem::path& elf, std::string_view build_id) {

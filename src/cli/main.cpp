@@ -10,7 +10,7 @@
 namespace gputap::cli {
 namespace {
 
-std::vector<Verb> verbs() { return {}; }
+std::vector<Verb> verbs() { return {kernels_verb()}; }
 
 CLI::App* declare(CLI::App& app, const Verb& verb) {
   CLI::App* parser = app.add_subcommand(verb.name, verb.summary);

@@ -28,4 +28,6 @@ struct Verb {
   std::vector<std::string>* command = nullptr;
 };
 
+Verb kernels_verb();
+
 }  // namespace gputap::cli

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "binary/code_image.h"
+
+namespace gputap::binary {
+
+// Damage makes each of these throw Error.
+
+// Whether this is an ELF file for a CPU, which may hold device code in its sections.
+bool is_host_binary(std::string_view bytes);
+
+// The device code in a host binary or container, or the bytes themselves if they are device code.
+// Nothing if the format is unknown.
+std::optional<std::vector<CodeImage>> code_images(std::string_view bytes);
+
+// `buffer` is room to unpack in, which one thread can use again and again.
+std::vector<DeviceKernel> read_kernels(const CodeImage& image, std::string& buffer);
+
+}  // namespace gputap::binary

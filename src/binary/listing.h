@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "binary/kernel.h"
+
+namespace gputap::binary {
+
+// A kernel as compiled for one target.
+struct Build {
+  std::string target;
+  std::optional<uint32_t> registers;
+  std::optional<uint64_t> shared_bytes;
+  bool is_machine_code = true;
+};
+
+// All builds of one symbol that lay their parameters out alike.
+struct ListedKernel {
+  Kernel kernel;  // Its registers and shared memory are the most that any build takes.
+  std::vector<Build> builds{};
+};
+
+struct Listing {
+  std::vector<ListedKernel> kernels;  // By full name.
+  uint64_t image_base = 0;            // The address of the file's first byte, as it was linked.
+};
+
+// Throws Error for a file that is missing, damaged or of no known kind.
+Listing list_kernels(const std::filesystem::path& path, const std::string& opencl_options = {});
+
+// What to show for a parameter whose name or type may be unknown: "arg0", "byte[8]".
+std::string name_label(const Parameter& parameter, size_t index);
+std::string type_label(const Type& type);
+
+}  // namespace gputap::binary

@@ -1,0 +1,44 @@
+#include "binary/mangled_name.h"
+
+#include "binary/demangle.h"
+#include "binary/type_name.h"
+
+namespace gputap::binary {
+namespace {
+
+// With relocatable device code, nvcc puts a prefix on a static kernel, and clang a suffix.
+std::string_view undecorated(std::string_view symbol) {
+  const size_t start = symbol.starts_with("__nv_static_") ? symbol.find("__Z") : symbol.npos;
+  if (start != symbol.npos) symbol.remove_prefix(start + 1);
+  return symbol.starts_with("_Z") ? symbol.substr(0, symbol.find('.')) : symbol;
+}
+
+}  // namespace
+
+bool is_mangled(std::string_view symbol) { return undecorated(symbol).starts_with("_Z"); }
+
+void name_from_symbol(Kernel& kernel) {
+  kernel.name = kernel.full_name = demangled_name(undecorated(kernel.symbol));
+  if (!is_mangled(kernel.symbol)) return;
+  const std::string_view last = split_outside_brackets(kernel.full_name, "::").back();
+  kernel.name = last.substr(0, last.find_first_of("<["));
+}
+
+std::vector<Parameter> mangled_parameters(std::string_view symbol) {
+  const std::string text = demangled_declaration(undecorated(symbol));
+  if (!is_mangled(symbol) || !text.ends_with(')')) return {};
+  size_t open = text.size() - 1;
+  for (int depth = 1; depth > 0 && open > 0;) {
+    --open;
+    depth += static_cast<int>(text[open] == ')') - static_cast<int>(text[open] == '(');
+  }
+  const std::string_view list = std::string_view(text).substr(open + 1, text.size() - open - 2);
+  std::vector<Parameter> parameters;
+  for (const std::string_view name : split_outside_brackets(list, ",")) {
+    // An empty pack leaves an empty place.
+    if (!name.empty()) parameters.push_back({.type = type_from_name(name)});
+  }
+  return parameters;
+}
+
+}  // namespace gputap::binary

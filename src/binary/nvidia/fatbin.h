@@ -1,0 +1,15 @@
+#pragma once
+
+#include "binary/code_image.h"
+
+namespace gputap::binary::nvidia {
+
+// The second holds relocatable device code.
+inline constexpr const char* fatbin_sections[] = {".nv_fatbin", "__nv_relfatbin"};
+
+bool is_fatbin(std::string_view bytes);
+
+// The cubins and PTX texts of one fatbin, or of several in a row.
+std::vector<CodeImage> fatbin_images(std::string_view bytes);
+
+}  // namespace gputap::binary::nvidia

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <unordered_map>
+
+#include "binary/elf_image.h"
+
+namespace gputap::binary {
+
+// The host address under which a linked x86-64 program registers each device symbol, read from
+// its calls of __cudaRegisterFunction and __hipRegisterFunction. Nothing else pairs the two in a
+// stripped file, or for a lambda, whose name differs between host and device.
+std::unordered_map<std::string_view, uint64_t> registered_kernels(const ElfImage& host);
+
+}  // namespace gputap::binary
