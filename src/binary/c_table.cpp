@@ -217,13 +217,15 @@ void write_c_table(std::FILE* out, const Listing& listing, std::string_view file
   fmt::print(out, "{}", preamble);
   Scope scope;
   std::string table, symbols;
-  for (const auto& [kernel, builds] : listing.kernels) {
+  for (const auto& [kernel, builds, addresses] : listing.kernels) {
     const std::string name = scope.identifier(kernel.name);
     write_kernel(out, kernel, name);
-    table += fmt::format("    {{(void *){:#x}, {}, {}, {}}},\n", kernel.host_address.value_or(0),
-                         literal(kernel.name), kernel.parameters.size(),
-                         kernel.parameters.empty() ? "NULL" : name + "_params");
-    symbols += fmt::format("    {},\n", literal(kernel.symbol));
+    for (const uint64_t address : addresses.empty() ? std::vector<uint64_t>{0} : addresses) {
+      table += fmt::format("    {{(void *){:#x}, {}, {}, {}}},\n", address, literal(kernel.name),
+                           kernel.parameters.size(),
+                           kernel.parameters.empty() ? "NULL" : name + "_params");
+      symbols += fmt::format("    {},\n", literal(kernel.symbol));
+    }
   }
   fmt::print(
       out,

@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include <ranges>
+
 namespace gputap::binary {
 namespace {
 
@@ -25,6 +27,13 @@ void add_functions(Dwarf_Die& parent, RangeMap<Dwarf_Die>& functions, int depth)
   }
 }
 
+SourceLocation location_of(DebugInfo::Unit& unit, Dwarf_Line* row) {
+  int line = 0;
+  if (dwarf_lineno(row, &line) != 0) return {};
+  return {source_path(unit.head, dwarf_linesrc(row, nullptr, nullptr)),
+          static_cast<uint32_t>(line)};
+}
+
 }  // namespace
 
 FunctionIndex::FunctionIndex(const DebugInfo& debug) {
@@ -45,11 +54,25 @@ Dwarf_Die* FunctionIndex::function_at(uint64_t address) {
 
 SourceLocation FunctionIndex::line_at(uint64_t address) {
   DebugInfo::Unit* unit = unit_at(address);
-  Dwarf_Line* row = unit != nullptr ? dwarf_getsrc_die(&unit->head, address) : nullptr;
-  int line = 0;
-  if (dwarf_lineno(row, &line) != 0) return {};
-  return {source_path(unit->head, dwarf_linesrc(row, nullptr, nullptr)),
-          static_cast<uint32_t>(line)};
+  if (unit == nullptr) return {};
+  return location_of(*unit, dwarf_getsrc_die(&unit->head, address));
+}
+
+SourceLocation FunctionIndex::first_line_at(uint64_t address) {
+  DebugInfo::Unit* unit = unit_at(address);
+  Dwarf_Lines* rows = nullptr;
+  size_t count = 0;
+  if (unit == nullptr || dwarf_getsrclines(&unit->head, &rows, &count) != 0) return {};
+  const auto comes_before = [&](size_t index) {
+    Dwarf_Addr at = 0;
+    bool ends = false;
+    dwarf_lineaddr(dwarf_onesrcline(rows, index), &at);
+    dwarf_lineendsequence(dwarf_onesrcline(rows, index), &ends);
+    return at < address || (at == address && ends);
+  };
+  const auto indexes = std::views::iota(size_t{0}, count);
+  const size_t first = std::ranges::partition_point(indexes, comes_before) - indexes.begin();
+  return location_of(*unit, dwarf_onesrcline(rows, first));
 }
 
 }  // namespace gputap::binary

@@ -16,6 +16,9 @@ class FunctionIndex {
   DebugInfo::Unit* unit_at(uint64_t address) { return units_.find(address); }
   Dwarf_Die* function_at(uint64_t address);
   SourceLocation line_at(uint64_t address);
+  // Of the rows at a function's start, the first is its opening brace and the last its first
+  // statement.
+  SourceLocation first_line_at(uint64_t address);
 
  private:
   RangeMap<DebugInfo::Unit> units_;

@@ -4,9 +4,17 @@
 #include "binary/dwarf_declaration.h"
 #include "binary/mangled_name.h"
 #include "binary/nvidia/stub.h"
-#include "binary/registrations.h"
 
 namespace gputap::binary {
+namespace {
+
+// "blas::reduce" for blas::reduce<float>; empty for what is no template.
+std::string template_name(std::string_view symbol) {
+  const std::string name = demangled_name(symbol);
+  return name.ends_with('>') ? name.substr(0, name.find('<')) : "";
+}
+
+}  // namespace
 
 HostBinary::HostBinary(const std::filesystem::path& path, std::string_view bytes)
     : image_(bytes), debug_path_(find_debug_file(path, image_)) {}
@@ -21,6 +29,7 @@ void HostBinary::index_symbols() {
     // nvcc makes a template kernel static on the host, which changes its symbol.
     if (image_.header().e_type == ET_REL && symbol.is_function()) {
       by_declaration_.emplace(demangled_declaration(symbol.name), i);
+      by_template_.emplace(template_name(symbol.name), i);
     }
   }
 }
@@ -33,25 +42,49 @@ std::optional<size_t> HostBinary::symbol_index(const std::string& symbol) {
   return found != by_declaration_.end() ? std::optional(found->second) : std::nullopt;
 }
 
-std::optional<uint64_t> HostBinary::address(const std::string& symbol) {
-  if (image_.header().e_type == ET_REL) return std::nullopt;
+std::vector<uint64_t> HostBinary::addresses(const std::string& symbol) {
+  if (image_.header().e_type == ET_REL) return {};
   if (!registered_) registered_ = registered_kernels(image_);
   if (const auto found = registered_->find(symbol); found != registered_->end()) {
     return found->second;
   }
-  const std::optional<size_t> index = symbol_index(symbol);
-  return index ? std::optional((*symbols_)[*index].st_value) : std::nullopt;
+  if (const auto index = symbol_index(symbol)) return {(*symbols_)[*index].st_value};
+  return {};
+}
+
+Declaration HostBinary::declaration_at(uint64_t address) {
+  const Dwarf_Die* function = functions_->function_at(address);
+  return function != nullptr ? dwarf_declaration(*function) : Declaration();
+}
+
+// In an object file nothing pairs a lambda's two names, but the template is declared just once.
+SourceLocation HostBinary::template_location(const std::string& symbol) {
+  const std::string name = template_name(symbol);
+  SourceLocation agreed;
+  for (auto [at, end] = by_template_.equal_range(name); at != end && !name.empty(); ++at) {
+    SourceLocation found = declaration_at(debug_->placed_address(at->second)).location;
+    if (agreed.line != 0 && (agreed.line != found.line || agreed.file != found.file)) return {};
+    agreed = std::move(found);
+  }
+  return agreed;
 }
 
 Declaration HostBinary::declaration(const std::string& symbol) {
   if (!has_debug_info()) return {};
   if (!functions_) functions_.emplace(debug_.emplace(debug_path_));
-  std::optional<uint64_t> start = address(symbol);
-  if (const auto index = start ? std::nullopt : symbol_index(symbol)) {
-    start = debug_->placed_address(*index);
+  std::vector<uint64_t> starts = addresses(symbol);
+  if (const auto index = starts.empty() ? symbol_index(symbol) : std::nullopt) {
+    starts.push_back(debug_->placed_address(*index));
   }
-  const Dwarf_Die* function = start ? functions_->function_at(*start) : nullptr;
-  return function != nullptr ? dwarf_declaration(*function) : Declaration();
+  if (starts.empty()) return {.location = template_location(symbol)};
+  std::optional<Declaration> agreed;
+  for (const uint64_t start : starts) {
+    Declaration found = declaration_at(start);
+    // Static kernels of two source files can share a symbol, and nothing else.
+    if (agreed && agreed->location.file != found.location.file) return {};
+    agreed = std::move(found);
+  }
+  return std::move(*agreed);
 }
 
 std::vector<Parameter> HostBinary::stub_parameters(const std::string& symbol) {

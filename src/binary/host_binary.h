@@ -7,6 +7,7 @@
 
 #include "binary/declaration.h"
 #include "binary/function_index.h"
+#include "binary/registrations.h"
 
 namespace gputap::binary {
 
@@ -17,8 +18,8 @@ class HostBinary {
   HostBinary(const std::filesystem::path& path, std::string_view bytes);
 
   bool has_debug_info() const { return !debug_path_.empty(); }
-  // The address that the program passes to the runtime to launch the kernel; none in an object.
-  std::optional<uint64_t> address(const std::string& symbol);
+  // What the program passes to the runtime to launch the kernel; none in an object.
+  std::vector<uint64_t> addresses(const std::string& symbol);
   Declaration declaration(const std::string& symbol);
   // The types of an extern "C" kernel, from the name of the stub that nvcc makes for it.
   std::vector<Parameter> stub_parameters(const std::string& symbol);
@@ -26,15 +27,18 @@ class HostBinary {
  private:
   void index_symbols();
   std::optional<size_t> symbol_index(const std::string& symbol);
+  Declaration declaration_at(uint64_t address);
+  SourceLocation template_location(const std::string& symbol);
 
   ElfImage image_;
   std::filesystem::path debug_path_;
   std::optional<DebugInfo> debug_;
   std::optional<FunctionIndex> functions_;
-  std::optional<std::unordered_map<std::string_view, uint64_t>> registered_;
+  std::optional<Registrations> registered_;
   std::optional<std::vector<ElfImage::Symbol>> symbols_;
   std::unordered_map<std::string_view, size_t> by_name_;
   std::unordered_map<std::string, size_t> by_declaration_;
+  std::unordered_multimap<std::string, size_t> by_template_;
   std::optional<std::unordered_map<std::string_view, std::string_view>> stubs_;
 };
 

@@ -1,5 +1,7 @@
 #include "binary/listing.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <atomic>
 #include <future>
@@ -41,12 +43,13 @@ class Catalog {
     Resolver resolver;
     std::vector<ListedKernel> listed;
     for (auto& [symbol, entries] : by_symbol_) {
+      const std::vector<uint64_t> addresses = origin.host != nullptr && from_one_file(entries)
+                                                  ? origin.host->addresses(symbol)
+                                                  : std::vector<uint64_t>();
       for (Entry& entry : entries) {
         listed.push_back(
-            {resolver.resolve(std::move(entry.first), origin), std::move(entry.builds)});
+            {resolver.resolve(std::move(entry.first), origin), std::move(entry.builds), addresses});
         summarize(listed.back());
-        if (origin.host != nullptr)
-          listed.back().kernel.host_address = origin.host->address(symbol);
       }
     }
     return listed;
@@ -57,6 +60,12 @@ class Catalog {
     DeviceKernel first;
     std::vector<Build> builds;
   };
+
+  static bool from_one_file(const std::vector<Entry>& entries) {
+    return std::ranges::all_of(entries, [&](const Entry& entry) {
+      return entry.first.declaration.location.file == entries[0].first.declaration.location.file;
+    });
+  }
 
   // PTX has no offsets of its own: they depend on the device that compiles it.
   static bool same_kernel(const DeviceKernel& known, const DeviceKernel& found) {
@@ -72,6 +81,7 @@ class Catalog {
 
   static void summarize(ListedKernel& listed) {
     Kernel& kernel = listed.kernel;
+    if (!listed.host_addresses.empty()) kernel.host_address = listed.host_addresses[0];
     for (const Build& build : listed.builds) {
       if (std::ranges::count(kernel.targets, build.target) == 0) {
         kernel.targets.push_back(build.target);
@@ -84,8 +94,9 @@ class Catalog {
   std::unordered_map<std::string, std::vector<Entry>> by_symbol_;
 };
 
-// Images are unpacked in parallel, a batch at a time to bound memory, and joined in order.
-Catalog read_all(std::vector<CodeImage> images) {
+// Images are unpacked in parallel and joined in order. To bound memory this goes a batch at a
+// time, and then lets go of the pages of the mapped file.
+Catalog read_all(std::string_view mapped, std::vector<CodeImage> images) {
   constexpr size_t batch_size = 512;
   std::ranges::stable_partition(images, &CodeImage::is_machine_code);
   Catalog catalog;
@@ -103,6 +114,7 @@ Catalog read_all(std::vector<CodeImage> images) {
       workers.push_back(std::async(std::launch::async, work, std::ref(buffer)));
     }
     for (std::future<void>& worker : workers) worker.get();
+    madvise(const_cast<char*>(mapped.data()), mapped.size(), MADV_DONTNEED);
     for (std::vector<DeviceKernel>& kernels : results) {
       for (DeviceKernel& kernel : kernels) catalog.add(std::move(kernel));
     }
@@ -127,7 +139,8 @@ std::optional<Listing> list_compiled(const fs::path& path, std::string_view byte
     std::optional<HostBinary> host;
     if (is_host_binary(bytes)) host.emplace(path, bytes);
     const Origin origin{bytes, path, host ? &*host : nullptr, change_time(path)};
-    return Listing{read_all(std::move(*images)).resolve(origin), host ? image_base(bytes) : 0};
+    return Listing{read_all(bytes, std::move(*images)).resolve(origin),
+                   host ? image_base(bytes) : 0};
   } catch (const Error& error) {
     throw Error("{} is cut short or damaged: {}; build or copy it again", path.string(),
                 error.what());

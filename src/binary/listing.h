@@ -20,6 +20,7 @@ struct Build {
 struct ListedKernel {
   Kernel kernel;  // Its registers and shared memory are the most that any build takes.
   std::vector<Build> builds{};
+  std::vector<uint64_t> host_addresses{};  // One for each source file that has the kernel.
 };
 
 struct Listing {

@@ -110,14 +110,17 @@ class Scanner {
 
 }  // namespace
 
-std::unordered_map<std::string_view, uint64_t> registered_kernels(const ElfImage& host) {
+Registrations registered_kernels(const ElfImage& host) {
   const ElfImage::Section* code = host.section(".text");
   if (code == nullptr || host.header().e_machine != EM_X86_64) return {};
-  std::unordered_map<std::string_view, uint64_t> kernels;
+  Registrations kernels;
   Scanner scanner(host);
   for (const std::string_view anchor : anchors) {
     for (size_t at = 0; (at = find_fast(code->bytes, anchor, at)) != code->bytes.size(); ++at) {
-      if (const auto call = scanner.call_around(*code, at)) kernels.insert(*call);
+      const auto call = scanner.call_around(*code, at);
+      if (call && std::ranges::count(kernels[call->first], call->second) == 0) {
+        kernels[call->first].push_back(call->second);
+      }
     }
   }
   return kernels;

@@ -8,9 +8,12 @@
 
 namespace gputap::binary {
 
-// The host address under which a linked x86-64 program registers each device symbol, read from
+// A template or static kernel has one address for each source file that has it.
+using Registrations = std::unordered_map<std::string_view, std::vector<uint64_t>>;
+
+// The host addresses under which a linked x86-64 program registers each device symbol, read from
 // its calls of __cudaRegisterFunction and __hipRegisterFunction. Nothing else pairs the two in a
 // stripped file, or for a lambda, whose name differs between host and device.
-std::unordered_map<std::string_view, uint64_t> registered_kernels(const ElfImage& host);
+Registrations registered_kernels(const ElfImage& host);
 
 }  // namespace gputap::binary

@@ -33,7 +33,7 @@ bool Resolver::ask_triton(Kernel& kernel, const Origin& origin) {
   if (!declared) return false;
   take_names(kernel, *declared);
   take_types(kernel, *declared);
-  if (unnamed_count(kernel) != 0) kernel.missing_names = "Triton records them from version 3.5 on";
+  if (unnamed_count(kernel) != 0) kernel.missing_names = "the Triton IR has none; update Triton";
   return true;
 }
 

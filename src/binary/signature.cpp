@@ -34,6 +34,13 @@ struct HostFile {
   uint64_t time;
 };
 
+// Static kernels of two source files can share a symbol; a template's copies are all alike.
+bool may_be_a_namesake(const DeviceKernel& found, HostBinary& host) {
+  const std::string& symbol = found.kernel.symbol;
+  return !found.declaration.location.file.empty() && host.addresses(symbol).size() > 1 &&
+         !kernel_from_symbol(symbol).full_name.ends_with('>');
+}
+
 }  // namespace
 
 struct SignatureFinder::Cache {
@@ -67,13 +74,15 @@ SignatureFinder::~SignatureFinder() = default;
 Kernel SignatureFinder::find(const LaunchedKernel& launched) {
   HostFile* host = cache_->host(launched.host_binary);
   const DeviceKernel* device = cache_->device_kernel(launched.code, launched);
-  if (device == nullptr && host != nullptr) {
-    device = cache_->device_kernel(host->file.bytes(), launched);
-  }
+  const bool from_host = device == nullptr && host != nullptr;
+  if (from_host) device = cache_->device_kernel(host->file.bytes(), launched);
   if (device == nullptr) return kernel_from_symbol(launched.symbol);
   if (host == nullptr) return cache_->resolver.resolve(*device, {launched.code});
   try {
-    return cache_->resolver.resolve(*device, {launched.code, {}, &host->binary, host->time});
+    DeviceKernel found = *device;
+    if (from_host && may_be_a_namesake(found, host->binary)) found.declaration = {};
+    return cache_->resolver.resolve(std::move(found),
+                                    {launched.code, {}, &host->binary, host->time});
   } catch (const Error&) {  // The host's tables are damaged.
     return cache_->resolver.resolve(*device, {launched.code});
   }

@@ -36,7 +36,7 @@ Parameter parameter_of(std::string_view text) {
   const std::vector<std::string_view> words = split_outside_brackets(text, " ");
   if (words.size() < 2) return {};
   Parameter parameter{.type = type_of(words[1])};
-  // Before Triton 3.5 there is only a path here, which a colon follows.
+  // Older versions have only a path here, which a colon follows.
   Tokens location(words.back());
   if (location.accept("loc") && location.accept("(")) {
     const std::string_view quoted = location.next();

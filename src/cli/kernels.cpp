@@ -41,7 +41,7 @@ void print_value(const std::string& name, const Type& type, uint64_t offset, int
 
 void print_text(const Listing& listing) {
   size_t compiled = 0;
-  for (const auto& [kernel, builds] : listing.kernels) {
+  for (const auto& [kernel, builds, addresses] : listing.kernels) {
     compiled += std::ranges::count_if(builds, &Build::is_machine_code);
     print_line(kernel.full_name);
     if (kernel.symbol != kernel.full_name) print_line("  symbol " + kernel.symbol);
@@ -114,7 +114,7 @@ void explain_gaps(const Listing& listing, const std::string& path) {
   if (listing.kernels.empty())
     notify(path + " has no kernels as machine code, PTX or OpenCL source");
   std::set<std::string> notes;
-  for (const auto& [kernel, builds] : listing.kernels) {
+  for (const auto& [kernel, builds, addresses] : listing.kernels) {
     if (!kernel.missing_names.empty()) {
       notes.insert("some parameters have no names: " + kernel.missing_names);
     }

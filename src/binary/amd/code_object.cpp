@@ -98,7 +98,7 @@ void add_declarations(const ElfImage& code, std::vector<DeviceKernel>& kernels) 
       found.declaration = dwarf_declaration(*function);
     }
     SourceLocation& location = found.declaration.location;
-    if (location.line == 0 || location.file.empty()) location = functions.line_at(address);
+    if (location.line == 0 || location.file.empty()) location = functions.first_line_at(address);
   }
 }
 
