@@ -156,7 +156,7 @@ Listing list_source(const fs::path& path, std::string_view text, const std::stri
   }
   Listing listing;
   const bool named_so = path.extension() == ".cl";
-  if (text.find('\0') == text.npos && (named_so || text.find("kernel") != text.npos)) {
+  if (named_so || (text.find('\0') == text.npos && text.find("kernel") != text.npos)) {
     const fs::path folder = fs::absolute(path).parent_path();
     OpenClSource source{std::string(text), options, collect_includes(text, options, folder)};
     source.includes.merge(collect_includes(text, options, fs::current_path()));

@@ -12,12 +12,8 @@ bool is_word_letter(unsigned char letter) {
 
 // The length of the blank or comment that the text starts with.
 size_t gap_length(std::string_view text) {
-  const auto through = [&](std::string_view end) {
-    const size_t at = text.find(end, 2);
-    return at == text.npos ? text.size() : at + end.size();
-  };
-  if (text.starts_with("//")) return through("\n");
-  if (text.starts_with("/*")) return through("*/");
+  if (text.starts_with("//")) return std::min(text.find_first_of("\r\n"), text.size());
+  if (text.starts_with("/*")) return std::min(text.find("*/", 2), text.size() - 2) + 2;
   const bool blank =
       !text.empty() && (static_cast<unsigned char>(text[0]) <= ' ' || text[0] == '\\');
   return blank ? 1 : 0;

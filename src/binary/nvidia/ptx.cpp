@@ -28,15 +28,17 @@ class DirectiveSearch {
 
   // The text after the next use; empty at the end.
   std::string_view next() {
-    while ((found_ = find_fast(text_, directive_, at_)) != text_.size()) {
-      // Reading starts on the first line that can open a comment around it.
-      const size_t comment = find_fast(text_.substr(0, found_), "/*", at_);
-      const size_t line = text_.substr(at_, comment - at_).rfind('\n');
-      Tokens tokens(text_.substr(line == text_.npos ? at_ : at_ + line));
-      std::string_view word = tokens.next();
-      while (!word.empty() && word.data() < &text_[found_]) word = tokens.next();
-      at_ = text_.size() - tokens.rest().size();
-      if (word == directive_) return tokens.rest();
+    for (size_t found = 0; (found = find_fast(text_, directive_, at_)) != text_.size();) {
+      // Only the lines that may open a comment are read, and then the directive's own.
+      while (at_ <= found) {
+        const size_t goal = std::min(text_.substr(0, found).find('*', at_), found);
+        const size_t line = text_.substr(at_, goal - at_).rfind('\n');
+        Tokens tokens(text_.substr(line == text_.npos ? at_ : at_ + line));
+        std::string_view word = tokens.next();
+        while (!word.empty() && word.data() < &text_[goal]) word = tokens.next();
+        at_ = text_.size() - tokens.rest().size();
+        if (word == directive_) return tokens.rest();
+      }
     }
     at_ = text_.size();
     return {};
@@ -44,7 +46,7 @@ class DirectiveSearch {
 
  private:
   std::string_view text_, directive_;
-  size_t at_ = 0, found_ = 0;
+  size_t at_ = 0;
 };
 
 // PTX writes most integers, and pointers too, as unsigned, so only some types tell anything.
