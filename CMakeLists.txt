@@ -26,7 +26,13 @@ include(cmake/dependencies.cmake)
 include(cmake/folder.cmake)
 
 add_subdirectory(src/support)
+add_subdirectory(src/inject)
+add_subdirectory(src/trace)
 add_subdirectory(src/binary)
+add_subdirectory(src/apigen)
+add_subdirectory(src/model)
+add_subdirectory(src/record)
+add_subdirectory(src/analysis)
 add_subdirectory(src/cli)
 
 include(CTest)

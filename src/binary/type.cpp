@@ -32,6 +32,7 @@ Type read_type(const nlohmann::json& json, int depth) {
       type.enumerators.push_back({pair.at(0), pair.at(1)});
     }
   }
+  type.flags = json.value("flags", false);
   return type;
 }
 
@@ -39,6 +40,7 @@ Type read_type(const nlohmann::json& json, int depth) {
 
 void to_json(nlohmann::json& json, const Type& type) {
   json = {{"kind", type.kind}, {"name", type.name}, {"size", type.size}};
+  if (type.flags) json["flags"] = true;
   if (type.count != 0) json["count"] = type.count;
   if (!type.element.empty()) json["element"] = type.element.front();
   for (const Field& field : type.fields) {

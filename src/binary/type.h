@@ -37,6 +37,7 @@ struct Type {
   std::vector<Type> element{};  // An array's element or a pointer's target, where known.
   std::vector<Field> fields{};
   std::vector<Enumerator> enumerators{};
+  bool flags = false;  // The enumerators are bits, to be combined.
 };
 
 struct Field {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cerrno>
 #include <filesystem>
 #include <stdexcept>
 #include <string_view>
@@ -22,6 +23,7 @@ class SystemError : public Error {
  public:
   SystemError(std::string_view action, const std::filesystem::path& path, int code = errno);
   int code() const { return code_; }
+  bool is_lack_of_space() const { return code_ == ENOSPC || code_ == EDQUOT || code_ == EFBIG; }
 
  private:
   int code_;

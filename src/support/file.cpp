@@ -70,7 +70,7 @@ MappedFile::MappedFile(const std::filesystem::path& path) {
   if (!std::filesystem::is_regular_file(path)) throw Error("{} is not a file", path.string());
   const uint64_t size = file.size();
   if (size == 0) return;
-  void* data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
+  void* data = mmap(nullptr, size, PROT_READ, MAP_SHARED, file.descriptor(), 0);
   if (data == MAP_FAILED) throw SystemError("map", path);
   bytes_ = {static_cast<const char*>(data), size};
 }

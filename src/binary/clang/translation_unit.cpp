@@ -5,13 +5,6 @@
 namespace gputap::binary::clang {
 namespace {
 
-// Clang writes "const float *"; gputap writes "const float*".
-std::string spelling(CXType type) {
-  std::string text = take(clang_getTypeSpelling(type));
-  for (size_t at = 0; (at = text.find(" *", at)) != std::string::npos;) text.erase(at, 1);
-  return text;
-}
-
 Type::Kind kind_of(CXType type) {
   using enum Type::Kind;
   if (type.kind == CXType_Bool) return boolean;
@@ -45,15 +38,15 @@ std::vector<CXCursor> fields_of(CXType record) {
   return fields;
 }
 
-Type describe(CXType written, int depth, bool follow_pointers) {
+Type describe(CXType written, const Refine& refine, int depth, bool follow_pointers) {
   const CXType type = clang_getCanonicalType(written);
   Type result{depth < max_type_depth ? kind_of(type) : Type::Kind::opaque, spelling(type),
               static_cast<uint64_t>(std::max(clang_Type_getSizeOf(type), 0LL))};
   if (result.kind == Type::Kind::pointer && follow_pointers) {
-    result.element.push_back(describe(clang_getPointeeType(type), depth + 1, false));
+    result.element.push_back(describe(clang_getPointeeType(type), refine, depth + 1, false));
   } else if (result.kind == Type::Kind::array) {
     result.count = clang_getNumElements(type);
-    result.element.push_back(describe(clang_getElementType(type), depth + 1, follow_pointers));
+    result.element.push_back(describe(clang_getElementType(type), refine, depth + 1, follow_pointers));
   } else if (result.kind == Type::Kind::enumeration) {
     for (const CXCursor child : children(clang_getTypeDeclaration(type))) {
       if (child.kind != CXCursor_EnumConstantDecl) continue;
@@ -68,7 +61,7 @@ Type describe(CXType written, int depth, bool follow_pointers) {
           clang_Cursor_isAnonymousRecordDecl(clang_getTypeDeclaration(field_type)) != 0;
       result.fields.push_back({unnamed ? "" : take(clang_getCursorSpelling(field)),
                                static_cast<uint64_t>(clang_Cursor_getOffsetOfField(field) / 8),
-                               describe(field_type, depth + 1, false)});
+                               describe(field_type, refine, depth + 1, false)});
     }
   }
   // Clang names an unnamed type after the path of its header.
@@ -76,6 +69,7 @@ Type describe(CXType written, int depth, bool follow_pointers) {
       result.name.find("(anonymous") != std::string::npos) {
     result.name.clear();
   }
+  if (refine) refine(written, result);
   return result;
 }
 
@@ -139,6 +133,12 @@ std::vector<CXCursor> children(CXCursor parent) {
   return cursors;
 }
 
-Type describe(CXType type) { return describe(type, 0, true); }
+std::string spelling(CXType type) {
+  std::string text = take(clang_getTypeSpelling(type));
+  for (size_t at = 0; (at = text.find(" *", at)) != std::string::npos;) text.erase(at, 1);
+  return text;
+}
+
+Type describe(CXType type, const Refine& refine) { return describe(type, refine, 0, true); }
 
 }  // namespace gputap::binary::clang

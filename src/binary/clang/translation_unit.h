@@ -2,6 +2,7 @@
 
 #include <clang-c/Index.h>
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -33,6 +34,11 @@ std::string take(CXString text);
 std::vector<CXCursor> children(CXCursor parent);
 
 // The layout of a C type. A pointer's target is described, but not the targets of its pointers.
-Type describe(CXType type);
+// `refine` may change each part, given its type as written, with typedefs.
+using Refine = std::function<void(CXType written, Type& type)>;
+Type describe(CXType type, const Refine& refine = {});
+
+// Clang writes "const float *"; this gives "const float*".
+std::string spelling(CXType type);
 
 }  // namespace gputap::binary::clang

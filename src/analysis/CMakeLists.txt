@@ -1,0 +1,1 @@
+gputap_folder(analysis gputap_model)

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "model/call.h"
+
+namespace gputap::analysis {
+
+struct Range {
+  int64_t first = 0;
+  int64_t last = INT64_MAX;
+
+  bool holds(int64_t value) const { return value >= first && value <= last; }
+};
+
+// "37", "10-20", "100-" or a list of those. Throws Error, which names `option`.
+std::vector<Range> parse_ranges(std::string_view text, std::string_view option);
+// "1.5s-2s", "200ms-" or "-1s"; a bare number is seconds.
+Range parse_time_range(std::string_view text, std::string_view option);
+
+// Whether a shell pattern matches a kernel's name, with or without namespaces and template arguments.
+bool kernel_matches(const std::string& pattern, const std::string& name);
+
+// Empty lists choose everything. Choosing only among launches leaves calls out, and vice versa.
+struct Filter {
+  std::vector<std::string> kernels;
+  std::vector<Range> launches;  // With `kernels`, these count each kernel's own launches.
+  std::vector<std::string> functions;
+  Range time{INT64_MIN, INT64_MAX};
+};
+
+// A filter at work on one process. It must be asked about every launch, in order.
+class Selection {
+ public:
+  explicit Selection(const Filter& filter) : filter_(filter) {}
+
+  bool wants(const model::Call& call);
+  bool wants(const model::Call& call, const model::DeviceWork& launch);
+
+ private:
+  bool chooses_launches() const { return !filter_.kernels.empty() || !filter_.launches.empty(); }
+
+  const Filter& filter_;
+  std::unordered_map<const apigen::Function*, bool> functions_;
+  std::unordered_map<const model::Kernel*, int64_t*> kernels_;  // Null for those not chosen.
+  std::unordered_map<std::string, int64_t> launches_by_name_;
+};
+
+}  // namespace gputap::analysis

@@ -1,0 +1,90 @@
+// What happened in a trace, summed over its processes. Every list has the largest first.
+#pragma once
+
+#include "analysis/device_use.h"
+#include "analysis/distribution.h"
+#include "model/trace.h"
+#include "trace/process_reader.h"
+
+namespace gputap::analysis {
+
+struct CallTotals {
+  uint64_t count = 0;
+  uint64_t errors = 0;
+  int64_t total_ns = 0;
+};
+
+struct KernelTotals {
+  uint64_t launches = 0;
+  uint64_t failed = 0;
+  Distribution device_ns;  // Of those that have device times.
+};
+
+struct TransferTotals {
+  uint64_t count = 0;
+  uint64_t bytes = 0;
+  uint64_t timed_bytes = 0;
+  int64_t device_ns = 0;
+};
+
+// Builds, failures and leaks are told apart by where they happened.
+struct Place {
+  std::string function;
+  std::string detail;  // The error, or the kind of object.
+  std::string site;
+  auto operator<=>(const Place&) const = default;
+};
+
+struct PlaceTotals {
+  uint64_t count = 0;
+  int64_t total_ns = 0;
+  uint64_t bytes = 0;
+  std::string first;  // The id of the first object.
+};
+
+struct InFlight {
+  std::string name;
+  std::string site;
+  uint32_t thread = 0;  // For a call.
+  uint64_t launch = 0;  // For a kernel: the first of `launches` that were not seen to finish.
+  uint64_t launches = 0;
+};
+
+struct ProcessReport {
+  trace::ProcessInfo info;
+  trace::Integrity integrity;
+  uint64_t calls = 0;
+  uint64_t peak_device_bytes = 0;
+  std::vector<InFlight> in_flight;
+  std::vector<std::string> notices;
+};
+
+template <typename Key, typename Totals>
+using Table = std::vector<std::pair<Key, Totals>>;
+
+struct Report {
+  std::optional<trace::Manifest> manifest;
+  int64_t span_ns = 0;  // From the first call to the last.
+  std::vector<ProcessReport> processes;
+  Table<std::string, CallTotals> calls;
+  Table<std::string, KernelTotals> kernels;
+  Table<model::Work, TransferTotals> transfers;
+  Table<std::string, DeviceTime> devices;
+  Table<Place, PlaceTotals> builds;
+  Table<Place, PlaceTotals> failures;
+  Table<Place, PlaceTotals> unreleased;
+
+  uint64_t lost_events() const;
+};
+
+Report make_report(model::Trace& trace);
+
+// The sum of one figure over a table.
+template <typename Rows, typename Figure>
+uint64_t sum(const Rows& rows, Figure figure) {
+  uint64_t total = 0;
+  for (const auto& row : rows) total += std::invoke(figure, row.second);
+  return total;
+}
+
+}  // namespace gputap::analysis

@@ -1,0 +1,146 @@
+#include "analysis/tally.h"
+
+#include <fmt/format.h>
+
+#include "model/value_text.h"
+
+namespace gputap::analysis {
+namespace {
+
+using model::Call;
+using model::DeviceWork;
+
+constexpr size_t max_in_flight = 1024;
+
+void merge(PlaceTotals& into, const PlaceTotals& from) {
+  into = {into.count + from.count, into.total_ns + from.total_ns, into.bytes + from.bytes,
+          into.count != 0 ? into.first : from.first};
+}
+
+}  // namespace
+
+void Tally::on_call(const Call& call) {
+  const uint32_t api = wire::api_of(call.entry.type);
+  if (api >= functions_.size()) functions_.resize(api + 1);
+  if (functions_[api].empty()) functions_[api].resize(call.api->functions.size());
+  FunctionTally& tally = functions_[api][wire::function_of(call.entry.type)];
+  tally.function = call.function;
+  ++tally.totals.count;
+  tally.totals.errors += call.failed ? 1 : 0;
+  tally.totals.total_ns += call.end - call.start;
+  first_ns_ = std::min(first_ns_, call.start);
+  last_ns_ = std::max(last_ns_, call.end);
+  if (!call.work.empty()) count_work(call);
+  if (call.failed || !call.returned || call.function->builds != apigen::none) count_rarities(call);
+}
+
+void Tally::count_work(const Call& call) {
+  for (const DeviceWork& work : call.work) {
+    if (work.timed) devices_[work.device].add(call, work);
+    if (work.kind != model::Work::kernel) {
+      TransferTotals& totals = transfers_[work.kind];
+      ++totals.count;
+      totals.bytes += work.bytes;
+      totals.timed_bytes += work.timed ? work.bytes : 0;
+      totals.device_ns += work.duration();
+      continue;
+    }
+    KernelTally& tally = kernels_[work.kernel];
+    ++tally.totals.launches;
+    if (work.timed) tally.totals.device_ns.add(work.duration());
+    if (call.failed) {
+      ++tally.totals.failed;
+    } else if (!work.ended && tally.unfinished.launches++ == 0) {
+      tally.unfinished.launch = work.launch;
+      tally.unfinished_site = call.site;
+    }
+  }
+  if (++work_count_ % 1024 == 0) {
+    const int64_t settled = playback_.earliest_open_call(call.end);
+    for (auto& [device, use] : devices_) use.settle(settled);
+  }
+}
+
+void Tally::count_rarities(const Call& call) {
+  if (!call.returned) {
+    if (unreturned_.size() == max_in_flight) unreturned_.erase(unreturned_.begin());
+    unreturned_.push_back({call.function->name, site_text(call.site), call.thread});
+  }
+  if (call.failed) {
+    PlaceTotals& totals = failures_[{call.function, call.status(), call.site}];
+    if (totals.count++ == 0) totals.first = model::error_text(playback_, call);
+  }
+  if (call.function->builds != apigen::none) {
+    PlaceTotals& totals = builds_[{call.function, 0, call.site}];
+    if (totals.count++ == 0) totals.first = model::subject_text(playback_, call, call.function->builds);
+    totals.total_ns += call.end - call.start;
+  }
+}
+
+void Tally::add_unreleased(Totals& totals) {
+  const model::Objects& objects = playback_.objects();
+  std::map<Where, std::pair<PlaceTotals, const model::Object*>> groups;
+  objects.for_each_unreleased([&](const model::Object& object) {
+    auto& [group, first] = groups[{object.creator, object.kind, object.site}];
+    ++group.count;
+    group.bytes += object.bytes;
+    if (first == nullptr || object.id < first->id) first = &object;
+  });
+  for (auto& [where, entry] : groups) {
+    auto& [group, first] = entry;
+    group.first = fmt::format("{}#{}", objects.prefix(*first), first->id);
+    merge(totals.unreleased[{where.function->name, objects.prefix(*first), site_text(where.site)}], group);
+  }
+}
+
+ProcessReport Tally::add_to(Totals& totals) {
+  ProcessReport process{playback_.info(), playback_.integrity(), 0, playback_.objects().peak_bytes(),
+                        {}, playback_.catalog().notices};
+  for (const auto& api : functions_) {
+    for (const auto& [function, tally] : api) {
+      if (function == nullptr) continue;
+      CallTotals& all = totals.calls[function->name];
+      all = {all.count + tally.count, all.errors + tally.errors, all.total_ns + tally.total_ns};
+      process.calls += tally.count;
+    }
+  }
+  std::vector<InFlight> unfinished;
+  for (auto& [kernel, tally] : kernels_) {
+    KernelTotals& all = totals.kernels[kernel->name()];
+    all.launches += tally.totals.launches;
+    all.failed += tally.totals.failed;
+    all.device_ns.merge(tally.totals.device_ns);
+    if (tally.unfinished.launches == 0) continue;
+    unfinished.push_back({kernel->name(), site_text(tally.unfinished_site), 0, tally.unfinished.launch,
+                          tally.unfinished.launches});
+  }
+  for (const auto& [kind, tally] : transfers_) {
+    TransferTotals& all = totals.transfers[kind];
+    all = {all.count + tally.count, all.bytes + tally.bytes, all.timed_bytes + tally.timed_bytes,
+           all.device_ns + tally.device_ns};
+  }
+  for (auto& [device, use] : devices_) {
+    use.settle(INT64_MAX);
+    totals.devices[playback_.catalog().devices[device]].merge(use.time());
+  }
+  for (const auto& [where, tally] : builds_) {
+    merge(totals.builds[{where.function->name, "", site_text(where.site)}], tally);
+  }
+  for (const auto& [where, tally] : failures_) {
+    merge(totals.failures[{where.function->name, tally.first, site_text(where.site)}], tally);
+  }
+  totals.first_ns = std::min(totals.first_ns, first_ns_);
+  totals.last_ns = std::max(totals.last_ns, last_ns_);
+
+  // Where the trace has holes, a missing return or release says nothing about the program.
+  const trace::Integrity& integrity = process.integrity;
+  if (integrity.is_complete()) add_unreleased(totals);
+  if (integrity.is_whole() && !integrity.is_complete()) {
+    std::ranges::sort(unfinished, {}, &InFlight::launch);
+    process.in_flight = std::move(unreturned_);
+    process.in_flight.insert(process.in_flight.end(), unfinished.begin(), unfinished.end());
+  }
+  return process;
+}
+
+}  // namespace gputap::analysis

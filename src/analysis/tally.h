@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+
+#include "analysis/report.h"
+#include "model/playback.h"
+
+namespace gputap::analysis {
+
+// Totals by name, to which each process adds.
+struct Totals {
+  std::map<std::string, CallTotals> calls;
+  std::map<std::string, KernelTotals> kernels;
+  std::map<model::Work, TransferTotals> transfers;
+  std::map<std::string, DeviceTime> devices;
+  std::map<Place, PlaceTotals> builds;
+  std::map<Place, PlaceTotals> failures;
+  std::map<Place, PlaceTotals> unreleased;
+  int64_t first_ns = INT64_MAX;
+  int64_t last_ns = INT64_MIN;
+};
+
+// Counts one process's calls. It goes by pointers and ids, and names things only at the end.
+class Tally : public model::Observer {
+ public:
+  explicit Tally(model::Playback& playback) : playback_(playback) {}
+
+  void on_call(const model::Call& call) override;
+  ProcessReport add_to(Totals& totals);
+
+ private:
+  struct FunctionTally {
+    const apigen::Function* function = nullptr;
+    CallTotals totals;
+  };
+  struct KernelTally {
+    KernelTotals totals;
+    InFlight unfinished;
+    model::Word unfinished_site = 0;
+  };
+  struct Where {
+    const apigen::Function* function;
+    model::Word detail;
+    model::Word site;
+    auto operator<=>(const Where&) const = default;
+  };
+
+  void count_work(const model::Call& call);
+  void count_rarities(const model::Call& call);
+  void add_unreleased(Totals& totals);
+  std::string site_text(model::Word site) { return playback_.catalog().sites.find(site).text; }
+
+  model::Playback& playback_;
+  std::vector<std::vector<FunctionTally>> functions_;  // By API, then function.
+  std::unordered_map<const model::Kernel*, KernelTally> kernels_;
+  std::map<model::Work, TransferTotals> transfers_;
+  std::map<model::Word, DeviceUse> devices_;
+  std::map<Where, PlaceTotals> builds_;
+  std::map<Where, PlaceTotals> failures_;  // Here `first` holds the error's name.
+  std::vector<InFlight> unreturned_;
+  uint64_t work_count_ = 0;
+  int64_t first_ns_ = INT64_MAX;
+  int64_t last_ns_ = INT64_MIN;
+};
+
+}  // namespace gputap::analysis

@@ -1,0 +1,87 @@
+// An API description says how to read the records of each function. Traces carry their own.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "binary/type.h"
+#include "wire/record.h"
+
+namespace gputap::apigen {
+
+inline constexpr int none = -1;
+// Where a parameter's index could stand, this means the function's result.
+inline constexpr int the_result = -2;
+
+// What is kept of a parameter besides its own word.
+enum class Capture {
+  plain,
+  value,     // Too large for a word, so it is a blob of the entry.
+  text,      // The string that it points to, in the entry.
+  pairs,     // A zero-terminated list of keys and values, in the entry.
+  in_one,    // What it points to, in the entry.
+  in_array,
+  out_one,   // What it points to, in the exit.
+  out_array,
+};
+
+struct Parameter {
+  std::string name;
+  std::string type_name;  // As the header has it.
+  int type = none;        // Types are indices into Description::types.
+  Capture capture = Capture::plain;
+  int element = none;   // The type of what is captured; none for plain bytes.
+  int selector = none;  // A parameter whose value says what type the captured bytes have.
+
+  bool is_input() const { return capture != Capture::plain && !is_output(); }
+  bool is_output() const { return capture == Capture::out_one || capture == Capture::out_array; }
+};
+
+// The entry has a word for each parameter and the exit one for the result; the `_word` members
+// place the words that some functions add after those.
+struct Function {
+  std::string name;
+  std::vector<Parameter> parameters;
+  int result_type = none;
+  int status_type = none;
+  bool fails_with_null = false;
+
+  int site_word = none;  // In the entry.
+  int command_word = none;
+  int launch_word = none;
+  int entry_words = 0;
+  int status_word = none;  // In the exit. Zero means success.
+  int bytes_word = none;
+  int exit_words = 1;
+
+  // Parameters with a meaning for the model.
+  int status = none;  // An output, in place of the result.
+  int creates = none;
+  int parent = none;
+  int retains = none;
+  int releases = none;
+  int builds = none;
+  int queue = none;
+  wire::Work work = wire::Work::none;
+};
+
+struct Description {
+  std::string name;
+  uint32_t id = 0;
+  std::vector<binary::Type> types;
+  std::vector<Function> functions;
+  std::unordered_map<std::string, std::string> handles;  // Type name to the prefix of its ids.
+  std::map<int64_t, int> selected;                       // Selector's value to type.
+};
+
+// The stored form: JSON in a zstd frame. `parse` checks every index, and throws Error.
+std::string serialize(const Description& description);
+Description parse_description(std::string_view bytes);
+
+std::string_view work_name(wire::Work work);
+wire::Work work_named(std::string_view name);
+
+}  // namespace gputap::apigen

@@ -1,0 +1,112 @@
+#include "cli/listing.h"
+#include "model/value_json.h"
+#include "model/value_text.h"
+
+namespace gputap::cli {
+namespace {
+
+using model::Call;
+using model::DeviceWork;
+
+class JsonFormat final : public LineFormat {
+ public:
+  JsonFormat(model::Playback& playback, std::string& out) : playback_(playback), json_(out) {}
+
+  void call(const Call& call) override {
+    const apigen::Function& function = *call.function;
+    json_.begin_object();
+    json_.member("type", "call");
+    json_.member("name", function.name);
+    json_.key("args").begin_array();
+    for (size_t i = 0; i < function.parameters.size(); ++i) {
+      const apigen::Parameter& parameter = function.parameters[i];
+      argument(parameter.name, parameter.type_name, [&] { values_.call_argument(call, i); });
+    }
+    json_.end_array();
+    json_.key("result");
+    call.returned && function.result_type != apigen::none ? values_.result(call) : json_.null();
+    json_.member("start_ns", call.start);
+    json_.key("end_ns");
+    call.returned ? json_.value(call.end) : json_.null();
+    const auto transfer = std::ranges::find_if(
+        call.work, [](const DeviceWork& work) { return work.kind != model::Work::kernel; });
+    if (transfer != call.work.end()) {
+      json_.member("transfer", apigen::work_name(transfer->kind));
+      json_.member("bytes", transfer->bytes);
+      device_side(*transfer);
+    }
+    end(call);
+  }
+
+  void launch(const Call& call, const DeviceWork& launch) override {
+    json_.begin_object();
+    json_.member("type", "launch");
+    json_.member("launch", launch.launch);
+    json_.member("kernel", launch.kernel->name());
+    json_.key("args").begin_array();
+    const model::Kernel::Parameters& parameters = launch.kernel->parameters();
+    for (size_t i = 0; i < parameters.size(); ++i) {
+      argument(parameter_name(parameters[i], i), parameters[i].type.name,
+               [&] { values_.kernel_argument(parameters[i].type, launch.argument(i)); });
+    }
+    json_.end_array();
+    const model::Shape& shape = launch.shape;
+    sizes("grid", shape.outer, shape.dimensions);
+    shape.inner ? sizes("block", *shape.inner, shape.dimensions) : json_.key("block").null();
+    sizes("offset", shape.offset, shape.dimensions);
+    json_.member("shared_bytes", shape.shared_bytes);
+    json_.member("enqueued_ns", call.start);
+    device_side(launch);
+    end(call);
+  }
+
+ private:
+  template <typename WriteValue>
+  void argument(std::string_view name, std::string_view type, WriteValue write_value) {
+    json_.begin_object();
+    json_.member("name", name);
+    json_.member("type", type);
+    json_.key("value");
+    sink_.take_constant_name();
+    write_value();
+    if (const std::string text = sink_.take_constant_name(); !text.empty()) json_.member("text", text);
+    json_.end_object();
+  }
+
+  void sizes(std::string_view key, const std::array<uint64_t, 3>& values, uint32_t dimensions) {
+    json_.key(key).begin_array();
+    for (uint32_t i = 0; i < dimensions; ++i) json_.value(values[i]);
+    json_.end_array();
+  }
+
+  void device_side(const DeviceWork& work) {
+    json_.key("queue");
+    values_.handle(work.queue);
+    for (const auto& [key, ns] : {std::pair("device_start_ns", work.start), std::pair("device_ns", work.duration())}) {
+      json_.key(key);
+      work.timed ? json_.value(ns) : json_.null();
+    }
+  }
+
+  void end(const Call& call) {
+    if (call.failed) json_.member("error", model::error_text(playback_, call));
+    if (call.site != 0) json_.member("site", playback_.catalog().sites.find(call.site).text);
+    json_.member("pid", playback_.info().pid);
+    json_.member("thread", uint64_t{call.thread});
+    json_.end_object();
+    json_.end_line();
+  }
+
+  model::Playback& playback_;
+  JsonWriter json_;
+  model::JsonSink sink_{json_};
+  model::Values values_{playback_, sink_};
+};
+
+}  // namespace
+
+std::unique_ptr<LineFormat> json_format(model::Playback& playback, std::string& out) {
+  return std::make_unique<JsonFormat>(playback, out);
+}
+
+}  // namespace gputap::cli

@@ -1,0 +1,171 @@
+#include <fmt/format.h>
+
+#include "cli/listing.h"
+#include "model/value_text.h"
+#include "support/text.h"
+
+namespace gputap::cli {
+namespace {
+
+using model::Call;
+using model::DeviceWork;
+
+class TextFormat final : public LineFormat {
+ public:
+  TextFormat(model::Playback& playback, const ListingStyle& style, std::string& out)
+      : playback_(playback), style_(style), out_(out), sink_(out, style.whole_values) {}
+
+  void call(const Call& call) override {
+    const apigen::Function& function = *call.function;
+    const std::vector<std::string>& labels = labels_for(function);
+    begin(call);
+    for (size_t i = 0; i < function.parameters.size(); ++i) {
+      out_ += labels[i];
+      if (static_cast<int>(i) != function.status) values_.call_argument(call, i);
+    }
+    out_ += labels.back();
+    outcome(call);
+    bool launches = false;
+    for (const DeviceWork& work : call.work) launches = launches || work.kind == model::Work::kernel;
+    if (!launches && call.work.size() == 1 && call.work[0].timed) {
+      out_ += "  device ";
+      append_duration(out_, call.work[0].duration());
+    }
+    end(launches ? 0 : call.site);
+  }
+
+  void launch(const Call& call, const DeviceWork& launch) override {
+    const std::vector<std::string>& labels = labels_for(*launch.kernel);
+    const model::Kernel::Parameters& parameters = launch.kernel->parameters();
+    begin(call);
+    out_ += '#';
+    number(launch.launch);
+    out_ += labels[0];
+    shape(launch.shape);
+    for (size_t i = 0; i < parameters.size(); ++i) {
+      out_ += labels[i + 1];
+      values_.kernel_argument(parameters[i].type, launch.argument(i));
+    }
+    out_ += ")  ";
+    if (launch.timed) {
+      append_duration(out_, launch.duration());
+    } else if (call.failed) {
+      out_ += "failed: " + model::error_text(playback_, call);
+    } else {
+      out_ += launch.ended ? "no device time" : "not seen to finish";
+    }
+    end(call.site);
+  }
+
+ private:
+  void number(uint64_t value) {
+    const fmt::format_int digits(value);
+    out_.append(digits.data(), digits.size());
+  }
+
+  void begin(const Call& call) {
+    if (style_.times) {
+      fmt::format_to(std::back_inserter(out_), "{:12.9f} ", static_cast<double>(call.start) / 1e9);
+    }
+    const bool names_thread = call.thread != playback_.info().pid;
+    if (!style_.names_process && !names_thread) return;
+    out_ += style_.names_process ? "[pid " : "[";
+    if (style_.names_process) number(playback_.info().pid);
+    if (names_thread) {
+      out_ += style_.names_process ? " thread " : "thread ";
+      number(call.thread);
+    }
+    out_ += "] ";
+  }
+
+  void end(model::Word site) {
+    if (site != 0) {
+      const std::string& text = playback_.catalog().sites.find(site).text;
+      if (!text.empty()) out_.append("  ").append(text);
+    }
+    out_ += '\n';
+  }
+
+  void outcome(const Call& call) {
+    if (!call.returned) {
+      out_ += " did not return";
+      return;
+    }
+    if (call.function->result_type != apigen::none) {
+      out_ += " = ";
+      values_.result(call);
+    }
+    if (call.failed && call.function->status != apigen::none) {
+      out_ += ' ';
+      values_.status(call);
+    }
+    out_ += "  ";
+    append_duration(out_, call.end - call.start);
+  }
+
+  void sizes(const std::array<uint64_t, 3>& values, uint32_t dimensions) {
+    if (dimensions != 1) out_ += '(';
+    for (uint32_t i = 0; i < dimensions; ++i) {
+      if (i != 0) out_ += ", ";
+      number(values[i]);
+    }
+    if (dimensions != 1) out_ += ')';
+  }
+
+  void shape(const model::Shape& shape) {
+    sizes(shape.outer, shape.dimensions);
+    out_ += shape.inner ? ", " : ", auto";
+    if (shape.inner) sizes(*shape.inner, shape.dimensions);
+    if (shape.shared_bytes != 0) {
+      out_ += ", ";
+      number(shape.shared_bytes);
+    }
+    if (shape.offset != std::array<uint64_t, 3>{}) {
+      out_ += ", offset ";
+      sizes(shape.offset, shape.dimensions);
+    }
+    out_ += ">>>(";
+  }
+
+  // The text in front of each argument, and after the last. The status shows after the result.
+  const std::vector<std::string>& labels_for(const apigen::Function& function) {
+    std::vector<std::string>& labels = labels_[&function];
+    if (!labels.empty()) return labels;
+    std::string pending = function.name + '(';
+    const char* separator = "";
+    for (const apigen::Parameter& parameter : function.parameters) {
+      if (std::ssize(labels) != function.status) pending += std::exchange(separator, ", ") + parameter.name + '=';
+      labels.push_back(printable(std::exchange(pending, "")));
+    }
+    labels.push_back(printable(pending) + ')');
+    return labels;
+  }
+
+  // The name, and then the text in front of each argument.
+  const std::vector<std::string>& labels_for(const model::Kernel& kernel) {
+    std::vector<std::string>& labels = labels_[&kernel];
+    if (!labels.empty()) return labels;
+    labels.push_back(fmt::format(" {}<<<", printable(kernel.name())));
+    for (const binary::Parameter& parameter : kernel.parameters()) {
+      const size_t index = labels.size() - 1;
+      labels.push_back(printable(fmt::format("{}{}{}{}=", index != 0 ? ", " : "", parameter.type.name,
+                                             parameter.type.name.empty() ? "" : " ", parameter_name(parameter, index))));
+    }
+    return labels;
+  }
+
+  model::Playback& playback_;
+  const ListingStyle& style_;
+  std::string& out_;
+  model::TextSink sink_;
+  model::Values values_{playback_, sink_};
+  std::unordered_map<const void*, std::vector<std::string>> labels_;
+};
+
+}  // namespace
+
+std::unique_ptr<LineFormat> text_format(model::Playback& playback, const ListingStyle& style, std::string& out) {
+  return std::make_unique<TextFormat>(playback, style, out);
+}
+
+}  // namespace gputap::cli

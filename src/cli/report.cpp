@@ -1,0 +1,29 @@
+#include <memory>
+
+#include "cli/report_output.h"
+#include "cli/trace_argument.h"
+
+namespace gputap::cli {
+
+Verb report_verb() {
+  struct Settings {
+    std::string trace;
+    bool json = false;
+    bool all = false;
+  };
+  const auto settings = std::make_shared<Settings>();
+  return {"report",
+          "What happened, what was slow, what failed or leaked",
+          "gputap report saxpy.gputap",
+          {trace_option(settings->trace),
+           json_option(settings->json),
+           {"-a,--all", "", "Print every row, and names in full", &settings->all}},
+          [settings] {
+            model::Trace trace(choose_trace(settings->trace));
+            const analysis::Report report = analysis::make_report(trace);
+            settings->json ? print_report_json(report) : print_report(report, settings->all);
+            return 0;
+          }};
+}
+
+}  // namespace gputap::cli

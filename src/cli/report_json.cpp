@@ -1,0 +1,90 @@
+#include <fmt/core.h>
+
+#include "cli/report_output.h"
+#include "support/json.h"
+
+namespace gputap::cli {
+namespace {
+
+using namespace analysis;
+using Json = nlohmann::ordered_json;
+
+template <typename Rows, typename Convert>
+Json list(const Rows& rows, Convert convert) {
+  Json items = Json::array();
+  for (const auto& [key, totals] : rows) items.push_back(convert(key, totals));
+  return items;
+}
+
+Json process_json(const ProcessReport& process) {
+  const trace::Integrity& integrity = process.integrity;
+  Json in_flight = Json::array();
+  for (const InFlight& item : process.in_flight) in_flight.push_back(item.name);
+  return {{"pid", process.info.pid},
+          {"rank", process.info.rank ? Json(*process.info.rank) : Json()},
+          {"complete", integrity.is_complete()},
+          {"in_flight", in_flight},
+          {"host", process.info.host},
+          {"parent", process.info.parent},
+          {"command", process.info.command},
+          {"calls", process.calls},
+          {"peak_device_bytes", process.peak_device_bytes},
+          {"running", integrity.running},
+          {"died", integrity.died()},
+          {"signal", integrity.signal != 0 ? Json(integrity.signal) : Json()},
+          {"lost_calls", integrity.lost_calls},
+          {"damaged_chunks", integrity.damaged_chunks},
+          {"cut", integrity.cut},
+          {"notices", process.notices}};
+}
+
+Json kernel_json(const std::string& name, const KernelTotals& totals) {
+  const Distribution& times = totals.device_ns;
+  return {{"name", name},
+          {"launches", totals.launches},
+          {"device_ns", times.total()},
+          {"median_ns", times.quantile(0.5)},
+          {"p99_ns", times.quantile(0.99)},
+          {"timed", times.count()},
+          {"failed", totals.failed}};
+}
+
+Json idle_json(const Report& report) {
+  return {{"total_ns", sum(report.devices, &DeviceTime::idle_ns)},
+          {"causes",
+           {{{"cause", "nothing enqueued"}, {"ns", sum(report.devices, &DeviceTime::nothing_enqueued_ns)}},
+            {{"cause", "launch overhead"}, {"ns", sum(report.devices, &DeviceTime::launch_latency_ns)}}}}};
+}
+
+}  // namespace
+
+void print_report_json(const Report& report) {
+  Json out{{"lost_events", report.lost_events()}, {"processes", Json::array()}};
+  for (const ProcessReport& process : report.processes) out["processes"].push_back(process_json(process));
+  out["calls"] = list(report.calls, [](const std::string& name, const CallTotals& totals) {
+    return Json{{"name", name}, {"count", totals.count}, {"errors", totals.errors}, {"total_ns", totals.total_ns}};
+  });
+  out["kernels"] = list(report.kernels, kernel_json);
+  out["idle"] = idle_json(report);
+  out["transfers"] = list(report.transfers, [](model::Work kind, const TransferTotals& totals) {
+    return Json{{"kind", apigen::work_name(kind)}, {"count", totals.count}, {"bytes", totals.bytes}, {"device_ns", totals.device_ns}};
+  });
+  out["devices"] = list(report.devices, [](const std::string& name, const DeviceTime& time) {
+    return Json{{"name", name}, {"busy_ns", time.busy_ns}, {"idle_ns", time.idle_ns()}};
+  });
+  out["builds"] = list(report.builds, [](const Place& place, const PlaceTotals& totals) {
+    return Json{{"function", place.function}, {"site", place.site}, {"count", totals.count}, {"total_ns", totals.total_ns}};
+  });
+  out["failures"] = list(report.failures, [](const Place& place, const PlaceTotals& totals) {
+    return Json{{"function", place.function}, {"error", place.detail}, {"site", place.site}, {"count", totals.count}};
+  });
+  out["unreleased"] = list(report.unreleased, [](const Place& place, const PlaceTotals& totals) {
+    return Json{{"kind", place.detail}, {"function", place.function}, {"site", place.site},
+                {"count", totals.count}, {"bytes", totals.bytes}, {"first", totals.first}};
+  });
+  out["command"] = report.manifest ? Json(report.manifest->command) : Json();
+  out["span_ns"] = report.span_ns;
+  fmt::print("{}\n", to_text(out, 2));
+}
+
+}  // namespace gputap::cli

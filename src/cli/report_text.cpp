@@ -1,0 +1,172 @@
+#include <fmt/format.h>
+
+#include <set>
+
+#include "cli/report_output.h"
+#include "cli/table.h"
+#include "cli/trace_argument.h"
+#include "support/text.h"
+
+namespace gputap::cli {
+namespace {
+
+using namespace analysis;
+using Row = std::vector<std::string>;
+
+std::string percent(double part, double whole) {
+  return whole > 0 ? fmt::format("{:.1f}%", 100 * part / whole) : "-";
+}
+
+std::string unless_zero(uint64_t count) { return count != 0 ? count_text(count) : ""; }
+
+uint64_t kernel_time(const Report& report) {
+  return sum(report.kernels, [](const KernelTotals& kernel) { return kernel.device_ns.total(); });
+}
+
+std::string transfer_name(model::Work kind) {
+  switch (kind) {
+    case model::Work::to_device: return "host to device";
+    case model::Work::to_host: return "device to host";
+    case model::Work::on_device: return "device to device";
+    default: return std::string(apigen::work_name(kind));
+  }
+}
+
+class Printer {
+ public:
+  Printer(const Report& report, bool all) : report_(report), all_(all) {}
+
+  void print() {
+    if (report_.manifest) fmt::print("{}\n", bold(name(shell_text(report_.manifest->command), 200), stdout));
+    fmt::print("{}\n", report_headline(report_));
+    const std::vector<std::string> problems = report_problems(report_);
+    if (!problems.empty()) fmt::print("\n");
+    for (const std::string& line : problems) fmt::print("{}\n", alarming(line, stdout));
+    kernels();
+    transfers();
+    devices();
+    section(report_.builds, {"Builds", ">Count", ">Total", "First", "Site"},
+            [](const Place& place, const PlaceTotals& totals) {
+              return Row{printable(place.function), count_text(totals.count), duration_text(totals.total_ns),
+                         totals.first, place.site};
+            });
+    section(report_.calls, {"Calls", ">Count", ">Total", ">Mean", ">Errors"},
+            [](const std::string& function, const CallTotals& totals) {
+              return Row{printable(function), count_text(totals.count), duration_text(totals.total_ns),
+                         duration_text(totals.total_ns / totals.count), unless_zero(totals.errors)};
+            });
+    section(report_.failures, {"Failed calls", ">Count", "Error", "Site"},
+            [](const Place& place, const PlaceTotals& totals) {
+              return Row{printable(place.function), count_text(totals.count), place.detail, place.site};
+            });
+    section(report_.unreleased, {"Never released", ">Count", ">Size", "Made by", "Site"},
+            [](const Place& place, const PlaceTotals& totals) {
+              return Row{printable(totals.first) + (totals.count > 1 ? ", ..." : ""), count_text(totals.count),
+                         totals.bytes != 0 ? size_text(totals.bytes) : "", printable(place.function), place.site};
+            });
+    processes();
+  }
+
+ private:
+  std::string name(const std::string& text, size_t width = 60) const {
+    return all_ ? printable(text) : shortened(printable(text), width);
+  }
+
+  template <typename Rows, typename MakeRow>
+  void section(const Rows& rows, Row headings, MakeRow make_row) const {
+    constexpr size_t usual_rows = 12;
+    if (rows.empty()) return;
+    const size_t shown = all_ || rows.size() <= usual_rows + 1 ? rows.size() : usual_rows;
+    cli::Table table(std::move(headings));
+    for (size_t i = 0; i < shown; ++i) table.add(make_row(rows[i].first, rows[i].second));
+    fmt::print("\n");
+    table.print(stdout);
+    if (shown < rows.size()) fmt::print("... and {} more (--all)\n", count_text(rows.size() - shown));
+  }
+
+  void kernels() const {
+    const uint64_t total = kernel_time(report_);
+    const bool remarks = std::ranges::any_of(
+        report_.kernels, [](const auto& row) { return row.second.launches != row.second.device_ns.count(); });
+    section(report_.kernels, {"Kernels", ">Launches", ">Total", ">Median", ">p99", ">Share", remarks ? "Without times" : ""},
+            [&](const std::string& kernel, const KernelTotals& totals) {
+              const Distribution& times = totals.device_ns;
+              const auto time = [&](uint64_t ns) { return times.count() != 0 ? duration_text(ns) : "-"; };
+              std::string untimed = unless_zero(totals.launches - times.count());
+              if (totals.failed != 0) untimed += fmt::format(" ({} failed)", count_text(totals.failed));
+              return Row{name(kernel), count_text(totals.launches), time(times.total()), time(times.quantile(0.5)),
+                         time(times.quantile(0.99)), percent(times.total(), total), untimed};
+            });
+  }
+
+  void transfers() const {
+    section(report_.transfers, {"Transfers", ">Count", ">Size", ">Total", ">Bandwidth"},
+            [](model::Work kind, const TransferTotals& totals) {
+              // A map need not copy anything, so its bytes say nothing of a link's speed.
+              const bool has_rate = totals.device_ns > 0 && totals.timed_bytes > 0 && kind != model::Work::map;
+              return Row{transfer_name(kind), count_text(totals.count),
+                         totals.bytes != 0 ? size_text(totals.bytes) : "-", duration_text(totals.device_ns),
+                         has_rate ? fmt::format("{:.2f} GB/s", 1.0 * totals.timed_bytes / totals.device_ns) : "-"};
+            });
+  }
+
+  void devices() const {
+    section(report_.devices, {"Devices", ">Busy", ">Idle", ">Use"},
+            [&](const std::string& device, const DeviceTime& time) {
+              return Row{name(device), duration_text(time.busy_ns), duration_text(time.idle_ns()),
+                         percent(time.busy_ns, time.busy_ns + time.idle_ns())};
+            });
+  }
+
+  void processes() const {
+    analysis::Table<std::string, const ProcessReport*> rows;
+    for (const ProcessReport& process : report_.processes) rows.emplace_back(process_name(process.info), &process);
+    section(rows, {"Processes", ">Calls", ">Peak device memory"},
+            [](const std::string& process, const ProcessReport* totals) {
+              return Row{process, count_text(totals->calls), size_text(totals->peak_device_bytes)};
+            });
+  }
+
+  const Report& report_;
+  bool all_;
+};
+
+std::string in_flight_line(const InFlight& item) {
+  const std::string site = item.site.empty() ? "" : ", from " + item.site;
+  if (item.launches == 0) return fmt::format("  in flight: {} on thread {}{}", printable(item.name), item.thread, site);
+  const std::string more = item.launches > 1 ? fmt::format(" and {} more", count_text(item.launches - 1)) : "";
+  return fmt::format("  in flight: kernel {}, launch #{}{}{}", shortened(printable(item.name), 100), item.launch, more, site);
+}
+
+}  // namespace
+
+std::string report_headline(const Report& report) {
+  if (report.processes.empty()) return "No calls were recorded: the command never called a GPU API.";
+  std::string line = count_text(sum(report.calls, &CallTotals::count), "call");
+  if (const uint64_t errors = sum(report.calls, &CallTotals::errors)) {
+    line += fmt::format(" ({} failed)", count_text(errors));
+  }
+  line += ", " + count_text(sum(report.kernels, &KernelTotals::launches), "launch", "launches");
+  if (const uint64_t time = kernel_time(report)) line += fmt::format(" ({} on the device)", duration_text(time));
+  line += ", " + count_text(sum(report.transfers, &TransferTotals::count), "transfer");
+  if (report.processes.size() > 1) line += ", " + count_text(report.processes.size(), "process", "processes");
+  return line + ", in " + duration_text(report.span_ns);
+}
+
+std::vector<std::string> report_problems(const Report& report) {
+  std::vector<std::string> lines;
+  if (!report.manifest) lines.push_back(fmt::format("{} is damaged, so the command is not known", trace::manifest_name));
+  std::set<std::string> said;
+  for (const ProcessReport& process : report.processes) {
+    std::ranges::move(problems(process.info, process.integrity), std::back_inserter(lines));
+    std::ranges::transform(process.in_flight, std::back_inserter(lines), in_flight_line);
+    for (const std::string& notice : process.notices) {
+      if (said.insert(notice).second) lines.push_back(printable(notice));
+    }
+  }
+  return lines;
+}
+
+void print_report(const Report& report, bool all) { Printer(report, all).print(); }
+
+}  // namespace gputap::cli

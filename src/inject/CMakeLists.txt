@@ -1,0 +1,37 @@
+# The library that runs inside traced programs. It needs libc alone and exports only wrappers.
+file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp)
+add_library(gputap_inject SHARED ${core_sources})
+set_target_properties(gputap_inject PROPERTIES
+  OUTPUT_NAME gputap LIBRARY_OUTPUT_DIRECTORY ${GPUTAP_LIB_DIR}
+  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(gputap_inject PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_BINARY_DIR})
+target_compile_options(gputap_inject PRIVATE
+  -fno-exceptions -fno-rtti -fno-threadsafe-statics -fasynchronous-unwind-tables -fno-plt
+  -fno-delete-null-pointer-checks -Wno-deprecated-declarations)
+target_link_options(gputap_inject PRIVATE
+  -static-libgcc LINKER:--exclude-libs,ALL LINKER:-Bsymbolic LINKER:-z,defs LINKER:-z,nodelete
+  LINKER:-z,noexecstack)
+
+# Adds a back end: its folder's sources, and what its overlay generates from the vendor's headers.
+function(gputap_backend name)
+  cmake_parse_arguments(PARSE_ARGV 1 backend "" "" "DEFINES;INCLUDES")
+  set(generated ${PROJECT_BINARY_DIR}/generated/${name})
+  set(description ${GPUTAP_LIB_DIR}/apis/${name}.api)
+  set(overlay ${CMAKE_CURRENT_SOURCE_DIR}/${name}/overlay.toml)
+  list(TRANSFORM backend_DEFINES PREPEND -D OUTPUT_VARIABLE define_flags)
+  list(TRANSFORM backend_INCLUDES PREPEND -I OUTPUT_VARIABLE include_flags)
+  file(MAKE_DIRECTORY ${generated} ${GPUTAP_LIB_DIR}/apis)
+  add_custom_command(
+    OUTPUT ${generated}/wrappers.cpp ${generated}/real.h ${description}
+    COMMAND gputap-apigen ${overlay} ${generated} ${description} ${define_flags} ${include_flags}
+    DEPENDS gputap-apigen ${overlay}
+    COMMENT "Generating the ${name} wrappers" VERBATIM)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  target_sources(gputap_inject PRIVATE ${sources} ${generated}/wrappers.cpp)
+  target_compile_definitions(gputap_inject PRIVATE ${backend_DEFINES})
+  target_include_directories(gputap_inject SYSTEM PRIVATE ${backend_INCLUDES})
+endfunction()
+
+gputap_backend(opencl
+  DEFINES CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_0_APIS
+  INCLUDES $<TARGET_PROPERTY:OpenCL::Headers,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -1,0 +1,83 @@
+// Ties each wrapper to the function that the program would have called without us.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+namespace gputap::inject {
+
+struct Wrapper {
+  const char* name;
+  void* address;
+};
+
+// A function that a resolver handed out. Platforms may each give another under the same name.
+struct Redirect {
+  void* wrapper;
+  void* real;
+};
+extern "C" constinit thread_local const Redirect* gputap_redirect
+    __attribute__((tls_model("initial-exec")));
+
+class Binding {
+ public:
+  // `wrappers` is sorted by name, and `reals` has a slot for each.
+  constexpr Binding(const Wrapper* wrappers, std::atomic<void*>* reals, size_t count)
+      : wrappers_(wrappers), reals_(reals), count_(count) {}
+
+  // The function that a wrapper must call.
+  void* target(size_t index) {
+    if (const Redirect* redirect = gputap_redirect) [[unlikely]] {
+      gputap_redirect = nullptr;
+      return redirect->real;
+    }
+    return real(index);
+  }
+
+  void* real(size_t index) {
+    void* function = reals_[index].load(std::memory_order_acquire);
+    return function != nullptr ? function : resolve_or_die(index);
+  }
+
+  // A library that calls its own exports reaches our wrappers too; those are not the program's.
+  bool is_inside_library(const void* address) const {
+    return reinterpret_cast<uintptr_t>(address) - library_start_ < library_size_;
+  }
+
+  // What the program should get for `function`, which a vendor's resolver returned for `name`.
+  void* wrap_resolved(const char* name, void* function);
+
+  bool wraps(const char* name) const { return find(name) != count_; }
+  // Answers dlsym for a name that this API wraps.
+  void* look_up(void* handle, const char* name, const void* caller);
+
+ private:
+  size_t find(const char* name) const;
+  void* resolve(size_t index, void* candidate);
+  void* resolve_or_die(size_t index);
+
+  const Wrapper* wrappers_;
+  std::atomic<void*>* reals_;
+  size_t count_;
+  std::atomic<void*> library_{nullptr};
+  uintptr_t library_start_ = 0;
+  uintptr_t library_size_ = 0;
+};
+
+// Each API's generated file adds its binding to this section.
+#define GPUTAP_REGISTER_BINDING(binding) \
+  __attribute__((used, section("gputap_bindings"))) static Binding* const registered = &(binding)
+
+// The definition that ours hides.
+void* next_symbol(const char* name);
+
+template <typename Function>
+Function* next_definition(const char* name) {
+  return reinterpret_cast<Function*>(next_symbol(name));
+}
+
+// dlsym, without our substitutions.
+void* plain_dlsym(void* handle, const char* name);
+
+}  // namespace gputap::inject

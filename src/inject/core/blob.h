@@ -1,0 +1,62 @@
+// Bytes for a record. A program may pass a wild pointer that its driver would reject, so the
+// functions that take the program's pointers check each page first.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstring>
+
+#include "wire/record.h"
+
+namespace gputap::inject {
+
+struct Blob {
+  const void* data = nullptr;
+  wire::Word length = wire::blob_absent;  // With the flags of wire/record.h.
+
+  size_t size() const { return length & (wire::blob_cut - 1); }
+};
+
+// For memory that is known to be readable.
+inline Blob own_bytes(const void* data, size_t size) { return {data, size}; }
+inline Blob own_text(const char* text) {
+  return text != nullptr ? Blob{text, std::strlen(text)} : Blob{};
+}
+
+// The most that is kept of one argument.
+inline constexpr size_t argument_limit = 65536;
+
+inline constexpr unsigned page_shift = 12;
+extern constinit std::array<std::atomic<uintptr_t>, 4096> readable_pages;
+
+// Pages are remembered by their last byte, which is never zero.
+inline bool known_readable(const void* data, size_t size) {
+  constexpr uintptr_t within_page = (uintptr_t{1} << page_shift) - 1;
+  const auto address = reinterpret_cast<uintptr_t>(data);
+  const uintptr_t last = readable_pages[(address >> page_shift) % readable_pages.size()].load(
+      std::memory_order_relaxed);
+  return last == (address | within_page) && size <= last - address + 1;
+}
+
+// How many of the first `size` bytes can be read.
+size_t readable_length(const void* data, size_t size);
+
+Blob checked_bytes_slow(const void* data, size_t size);
+
+inline Blob checked_bytes(const void* data, size_t size) {
+  if (data == nullptr) return {};
+  return known_readable(data, size) ? Blob{data, size} : checked_bytes_slow(data, size);
+}
+
+Blob checked_text(const char* text);
+
+// Pairs of 64-bit keys and values, up to and with the zero key that ends them.
+Blob checked_pairs(const void* list);
+
+// The value behind a program's pointer, or zero.
+template <typename Value>
+Value peek(const Value* pointer) {
+  return checked_bytes(pointer, sizeof(Value)).length == sizeof(Value) ? *pointer : Value{};
+}
+
+}  // namespace gputap::inject

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "wire/record.h"
+
+namespace gputap::inject {
+
+// An id for the stack above the caller, whose return addresses are in the trace by the time it
+// returns. Several frames are kept since the nearest are often a binding's or a library's.
+wire::Word call_site(unsigned depth);
+
+// Records the site of a call that is about to return an error.
+void record_failure_site(unsigned depth);
+
+}  // namespace gputap::inject

@@ -1,0 +1,116 @@
+// The few containers that the injected code needs, as it cannot bring in the C++ library.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+#include <new>
+
+#include "inject/core/writer.h"
+
+namespace gputap::inject {
+
+// State by handle. Look-ups take no lock, so entries are never removed: when a driver reuses a
+// handle, the owner resets its entry.
+template <typename Value, size_t buckets = 1024>
+class HandleMap {
+ public:
+  Value* find(const void* handle) const {
+    for (Node* node = bucket(handle).load(); node != nullptr; node = node->next_in_bucket) {
+      if (node->handle == handle) return &node->value;
+    }
+    return nullptr;
+  }
+
+  // Null only if memory has run out.
+  Value* find_or_add(const void* handle) {
+    if (Value* value = find(handle)) return value;
+    const Lock lock(mutex_);
+    if (Value* value = find(handle)) return value;
+    void* memory = std::malloc(sizeof(Node));
+    if (memory == nullptr) return nullptr;
+    Node* node = new (memory) Node{handle, bucket(handle).load(), newest_.load(), {}};
+    bucket(handle).store(node);
+    newest_.store(node);
+    return &node->value;
+  }
+
+  template <typename Visit>
+  void for_each(Visit visit) const {
+    for (Node* node = newest_.load(); node != nullptr; node = node->older) visit(node->value);
+  }
+
+ private:
+  struct Node {
+    const void* handle;
+    Node* next_in_bucket;
+    Node* older;
+    Value value;
+  };
+
+  std::atomic<Node*>& bucket(const void* handle) const {
+    return buckets_[(word(handle) * 0x9e3779b97f4a7c15 >> 40) % buckets];
+  }
+
+  mutable std::array<std::atomic<Node*>, buckets> buckets_{};
+  std::atomic<Node*> newest_{nullptr};
+  pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
+};
+
+// A growing array of plain values, with no destructor so that it can serve calls made during exit.
+// If memory runs out, it stays as it is and says so.
+template <typename Value>
+class Array {
+ public:
+  Value* begin() const { return data_; }
+  Value* end() const { return data_ + size_; }
+  size_t size() const { return size_; }
+  Value& operator[](size_t index) const { return data_[index]; }
+  Blob blob() const { return own_bytes(data_, size_ * sizeof(Value)); }
+
+  bool resize(size_t size) {
+    if (size > capacity_) {
+      const size_t capacity = std::max(size, 2 * capacity_);
+      void* grown = std::realloc(static_cast<void*>(data_), capacity * sizeof(Value));
+      if (grown == nullptr) return false;
+      data_ = static_cast<Value*>(grown);
+      capacity_ = capacity;
+    }
+    size_ = size;
+    return true;
+  }
+
+  bool append(const Value* values, size_t count) {
+    if (!resize(size_ + count)) return false;
+    std::copy_n(values, count, end() - count);
+    return true;
+  }
+  bool append(const Value& value) { return append(&value, 1); }
+
+  void erase_front(size_t count) {
+    std::copy(begin() + count, end(), begin());
+    size_ -= count;
+  }
+
+  void release() {
+    std::free(static_cast<void*>(data_));
+    *this = {};
+  }
+
+ private:
+  Value* data_ = nullptr;
+  size_t size_ = 0;
+  size_t capacity_ = 0;
+};
+
+template <typename Value>
+class LocalArray : public Array<Value> {
+ public:
+  LocalArray() = default;
+  LocalArray(const LocalArray&) = delete;
+  ~LocalArray() { this->release(); }
+};
+
+}  // namespace gputap::inject

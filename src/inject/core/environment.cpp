@@ -1,0 +1,123 @@
+#include "inject/core/environment.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <span>
+#include <string_view>
+
+#include "wire/session.h"
+
+namespace gputap::inject {
+namespace {
+
+constexpr std::string_view preload_prefix = "LD_PRELOAD=";
+
+// Programs that set their title overwrite the original strings, hence the copies.
+struct Saved {
+  std::array<char, 32768> text;
+  std::array<const char*, 24> entries;
+  size_t count;
+  const char* library;
+};
+constinit Saved saved{};
+
+std::span<char* const> entries_of(char* const* environment) {
+  size_t count = 0;
+  while (environment != nullptr && environment[count] != nullptr) ++count;
+  return {environment, count};
+}
+
+bool is_ours(std::string_view entry) {
+  return entry.starts_with(wire::variable_prefix) || entry.starts_with("ASAN_OPTIONS=") ||
+         (entry.ends_with(saved.library) && !entry.starts_with(preload_prefix));
+}
+
+void save() {
+  Dl_info self{};
+  dladdr(&saved, &self);
+  saved.library = self.dli_fname;
+  size_t used = 0;
+  for (const std::string_view entry : entries_of(environ)) {
+    if (!is_ours(entry) || saved.count == saved.entries.size()) continue;
+    if (used + entry.size() >= saved.text.size()) continue;
+    saved.entries[saved.count++] = std::strcpy(&saved.text[used], entry.data());
+    used += entry.size() + 1;
+  }
+}
+
+std::span<const char* const> saved_entries() {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, save);
+  return {saved.entries.data(), saved.count};
+}
+
+__attribute__((constructor)) void save_before_main() { saved_entries(); }
+
+// `name` ends at its terminator or at an equals sign.
+template <typename Entries>
+const char* find_entry(const Entries& entries, const char* name) {
+  const size_t length = std::strcspn(name, "=");
+  for (const char* entry : entries) {
+    if (std::strncmp(entry, name, length) == 0 && entry[length] == '=') return entry;
+  }
+  return nullptr;
+}
+
+const char* preload_list(char* const* environment) {
+  const char* entry = find_entry(entries_of(environment), preload_prefix.data());
+  return entry != nullptr ? entry + preload_prefix.size() : "";
+}
+
+size_t pointer_count(char* const* environment) {
+  return entries_of(environment).size() + saved_entries().size() + 2;
+}
+
+}  // namespace
+
+const char* launch_entry(const char* name) { return find_entry(saved_entries(), name); }
+
+const char* launch_variable(const char* name) {
+  const char* entry = launch_entry(name);
+  return entry != nullptr ? entry + std::strlen(name) + 1 : nullptr;
+}
+
+size_t traced_environment_bytes(char* const* environment) {
+  const size_t pointers = pointer_count(environment);
+  return pointers * sizeof(char*) + preload_prefix.size() + std::strlen(saved.library) +
+         std::strlen(preload_list(environment)) + 2;
+}
+
+char* const* traced_environment(char* const* environment, void* memory) {
+  const char* session = launch_entry(wire::session_variable);
+  const char* childs_session = find_entry(entries_of(environment), wire::session_variable);
+  const bool run_by_another_gputap =
+      session != nullptr && childs_session != nullptr && std::strcmp(session, childs_session) != 0;
+  if (session == nullptr || run_by_another_gputap) return environment;
+
+  auto* const result = static_cast<const char**>(memory);
+  const char** out = result;
+  // Ours goes first: a preloaded implementation, such as Oclgrind, would not call on to it.
+  const char* list = preload_list(environment);
+  char* preload = reinterpret_cast<char*>(result + pointer_count(environment));
+  char* end = stpcpy(preload, preload_prefix.data());
+  if (!std::string_view(list).starts_with(saved.library)) {
+    end = stpcpy(stpcpy(end, saved.library), *list != '\0' ? ":" : "");
+  }
+  std::strcpy(end, list);
+  for (const char* entry : entries_of(environment)) {
+    *out++ = std::string_view(entry).starts_with(preload_prefix) ? preload : entry;
+  }
+  if (std::find(result, out, preload) == out) *out++ = preload;
+  for (const char* entry : saved_entries()) {
+    if (find_entry(entries_of(environment), entry) == nullptr) *out++ = entry;
+  }
+  *out = nullptr;
+  return const_cast<char* const*>(result);
+}
+
+}  // namespace gputap::inject

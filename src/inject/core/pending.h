@@ -1,0 +1,81 @@
+#pragma once
+
+#include "inject/core/containers.h"
+
+namespace gputap::inject {
+
+// Commands whose device times have not been read yet, oldest first.
+//
+// The driver is never called under the lock: it may be running a callback that enqueues.
+template <typename Command>
+class PendingList {
+ public:
+  // Returns how many have ever been added, or zero if memory ran out.
+  size_t add(const Command& command) {
+    const Lock lock(mutex_);
+    return commands_.append(command) ? ++added_ : 0;
+  }
+
+  // Offers commands to `finish` in order, and drops those for which it returns true. It stops at
+  // the `patience`th that is refused. With a patience above one, refused commands go to the back,
+  // so that one that is stuck does not hide the rest.
+  template <typename Finish>
+  void collect(size_t patience, Finish finish) {
+    const bool in_order = patience == 1;
+    for (size_t left = size(); left > 0 && patience > 0;) {
+      std::array<Command, 32> batch;
+      const size_t count = take(batch.data(), std::min(left, batch.size()));
+      if (count == 0) return;
+      size_t done = 0;
+      for (; done < count && patience > 0; ++done) {
+        if (finish(batch[done])) continue;
+        --patience;
+        if (in_order) break;
+        add(batch[done]);
+      }
+      if (done < count) put_back(&batch[done], count - done);
+      left -= count;
+    }
+  }
+
+  template <typename Predicate>
+  bool any(Predicate predicate) {
+    const Lock lock(mutex_);
+    return std::any_of(commands_.begin() + first_, commands_.end(), predicate);
+  }
+
+  size_t size() {
+    const Lock lock(mutex_);
+    return commands_.size() - first_;
+  }
+
+ private:
+  size_t take(Command* out, size_t most) {
+    const Lock lock(mutex_);
+    if (first_ >= commands_.size() / 2) {
+      commands_.erase_front(first_);
+      first_ = 0;
+    }
+    const size_t count = std::min(most, commands_.size() - first_);
+    std::copy_n(commands_.begin() + first_, count, out);
+    first_ += count;
+    return count;
+  }
+
+  void put_back(const Command* commands, size_t count) {
+    const Lock lock(mutex_);
+    if (first_ < count) {
+      commands_.append(commands, count);  // Another thread has been collecting too.
+      return;
+    }
+    first_ -= count;
+    std::copy_n(commands, count, commands_.begin() + first_);
+  }
+
+  pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
+  Array<Command> commands_;
+  size_t first_ = 0;
+  size_t added_ = 0;
+};
+
+}  // namespace gputap::inject

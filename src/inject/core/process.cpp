@@ -1,0 +1,154 @@
+#include "inject/core/process.h"
+
+#include <sched.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+
+#include "inject/core/binding.h"
+#include "inject/core/environment.h"
+#include "wire/session.h"
+
+namespace gputap::inject {
+
+constinit Process process{};
+
+namespace {
+
+constinit uint32_t attachments = 0;  // Survives a fork.
+
+// Takes the socket. Returns the pool's descriptor, or -1.
+int ask_for_pool(int socket, const char* session) {
+  wire::Hello hello{wire::pool_magic, {}};
+  std::memcpy(hello.session.data(), session, hello.session.size());
+  const timeval patience{30, 0};
+  setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  wire::DescriptorMessage answer;
+  int descriptor = -1;
+  if (send(socket, &hello, sizeof hello, MSG_NOSIGNAL) == sizeof hello &&
+      TEMP_FAILURE_RETRY(recvmsg(socket, &answer.header, MSG_CMSG_CLOEXEC)) == 1) {
+    if (const cmsghdr* control = CMSG_FIRSTHDR(&answer.header)) {
+      std::memcpy(&descriptor, CMSG_DATA(control), sizeof descriptor);
+    }
+    errno = answer.byte != 0 ? answer.byte : EMFILE;
+  }
+  close(socket);
+  return descriptor;
+}
+
+int ask_running_recorder(const char* session) {
+  const int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+  const wire::SocketAddress address(session);
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  // Anyone can take the name once the recorder has gone.
+  if (TEMP_FAILURE_RETRY(connect(connection, address.get(), wire::SocketAddress::size)) == 0 &&
+      getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+      (peer.uid == geteuid() || peer.uid == 0)) {
+    return ask_for_pool(connection, session);
+  }
+  close(connection);
+  return -1;
+}
+
+// Runs in a go-between that raises no SIGCHLD, so the recorder is never the program's child.
+int spawn_recorder(void* socket) {
+  dup2(*static_cast<int*>(socket), STDIN_FILENO);
+  const char* program = launch_variable(wire::program_variable);
+  const std::array<const char*, 3> arguments{program, wire::lone_recorder_verb, nullptr};
+  const std::array<const char*, 3> environment{launch_entry(wire::session_variable),
+                                               launch_entry(wire::trace_variable), nullptr};
+  pid_t recorder = 0;
+  return next_definition<decltype(posix_spawn)>("posix_spawn")(
+      &recorder, program, nullptr, nullptr, const_cast<char**>(arguments.data()),
+      const_cast<char**>(environment.data()));
+}
+
+// For a process that outlives the command, or runs where the socket cannot be reached.
+int ask_new_recorder(const char* session) {
+  alignas(16) static std::array<char, 65536> stack;
+  std::array<int, 2> sockets{};
+  if (launch_variable(wire::program_variable) == nullptr ||
+      socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets.data()) != 0) {
+    return -1;
+  }
+  const pid_t go_between =
+      clone(spawn_recorder, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &sockets[1]);
+  if (go_between > 0) waitpid(go_between, nullptr, __WCLONE);
+  close(sockets[1]);
+  return ask_for_pool(sockets[0], session);
+}
+
+wire::Pool* open_pool() {
+  const char* session = launch_variable(wire::session_variable);
+  if (session == nullptr || std::strlen(session) != wire::session_length) return nullptr;
+  int descriptor = ask_running_recorder(session);
+  if (descriptor < 0) descriptor = ask_new_recorder(session);
+  const size_t size = wire::pool_bytes(wire::max_blocks);
+  void* memory = descriptor < 0
+                     ? MAP_FAILED
+                     : mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+  if (memory == MAP_FAILED) {
+    complain("this process goes on unrecorded, as it could not set up its trace", strerror(errno));
+  } else {
+    madvise(memory, size, MADV_DONTFORK);
+    madvise(memory, size, MADV_DONTDUMP);
+  }
+  if (descriptor >= 0) close(descriptor);
+  return memory == MAP_FAILED ? nullptr : static_cast<wire::Pool*>(memory);
+}
+
+void wipe_on_fork() {
+  if (madvise(&process, sizeof process, MADV_WIPEONFORK) == 0) return;
+  // Sandboxes such as gVisor lack the advice.
+  pthread_atfork(nullptr, nullptr,
+                 [] { std::memset(static_cast<void*>(&process), 0, sizeof process); });
+}
+
+__attribute__((destructor)) void mark_exit() { mark_ending(wire::Ending::exit); }
+
+}  // namespace
+
+wire::Pool* attach() {
+  if (process.epoch.load(std::memory_order_acquire) != 0) return process.pool;
+  const KeepErrno keep_errno;
+  // A handler that made a traced call here would wait for its own thread.
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  int cancellation = 0;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, wipe_on_fork);
+  {
+    const Lock lock(process.attach_lock);
+    if (process.epoch.load() == 0) {
+      process.pool = open_pool();
+      process.uses_tsc = process.pool != nullptr && process.pool->uses_tsc != 0;
+      process.pid = getpid();
+      process.epoch.store(++attachments);
+    }
+  }
+  pthread_setcancelstate(cancellation, nullptr);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return process.pool;
+}
+
+void mark_ending(wire::Ending ending) {
+  if (process.pool != nullptr && process.pid == getpid()) process.pool->ending.store(ending);
+}
+
+Word number_launches(Word count) {
+  return process.launches.fetch_add(count, std::memory_order_relaxed) + 1;
+}
+
+void complain(const char* what, const char* detail) {
+  dprintf(STDERR_FILENO, "gputap: %s: %s\n", what, detail);
+}
+
+}  // namespace gputap::inject

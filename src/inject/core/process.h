@@ -1,0 +1,65 @@
+// State of the traced process, and its link to the recorder.
+#pragma once
+
+#include <pthread.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+
+#include "wire/pool.h"
+
+#define GPUTAP_EXPORT extern "C" __attribute__((visibility("default")))
+
+namespace gputap::inject {
+
+using wire::Word;
+
+// All of this reads as zero after a fork, even a raw one, so a child starts a trace of its own.
+struct alignas(4096) Process {
+  wire::Pool* pool;
+  std::atomic<uint32_t> epoch;  // Nonzero once attached, and unlike that of any ancestor.
+  bool uses_tsc;
+  pid_t pid;
+  pthread_mutex_t attach_lock;
+  std::atomic<uint32_t> streams;
+  alignas(64) std::atomic<Word> launches;
+  // What this trace already holds.
+  alignas(64) std::array<std::atomic<Word>, 32768> frames;
+  std::array<std::atomic<Word>, 16384> recorded;
+};
+extern constinit Process process;
+
+// Gets the pool on first use. Null if this process is not being recorded.
+wire::Pool* attach();
+
+// Notes how this process image is about to end. Safe in a signal handler and after vfork.
+void mark_ending(wire::Ending ending);
+
+// Reserves `count` launch numbers and returns the first.
+Word number_launches(Word count = 1);
+
+// Writes one line to standard error. Only for failures that the trace cannot carry.
+void complain(const char* what, const char* detail);
+
+class KeepErrno {
+ public:
+  KeepErrno() = default;
+  KeepErrno(const KeepErrno&) = delete;
+  ~KeepErrno() { errno = saved_; }
+
+ private:
+  int saved_ = errno;
+};
+
+class Lock {
+ public:
+  explicit Lock(pthread_mutex_t& mutex) : mutex_(mutex) { pthread_mutex_lock(&mutex_); }
+  Lock(const Lock&) = delete;
+  ~Lock() { pthread_mutex_unlock(&mutex_); }
+
+ private:
+  pthread_mutex_t& mutex_;
+};
+
+}  // namespace gputap::inject

@@ -1,0 +1,233 @@
+#include "inject/core/writer.h"
+
+#define XXH_INLINE_ALL
+#include <sys/mman.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace gputap::inject {
+namespace {
+
+struct Stream {
+  Word* cursor;
+  Word* end;
+  wire::Block* block;
+  uint32_t epoch;  // The pointers hold only while this equals the process's.
+  uint32_t id;
+  uint64_t position;
+  // Set inside `record`, so that a signal handler cannot write into a half-written record.
+  volatile bool writing;
+};
+constinit thread_local Stream stream __attribute__((tls_model("initial-exec"))) = {};
+
+constinit std::atomic<Word> commands{0};
+
+void seal(wire::Pool& pool, bool ends_stream) {
+  const size_t index = stream.block - pool.blocks();
+  stream.position += stream.cursor - stream.block->words.data();
+  stream.block->ends_stream = ends_stream ? 1 : 0;
+  stream.block = nullptr;
+  stream.cursor = stream.end = nullptr;
+  pool.sealed[index / 64].fetch_or(uint64_t{1} << index % 64);
+  if (pool.seal_count.fetch_add(1) % wire::blocks_per_wake == wire::blocks_per_wake - 1) {
+    wire::request(pool, wire::drain_sealed);
+  }
+}
+
+void end_stream(void* /*unused*/) {
+  if (stream.epoch != process.epoch.load() || stream.block == nullptr) return;
+  seal(*process.pool, true);
+  stream.epoch = 0;
+}
+
+void begin_stream() {
+  static pthread_key_t key;
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] { pthread_key_create(&key, end_stream); });
+  pthread_setspecific(key, &stream);
+  stream.cursor = stream.end = nullptr;
+  stream.block = nullptr;
+  stream.position = 0;
+  stream.id = process.streams.fetch_add(1) + 1;
+  stream.epoch = process.epoch.load();
+}
+
+// The lowest block first: it is the likeliest to be resident and cached.
+wire::Block* take_free_block(wire::Pool& pool) {
+  for (size_t i = 0; i < pool.free.size(); ++i) {
+    for (uint64_t bits = pool.free[i].load(); bits != 0;) {
+      if (pool.free[i].compare_exchange_weak(bits, bits & (bits - 1))) {
+        return &pool.blocks()[i * 64 + std::countr_zero(bits)];
+      }
+    }
+  }
+  return nullptr;
+}
+
+wire::Block* wait_for_block(wire::Pool& pool) {
+  while (pool.stopped.load() == 0) {
+    const uint32_t passes = pool.passes.load();
+    if (wire::Block* block = take_free_block(pool)) return block;
+    const int recorder = pthread_mutex_trylock(&pool.recorder_alive);
+    if (recorder == EBUSY) {
+      wire::request(pool, wire::starving);
+      wire::sleep_while(pool.passes, passes, 20);
+      continue;
+    }
+    pool.stopped.store(1);
+    if (recorder == 0 || recorder == EOWNERDEAD) pthread_mutex_unlock(&pool.recorder_alive);
+  }
+  return nullptr;
+}
+
+bool next_block() {
+  wire::Pool* pool = attach();
+  if (pool == nullptr) return false;
+  const KeepErrno keep_errno;
+  if (stream.epoch != process.epoch.load()) begin_stream();
+  const uint32_t thread = stream.block != nullptr ? stream.block->thread : 0;
+  if (stream.block != nullptr) seal(*pool, false);
+  wire::Block* block = wait_for_block(*pool);
+  if (block == nullptr) return false;
+  block->stream = stream.id;
+  block->thread = thread != 0 ? thread : gettid();
+  block->position = stream.position;
+  stream.block = block;
+  stream.cursor = block->words.data();
+  stream.end = stream.cursor + block->words.size();
+  return true;
+}
+
+// Most blobs are one scalar, which is not worth a call to memcpy.
+inline Word* put(Word* out, const Blob& blob) {
+  const size_t size = blob.size();
+  *out++ = blob.length;
+  if (size == sizeof(Word)) {
+    std::memcpy(out, blob.data, sizeof(Word));
+  } else if (size == sizeof(uint32_t)) {
+    uint32_t value = 0;
+    std::memcpy(&value, blob.data, sizeof value);
+    *out = value;
+  } else if (size != 0) {
+    out[wire::words_for(size) - 1] = 0;
+    std::memcpy(out, blob.data, size);
+  }
+  return out + wire::words_for(size);
+}
+
+__attribute__((always_inline)) inline void put(Word* out, uint32_t type, size_t total,
+                                               std::initializer_list<Word> words,
+                                               std::initializer_list<Blob> blobs) {
+  *out++ = type | Word{total - wire::header_words} << 32;
+  *out++ = wire::read_ticks(process.uses_tsc);
+  for (const Word value : words) {
+    *out++ = value;
+    asm("" : "+r"(out));  // Keeps this short loop from becoming a call to memcpy.
+  }
+  for (const Blob& blob : blobs) out = put(out, blob);
+}
+
+void count_lost(uint32_t type) {
+  if (process.pool != nullptr && wire::is_entry(type)) process.pool->lost_calls.fetch_add(1);
+}
+
+__attribute__((noinline)) void record_in_fragments(uint32_t type, size_t total,
+                                                   std::initializer_list<Word> words,
+                                                   std::initializer_list<Blob> blobs) {
+  const KeepErrno keep_errno;
+  const size_t size = total * sizeof(Word);
+  const wire::Pool* pool = attach();
+  void* whole = pool == nullptr || pool->stopped.load() != 0
+                    ? MAP_FAILED
+                    : mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (whole == MAP_FAILED) return count_lost(type);
+  put(static_cast<Word*>(whole), type, total, words, blobs);
+  constexpr size_t piece = (wire::max_record_words - 8) * sizeof(Word);
+  for (size_t done = 0; done < size; done += piece) {
+    record(wire::fragment, {word(done == 0), word(size - done <= piece)},
+           {own_bytes(static_cast<char*>(whole) + done, std::min(piece, size - done))});
+  }
+  if (stream.block == nullptr) count_lost(type);
+  munmap(whole, size);
+}
+
+std::atomic<Word>& memory_slot(Word key) {
+  constexpr size_t ways = 8;
+  auto* const set = &process.recorded[key % process.recorded.size() / ways * ways];
+  auto* const found = std::find_if(set, set + ways, [key](const std::atomic<Word>& slot) {
+    return slot.load() == key || slot.load() == 0;
+  });
+  return found != set + ways ? *found : set[key % ways];
+}
+
+}  // namespace
+
+void record(uint32_t type, std::initializer_list<Word> words, std::initializer_list<Blob> blobs) {
+  size_t total = wire::header_words + words.size();
+  for (const Blob& blob : blobs) total += 1 + wire::words_for(blob.size());
+  if (stream.writing) [[unlikely]] {
+    return count_lost(type);
+  }
+  if (total > wire::max_record_words) [[unlikely]] {
+    return record_in_fragments(type, total, words, blobs);
+  }
+  stream.writing = true;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  const bool has_room = stream.epoch == process.epoch.load(std::memory_order_relaxed) &&
+                        total <= static_cast<size_t>(stream.end - stream.cursor);
+  if (has_room || next_block()) [[likely]] {
+    Word* const start = stream.cursor;
+    wire::Block* const block = stream.block;
+    stream.cursor = start + total;
+    put(start, type, total, words, blobs);
+    block->used.store(start + total - block->words.data(), std::memory_order_release);
+  } else {
+    count_lost(type);
+  }
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  stream.writing = false;
+}
+
+void record_span(const wire::DeviceSpan& span) {
+  record(wire::device_span, {span.command, span.part, span.device, span.queued, span.start, span.end,
+                             word(span.work), span.bytes});
+}
+
+void record_notice(const char* text) {
+  const Word key = digest(text, std::strlen(text), wire::notice);
+  if (remembered(key)) return;
+  record(wire::notice, {}, {own_text(text)});
+  remember(key);
+}
+
+Word record_code(const void* data, size_t size) {
+  if (size > wire::max_blob_bytes) {
+    record_notice("a program of more than 2 GiB was left out of the trace");
+    return 0;
+  }
+  const Word key = digest(data, size);
+  if (!remembered(key)) {
+    record(wire::code, {key}, {own_bytes(data, size)});
+    remember(key);
+  }
+  return key;
+}
+
+void wake_recorder() {
+  const KeepErrno keep_errno;
+  if (process.pool != nullptr) wire::request(*process.pool, wire::drain_all);
+}
+
+Word new_command() { return commands.fetch_add(1, std::memory_order_relaxed) + 1; }
+
+Word digest(const void* data, size_t size, Word seed) {
+  return XXH3_64bits_withSeed(data, size, seed);
+}
+
+bool remembered(Word key) { return memory_slot(key).load() == key; }
+
+void remember(Word key) { memory_slot(key).store(key); }
+
+}  // namespace gputap::inject

@@ -1,0 +1,44 @@
+// Appends records to the calling thread's stream.
+#pragma once
+
+#include <initializer_list>
+
+#include "inject/core/blob.h"
+#include "inject/core/process.h"
+
+namespace gputap::inject {
+
+// Commits one record, stamped with the time. No lock, system call or allocation on the usual path.
+void record(uint32_t type, std::initializer_list<Word> words,
+            std::initializer_list<Blob> blobs = {});
+
+void record_span(const wire::DeviceSpan& span);
+
+// Tells the user, once, of something that the trace lacks.
+void record_notice(const char* text);
+
+// Stores source text or a binary unless the trace has it already. Returns its digest.
+Word record_code(const void* data, size_t size);
+
+// Asks the recorder to look at what was just written, so that it does not pile up until exit.
+void wake_recorder();
+
+// A number for work that goes to a device, by which its late records find their call.
+Word new_command();
+
+Word digest(const void* data, size_t size, Word seed = 0);
+
+// Whether `remember` has been called with this key. It may forget; that costs a repeated record.
+bool remembered(Word key);
+void remember(Word key);
+
+// The bits of a value that fits in a word, extended with zeros.
+template <typename Value>
+Word word(Value value) {
+  static_assert(sizeof(Value) <= sizeof(Word));
+  Word bits = 0;
+  std::memcpy(&bits, &value, sizeof value);
+  return bits;
+}
+
+}  // namespace gputap::inject

@@ -1,0 +1,85 @@
+// The hand-written parts of the OpenCL wrappers. overlay.toml says where each is called.
+#pragma once
+
+#include <CL/cl.h>
+#include <CL/cl_ext.h>
+
+#include "inject/core/writer.h"
+
+namespace gputap::inject::opencl {
+
+inline constexpr unsigned site_depth = 12;
+
+// Device times (queues.cpp).
+
+// Gives an enqueued command an event, through which its times are read once it has finished.
+class Command {
+ public:
+  Command(cl_command_queue queue, cl_event* event) : queue_(queue), event_(event) {}
+
+  Word id() const { return id_; }
+  cl_event* event() { return event_ != nullptr ? event_ : &own_event_; }
+  void enqueued(bool succeeded, bool blocked = false);
+
+ private:
+  Word id_ = new_command();
+  cl_command_queue queue_;
+  cl_event* event_;
+  cl_event own_event_ = nullptr;
+};
+
+cl_command_queue create_queue(decltype(&clCreateCommandQueue) real, cl_context context,
+                              cl_device_id device, cl_command_queue_properties properties,
+                              cl_int* status);
+cl_command_queue create_queue(decltype(&clCreateCommandQueueWithProperties) real,
+                              cl_context context, cl_device_id device,
+                              const cl_queue_properties* properties, cl_int* status);
+void queue_retained(cl_command_queue queue);
+void queue_releasing(cl_command_queue queue);
+void queue_finished(cl_command_queue queue);
+void collect_device_times();
+
+// Answers that leave out our profiling and our events (queue_info.cpp).
+
+cl_int get_queue_info(decltype(&clGetCommandQueueInfo) real, cl_command_queue queue,
+                      cl_command_queue_info name, size_t size, void* value, size_t* size_out);
+cl_int set_queue_property(decltype(&clSetCommandQueueProperty) real, cl_command_queue queue,
+                          cl_command_queue_properties properties, cl_bool enable,
+                          cl_command_queue_properties* old_properties);
+cl_int get_context_info(decltype(&clGetContextInfo) real, cl_context context, cl_context_info name,
+                        size_t size, void* value, size_t* size_out);
+cl_int get_event_info(decltype(&clGetEventInfo) real, cl_event event, cl_event_info name,
+                      size_t size, void* value, size_t* size_out);
+cl_int get_profiling_info(decltype(&clGetEventProfilingInfo) real, cl_event event,
+                          cl_profiling_info name, size_t size, void* value, size_t* size_out);
+
+// Sources, builds and kernels (programs.cpp).
+
+using BuildCallback = void(CL_CALLBACK*)(cl_program, void*);
+
+void record_source(cl_program program, cl_uint count, const char** strings, const size_t* lengths);
+void record_program(cl_program program, wire::ProgramForm form, const void* code, size_t size);
+void record_link(cl_program program, cl_uint count, const cl_program* inputs);
+void record_kernels(const cl_kernel* kernels, cl_uint count);
+cl_int build_program(decltype(&clBuildProgram) real, cl_program program, cl_uint device_count,
+                     const cl_device_id* devices, const char* options, BuildCallback callback,
+                     void* user_data);
+cl_int compile_program(decltype(&clCompileProgram) real, cl_program program, cl_uint device_count,
+                       const cl_device_id* devices, const char* options, cl_uint header_count,
+                       const cl_program* headers, const char** header_names, BuildCallback callback,
+                       void* user_data);
+cl_int get_build_info(decltype(&clGetProgramBuildInfo) real, cl_program program,
+                      cl_device_id device, cl_program_build_info name, size_t size, void* value,
+                      size_t* size_out);
+cl_int get_argument_info(decltype(&clGetKernelArgInfo) real, cl_kernel kernel, cl_uint index,
+                         cl_kernel_arg_info name, size_t size, void* value, size_t* size_out);
+
+// Sizes in bytes (sizes.cpp). They are called only after the driver has accepted the arguments.
+
+size_t region_size(const size_t* region);
+size_t image_region_size(cl_mem image, const size_t* region);
+size_t memory_size(cl_mem memory);
+// Zero for a sub-buffer, or an image made from a buffer: those share their parent's memory.
+size_t allocated_size(cl_mem memory);
+
+}  // namespace gputap::inject::opencl

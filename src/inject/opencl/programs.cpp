@@ -1,0 +1,195 @@
+// Drivers name a kernel's parameters only if it was built with -cl-kernel-arg-info, so we add that
+// option and keep both it and its effect from the program.
+#include <string_view>
+
+#include "inject/opencl/hooks.h"
+#include "inject/opencl/info.h"
+
+namespace gputap::inject::opencl {
+namespace {
+
+constexpr std::string_view argument_option = "-cl-kernel-arg-info";
+
+enum class Options { unchanged, were_null, were_given };
+constinit HandleMap<Options> programs;
+
+Options options_of(cl_program program) {
+  const Options* options = programs.find(program);
+  return options != nullptr ? *options : Options::unchanged;
+}
+
+void set_options(cl_program program, Options value) {
+  Options* options =
+      value == Options::unchanged ? programs.find(program) : programs.find_or_add(program);
+  if (options != nullptr) *options = value;
+}
+
+template <typename Build>
+cl_int build_with_argument_names(cl_program program, const char* options, Build build) {
+  const Blob text = checked_text(options);
+  const bool readable = options == nullptr || text.length == text.size();
+  const Options before = options_of(program);
+  LocalArray<char> extended;
+  const bool extend =
+      readable && (options == nullptr || std::strstr(options, argument_option.data()) == nullptr) &&
+      extended.append(options, text.size()) && (text.size() == 0 || extended.append(' ')) &&
+      extended.append(argument_option.data(), argument_option.size() + 1);
+  cl_int status = CL_INVALID_BUILD_OPTIONS;
+  if (extend) {
+    // Set beforehand, as the program's callback may ask for the options.
+    set_options(program, options == nullptr ? Options::were_null : Options::were_given);
+    status = build(extended.begin(), false);
+  }
+  if (status == CL_INVALID_BUILD_OPTIONS || status == CL_INVALID_COMPILER_OPTIONS) {
+    set_options(program, Options::unchanged);
+    status = build(options, extend);
+  }
+  // These are refused before anything is built, so the last build stands.
+  if (status == CL_INVALID_OPERATION || status == CL_INVALID_VALUE || status == CL_INVALID_DEVICE) {
+    set_options(program, before);
+  }
+  return status;
+}
+
+// Whether this driver names parameters without being asked to, found by building a tiny kernel.
+bool names_unasked(cl_program program, Options options) {
+  enum Answer { unknown, no, yes };
+  static constinit HandleMap<std::array<std::atomic<Answer>, 2>, 16> devices;
+  std::array<cl_device_id, 64> list{};
+  real::clGetProgramInfo()(program, CL_PROGRAM_DEVICES, sizeof list, list.data(), nullptr);
+  auto* answers = devices.find_or_add(list[0]);
+  if (answers == nullptr) return true;
+  std::atomic<Answer>& known = (*answers)[options == Options::were_null ? 0 : 1];
+  if (known.load() != unknown) return known.load() == yes;
+
+  const char* source = "kernel void probe(global int* a) {}";
+  auto* const context = info<cl_context>(real::clGetProgramInfo(), program, CL_PROGRAM_CONTEXT);
+  cl_program probe = real::clCreateProgramWithSource()(context, 1, &source, nullptr, nullptr);
+  real::clBuildProgram()(probe, 1, list.data(), options == Options::were_null ? nullptr : "-w",
+                         nullptr, nullptr);
+  cl_kernel kernel = real::clCreateKernel()(probe, "probe", nullptr);
+  size_t size = 0;
+  const cl_int status = real::clGetKernelArgInfo()(kernel, 0, CL_KERNEL_ARG_NAME, 0, nullptr, &size);
+  known.store(status == CL_KERNEL_ARG_INFO_NOT_AVAILABLE ? no : yes);
+  real::clReleaseKernel()(kernel);
+  real::clReleaseProgram()(probe);
+  return known.load() == yes;
+}
+
+cl_program program_of(cl_kernel kernel) {
+  return info<cl_program>(real::clGetKernelInfo(), kernel, CL_KERNEL_PROGRAM);
+}
+
+void record_kernel(cl_kernel kernel) {
+  LocalArray<char> name;
+  append_text_info(name, real::clGetKernelInfo(), kernel, CL_KERNEL_FUNCTION_NAME);
+  LocalArray<wire::OpenClParameter> parameters;
+  LocalArray<char> texts;
+  const auto count = info<cl_uint>(real::clGetKernelInfo(), kernel, CL_KERNEL_NUM_ARGS);
+  const auto query = real::clGetKernelArgInfo();
+  for (cl_uint i = 0; i < count; ++i) {
+    parameters.append(
+        {info<cl_uint>(query, kernel, i, CL_KERNEL_ARG_ADDRESS_QUALIFIER),
+         static_cast<uint32_t>(info<cl_bitfield>(query, kernel, i, CL_KERNEL_ARG_TYPE_QUALIFIER))});
+    append_text_info(texts, query, kernel, i, CL_KERNEL_ARG_NAME);
+    append_text_info(texts, query, kernel, i, CL_KERNEL_ARG_TYPE_NAME);
+  }
+  record(wire::opencl_kernel, {word(kernel), word(program_of(kernel))},
+         {own_text(name.begin()), parameters.blob(), texts.blob()});
+}
+
+}  // namespace
+
+void record_program(cl_program program, wire::ProgramForm form, const void* code, size_t size) {
+  set_options(program, Options::unchanged);
+  record(wire::opencl_program, {word(program), word(form), record_code(code, size)});
+}
+
+void record_source(cl_program program, cl_uint count, const char** strings, const size_t* lengths) {
+  LocalArray<char> source;
+  for (cl_uint i = 0; i < count; ++i) {
+    const bool counted = lengths != nullptr && lengths[i] != 0;
+    source.append(strings[i], counted ? lengths[i] : std::strlen(strings[i]));
+  }
+  record_program(program, wire::ProgramForm::source, source.begin(), source.size());
+}
+
+void record_link(cl_program program, cl_uint count, const cl_program* inputs) {
+  set_options(program, Options::unchanged);
+  record(wire::opencl_build, {word(program)},
+         {Blob{}, Blob{}, Blob{}, own_bytes(inputs, count * sizeof *inputs)});
+}
+
+void record_kernels(const cl_kernel* kernels, cl_uint count) {
+  for (cl_uint i = 0; kernels != nullptr && i < count; ++i) record_kernel(kernels[i]);
+}
+
+// With a callback there is no second attempt, since the driver may have called it for the first.
+cl_int build_program(decltype(&clBuildProgram) real, cl_program program, cl_uint device_count,
+                     const cl_device_id* devices, const char* options, BuildCallback callback,
+                     void* user_data) {
+  record(wire::opencl_build, {word(program)}, {checked_text(options), Blob{}, Blob{}, Blob{}});
+  wake_recorder();
+  return build_with_argument_names(program, options, [&](const char* used, bool again) {
+    if (again && callback != nullptr) return CL_INVALID_BUILD_OPTIONS;
+    return real(program, device_count, devices, used, callback, user_data);
+  });
+}
+
+cl_int compile_program(decltype(&clCompileProgram) real, cl_program program, cl_uint device_count,
+                       const cl_device_id* devices, const char* options, cl_uint header_count,
+                       const cl_program* headers, const char** header_names, BuildCallback callback,
+                       void* user_data) {
+  const Blob header_list = checked_bytes(headers, header_count * sizeof *headers);
+  LocalArray<char> names;
+  for (size_t i = 0; header_names != nullptr && i < header_list.size() / sizeof *headers; ++i) {
+    const Blob name = checked_text(peek(header_names + i));
+    names.append(static_cast<const char*>(name.data), name.size());
+    names.append('\0');
+  }
+  record(wire::opencl_build, {word(program)},
+         {checked_text(options), header_list, names.blob(), Blob{}});
+  wake_recorder();
+  return build_with_argument_names(program, options, [&](const char* used, bool again) {
+    if (again && callback != nullptr) return CL_INVALID_COMPILER_OPTIONS;
+    return real(program, device_count, devices, used, header_count, headers, header_names, callback,
+                user_data);
+  });
+}
+
+cl_int get_build_info(decltype(&clGetProgramBuildInfo) real, cl_program program,
+                      cl_device_id device, cl_program_build_info name, size_t size, void* value,
+                      size_t* size_out) {
+  size_t ignored = 0;
+  if (name != CL_PROGRAM_BUILD_OPTIONS || options_of(program) == Options::unchanged ||
+      real(program, device, name, 0, nullptr, &ignored) != CL_SUCCESS) {
+    return real(program, device, name, size, value, size_out);
+  }
+  LocalArray<char> options;
+  append_text_info(options, real, program, device, name);
+  if (options.size() == 0) return CL_OUT_OF_HOST_MEMORY;
+  if (char* start = std::strstr(options.begin(), argument_option.data())) {
+    const char* rest = start + argument_option.size();
+    if (*rest == ' ') {
+      ++rest;
+    } else if (start != options.begin()) {
+      --start;
+    }
+    std::memmove(start, rest, std::strlen(rest) + 1);
+  }
+  return answer(own_bytes(options.begin(), std::strlen(options.begin()) + 1), size, value, size_out);
+}
+
+cl_int get_argument_info(decltype(&clGetKernelArgInfo) real, cl_kernel kernel, cl_uint index,
+                         cl_kernel_arg_info name, size_t size, void* value, size_t* size_out) {
+  cl_program program = program_of(kernel);
+  const Options options = options_of(program);
+  size_t ignored = 0;
+  if (options != Options::unchanged && real(kernel, index, name, 0, nullptr, &ignored) == CL_SUCCESS &&
+      !names_unasked(program, options)) {
+    return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+  }
+  return real(kernel, index, name, size, value, size_out);
+}
+
+}  // namespace gputap::inject::opencl

@@ -1,0 +1,160 @@
+// Device times are read by polling events at later calls. Event callbacks would be prompter, but
+// drivers flush a queue or start a thread for them, which changes what is being measured.
+#include "inject/opencl/queues.h"
+
+#include "inject/opencl/info.h"
+
+namespace gputap::inject::opencl {
+
+constinit HandleMap<Queue> queues;
+
+namespace {
+
+// Polling an unfinished event contends with the driver, so most enqueues do not.
+constexpr size_t enqueues_per_poll = 16;
+constexpr size_t everything = SIZE_MAX;
+
+cl_ulong device_time(cl_event event, cl_profiling_info which) {
+  return info<cl_ulong>(real::clGetEventProfilingInfo(), event, which);
+}
+
+bool finish(const PendingEvent& pending) {
+  wire::DeviceSpan span{.command = pending.command, .device = word(pending.device)};
+  span.end = device_time(pending.event, CL_PROFILING_COMMAND_END);
+  if (span.end == 0) {
+    const cl_event_info status = CL_EVENT_COMMAND_EXECUTION_STATUS;
+    if (info<cl_int>(real::clGetEventInfo(), pending.event, status) > CL_COMPLETE) return false;
+    span.end = device_time(pending.event, CL_PROFILING_COMMAND_END);
+  }
+  span.queued = device_time(pending.event, CL_PROFILING_COMMAND_QUEUED);
+  span.start = device_time(pending.event, CL_PROFILING_COMMAND_START);
+  record_span(span);
+  real::clReleaseEvent()(pending.event);
+  return true;
+}
+
+void collect(Queue& queue) { queue.pending.collect(queue.out_of_order ? 4 : 1, finish); }
+
+// Our events would keep a released queue and its context alive, with no later call to drop them.
+bool finish_in_callback(const PendingEvent& pending) {
+  const auto callback = [](cl_event, cl_int, void* copy) {
+    const auto& finished = *static_cast<PendingEvent*>(copy);
+    if (!finish(finished)) real::clReleaseEvent()(finished.event);
+    std::free(copy);
+  };
+  if (finish(pending)) return true;
+  auto* copy = static_cast<PendingEvent*>(std::malloc(sizeof pending));
+  if (copy != nullptr) {
+    *copy = pending;
+    if (real::clSetEventCallback()(pending.event, CL_COMPLETE, callback, copy) == CL_SUCCESS) {
+      return true;
+    }
+  }
+  std::free(copy);
+  real::clReleaseEvent()(pending.event);
+  return true;
+}
+
+// Registered after the driver's own handlers, so that it runs while the driver still works.
+void collect_at_exit() {
+  static pid_t owner;
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] {
+    owner = getpid();
+    std::atexit([] {
+      if (getpid() != owner) return;
+      queues.for_each([](Queue& queue) { queue.pending.collect(everything, finish); });
+    });
+  });
+}
+
+void track(cl_command_queue handle, cl_device_id device, cl_command_queue_properties asked,
+           bool profiling_is_ours, Blob asked_list) {
+  Queue* queue = handle != nullptr ? queues.find_or_add(handle) : nullptr;
+  if (queue == nullptr) return;
+  queue->references.store(1);
+  queue->device = device;
+  queue->out_of_order = (asked & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+  queue->profiling_is_ours = profiling_is_ours;
+  queue->asked_properties.resize(0);
+  queue->asked_properties.append(static_cast<const cl_queue_properties*>(asked_list.data),
+                                 asked_list.size() / sizeof(cl_queue_properties));
+  LocalArray<char> name;
+  append_text_info(name, real::clGetDeviceInfo(), device, cl_device_info{CL_DEVICE_NAME});
+  record(wire::device, {word(device)}, {own_text(name.begin())});
+  collect_at_exit();
+}
+
+bool may_add_profiling(cl_command_queue_properties asked) {
+  return (asked & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE)) == 0;
+}
+
+}  // namespace
+
+void Command::enqueued(bool succeeded, bool blocked) {
+  if (!succeeded || *event() == nullptr) return;
+  const KeepErrno keep_errno;
+  if (event_ != nullptr) real::clRetainEvent()(*event_);
+  Queue* queue = queues.find_or_add(queue_);
+  const size_t count = queue != nullptr ? queue->pending.add({*event(), id_, queue->device}) : 0;
+  if (count == 0) {
+    real::clReleaseEvent()(*event());
+  } else if (blocked || count % enqueues_per_poll == 0) {
+    collect(*queue);
+  }
+}
+
+// In both, a refusal is asked for again as the program wrote it, so that it gets its own error.
+cl_command_queue create_queue(decltype(&clCreateCommandQueue) real, cl_context context,
+                              cl_device_id device, cl_command_queue_properties properties,
+                              cl_int* status) {
+  cl_command_queue queue =
+      may_add_profiling(properties)
+          ? real(context, device, properties | CL_QUEUE_PROFILING_ENABLE, status)
+          : nullptr;
+  const bool profiling_is_ours = queue != nullptr;
+  if (queue == nullptr) queue = real(context, device, properties, status);
+  track(queue, device, properties, profiling_is_ours, {});
+  return queue;
+}
+
+cl_command_queue create_queue(decltype(&clCreateCommandQueueWithProperties) real,
+                              cl_context context, cl_device_id device,
+                              const cl_queue_properties* properties, cl_int* status) {
+  const Blob list = checked_pairs(properties);
+  const bool whole = properties == nullptr || list.length == list.size();
+  std::array<cl_queue_properties, 134> changed{};
+  const size_t count = whole && properties != nullptr ? list.size() / sizeof *properties - 1 : 0;
+  std::copy_n(properties, count, changed.begin());
+  size_t key = 0;
+  while (key < count && changed[key] != CL_QUEUE_PROPERTIES) key += 2;
+  const cl_command_queue_properties asked = changed[key + 1];
+  changed[key] = CL_QUEUE_PROPERTIES;
+  changed[key + 1] |= CL_QUEUE_PROFILING_ENABLE;
+
+  cl_command_queue queue =
+      whole && may_add_profiling(asked) ? real(context, device, changed.data(), status) : nullptr;
+  const bool profiling_is_ours = queue != nullptr;
+  if (queue == nullptr) queue = real(context, device, properties, status);
+  track(queue, device, asked, profiling_is_ours, list);
+  return queue;
+}
+
+void queue_retained(cl_command_queue handle) {
+  if (Queue* queue = queues.find(handle)) queue->references.fetch_add(1);
+}
+
+void queue_releasing(cl_command_queue handle) {
+  Queue* queue = queues.find(handle);
+  if (queue != nullptr && queue->references.fetch_sub(1) == 1) {
+    queue->pending.collect(everything, finish_in_callback);
+  }
+}
+
+void queue_finished(cl_command_queue handle) {
+  if (Queue* queue = queues.find(handle)) queue->pending.collect(everything, finish);
+}
+
+void collect_device_times() { queues.for_each(collect); }
+
+}  // namespace gputap::inject::opencl

@@ -1,0 +1,29 @@
+#include "model/call.h"
+
+namespace gputap::model {
+
+Argument DeviceWork::argument(size_t index) const {
+  if (held_arguments != nullptr) {
+    return index < held_arguments->size() ? (*held_arguments)[index].view() : Argument{};
+  }
+  const binary::Parameter& parameter = kernel->parameters().at(index);
+  if (parameter.offset > packed_arguments.size() ||
+      parameter.size > packed_arguments.size() - parameter.offset) {
+    return {};
+  }
+  return {Argument::Form::value, packed_arguments.substr(parameter.offset, parameter.size)};
+}
+
+Blob Call::blob(int parameter) const {
+  const auto& parameters = function->parameters;
+  const bool output = parameters[parameter].is_output();
+  if (!output && !parameters[parameter].is_input()) return {};
+  trace::BlobReader blobs = output ? exit.blobs_after(function->exit_words)
+                                   : entry.blobs_after(function->entry_words);
+  for (int i = 0; i < parameter; ++i) {
+    if (output ? parameters[i].is_output() : parameters[i].is_input()) blobs.next();
+  }
+  return blobs.next();
+}
+
+}  // namespace gputap::model

@@ -1,0 +1,122 @@
+// What a process did, with no vendor in it. Times are nanoseconds since the trace began.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <optional>
+
+#include "apigen/description.h"
+#include "binary/kernel.h"
+#include "trace/record.h"
+
+namespace gputap::model {
+
+using trace::Blob;
+using trace::Record;
+using wire::Word;
+using wire::Work;
+
+class Kernel {
+ public:
+  using Parameters = std::vector<binary::Parameter>;
+
+  Kernel(std::string name, std::function<Parameters()> find_parameters)
+      : name_(std::move(name)), find_parameters_(std::move(find_parameters)) {}
+
+  const std::string& name() const { return name_; }
+  // Found on first use, as that may mean parsing source or DWARF.
+  const Parameters& parameters() const {
+    if (!parameters_) parameters_ = find_parameters_();
+    return *parameters_;
+  }
+
+ private:
+  std::string name_;
+  std::function<Parameters()> find_parameters_;
+  mutable std::optional<Parameters> parameters_;
+};
+
+struct Argument {
+  enum class Form {
+    unknown,  // Never set, or set in a part of the trace that is missing.
+    value,
+    handle_or_value,  // Its parameter's type says which.
+    address,
+    local,  // Only a size.
+  };
+  Form form = Form::unknown;
+  std::string_view bytes{};
+  uint64_t local_bytes = 0;
+};
+
+// An argument that stays set from one launch to the next.
+struct HeldArgument {
+  Argument::Form form = Argument::Form::unknown;
+  std::string bytes;
+  uint64_t local_bytes = 0;
+
+  Argument view() const { return {form, bytes, local_bytes}; }
+};
+
+// As the API counts: `outer` is a grid of blocks or, for OpenCL, the global size.
+struct Shape {
+  uint32_t dimensions = 0;
+  std::array<uint64_t, 3> outer{};
+  std::optional<std::array<uint64_t, 3>> inner;
+  std::array<uint64_t, 3> offset{};
+  uint64_t shared_bytes = 0;
+};
+
+// One launch, transfer, fill or map.
+struct DeviceWork {
+  Work kind = Work::none;
+  Word queue = 0;
+  Word part = 0;
+  uint64_t bytes = 0;
+  bool ended = false;  // It was seen to end, if perhaps without times.
+  bool timed = false;
+  Word device = 0;
+  int64_t start = 0;
+  int64_t end = 0;
+
+  uint64_t launch = 0;  // The rest is for kernels.
+  const Kernel* kernel = nullptr;
+  Shape shape{};
+  const std::vector<HeldArgument>* held_arguments = nullptr;
+  std::string_view packed_arguments{};
+
+  int64_t duration() const { return end - start; }
+  Argument argument(size_t index) const;
+};
+
+// A call and all that refers into it hold only while the observer is looking at it.
+struct Call {
+  const apigen::Description* api = nullptr;
+  const apigen::Function* function = nullptr;
+  uint32_t thread = 0;
+  int64_t start = 0;
+  int64_t end = 0;
+  bool returned = false;
+  bool failed = false;
+  Word site = 0;
+  Record entry;
+  Record exit;
+  std::span<const DeviceWork> work;
+
+  // A parameter's word, or the result for apigen::the_result.
+  Word word(int parameter) const {
+    return parameter == apigen::the_result ? exit.word(0) : entry.word(parameter);
+  }
+  Word status() const { return exit.word(function->status_word); }
+  // What was captured of a parameter.
+  Blob blob(int parameter) const;
+};
+
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  // In order of return. Calls that never returned come last.
+  virtual void on_call(const Call& call) = 0;
+};
+
+}  // namespace gputap::model

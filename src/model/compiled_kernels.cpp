@@ -1,0 +1,65 @@
+#include "model/compiled_kernels.h"
+
+#include "support/error.h"
+#include "support/json.h"
+
+namespace gputap::model {
+
+const Kernel& unknown_kernel() {
+  static const Kernel kernel = [] {
+    Kernel made("(unknown kernel)", [] { return Kernel::Parameters(); });
+    made.parameters();  // Found now, as threads share it.
+    return made;
+  }();
+  return kernel;
+}
+
+void CompiledKernels::add(const Record& record) {
+  trace::BlobReader blobs = record.blobs_after(3);
+  Origin origin{std::string(blobs.next().bytes), record.word(1), sites_.module_path(record.word(2))};
+  if (const Blob slots = blobs.next(); slots.present) {
+    origin.slots.emplace(slots.count<wire::Slot>());
+    for (size_t i = 0; i < origin.slots->size(); ++i) (*origin.slots)[i] = slots.at<wire::Slot>(i);
+  }
+  const std::string key =
+      fmt::format("signature {:x} {:?} {:?}", origin.digest, origin.host_binary, origin.symbol);
+  auto entry = kernels_.find(key);
+  if (entry == kernels_.end()) {
+    Kernel kernel(binary::kernel_from_symbol(origin.symbol).full_name,
+                  [this, origin, key] { return find_parameters(origin, key); });
+    entry = kernels_.emplace(key, std::move(kernel)).first;
+  }
+  by_handle_[record.word(0)] = &entry->second;
+}
+
+const Kernel& CompiledKernels::find(Word kernel) {
+  const auto found = by_handle_.find(kernel);
+  return found != by_handle_.end() ? *found->second : unknown_kernel();
+}
+
+Kernel::Parameters CompiledKernels::find_parameters(const Origin& origin, const std::string& key) {
+  const std::string& note = notes_.get(key, [&] {
+    if (!finder_) finder_.emplace();
+    return to_text(nlohmann::json(
+        finder_->find({origin.symbol, code_.find(origin.digest), origin.host_binary}).parameters));
+  });
+  Kernel::Parameters parameters;
+  try {
+    parameters = nlohmann::json::parse(note).get<Kernel::Parameters>();
+  } catch (const nlohmann::json::exception& error) {
+    throw Error("the trace's note on {} is malformed: {}", origin.symbol, error.what());
+  }
+  if (!origin.slots) return parameters;
+  // The driver knows the layout for certain; a signature that disagrees is another kernel's.
+  const std::vector<wire::Slot>& slots = *origin.slots;
+  if (!std::ranges::equal(parameters, slots, {}, &binary::Parameter::size, &wire::Slot::size)) {
+    parameters.assign(slots.size(), {});
+  }
+  for (size_t i = 0; i < slots.size(); ++i) {
+    parameters[i].offset = slots[i].offset;
+    parameters[i].size = parameters[i].type.size = slots[i].size;
+  }
+  return parameters;
+}
+
+}  // namespace gputap::model

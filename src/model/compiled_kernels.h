@@ -1,0 +1,38 @@
+#pragma once
+
+#include "binary/signature.h"
+#include "model/code_store.h"
+#include "model/sites.h"
+
+namespace gputap::model {
+
+// Kernels that come as machine code and take one block of arguments, as in CUDA and HIP.
+class CompiledKernels {
+ public:
+  CompiledKernels(Notes& notes, const CodeStore& code, Sites& sites)
+      : notes_(notes), code_(code), sites_(sites) {}
+
+  void add(const Record& record);
+  const Kernel& find(Word kernel);
+
+ private:
+  struct Origin {
+    std::string symbol;
+    Word digest;
+    std::string host_binary;
+    std::optional<std::vector<wire::Slot>> slots;  // Where the driver gave them.
+  };
+  Kernel::Parameters find_parameters(const Origin& origin, const std::string& key);
+
+  Notes& notes_;
+  const CodeStore& code_;
+  Sites& sites_;
+  std::optional<binary::SignatureFinder> finder_;
+  std::unordered_map<std::string, Kernel> kernels_;
+  trace::WordMap<const Kernel*> by_handle_;
+};
+
+// Stands for a kernel that the trace does not describe.
+const Kernel& unknown_kernel();
+
+}  // namespace gputap::model

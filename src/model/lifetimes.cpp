@@ -1,0 +1,91 @@
+#include "model/lifetimes.h"
+
+namespace gputap::model {
+namespace {
+
+using apigen::none;
+using apigen::the_result;
+
+const std::string* handle_prefix(const apigen::Description& api, int type) {
+  if (type == none || api.types[type].kind != binary::Type::Kind::pointer) return nullptr;
+  const auto found = api.handles.find(api.types[type].name);
+  return found != api.handles.end() ? &found->second : nullptr;
+}
+
+bool is_captured(const apigen::Function& function, int parameter) {
+  return parameter != the_result && function.parameters[parameter].capture != apigen::Capture::plain;
+}
+
+template <typename Visit>
+void for_each_handle(const Call& call, int parameter, Visit visit) {
+  if (!is_captured(*call.function, parameter)) return visit(call.word(parameter));
+  const Blob blob = call.blob(parameter);
+  for (size_t i = 0; i < blob.count<Word>(); ++i) visit(blob.at<Word>(i));
+}
+
+}  // namespace
+
+int element_type(const Call& call, const apigen::Parameter& parameter) {
+  if (parameter.selector == none) return parameter.element;
+  const auto found = call.api->selected.find(call.word(parameter.selector));
+  return found != call.api->selected.end() ? found->second : none;
+}
+
+Lifetimes::Target Lifetimes::target(const apigen::Description& api, const apigen::Function& function,
+                                    int parameter, Objects& objects) {
+  if (parameter == none) return {};
+  int type = function.result_type;
+  if (parameter != the_result) {
+    const apigen::Parameter& described = function.parameters[parameter];
+    type = is_captured(function, parameter) ? described.element : described.type;
+  }
+  const std::string* prefix = handle_prefix(api, type);
+  return {parameter, prefix == nullptr, objects.kind(prefix != nullptr ? *prefix : Objects::memory_prefix)};
+}
+
+Lifetimes::Lifetimes(const apigen::Description& api, const apigen::Function& function, Objects& objects)
+    : created_(target(api, function, function.creates, objects)),
+      retained_(target(api, function, function.retains, objects)),
+      released_(target(api, function, function.releases, objects)) {
+  for (int i = 0; i < std::ssize(function.parameters); ++i) {
+    const apigen::Parameter& parameter = function.parameters[i];
+    if (parameter.is_output() && i != function.creates &&
+        (parameter.selector != none || handle_prefix(api, parameter.element) != nullptr)) {
+      outputs_.push_back(i);
+    }
+  }
+  acts_on_exit_ = function.creates != none || function.retains != none ||
+                  function.releases != none || !outputs_.empty();
+}
+
+void Lifetimes::change(const Target& target, int change, const Call& call, Objects& objects) {
+  if (target.parameter == none) return;
+  for_each_handle(call, target.parameter,
+                  [&](Word handle) { objects.change_references(handle, change, target.by_address); });
+}
+
+void Lifetimes::enter(const Call& call, Objects& objects) const {
+  change(released_, -1, call, objects);
+}
+
+void Lifetimes::exit(const Call& call, Objects& objects) const {
+  if (call.failed) return change(released_, 1, call, objects);
+  const apigen::Function& function = *call.function;
+  change(retained_, 1, call, objects);
+  if (created_.parameter != none) {
+    // The bytes of a call that does device work are what it moves, not the size of its event.
+    const uint64_t bytes = function.work == Work::none ? call.exit.word(function.bytes_word) : 0;
+    const Object object{created_.kind, 0, &function, call.site, bytes,
+                        function.parent != none ? call.word(function.parent) : 0};
+    for_each_handle(call, created_.parameter,
+                    [&](Word handle) { objects.create(handle, object, created_.by_address); });
+  }
+  for (const int output : outputs_) {
+    const std::string* prefix = handle_prefix(*call.api, element_type(call, function.parameters[output]));
+    if (prefix == nullptr) continue;
+    const uint32_t kind = objects.kind(*prefix);
+    for_each_handle(call, output, [&](Word handle) { objects.mention(handle, kind); });
+  }
+}
+
+}  // namespace gputap::model

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "model/opencl/programs.h"
+
+namespace gputap::model::opencl {
+
+// Follows clSetKernelArg, so that each launch has the arguments that were set at the time.
+class Adapter {
+ public:
+  enum class Role : uint8_t { none, set_value, set_address, clone, launch_range, launch_task };
+
+  explicit Adapter(Programs& programs) : programs_(programs) {}
+
+  static Role role_of(const apigen::Description& api, const apigen::Function& function);
+
+  void add_kernel(const Record& record);
+  // Adds the launch, if the call is one.
+  void follow(Role role, const Call& call, std::vector<DeviceWork>& work);
+  void forget_arguments();
+
+  // For a call to clSetKernelArg, the parameter that it sets.
+  const binary::Parameter* parameter_set_by(const Call& call) const;
+
+ private:
+  struct State {
+    const Kernel* kernel = nullptr;
+    std::vector<HeldArgument> arguments;
+  };
+
+  void set_argument(Role role, const Call& call);
+  DeviceWork launch(Role role, const Call& call);
+
+  Programs& programs_;
+  trace::WordMap<State> kernels_;
+};
+
+}  // namespace gputap::model::opencl

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+
+#include "binary/opencl/source.h"
+#include "model/code_store.h"
+#include "model/notes.h"
+
+namespace gputap::model::opencl {
+
+// OpenCL programs, and the signatures of their kernels.
+class Programs {
+ public:
+  Programs(Notes& notes, const CodeStore& code, std::string directory)
+      : notes_(notes), code_(code), directory_(std::move(directory)) {}
+
+  void add_program(const Record& record);
+  void add_build(const Record& record);
+  void note_includes(Word program);
+
+  // The kernel that an opencl_kernel record describes.
+  const Kernel& kernel(const Record& record);
+
+ private:
+  // One source with its options. A linked program has several.
+  struct Unit {
+    Word digest = 0;
+    std::string options;
+    std::map<std::string, Word> headers;
+    std::optional<std::vector<binary::Kernel>> kernels;
+  };
+  struct Program {
+    Word source_digest = 0;  // Zero if it was made from a binary.
+    std::vector<Unit*> units;
+  };
+
+  std::map<std::string, std::string> includes(const Unit& unit);
+  const binary::Kernel* declaration(const std::vector<Unit*>& units, const std::string& name);
+
+  Notes& notes_;
+  const CodeStore& code_;
+  std::string directory_;
+  std::unordered_map<Word, Program> programs_;
+  std::unordered_map<std::string, Unit> units_;
+  std::unordered_map<std::string, Kernel> kernels_;
+};
+
+}  // namespace gputap::model::opencl

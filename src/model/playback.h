@@ -1,0 +1,86 @@
+#pragma once
+
+#include "model/catalog.h"
+#include "model/device_clock.h"
+#include "model/lifetimes.h"
+#include "model/opencl/adapter.h"
+#include "model/trace.h"
+#include "trace/late_records.h"
+#include "trace/record_merger.h"
+
+namespace gputap::model {
+
+// Plays one process's records back as calls, keeping track of its objects and kernels.
+class Playback {
+ public:
+  struct Options {
+    bool names_arguments = false;
+    trace::ProcessReader::Mode mode = trace::ProcessReader::Mode::snapshot;
+  };
+  Playback(Trace& trace, const trace::ProcessFiles& files, Options options);
+  Playback(const Playback&) = delete;
+
+  // Plays all that is left, and then the calls that never returned.
+  void play(Observer& observer);
+  // Plays what has come since the last time, but gives recent commands time to finish.
+  // Returns false once the process has ended.
+  bool play_settled(Observer& observer);
+  // False in the moment between the making of a process's file and its first chunks.
+  bool has_begun() { return reader_.clock().is_calibrated(); }
+
+  const trace::ProcessInfo& info() const { return reader_.info(); }
+  // Final once everything has been played.
+  trace::Integrity integrity() const;
+  Catalog& catalog() { return catalog_; }
+  const Objects& objects() const { return objects_; }
+  const opencl::Adapter& opencl() const { return opencl_; }
+  // No work that is yet to be shown starts before this, if `now` is the last call's end.
+  int64_t earliest_open_call(int64_t now);
+
+ private:
+  struct Traits {
+    const apigen::Description* api = nullptr;
+    const apigen::Function* function = nullptr;
+    opencl::Adapter::Role role{};
+    Lifetimes lifetimes;
+  };
+  // Calls nest when a driver calls back into the program.
+  struct Thread {
+    struct Frame {
+      const Traits* traits;
+      size_t start;  // In `words`: its entry, then its launch records.
+      Word failure_site;
+    };
+    std::vector<Frame> frames;
+    std::vector<Word> words;
+    size_t used = 0;
+
+    void keep(const Record& record);
+  };
+
+  void read(Observer& observer, uint64_t until, int64_t patient_from);
+  const Traits* traits_for(uint32_t type);
+  bool enter(Thread& thread, const Record& entry, int64_t patient_from);
+  void leave(uint32_t id, Thread& thread, const Record& exit, Observer& observer);
+  void finish_call(uint32_t id, Thread& thread, const Record* exit, Observer& observer);
+  void collect_work(const Traits& traits, trace::Words launches, Call& call);
+  void take_fact(uint32_t id, Thread& thread, const Record& fact, Observer& observer);
+  int64_t time_of(uint64_t ticks) { return reader_.clock().ns(ticks) + host_offset_; }
+
+  Trace& trace_;
+  trace::ProcessReader reader_;
+  trace::RecordMerger merger_{reader_};
+  trace::LateRecords late_{reader_};
+  int64_t host_offset_;
+  Catalog catalog_;
+  opencl::Adapter opencl_{catalog_.opencl_programs};
+  Objects objects_;
+  DeviceClock device_clock_;
+  std::vector<std::optional<std::vector<Traits>>> traits_;  // By API, then function.
+  std::unordered_map<uint32_t, Thread> threads_;
+  std::vector<DeviceWork> work_;
+  std::vector<Word> late_words_;
+  uint64_t undescribed_calls_ = 0;
+};
+
+}  // namespace gputap::model

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+
+#include "binary/symbolizer.h"
+#include "model/call.h"
+#include "model/notes.h"
+
+namespace gputap::model {
+
+// Where in the user's own code a call was made.
+struct Site {
+  std::string function;
+  std::string file;
+  uint32_t line = 0;
+  std::string module;
+  uint64_t address = 0;  // In the module.
+  std::string text;      // "main.c:58", "solve (libfoo.so)" or "a.out+0x1f2c"; empty if unknown.
+};
+
+class Sites {
+ public:
+  explicit Sites(Notes& notes) : notes_(notes) {}
+
+  void add_module(const Record& record);
+  void add_stack(const Record& record);
+
+  const Site& find(Word site);
+  // Empty if the trace names no file for this address.
+  std::string module_path(Word address);
+
+ private:
+  struct Module {
+    Word start = 0;
+    Word bias = 0;
+    std::string path;
+    std::string build_id;
+    bool opened = false;
+    std::optional<binary::Symbolizer> symbolizer;
+  };
+
+  Module* module_at(Word address);
+  Site choose(const std::vector<Word>& stack);
+
+  Notes& notes_;
+  std::map<Word, Module> modules_;  // By their ends.
+  std::unordered_map<Word, std::vector<Word>> stacks_;
+  std::unordered_map<Word, Site> sites_;
+};
+
+}  // namespace gputap::model

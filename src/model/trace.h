@@ -1,0 +1,30 @@
+#pragma once
+
+#include <deque>
+#include <mutex>
+
+#include "apigen/description.h"
+#include "trace/directory.h"
+
+namespace gputap::model {
+
+// An open trace: its directory, and the API descriptions that its processes share.
+class Trace {
+ public:
+  explicit Trace(const std::filesystem::path& path);
+
+  const trace::Directory& directory() const { return directory_; }
+  // The zero of all times, in nanoseconds since 1970.
+  int64_t start_ns() const { return start_ns_; }
+  // Null if it is missing or damaged. Safe from several threads.
+  const apigen::Description* description(uint32_t id);
+
+ private:
+  trace::Directory directory_;
+  int64_t start_ns_ = 0;
+  std::mutex mutex_;
+  std::vector<std::filesystem::path> unread_;
+  std::deque<apigen::Description> descriptions_;
+};
+
+}  // namespace gputap::model

@@ -1,0 +1,1 @@
+gputap_folder(record gputap_model)

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <thread>
+
+#include "model/catalog.h"
+#include "record/drainer.h"
+
+namespace gputap::record {
+
+// Stores the notes that a process's facts call for. Reading DWARF can take a while, so it has a
+// thread of its own and the pool keeps draining. Its destructor waits for what is left.
+class Annotator {
+ public:
+  Annotator(trace::ProcessWriter& writer, const std::string& directory);
+  Annotator(const Annotator&) = delete;
+  ~Annotator();
+
+  void add(std::vector<OwnedRecord> facts);
+
+ private:
+  void work();
+
+  model::Notes::Stored notes_;
+  model::Catalog catalog_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<OwnedRecord> facts_;
+  bool closing_ = false;
+  std::thread thread_;
+};
+
+}  // namespace gputap::record

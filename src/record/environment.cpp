@@ -1,0 +1,68 @@
+#include "record/environment.h"
+
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#include "support/error.h"
+#include "wire/session.h"
+
+namespace gputap::record {
+namespace {
+
+namespace fs = std::filesystem;
+
+// By name, never by prefix: a trace must not pick up a secret.
+constexpr std::array relevant_names{
+    "CUDA_VISIBLE_DEVICES", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING",  "HIP_VISIBLE_DEVICES",
+    "HIP_LAUNCH_BLOCKING",  "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL",   "OCL_ICD_VENDORS",
+    "OPENCL_LAYERS",        "POCL_DEVICES",         "OPENCV_OPENCL_DEVICE", "PYOPENCL_CTX",
+    "OMP_NUM_THREADS"};
+
+// LD_PRELOAD is split at spaces and colons and expands $NAME, with no way to escape them.
+fs::path preloadable(const fs::path& library) {
+  if (library.native().find_first_of(" :$") == std::string::npos) return library;
+  const fs::path links = fmt::format("/tmp/gputap-{}", geteuid());
+  mkdir(links.c_str(), 0755);
+  struct stat status{};
+  if (lstat(links.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
+      (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
+    throw Error("{} cannot be preloaded, and {} is not yours to link it from; install gputap under a "
+                "path with no space or colon", library.string(), links.string());
+  }
+  const fs::path link = links / fmt::format("{:016x}.so", XXH3_64bits(library.c_str(), library.native().size()));
+  if (symlink(library.c_str(), link.c_str()) != 0 && errno != EEXIST) throw SystemError("create", link);
+  return link;
+}
+
+std::string prepended(const std::string& first, const char* variable) {
+  const char* rest = std::getenv(variable);
+  return rest != nullptr && *rest != '\0' ? first + ':' + rest : first;
+}
+
+}  // namespace
+
+fs::path injected_library() {
+  fs::path library = library_directory() / "libgputap.so";
+  if (!fs::exists(library)) throw Error("{} is missing; install gputap again", library.string());
+  return library;
+}
+
+Variables tracing_variables(const Session& session) {
+  const std::string library = preloadable(injected_library());
+  return {{"LD_PRELOAD", prepended(library, "LD_PRELOAD")},
+          // AddressSanitizer otherwise refuses to run after another preload.
+          {"ASAN_OPTIONS", prepended("verify_asan_link_order=0", "ASAN_OPTIONS")},
+          {wire::session_variable, session.key},
+          {wire::trace_variable, session.trace},
+          {wire::program_variable, program_path()}};
+}
+
+Variables relevant_variables() {
+  Variables variables;
+  for (const char* name : relevant_names) {
+    if (const char* value = std::getenv(name)) variables[name] = value;
+  }
+  return variables;
+}
+
+}  // namespace gputap::record

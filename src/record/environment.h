@@ -1,0 +1,20 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "record/recorder.h"
+
+namespace gputap::record {
+
+using Variables = std::map<std::string, std::string>;
+
+// The variables that must change for a command to be traced.
+Variables tracing_variables(const Session& session);
+
+// The set variables that choose devices or change how GPU runtimes behave.
+Variables relevant_variables();
+
+std::filesystem::path injected_library();
+
+}  // namespace gputap::record

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <condition_variable>
+#include <list>
+#include <thread>
+
+#include "record/recording.h"
+
+namespace gputap::record {
+
+struct Session {
+  std::string key;  // The value of wire::session_variable.
+  std::filesystem::path trace;
+  bool live = false;
+};
+
+// What the recorder has seen so far.
+struct Outcome {
+  uint64_t processes = 0;
+  uint64_t running = 0;
+  uint64_t calls = 0;  // Of the processes that have ended.
+  std::array<char, 1024> failure{};  // The first.
+};
+
+// Records the processes that connect, each on a thread of its own.
+class Recorder {
+ public:
+  explicit Recorder(Session session) : session_(std::move(session)) {}
+
+  void serve(File connection);
+  // Waits until each process that has ended has its trace complete.
+  Outcome settle();
+  bool is_idle();
+
+ private:
+  struct Client {
+    Recording* recording = nullptr;
+    uint64_t round = 0;  // The last one in which its process was found running.
+  };
+
+  void record(File connection, Client& client);
+
+  Session session_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::list<Client> clients_;
+  uint64_t round_ = 0;
+  Outcome outcome_;
+};
+
+}  // namespace gputap::record

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "record/annotator.h"
+#include "record/drainer.h"
+
+namespace gputap::record {
+
+// The recording of one process image, from the making of its pool to its last checkpoint.
+class Recording {
+ public:
+  Recording(const std::filesystem::path& trace, int64_t pid, bool live);
+
+  File open_pool_for_process() const { return pool_.open_for_process(); }
+
+  // Sleeps until there is something to do.
+  void wait();
+  // Does it. Returns false once the process has ended.
+  bool step();
+  void finish();
+
+  // From any thread: ends the wait.
+  void poke() { wire::request(pool_.pool(), wire::drain_all); }
+
+  // Why recording stopped early, if it did.
+  const std::string& failure() const { return failure_; }
+  uint64_t calls() const { return drainer_.drained_calls(); }
+
+ private:
+  void drain(bool all, bool checkpoint);
+  void make_room();
+  void stop(std::string reason);
+
+  trace::ProcessFiles files_;
+  trace::Checkpoint origin_;
+  trace::ProcessInfo info_;
+  trace::ProcessWriter writer_;
+  PoolFile pool_;
+  Drainer drainer_{pool_, writer_};
+  std::optional<Annotator> annotator_;
+  bool live_;
+  uint64_t period_ns_;
+  uint64_t last_checkpoint_ns_ = 0;
+  bool has_news_ = false;
+  uint32_t seals_seen_ = 0;
+  int fruitless_passes_ = 0;
+  std::string failure_;
+};
+
+}  // namespace gputap::record

@@ -1,0 +1,39 @@
+// Text as people read and type it.
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gputap {
+
+// Nothing unless all of `text` is the number.
+template <typename Number>
+std::optional<Number> parse_number(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number)
+                                                                  : std::nullopt;
+}
+
+// A separator at the very end starts no further piece.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+// Three significant digits: "12.4 µs", "1.50 MiB".
+void append_duration(std::string& out, int64_t ns);
+std::string duration_text(int64_t ns);
+std::string size_text(uint64_t bytes);
+// "20,002", and "20,002 launches" or "1 launch".
+std::string count_text(uint64_t count);
+std::string count_text(uint64_t count, std::string_view one, std::string_view many = "");
+
+// With control characters escaped, so that a name cannot drive the terminal or break a line.
+void append_printable(std::string& out, std::string_view text);
+std::string printable(std::string_view text);
+// The words as one would type them into a shell.
+std::string shell_text(const std::vector<std::string>& words);
+
+}  // namespace gputap

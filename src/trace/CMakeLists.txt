@@ -1,0 +1,1 @@
+gputap_folder(trace gputap_support PkgConfig::xxhash tsl::robin_map)

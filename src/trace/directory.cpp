@@ -1,0 +1,190 @@
+#include "trace/directory.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <xxhash.h>
+
+#include <algorithm>
+
+#include "support/error.h"
+#include "support/file.h"
+#include "support/text.h"
+#include "wire/pool.h"
+
+namespace gputap::trace {
+namespace {
+
+constexpr std::string_view lost_extension = ".lost";
+constexpr std::string_view status_extension = ".status";
+
+// Takes ".NUMBER" off the end of `name`.
+std::optional<uint64_t> take_number(std::string& name) {
+  const size_t dot = name.rfind('.');
+  if (dot == std::string::npos) return std::nullopt;
+  const auto number = parse_number<uint64_t>(std::string_view(name).substr(dot + 1));
+  name.resize(dot);
+  return number;
+}
+
+std::vector<fs::path> files_in(const fs::path& directory) {
+  std::error_code error;
+  const fs::directory_iterator entries(directory, error);
+  if (error) throw SystemError("list", directory, error.value());
+  return {begin(entries), end(entries)};
+}
+
+bool belongs_to_trace(const fs::path& file) {
+  const std::string extension = file.extension();
+  return file.filename() == manifest_name || extension == calls_extension ||
+         extension == pool_extension || extension == api_extension || extension == lost_extension ||
+         extension == status_extension;
+}
+
+// Making the manifest is what claims a directory, so two runs cannot both have it. What a full disk
+// keeps out is not needed: readers do without the manifest, and know the installed descriptions.
+void populate(const fs::path& path, const Manifest& manifest) {
+  const auto write = [](const fs::path& name, std::string_view bytes) {
+    const File file(name, O_WRONLY | O_CREAT | O_EXCL);
+    try {
+      file.write_at(0, bytes);
+    } catch (const SystemError& error) {
+      if (!error.is_lack_of_space()) throw;
+    }
+  };
+  write(path / manifest_name, serialize(manifest));
+  for (const fs::path& installed : files_in(library_directory() / "apis")) {
+    const std::string bytes = read_file(installed);
+    write(path / description_name(installed.stem().native(), bytes), bytes);
+  }
+}
+
+}  // namespace
+
+Directory::Directory(fs::path path) : path_(std::move(path)) {
+  if (!fs::exists(path_)) {
+    throw Error("{} does not exist; record a trace with 'gputap run'", path_.string());
+  }
+  if (!is_trace(path_)) {
+    throw Error("{} is not a trace; give the directory that 'gputap run' made, which holds {}",
+                path_.string(), manifest_name);
+  }
+  const fs::path file = path_ / manifest_name;
+  if (fs::is_regular_file(file)) manifest_ = parse_manifest(read_file(file), file.native());
+}
+
+std::vector<ProcessFiles> Directory::processes() const {
+  std::map<std::string, ProcessFiles> by_stem;
+  std::map<std::pair<std::string, int64_t>, int> statuses;
+  for (const fs::path& file : files_in(path_)) {
+    const std::string extension = file.extension();
+    const bool is_marker = extension == lost_extension || extension == status_extension;
+    if (!is_marker && extension != calls_extension && extension != pool_extension) continue;
+    std::string name = file.stem();
+    const auto marked = is_marker ? take_number(name) : 0;
+    const std::string stem = name;
+    const auto start = extension != status_extension ? take_number(name) : 0;
+    const auto pid = take_number(name);
+    if (!marked || !start || !pid) continue;
+    if (extension == status_extension) {
+      statuses[{name, *pid}] = *marked;
+      continue;
+    }
+    ProcessFiles& files = by_stem[stem];
+    files = {path_ / stem, name, static_cast<int64_t>(*pid), *start,
+             is_marker ? marked : files.lost_calls};
+  }
+  std::vector<ProcessFiles> list;
+  list.reserve(by_stem.size());
+  for (auto& [stem, files] : by_stem) {
+    const auto status = statuses.find({files.host, files.pid});
+    if (status != statuses.end()) files.wait_status = status->second;
+    list.push_back(std::move(files));
+  }
+  std::ranges::sort(list, {}, &ProcessFiles::start);
+  return list;
+}
+
+std::vector<fs::path> Directory::descriptions() const {
+  std::vector<fs::path> files = files_in(path_);
+  std::erase_if(files, [](const fs::path& file) { return file.extension() != api_extension; });
+  return files;
+}
+
+bool is_trace(const fs::path& path) {
+  std::error_code error;
+  if (fs::is_regular_file(path / manifest_name, error)) return true;
+  if (error && error.value() == EACCES) throw SystemError("open", path, EACCES);
+  if (!fs::is_directory(path, error)) return false;
+  const std::vector<fs::path> files = files_in(path);
+  return !files.empty() && std::ranges::all_of(files, belongs_to_trace) &&
+         std::ranges::count(files, fs::path(calls_extension), &fs::path::extension) > 0;
+}
+
+std::optional<fs::path> newest_trace(const fs::path& parent) {
+  std::optional<std::pair<fs::file_time_type, fs::path>> newest;
+  for (const fs::path& candidate : files_in(parent)) {
+    std::error_code error;
+    const std::pair entry(fs::last_write_time(candidate / manifest_name, error), candidate);
+    if (!error && (!newest || entry > *newest)) newest = entry;
+  }
+  return newest ? std::optional(newest->second.lexically_normal()) : std::nullopt;
+}
+
+void create_trace(const fs::path& path, const Manifest& manifest, bool overwrite) {
+  if (is_trace(path)) {
+    if (!overwrite) {
+      throw Error("{} already holds a trace; choose another name with -o, or add --overwrite",
+                  path.string());
+    }
+    for (const fs::path& file : files_in(path)) {
+      if (belongs_to_trace(file) && unlink(file.c_str()) != 0) throw SystemError("remove", file);
+    }
+  } else if (fs::exists(path) && !(fs::is_directory(path) && fs::is_empty(path))) {
+    throw Error("{} exists and is not a trace; choose another name with -o", path.string());
+  }
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error) throw SystemError("create", path, error.value());
+  populate(path, manifest);
+}
+
+fs::path create_fresh_trace(const std::string& name, const Manifest& manifest) {
+  for (int number = 1;; ++number) {
+    const fs::path path = number == 1 ? name + ".gputap" : fmt::format("{}-{}.gputap", name, number);
+    if (mkdir(path.c_str(), 0777) == 0) {
+      populate(path, manifest);
+      return path;
+    }
+    if (errno != EEXIST) throw SystemError("create", path);
+  }
+}
+
+std::string host_name() {
+  utsname system{};
+  uname(&system);
+  std::string name = system.nodename;
+  std::ranges::replace(name, '/', '_');
+  return name;
+}
+
+ProcessFiles name_process(const fs::path& trace, int64_t pid) {
+  const uint64_t start = wire::clock_ns(CLOCK_REALTIME);
+  const std::string host = host_name();
+  return {trace / fmt::format("{}.{}.{}", host, pid, start), host, pid, start};
+}
+
+std::string description_name(std::string_view api, std::string_view bytes) {
+  return fmt::format("{}.{:016x}{}", api, XXH3_64bits(bytes.data(), bytes.size()), api_extension);
+}
+
+void mark_lost(const ProcessFiles& files, uint64_t calls) {
+  write_file(files.with(fmt::format(".{}{}", calls, lost_extension)), "");
+}
+
+void mark_wait_status(const fs::path& trace, int64_t pid, int status) {
+  const std::string name = fmt::format("{}.{}.{}{}", host_name(), pid, status, status_extension);
+  mknod((trace / name).c_str(), S_IFREG | 0666, 0);  // Without it, only a signal's name is unknown.
+}
+
+}  // namespace gputap::trace

@@ -1,0 +1,64 @@
+// The files of a trace, and how they are named.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "trace/metadata.h"
+
+namespace gputap::trace {
+
+namespace fs = std::filesystem;
+
+inline constexpr std::string_view manifest_name = "gputap.json";
+inline constexpr std::string_view calls_extension = ".calls";
+inline constexpr std::string_view pool_extension = ".pool";
+inline constexpr std::string_view api_extension = ".api";
+
+// The files of one process image share the stem "HOST.PID.START".
+struct ProcessFiles {
+  fs::path stem;
+  std::string host;
+  int64_t pid = 0;
+  uint64_t start = 0;
+  std::optional<uint64_t> lost_calls;  // From a marker, which stands in for the last checkpoint.
+  std::optional<int> wait_status;      // Known for the command itself.
+
+  fs::path with(std::string_view extension) const { return stem.native() + std::string(extension); }
+};
+
+class Directory {
+ public:
+  // Throws Error if `path` is no trace.
+  explicit Directory(fs::path path);
+
+  const fs::path& path() const { return path_; }
+  // Nothing if it is damaged; the rest of the trace does not depend on it.
+  const std::optional<Manifest>& manifest() const { return manifest_; }
+  // As they are now, oldest first.
+  std::vector<ProcessFiles> processes() const;
+  std::vector<fs::path> descriptions() const;
+
+ private:
+  fs::path path_;
+  std::optional<Manifest> manifest_;
+};
+
+bool is_trace(const fs::path& path);
+std::optional<fs::path> newest_trace(const fs::path& parent);
+
+// Makes `path` an empty trace. It may be missing, empty or, with `overwrite`, a trace.
+void create_trace(const fs::path& path, const Manifest& manifest, bool overwrite);
+// The same in the current directory, under the first free name of NAME.gputap, NAME-2.gputap, ...
+fs::path create_fresh_trace(const std::string& name, const Manifest& manifest);
+
+std::string host_name();
+ProcessFiles name_process(const fs::path& trace, int64_t pid);
+std::string description_name(std::string_view api, std::string_view bytes);
+
+// Markers are empty files whose names say it all, so they can be made on a full disk.
+void mark_lost(const ProcessFiles& files, uint64_t calls);
+void mark_wait_status(const fs::path& trace, int64_t pid, int status);
+
+}  // namespace gputap::trace

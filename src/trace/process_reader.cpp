@@ -1,0 +1,159 @@
+#include "trace/process_reader.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+
+#include "support/compression.h"
+#include "support/error.h"
+#include "trace/undrained.h"
+
+namespace gputap::trace {
+
+// The pool is read before the file: a block that is drained in between is then found in the file.
+ProcessReader::ProcessReader(ProcessFiles files, Mode mode) : files_(std::move(files)), mode_(mode) {
+  info_ = {files_.host, files_.pid};
+  std::vector<Run> blocks = mode == Mode::snapshot ? copy_pool() : std::vector<Run>();
+  const fs::path path = files_.with(calls_extension);
+  if (fs::is_regular_file(path)) file_ = File(path, O_RDONLY);
+  refresh();
+  add_pool_runs(std::move(blocks));
+}
+
+void ProcessReader::refresh() {
+  if (!file_) return;
+  uint64_t end = scan_.end;
+  scan_chunks(file_, scan_, [&](const Chunk& chunk) {
+    if (chunk.offset > end) count_damage(chunk.offset - end);
+    end = scan_.end;
+    add(chunk);
+  });
+}
+
+void ProcessReader::add(const Chunk& chunk) {
+  if (chunk.header.kind == ChunkKind::records) {
+    runs_.push_back({chunk});
+  } else if (!read_small_chunk(chunk)) {
+    count_damage(sizeof chunk.header + chunk.header.size);
+  }
+}
+
+bool ProcessReader::read_small_chunk(const Chunk& chunk) try {
+  if (!read_payload(file_, chunk, payload_)) return false;
+  if (chunk.header.kind == ChunkKind::process) {
+    const std::optional<ProcessInfo> info = parse_process_info(payload_);
+    info_ = info.value_or(info_);
+    return info.has_value();
+  }
+  if (chunk.header.kind == ChunkKind::checkpoint) {
+    last_checkpoint_ = Blob{payload_}.at<Checkpoint>(0);
+    clock_.add(last_checkpoint_.ticks, last_checkpoint_.monotonic_ns);
+    closed_ = last_checkpoint_.is_last != 0;
+  } else if (chunk.header.kind == ChunkKind::note) {
+    std::string text;
+    std::string_view frame = payload_;
+    decompress_frame(frame, text, max_chunk_bytes);
+    const size_t line = text.find('\n');
+    notes_[text.substr(0, line)] = text.substr(line + 1);
+  }
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
+std::vector<Run> ProcessReader::copy_pool() try {
+  const fs::path path = files_.with(pool_extension);
+  const MappedFile mapping(path);
+  if (mapping.bytes().size() < wire::pool_bytes(0)) return {};
+  const auto& pool = *reinterpret_cast<const wire::Pool*>(mapping.bytes().data());
+  if (pool.magic != wire::pool_magic) return {};
+  integrity_.running = flock(File(path, O_RDONLY).descriptor(), LOCK_SH | LOCK_NB) != 0 &&
+                       errno == EWOULDBLOCK;
+  const size_t block_count = mapping.bytes().size() / wire::block_bytes - 1;
+  has_pool_ = integrity_.running || block_count >= pool.block_count.load();
+  integrity_.lost_calls = pool.lost_calls.load();
+  integrity_.ending = pool.ending.load();
+  std::vector<Run> blocks;
+  for (const BlockState& block : blocks_in_use(pool, block_count)) {
+    const Words words = words_from(pool, block, block.position);
+    Run run{{{.stream = block.stream, .thread = block.thread, .position = block.position}},
+            {words.begin(), words.end()}};
+    std::atomic_thread_fence(std::memory_order_acquire);
+    const wire::Block& now = pool.blocks()[block.index];
+    const bool reused = now.used.load() < block.used || now.stream != block.stream ||
+                        now.position != block.position;
+    if (!reused) blocks.push_back(std::move(run));
+  }
+  return blocks;
+} catch (const SystemError& error) {
+  if (error.code() != ENOENT) throw;
+  return {};
+}
+
+void ProcessReader::add_pool_runs(std::vector<Run> blocks) {
+  if (blocks.empty()) return;
+  std::unordered_map<uint32_t, uint64_t> in_file;
+  for (const Run& run : runs_) {
+    in_file[run.chunk.header.stream] = run.chunk.header.position + run.chunk.header.run.words;
+  }
+  Packer summarizer;
+  for (Run& run : blocks) {
+    ChunkHeader& header = run.chunk.header;
+    std::vector<Word>& words = run.from_pool;
+    const uint64_t drained = std::max(in_file[header.stream], header.position) - header.position;
+    if (drained >= words.size()) continue;
+    words.erase(words.begin(), words.begin() + drained);
+    header.position += drained;
+    payload_.clear();
+    header.run = summarizer.pack(words, payload_);
+    if (header.run.words < words.size()) count_damage((words.size() - header.run.words) * sizeof(Word));
+    words.resize(header.run.words);
+    if (!words.empty()) runs_.push_back(std::move(run));
+  }
+}
+
+void ProcessReader::load(size_t index, std::vector<Word>& words) {
+  Run& run = runs_[index];
+  if (!run.from_pool.empty()) {
+    words = run.from_pool;
+    return;
+  }
+  if (!run.damaged) {
+    try {
+      if (!read_payload(file_, run.chunk, payload_)) throw Error("bad checksum");
+      return unpack(payload_, run.chunk.header.run.words, words);
+    } catch (const Error&) {
+      run.damaged = true;
+      count_damage(sizeof run.chunk.header + run.chunk.header.size);
+      integrity_.damaged_calls += run.chunk.header.run.calls;
+    }
+  }
+  words.clear();
+}
+
+void ProcessReader::count_damage(uint64_t bytes) {
+  ++integrity_.damaged_chunks;
+  integrity_.damaged_bytes += bytes;
+}
+
+Integrity ProcessReader::integrity() const {
+  Integrity result = integrity_;
+  result.lost_calls = std::max(
+      {result.lost_calls, last_checkpoint_.lost_calls, files_.lost_calls.value_or(0)});
+  if (closed_) result.ending = last_checkpoint_.ending;
+  // A marker comes with no word on the ending, and a death is not to be made up.
+  if (files_.lost_calls) result.ending = wire::Ending::exit;
+  result.running = result.running && !closed_;
+  result.cut = !closed_ && !has_pool_ && !files_.lost_calls;
+  if (closed_ && scan_.trailing_bytes != 0) {
+    ++result.damaged_chunks;
+    result.damaged_bytes += scan_.trailing_bytes;
+  }
+  const int status = files_.wait_status.value_or(0);
+  if (WIFSIGNALED(status) && result.ending != wire::Ending::exec) result.signal = WTERMSIG(status);
+  return result;
+}
+
+}  // namespace gputap::trace

@@ -1,0 +1,115 @@
+// Records: what a traced thread writes. docs/trace-format.md has the layouts in full.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace gputap::wire {
+
+using Word = uint64_t;
+
+// A record is this header, then plain words, then blobs.
+struct RecordHeader {
+  uint32_t type;
+  uint32_t words;  // Those after the header.
+  uint64_t ticks;
+};
+static_assert(sizeof(RecordHeader) == 16);
+inline constexpr size_t header_words = 2;
+
+// A longer record travels as fragments, so that every record fits in a block.
+inline constexpr size_t max_record_words = 1000;
+inline constexpr uint64_t max_blob_bytes = uint64_t{1} << 31;
+
+// A blob is a word with its length in bytes, then the bytes, padded with zeros to whole words.
+inline constexpr Word blob_absent = Word{1} << 63;  // The pointer was null or unreadable.
+inline constexpr Word blob_cut = Word{1} << 62;     // Only the start was kept.
+
+constexpr size_t words_for(size_t bytes) { return (bytes + sizeof(Word) - 1) / sizeof(Word); }
+
+// A call is an entry record and an exit record, which its API's description explains.
+constexpr uint32_t entry_type(uint32_t api, uint32_t function) { return api << 16 | function << 1; }
+constexpr uint32_t exit_type(uint32_t api, uint32_t function) {
+  return entry_type(api, function) | 1;
+}
+constexpr uint32_t api_of(uint32_t type) { return type >> 16; }
+constexpr uint32_t function_of(uint32_t type) { return (type & 0xffff) >> 1; }
+constexpr bool is_entry(uint32_t type) { return api_of(type) != 0 && (type & 1) == 0; }
+
+// API 0 holds facts that no call shows. Each comment lists words, then blobs after a semicolon.
+enum Fact : uint32_t {
+  fragment = 1,      // is first, is last; a piece of a whole record
+  module = 2,        // start, end, load bias; path, build id
+  stack = 3,         // site; return addresses, innermost first
+  failure_site = 4,  // site of the call that is about to return an error
+  code = 5,          // digest; source text or binary
+  device = 6,        // device; name
+  notice = 7,        // ; text for the user, about something that was not recorded
+  kernel = 8,        // kernel, code digest, an address in the host binary; symbol, Slot array
+  launch = 9,        // Launch; the arguments, laid out by the kernel's slots
+
+  opencl_program = 32,  // program, ProgramForm, code digest
+  opencl_build = 33,    // program; options, header programs, their names, linked programs
+  opencl_kernel = 34,   // kernel, program; name, OpenClParameter array, names and type names
+
+  // From here on a record is written after its command's call, and starts with that command.
+  first_late = 256,
+  device_span = first_late,  // DeviceSpan
+};
+constexpr bool is_late(uint32_t type) { return api_of(type) == 0 && type >= first_late; }
+// The facts from which the recorder works out notes, and the fragments that may carry them.
+constexpr bool describes_code(uint32_t type) {
+  return type < first_late && type != failure_site && type != launch;
+}
+
+enum class Work : Word {
+  none,
+  kernel,
+  to_device,
+  to_host,
+  on_device,
+  copy,  // The direction is not known.
+  fill,
+  map,
+  unmap,
+  migrate,
+};
+
+// Where `queued` is set, the times are on the device's clock, and that one lies inside the call.
+// Otherwise they are on the host's monotonic clock.
+struct DeviceSpan {
+  Word command;
+  Word part;  // Tells apart the pieces of one command, such as the nodes of a graph.
+  Word device;
+  Word queued;
+  Word start;
+  Word end;  // Zero if the command ended without times.
+  Work work;  // This and `bytes` are set where the driver knows better than the call.
+  Word bytes;
+};
+
+// Written inside the call that launches. OpenCL has no need of it: its calls say it all.
+struct Launch {
+  Word kernel;
+  Word number;
+  Word part;
+  Word queue;
+  std::array<Word, 3> grid;
+  std::array<Word, 3> block;
+  Word shared_bytes;
+};
+
+struct Slot {
+  uint32_t offset;
+  uint32_t size;
+};
+
+enum class ProgramForm : Word { source, binary, intermediate };
+
+struct OpenClParameter {
+  uint32_t address_qualifier;  // Zero if the driver tells nothing of this parameter.
+  uint32_t type_qualifier;
+};
+
+}  // namespace gputap::wire
