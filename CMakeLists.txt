@@ -34,6 +34,8 @@ add_subdirectory(src/model)
 add_subdirectory(src/record)
 add_subdirectory(src/analysis)
 add_subdirectory(src/cli)
+add_subdirectory(examples)
+add_subdirectory(bench)
 
 include(CTest)
 if(BUILD_TESTING)

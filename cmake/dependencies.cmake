@@ -1,7 +1,7 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(CLI11 REQUIRED)
-find_package(OpenCLHeaders REQUIRED)
+find_package(OpenCL REQUIRED)
 find_package(RapidJSON REQUIRED)
 find_package(tsl-robin-map REQUIRED)
 find_package(fmt REQUIRED)

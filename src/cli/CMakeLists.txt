@@ -4,3 +4,6 @@ target_link_libraries(gputap PRIVATE gputap_analysis gputap_record CLI11::CLI11)
 set_source_files_properties(main.cpp PROPERTIES
                             COMPILE_DEFINITIONS GPUTAP_VERSION="${PROJECT_VERSION}")
 set_target_properties(gputap PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${GPUTAP_BIN_DIR})
+
+add_executable(device-probe probe/main.cpp)
+set_target_properties(device-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${GPUTAP_LIB_DIR})

@@ -28,6 +28,11 @@ struct Verb {
   std::vector<std::string>* command = nullptr;
 };
 
+Verb run_verb();
+Verb report_verb();
+Verb show_verb();
 Verb kernels_verb();
+Verb doctor_verb();
+Verb record_one_verb();
 
 }  // namespace gputap::cli

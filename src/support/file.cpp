@@ -79,6 +79,17 @@ MappedFile::~MappedFile() {
   if (!bytes_.empty()) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
 }
 
+TemporaryDirectory::TemporaryDirectory() {
+  std::string name = std::filesystem::temp_directory_path() / "gputap-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) throw SystemError("create", name);
+  path_ = name;
+}
+
+TemporaryDirectory::~TemporaryDirectory() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
 std::string read_file(const std::filesystem::path& path) {
   return File(path, O_RDONLY).read_to_end();
 }

@@ -1,0 +1,1 @@
+gputap_opencl_program(opencl_load opencl_load.c)

@@ -1,0 +1,1 @@
+gputap_opencl_program(heat heat.c)

@@ -1,0 +1,92 @@
+// device-probe opencl|cuda|hip: prints an API's devices, a line each, or on standard error why it
+// has none. It is a program of its own so that `doctor` can trace it, and outlive a broken driver.
+#include <dlfcn.h>
+
+#include <array>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <initializer_list>
+#include <string>
+
+namespace {
+
+[[noreturn]] void fail(const std::string& reason) {
+  std::fputs(reason.c_str(), stderr);
+  std::exit(1);
+}
+
+class Library {
+ public:
+  explicit Library(std::initializer_list<const char*> names) {
+    for (const char* name : names) {
+      if (handle_ == nullptr) handle_ = dlopen(name, RTLD_NOW);
+    }
+    if (handle_ == nullptr) fail(std::string(*names.begin()) + " is not installed");
+  }
+
+  template <typename... Arguments>
+  int call(const std::string& name, Arguments... arguments) const {
+    void* function = dlsym(handle_, name.c_str());
+    if (function == nullptr) fail("the library has no " + name);
+    return reinterpret_cast<int (*)(Arguments...)>(function)(arguments...);
+  }
+
+  template <typename... Arguments>
+  void require(const std::string& name, Arguments... arguments) const {
+    const int status = call(name, arguments...);
+    if (status != 0) fail("no device (" + name + " returned " + std::to_string(status) + ")");
+  }
+
+ private:
+  void* handle_ = nullptr;
+};
+
+void list_opencl() {
+  constexpr uint64_t all_types = 0xffffffff;
+  constexpr unsigned device_name = 0x102b;
+  constexpr unsigned most = 64;
+  const Library opencl({"libOpenCL.so.1"});
+  std::array<void*, most> platforms{};
+  opencl.require("clGetPlatformIDs", most, platforms.data(), nullptr);
+  for (void* platform : platforms) {
+    std::array<void*, most> devices{};
+    if (platform != nullptr) opencl.call("clGetDeviceIDs", platform, all_types, most, devices.data(), nullptr);
+    for (void* device : devices) {
+      std::array<char, 256> name{};
+      if (device == nullptr) break;
+      opencl.require("clGetDeviceInfo", device, device_name, name.size(), name.data(), nullptr);
+      std::puts(name.data());
+    }
+  }
+}
+
+// HIP mirrors these calls of CUDA's driver.
+void list_by_ordinal(const Library& library, const std::string& prefix, const char* get_count) {
+  int count = 0;
+  library.require(prefix + "Init", 0U);
+  library.require(get_count, &count);
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    int device = 0;
+    std::array<char, 256> name{};
+    library.require(prefix + "DeviceGet", &device, ordinal);
+    library.require(prefix + "DeviceGetName", name.data(), int{name.size()}, device);
+    std::puts(name.data());
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::string api = argc == 2 ? argv[1] : "";
+  if (api == "opencl") {
+    list_opencl();
+  } else if (api == "cuda") {
+    list_by_ordinal(Library({"libcuda.so.1"}), "cu", "cuDeviceGetCount");
+  } else if (api == "hip") {
+    const Library hip({"libamdhip64.so", "libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5"});
+    list_by_ordinal(hip, "hip", "hipGetDeviceCount");
+  } else {
+    fail("usage: device-probe opencl|cuda|hip");
+  }
+}
