@@ -23,7 +23,8 @@ inline std::string_view slice(std::string_view bytes, uint64_t offset, uint64_t 
 template <typename Value>
 Value load(std::string_view bytes, uint64_t offset = 0) {
   Value value;
-  std::memcpy(&value, slice(bytes, offset, sizeof value).data(), sizeof value);
+  const std::string_view part = slice(bytes, offset, sizeof value);
+  std::memcpy(&value, part.data(), part.size());
   return value;
 }
 

@@ -24,9 +24,9 @@ CodeIndex::CodeIndex(std::string_view bytes, std::string target) : target_(std::
   } catch (const Error&) {
     return;  // Damaged code has no kernels to offer.
   }
-  std::ranges::stable_sort(entries_, {}, [&](const Entry& entry) {
+  std::ranges::sort(entries_, {}, [&](const Entry& entry) {
     return std::tuple(!is_for(entry.image.target, target_), !entry.image.is_machine_code,
-                      entry.image.rank);
+                      entry.image.rank, entry.offset);
   });
 }
 

@@ -98,7 +98,9 @@ class Catalog {
 // time, and then lets go of the pages of the mapped file.
 Catalog read_all(std::string_view mapped, std::vector<CodeImage> images) {
   constexpr size_t batch_size = 512;
-  std::ranges::stable_partition(images, &CodeImage::is_machine_code);
+  std::ranges::sort(images, {}, [](const CodeImage& image) {
+    return std::pair(!image.is_machine_code, image.bytes.data());
+  });
   Catalog catalog;
   std::vector<std::string> buffers(std::clamp(std::thread::hardware_concurrency(), 1U, 8U));
   for (size_t start = 0; start < images.size(); start += batch_size) {
@@ -138,7 +140,7 @@ std::optional<Listing> list_compiled(const fs::path& path, std::string_view byte
     if (!images) return std::nullopt;
     std::optional<HostBinary> host;
     if (is_host_binary(bytes)) host.emplace(path, bytes);
-    const Origin origin{bytes, path, host ? &*host : nullptr, change_time(path)};
+    const Origin origin{bytes, host ? "" : path, host ? &*host : nullptr, change_time(path)};
     return Listing{read_all(bytes, std::move(*images)).resolve(origin),
                    host ? image_base(bytes) : 0};
   } catch (const Error& error) {
@@ -178,8 +180,8 @@ Listing list_kernels(const fs::path& path, const std::string& opencl_options) {
   const MappedFile file(path);
   std::optional<Listing> listing = list_compiled(path, file.bytes());
   if (!listing) listing = list_source(path, file.bytes(), opencl_options);
-  std::ranges::stable_sort(listing->kernels, {}, [](const ListedKernel& listed) {
-    return std::tie(listed.kernel.full_name, listed.kernel.symbol);
+  std::ranges::sort(listing->kernels, {}, [](const ListedKernel& listed) {
+    return std::tie(listed.kernel.full_name, listed.kernel.symbol, listed.kernel.targets);
   });
   return std::move(*listing);
 }

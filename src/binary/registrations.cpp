@@ -10,7 +10,7 @@
 namespace gputap::binary {
 namespace {
 
-// "mov r8d, -1" and "or r8d, -1": every registration passes -1 as its fifth argument.
+// "mov r8d, -1", or with -Os "or r8d, -1": every registration passes -1 as its fifth argument.
 constexpr std::string_view anchors[] = {"\x41\xB8\xFF\xFF\xFF\xFF", "\x41\x83\xC8\xFF"};
 // The other arguments are set this close to it.
 constexpr size_t reach = 128;
@@ -116,6 +116,7 @@ Registrations registered_kernels(const ElfImage& host) {
   Registrations kernels;
   Scanner scanner(host);
   for (const std::string_view anchor : anchors) {
+    if (!kernels.empty()) break;
     for (size_t at = 0; (at = find_fast(code->bytes, anchor, at)) != code->bytes.size(); ++at) {
       const auto call = scanner.call_around(*code, at);
       if (call && std::ranges::count(kernels[call->first], call->second) == 0) {

@@ -1,14 +1,15 @@
 #include "binary/tokens.h"
 
 #include <algorithm>
-#include <cctype>
 
 namespace gputap::binary {
 namespace {
 
-bool is_word_letter(unsigned char letter) {
-  return std::isalnum(letter) != 0 || letter == '_' || letter == '$' || letter >= 0x80;
-}
+constexpr auto is_word_letter = [](unsigned char letter) {
+  const int lower = letter | 0x20;
+  return (lower >= 'a' && lower <= 'z') || (letter >= '0' && letter <= '9') || letter == '_' ||
+         letter == '$' || letter >= 0x80;
+};
 
 // The length of the blank or comment that the text starts with.
 size_t gap_length(std::string_view text) {

@@ -35,7 +35,7 @@ struct Type {
   uint64_t size = 0;
   uint64_t count = 0;
   std::vector<Type> element{};  // An array's element or a pointer's target, where known.
-  std::vector<Field> fields{};
+  std::vector<Field> fields;    // With an initializer, clang would need Field to be complete here.
   std::vector<Enumerator> enumerators{};
   bool flags = false;  // The enumerators are bits, to be combined.
 };

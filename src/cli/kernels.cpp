@@ -14,7 +14,6 @@ namespace gputap::cli {
 namespace {
 
 using namespace binary;
-using Json = nlohmann::ordered_json;
 
 // Names come from a file, and must not steer the terminal.
 void print_line(std::string line) {
@@ -61,51 +60,59 @@ void print_text(const Listing& listing) {
              compiled > count ? fmt::format(", in {} machine-code builds", compiled) : "");
 }
 
+// The JSON is written as text: building a tree for each of a library's kernels is slow.
+std::string quote(const std::string& text) {
+  const auto plain = [](char letter) { return letter >= ' ' && letter != '"' && letter != '\\'; };
+  return std::ranges::all_of(text, plain) ? '"' + text + '"' : to_text(nlohmann::json(text));
+}
+
 template <typename Number>
-Json or_null(const std::optional<Number>& number) {
-  return number ? Json(*number) : Json();
+std::string or_null(const std::optional<Number>& number) {
+  return number ? std::to_string(*number) : "null";
 }
 
-Json value_json(const std::string& name, const Type& type, uint64_t offset) {
-  Json json;
-  json["name"] = name;
-  json["type"] = type_label(type);
-  json["offset"] = offset;
-  json["size"] = type.size;
-  for (const Field& field : type.fields) {
-    json["fields"].push_back(value_json(field.name, field.type, field.offset));
-  }
-  for (const auto& [label, value] : type.enumerators) json["enumerators"][label] = value;
-  return json;
+template <typename Item, typename Write>
+std::string joined(const std::vector<Item>& items, Write write) {
+  std::string text;
+  for (const Item& item : items) (text += text.empty() ? "" : ",") += write(item);
+  return text;
 }
 
-Json kernel_json(const ListedKernel& listed) {
-  const Kernel& kernel = listed.kernel;
-  Json parameters = Json::array(), builds = Json::array();
-  for (const Parameter& parameter : kernel.parameters) {
-    parameters.push_back(
-        value_json(name_label(parameter, parameters.size()), parameter.type, parameter.offset));
+std::string value_json(const std::string& name, const Type& type, uint64_t offset) {
+  std::string text = fmt::format(R"({{"name":{},"type":{},"offset":{},"size":{})", quote(name),
+                                 quote(type_label(type)), offset, type.size);
+  if (!type.fields.empty()) {
+    text += fmt::format(R"(,"fields":[{}])", joined(type.fields, [](const Field& field) {
+                          return value_json(field.name, field.type, field.offset);
+                        }));
   }
-  for (const Build& build : listed.builds) {
-    builds.push_back({{"target", build.target},
-                      {"registers", or_null(build.registers)},
-                      {"shared_bytes", or_null(build.shared_bytes)}});
+  if (!type.enumerators.empty()) {
+    text += fmt::format(R"(,"enumerators":{{{}}})",
+                        joined(type.enumerators, [](const Enumerator& each) {
+                          return fmt::format("{}:{}", quote(each.name), each.value);
+                        }));
   }
-  return {{"name", kernel.name},
-          {"full_name", kernel.full_name},
-          {"symbol", kernel.symbol},
-          {"targets", kernel.targets},
-          {"host_address", or_null(kernel.host_address)},
-          {"registers", or_null(kernel.registers)},
-          {"shared_bytes", or_null(kernel.shared_bytes)},
-          {"builds", std::move(builds)},
-          {"params", std::move(parameters)}};
+  return text += '}';
+}
+
+std::string build_json(const Build& build) {
+  return fmt::format(R"({{"target":{},"registers":{},"shared_bytes":{}}})", quote(build.target),
+                     or_null(build.registers), or_null(build.shared_bytes));
 }
 
 void print_json(const Listing& listing) {
   fmt::print("[");
-  for (const char* separator = "\n"; const ListedKernel& listed : listing.kernels) {
-    fmt::print("{}{}", std::exchange(separator, ",\n"), to_text(kernel_json(listed)));
+  for (const char* separator = "\n"; const auto& [kernel, builds, addresses] : listing.kernels) {
+    size_t index = 0;
+    const auto parameter_json = [&](const Parameter& parameter) {
+      return value_json(name_label(parameter, index++), parameter.type, parameter.offset);
+    };
+    fmt::print(R"({}{{"name":{},"full_name":{},"symbol":{},"targets":[{}],"host_address":{},)"
+               R"("registers":{},"shared_bytes":{},"builds":[{}],"params":[{}]}})",
+               std::exchange(separator, ",\n"), quote(kernel.name), quote(kernel.full_name),
+               quote(kernel.symbol), joined(kernel.targets, quote), or_null(kernel.host_address),
+               or_null(kernel.registers), or_null(kernel.shared_bytes), joined(builds, build_json),
+               joined(kernel.parameters, parameter_json));
   }
   fmt::print("\n]\n");
 }

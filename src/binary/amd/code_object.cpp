@@ -47,7 +47,7 @@ msgpack::object_handle parse(std::string_view note) {
   constexpr size_t max_depth = 16;
   const size_t size = note.size();
   try {
-    return msgpack::unpack(note.data(), size, nullptr, nullptr,
+    return msgpack::unpack(note.data(), note.size(), nullptr, nullptr,
                            {size, size, size, size, size, max_depth});
   } catch (const msgpack::unpack_error& error) {
     throw Error("bad code object metadata ({})", error.what());

@@ -124,7 +124,16 @@ SourceLocation first_location(std::string_view body, std::map<uint32_t, SourceLo
   return location;
 }
 
+size_t count_fast(std::string_view text, char letter) {
+  size_t count = 0;
+  for (size_t at = 0; (at = text.find(letter, at)) != text.npos; ++at) ++count;
+  return count;
+}
+
 void check_body_ends(std::string_view body) {
+  // A comment can upset the count, so only then is the text read.
+  const size_t opened = count_fast(body, '{');
+  if (opened != 0 && opened == count_fast(body, '}')) return;
   Tokens tokens(body);
   int depth = 0;
   for (std::string_view word; !(word = tokens.next()).empty();) {
