@@ -25,7 +25,8 @@ std::optional<Range> parse_range(std::string_view text, Range open, Parse parse)
   const size_t dots = text.find("..");
   const size_t mark = std::min(dots, text.find_first_of("-:"));
   const std::string_view first = trimmed(text.substr(0, mark));
-  const std::string_view last = mark == std::string_view::npos ? first : trimmed(text.substr(mark + (mark == dots ? 2 : 1)));
+  const std::string_view last =
+      mark == std::string_view::npos ? first : trimmed(text.substr(mark + (mark == dots ? 2 : 1)));
   const std::optional<int64_t> from = first.empty() ? open.first : parse(first);
   const std::optional<int64_t> to = last.empty() ? open.last : parse(last);
   if (!from || !to || *from > *to || (first.empty() && last.empty())) return std::nullopt;
@@ -35,7 +36,8 @@ std::optional<Range> parse_range(std::string_view text, Range open, Parse parse)
 std::optional<int64_t> parse_time(std::string_view text) {
   constexpr std::array<std::pair<std::string_view, double>, 6> units{
       {{"ns", 1}, {"us", 1e3}, {"µs", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"", 1e9}}};
-  const auto [unit, scale] = *std::ranges::find_if(units, [&](const auto& entry) { return text.ends_with(entry.first); });
+  const auto [unit, scale] =
+      *std::ranges::find_if(units, [&](const auto& entry) { return text.ends_with(entry.first); });
   const auto number = parse_number<double>(trimmed(text.substr(0, text.size() - unit.size())));
   if (!number || !(std::fabs(*number * scale) < 9e18)) return std::nullopt;
   return std::llround(*number * scale);
@@ -48,7 +50,8 @@ std::vector<Range> parse_ranges(std::string_view text, std::string_view option) 
   for (const std::string_view piece : split(text, ',')) {
     const std::optional<Range> range = parse_range(piece, {1, INT64_MAX}, parse_number<int64_t>);
     if (!range || range->last < 1) {
-      throw Error("cannot read '{} {}'; launches count from 1, as in 37, 10-20, 100- or 1,5-9", option, text);
+      throw Error("cannot read '{} {}'; launches count from 1, as in 37, 10-20, 100- or 1,5-9",
+                  option, text);
     }
     ranges.push_back(*range);
   }
@@ -57,7 +60,9 @@ std::vector<Range> parse_ranges(std::string_view text, std::string_view option) 
 
 Range parse_time_range(std::string_view text, std::string_view option) {
   const std::optional<Range> range = parse_range(text, {INT64_MIN, INT64_MAX}, parse_time);
-  if (!range) throw Error("cannot read '{} {}'; give times since the start, as in 1.5s-2s or 200ms-", option, text);
+  if (!range)
+    throw Error("cannot read '{} {}'; give times since the start, as in 1.5s-2s or 200ms-", option,
+                text);
   return *range;
 }
 
@@ -72,8 +77,9 @@ bool Selection::wants(const model::Call& call) {
   if (filter_.functions.empty()) return !chooses_launches();
   const auto [known, added] = functions_.try_emplace(call.function);
   if (added) {
-    known->second = std::ranges::any_of(
-        filter_.functions, [&](const std::string& pattern) { return matches(pattern, call.function->name); });
+    known->second = std::ranges::any_of(filter_.functions, [&](const std::string& pattern) {
+      return matches(pattern, call.function->name);
+    });
   }
   return known->second;
 }
@@ -84,7 +90,9 @@ bool Selection::wants(const model::Call& call, const model::DeviceWork& launch) 
   if (!filter_.kernels.empty()) {
     const std::string& name = launch.kernel->name();
     const auto [known, added] = kernels_.try_emplace(launch.kernel);
-    if (added && std::ranges::any_of(filter_.kernels, [&](const std::string& pattern) { return kernel_matches(pattern, name); })) {
+    if (added && std::ranges::any_of(filter_.kernels, [&](const std::string& pattern) {
+          return kernel_matches(pattern, name);
+        })) {
       known->second = &launches_by_name_[name];
     }
     if (known->second == nullptr) return false;

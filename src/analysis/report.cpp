@@ -8,7 +8,8 @@ namespace {
 
 template <typename Key, typename Value, typename Size>
 Table<Key, Value> largest_first(std::map<Key, Value>& totals, Size size) {
-  Table<Key, Value> table(std::make_move_iterator(totals.begin()), std::make_move_iterator(totals.end()));
+  Table<Key, Value> table(std::make_move_iterator(totals.begin()),
+                          std::make_move_iterator(totals.end()));
   std::ranges::stable_sort(table, std::greater(),
                            [&](const auto& row) { return std::invoke(size, row.second); });
   return table;
@@ -46,8 +47,9 @@ Report make_report(model::Trace& trace) {
   report.devices = largest_first(totals.devices, &DeviceTime::busy_ns);
   report.builds = largest_first(totals.builds, &PlaceTotals::total_ns);
   report.failures = largest_first(totals.failures, &PlaceTotals::count);
-  report.unreleased = largest_first(
-      totals.unreleased, [](const PlaceTotals& group) { return std::pair(group.bytes, group.count); });
+  report.unreleased = largest_first(totals.unreleased, [](const PlaceTotals& group) {
+    return std::pair(group.bytes, group.count);
+  });
   return report;
 }
 

@@ -72,7 +72,8 @@ void Tally::count_rarities(const Call& call) {
   }
   if (call.function->builds != apigen::none) {
     PlaceTotals& totals = builds_[{call.function, 0, call.site}];
-    if (totals.count++ == 0) totals.first = model::subject_text(playback_, call, call.function->builds);
+    if (totals.count++ == 0)
+      totals.first = model::subject_text(playback_, call, call.function->builds);
     totals.total_ns += call.end - call.start;
   }
 }
@@ -89,13 +90,15 @@ void Tally::add_unreleased(Totals& totals) {
   for (auto& [where, entry] : groups) {
     auto& [group, first] = entry;
     group.first = fmt::format("{}#{}", objects.prefix(*first), first->id);
-    merge(totals.unreleased[{where.function->name, objects.prefix(*first), site_text(where.site)}], group);
+    merge(totals.unreleased[{where.function->name, objects.prefix(*first), site_text(where.site)}],
+          group);
   }
 }
 
 ProcessReport Tally::add_to(Totals& totals) {
-  ProcessReport process{playback_.info(), playback_.integrity(), 0, playback_.objects().peak_bytes(),
-                        {}, playback_.catalog().notices};
+  ProcessReport process{
+      playback_.info(),           playback_.integrity(), 0, playback_.objects().peak_bytes(), {},
+      playback_.catalog().notices};
   for (const auto& api : functions_) {
     for (const auto& [function, tally] : api) {
       if (function == nullptr) continue;
@@ -111,8 +114,8 @@ ProcessReport Tally::add_to(Totals& totals) {
     all.failed += tally.totals.failed;
     all.device_ns.merge(tally.totals.device_ns);
     if (tally.unfinished.launches == 0) continue;
-    unfinished.push_back({kernel->name(), site_text(tally.unfinished_site), 0, tally.unfinished.launch,
-                          tally.unfinished.launches});
+    unfinished.push_back({kernel->name(), site_text(tally.unfinished_site), 0,
+                          tally.unfinished.launch, tally.unfinished.launches});
   }
   for (const auto& [kind, tally] : transfers_) {
     TransferTotals& all = totals.transfers[kind];

@@ -38,7 +38,8 @@ void members(Object& object, Visit visit) {
   } else {
     MEMBER(result_type), MEMBER(status_type), MEMBER(fails_with_null), MEMBER(site_word);
     MEMBER(command_word), MEMBER(launch_word), MEMBER(entry_words), MEMBER(status_word);
-    MEMBER(bytes_word), MEMBER(exit_words), MEMBER(status), MEMBER(creates), MEMBER(parent), MEMBER(retains);
+    MEMBER(bytes_word), MEMBER(exit_words), MEMBER(status), MEMBER(creates), MEMBER(parent),
+        MEMBER(retains);
     MEMBER(releases), MEMBER(builds), MEMBER(queue), MEMBER(work);
   }
 #undef MEMBER
@@ -65,7 +66,8 @@ Object read_members(const json& in) {
 bool is_consistent(const Function& function, int type_count) {
   const int count = function.parameters.size();
   const auto all_below = [](std::initializer_list<int> indices, int limit, int lowest = none) {
-    return std::ranges::all_of(indices, [=](int index) { return index >= lowest && index < limit; });
+    return std::ranges::all_of(indices,
+                               [=](int index) { return index >= lowest && index < limit; });
   };
   const auto parameter_is_consistent = [&](const Parameter& parameter) {
     return parameter.type != none && all_below({parameter.type, parameter.element}, type_count) &&
@@ -78,7 +80,8 @@ bool is_consistent(const Function& function, int type_count) {
          all_below({f.site_word, f.command_word, f.launch_word}, f.entry_words) &&
          all_below({f.status_word, f.bytes_word}, f.exit_words) &&
          all_below({f.creates, f.builds}, count, the_result) &&
-         all_below({f.status, f.parent, f.retains, f.releases, f.queue}, count) && f.work <= wire::Work::migrate;
+         all_below({f.status, f.parent, f.retains, f.releases, f.queue}, count) &&
+         f.work <= wire::Work::migrate;
 }
 
 }  // namespace

@@ -19,12 +19,12 @@ inline constexpr int the_result = -2;
 // What is kept of a parameter besides its own word.
 enum class Capture {
   plain,
-  value,     // Too large for a word, so it is a blob of the entry.
-  text,      // The string that it points to, in the entry.
-  pairs,     // A zero-terminated list of keys and values, in the entry.
-  in_one,    // What it points to, in the entry.
+  value,   // Too large for a word, so it is a blob of the entry.
+  text,    // The string that it points to, in the entry.
+  pairs,   // A zero-terminated list of keys and values, in the entry.
+  in_one,  // What it points to, in the entry.
   in_array,
-  out_one,   // What it points to, in the exit.
+  out_one,  // What it points to, in the exit.
   out_array,
 };
 

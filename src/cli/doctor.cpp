@@ -30,10 +30,11 @@ std::string examine_api(const std::string& api, const std::string& headers) {
   }
   const TemporaryDirectory trace;
   const ProcessResult result = run_process(
-      {program_path(), "run", "-q", "-o", trace.path(), library_directory() / "device-probe", api}, {},
-      std::chrono::minutes(1));
+      {program_path(), "run", "-q", "-o", trace.path(), library_directory() / "device-probe", api},
+      {}, std::chrono::minutes(1));
   const std::vector<std::string_view> messages = split(result.errors, '\n');
-  if (result.status != 0) throw Error("{}", messages.empty() ? "the driver crashed" : messages.back());
+  if (result.status != 0)
+    throw Error("{}", messages.empty() ? "the driver crashed" : messages.back());
   if (result.output.empty()) throw Error("no device");
   model::Trace recorded(trace.path());
   const analysis::Report report = analysis::make_report(recorded);
@@ -58,12 +59,14 @@ std::string examine_directory() {
 }
 
 std::vector<Check> checks() {
-  return {{"OpenCL", "install a driver, or pocl-opencl-icd for the CPU", [] { return examine_api("opencl", "OpenCL's headers"); }},
+  return {{"OpenCL", "install a driver, or pocl-opencl-icd for the CPU",
+           [] { return examine_api("opencl", "OpenCL's headers"); }},
           {"Kernel types", "install libclang1-22", examine_types},
           {"Directory", "give 'gputap run' another place with -o", examine_directory},
           {"Clock", "", [] {
-             return record::tsc_is_reliable() ? "time stamp counter"
-                                              : "clock_gettime, which is slower: the kernel does not use the TSC";
+             return record::tsc_is_reliable()
+                        ? "time stamp counter"
+                        : "clock_gettime, which is slower: the kernel does not use the TSC";
            }}};
 }
 
@@ -90,8 +93,11 @@ int doctor(bool json) {
 
 Verb doctor_verb() {
   const auto json = std::make_shared<bool>();
-  return {"doctor", "What works on this machine, and how to get the rest", "gputap doctor",
-          {json_option(*json)}, [json] { return doctor(*json); }};
+  return {"doctor",
+          "What works on this machine, and how to get the rest",
+          "gputap doctor",
+          {json_option(*json)},
+          [json] { return doctor(*json); }};
 }
 
 }  // namespace gputap::cli

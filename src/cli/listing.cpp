@@ -4,12 +4,8 @@
 
 namespace gputap::cli {
 
-std::string parameter_name(const binary::Parameter& parameter, size_t index) {
-  return parameter.name.empty() ? fmt::format("arg{}", index) : parameter.name;
-}
-
-Listing::Listing(model::Playback& playback, const analysis::Filter& filter, const ListingStyle& style,
-                 std::FILE* stream)
+Listing::Listing(model::Playback& playback, const analysis::Filter& filter,
+                 const ListingStyle& style, std::FILE* stream)
     : selection_(filter),
       stream_(stream),
       format_(style.json ? json_format(playback, out_) : text_format(playback, style, out_)) {}
@@ -23,14 +19,13 @@ void Listing::on_call(const model::Call& call) {
     if (work.kind != model::Work::kernel || !selection_.wants(call, work)) continue;
     format_->launch(call, work);
     ++lines_;
-    const model::Kernel::Parameters& parameters = work.kernel->parameters();
-    lacked_names_ = lacked_names_ || (!parameters.empty() && std::ranges::all_of(parameters, &std::string::empty, &binary::Parameter::name));
   }
   if (out_.size() > 65536) flush();
 }
 
 void Listing::flush() {
-  if (std::fwrite(out_.data(), 1, out_.size(), stream_) != out_.size()) throw SystemError("write", "the listing");
+  if (std::fwrite(out_.data(), 1, out_.size(), stream_) != out_.size())
+    throw SystemError("write", "the listing");
   out_.clear();
 }
 

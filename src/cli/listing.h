@@ -23,22 +23,19 @@ class LineFormat {
   virtual void launch(const model::Call& call, const model::DeviceWork& launch) = 0;
 };
 
-std::unique_ptr<LineFormat> text_format(model::Playback& playback, const ListingStyle& style, std::string& out);
+std::unique_ptr<LineFormat> text_format(model::Playback& playback, const ListingStyle& style,
+                                        std::string& out);
 std::unique_ptr<LineFormat> json_format(model::Playback& playback, std::string& out);
-
-// "arg0" for a parameter whose name is not known.
-std::string parameter_name(const binary::Parameter& parameter, size_t index);
 
 class Listing : public model::Observer {
  public:
-  Listing(model::Playback& playback, const analysis::Filter& filter, const ListingStyle& style, std::FILE* stream);
+  Listing(model::Playback& playback, const analysis::Filter& filter, const ListingStyle& style,
+          std::FILE* stream);
 
   void on_call(const model::Call& call) override;
   void flush();
 
   uint64_t lines() const { return lines_; }
-  // Whether a listed kernel's parameters had no names.
-  bool lacked_names() const { return lacked_names_; }
 
  private:
   analysis::Selection selection_;
@@ -46,7 +43,6 @@ class Listing : public model::Observer {
   std::string out_;
   std::unique_ptr<LineFormat> format_;
   uint64_t lines_ = 0;
-  bool lacked_names_ = false;
 };
 
 }  // namespace gputap::cli

@@ -1,3 +1,4 @@
+#include "binary/listing.h"
 #include "cli/listing.h"
 #include "model/value_json.h"
 #include "model/value_text.h"
@@ -24,7 +25,7 @@ class JsonFormat final : public LineFormat {
     }
     json_.end_array();
     json_.key("result");
-    call.returned && function.result_type != apigen::none ? values_.result(call) : json_.null();
+    call.returned&& function.result_type != apigen::none ? values_.result(call) : json_.null();
     json_.member("start_ns", call.start);
     json_.key("end_ns");
     call.returned ? json_.value(call.end) : json_.null();
@@ -46,7 +47,7 @@ class JsonFormat final : public LineFormat {
     json_.key("args").begin_array();
     const model::Kernel::Parameters& parameters = launch.kernel->parameters();
     for (size_t i = 0; i < parameters.size(); ++i) {
-      argument(parameter_name(parameters[i], i), parameters[i].type.name,
+      argument(binary::name_label(parameters[i], i), binary::type_label(parameters[i].type),
                [&] { values_.kernel_argument(parameters[i].type, launch.argument(i)); });
     }
     json_.end_array();
@@ -69,7 +70,8 @@ class JsonFormat final : public LineFormat {
     json_.key("value");
     sink_.take_constant_name();
     write_value();
-    if (const std::string text = sink_.take_constant_name(); !text.empty()) json_.member("text", text);
+    if (const std::string text = sink_.take_constant_name(); !text.empty())
+      json_.member("text", text);
     json_.end_object();
   }
 
@@ -82,7 +84,8 @@ class JsonFormat final : public LineFormat {
   void device_side(const DeviceWork& work) {
     json_.key("queue");
     values_.handle(work.queue);
-    for (const auto& [key, ns] : {std::pair("device_start_ns", work.start), std::pair("device_ns", work.duration())}) {
+    for (const auto& [key, ns] :
+         {std::pair("device_start_ns", work.start), std::pair("device_ns", work.duration())}) {
       json_.key(key);
       work.timed ? json_.value(ns) : json_.null();
     }

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "binary/listing.h"
 #include "cli/listing.h"
 #include "model/value_text.h"
 #include "support/text.h"
@@ -26,7 +27,8 @@ class TextFormat final : public LineFormat {
     out_ += labels.back();
     outcome(call);
     bool launches = false;
-    for (const DeviceWork& work : call.work) launches = launches || work.kind == model::Work::kernel;
+    for (const DeviceWork& work : call.work)
+      launches = launches || work.kind == model::Work::kernel;
     if (!launches && call.work.size() == 1 && call.work[0].timed) {
       out_ += "  device ";
       append_duration(out_, call.work[0].duration());
@@ -134,7 +136,8 @@ class TextFormat final : public LineFormat {
     std::string pending = function.name + '(';
     const char* separator = "";
     for (const apigen::Parameter& parameter : function.parameters) {
-      if (std::ssize(labels) != function.status) pending += std::exchange(separator, ", ") + parameter.name + '=';
+      if (std::ssize(labels) != function.status)
+        pending += std::exchange(separator, ", ") + parameter.name + '=';
       labels.push_back(printable(std::exchange(pending, "")));
     }
     labels.push_back(printable(pending) + ')');
@@ -148,8 +151,9 @@ class TextFormat final : public LineFormat {
     labels.push_back(fmt::format(" {}<<<", printable(kernel.name())));
     for (const binary::Parameter& parameter : kernel.parameters()) {
       const size_t index = labels.size() - 1;
-      labels.push_back(printable(fmt::format("{}{}{}{}=", index != 0 ? ", " : "", parameter.type.name,
-                                             parameter.type.name.empty() ? "" : " ", parameter_name(parameter, index))));
+      labels.push_back(printable(fmt::format("{}{} {}=", index != 0 ? ", " : "",
+                                             binary::type_label(parameter.type),
+                                             binary::name_label(parameter, index))));
     }
     return labels;
   }
@@ -164,7 +168,8 @@ class TextFormat final : public LineFormat {
 
 }  // namespace
 
-std::unique_ptr<LineFormat> text_format(model::Playback& playback, const ListingStyle& style, std::string& out) {
+std::unique_ptr<LineFormat> text_format(model::Playback& playback, const ListingStyle& style,
+                                        std::string& out) {
   return std::make_unique<TextFormat>(playback, style, out);
 }
 

@@ -6,7 +6,8 @@ namespace gputap::cli {
 
 struct LiveListing::Process {
   Process(model::Trace& trace, const trace::ProcessFiles& files, bool is_command)
-      : playback(trace, files, {true, trace::ProcessReader::Mode::follow}), style{.names_process = !is_command} {}
+      : playback(trace, files, {true, trace::ProcessReader::Mode::follow}),
+        style{.names_process = !is_command} {}
 
   model::Playback playback;
   analysis::Filter everything;

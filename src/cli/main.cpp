@@ -10,7 +10,9 @@
 namespace gputap::cli {
 namespace {
 
-std::vector<Verb> verbs() { return {run_verb(), report_verb(), show_verb(), kernels_verb(), doctor_verb(), record_one_verb()}; }
+std::vector<Verb> verbs() {
+  return {run_verb(), report_verb(), show_verb(), kernels_verb(), doctor_verb(), record_one_verb()};
+}
 
 CLI::App* declare(CLI::App& app, const Verb& verb) {
   CLI::App* parser = app.add_subcommand(verb.name, verb.summary);

@@ -52,35 +52,50 @@ Json kernel_json(const std::string& name, const KernelTotals& totals) {
 Json idle_json(const Report& report) {
   return {{"total_ns", sum(report.devices, &DeviceTime::idle_ns)},
           {"causes",
-           {{{"cause", "nothing enqueued"}, {"ns", sum(report.devices, &DeviceTime::nothing_enqueued_ns)}},
-            {{"cause", "launch overhead"}, {"ns", sum(report.devices, &DeviceTime::launch_latency_ns)}}}}};
+           {{{"cause", "nothing enqueued"},
+             {"ns", sum(report.devices, &DeviceTime::nothing_enqueued_ns)}},
+            {{"cause", "launch overhead"},
+             {"ns", sum(report.devices, &DeviceTime::launch_latency_ns)}}}}};
 }
 
 }  // namespace
 
 void print_report_json(const Report& report) {
   Json out{{"lost_events", report.lost_events()}, {"processes", Json::array()}};
-  for (const ProcessReport& process : report.processes) out["processes"].push_back(process_json(process));
+  for (const ProcessReport& process : report.processes)
+    out["processes"].push_back(process_json(process));
   out["calls"] = list(report.calls, [](const std::string& name, const CallTotals& totals) {
-    return Json{{"name", name}, {"count", totals.count}, {"errors", totals.errors}, {"total_ns", totals.total_ns}};
+    return Json{{"name", name},
+                {"count", totals.count},
+                {"errors", totals.errors},
+                {"total_ns", totals.total_ns}};
   });
   out["kernels"] = list(report.kernels, kernel_json);
   out["idle"] = idle_json(report);
   out["transfers"] = list(report.transfers, [](model::Work kind, const TransferTotals& totals) {
-    return Json{{"kind", apigen::work_name(kind)}, {"count", totals.count}, {"bytes", totals.bytes}, {"device_ns", totals.device_ns}};
+    return Json{{"kind", apigen::work_name(kind)},
+                {"count", totals.count},
+                {"bytes", totals.bytes},
+                {"device_ns", totals.device_ns}};
   });
   out["devices"] = list(report.devices, [](const std::string& name, const DeviceTime& time) {
     return Json{{"name", name}, {"busy_ns", time.busy_ns}, {"idle_ns", time.idle_ns()}};
   });
   out["builds"] = list(report.builds, [](const Place& place, const PlaceTotals& totals) {
-    return Json{{"function", place.function}, {"site", place.site}, {"count", totals.count}, {"total_ns", totals.total_ns}};
+    return Json{{"function", place.function},
+                {"site", place.site},
+                {"count", totals.count},
+                {"total_ns", totals.total_ns}};
   });
   out["failures"] = list(report.failures, [](const Place& place, const PlaceTotals& totals) {
-    return Json{{"function", place.function}, {"error", place.detail}, {"site", place.site}, {"count", totals.count}};
+    return Json{{"function", place.function},
+                {"error", place.detail},
+                {"site", place.site},
+                {"count", totals.count}};
   });
   out["unreleased"] = list(report.unreleased, [](const Place& place, const PlaceTotals& totals) {
-    return Json{{"kind", place.detail}, {"function", place.function}, {"site", place.site},
-                {"count", totals.count}, {"bytes", totals.bytes}, {"first", totals.first}};
+    return Json{{"kind", place.detail},  {"function", place.function}, {"site", place.site},
+                {"count", totals.count}, {"bytes", totals.bytes},      {"first", totals.first}};
   });
   out["command"] = report.manifest ? Json(report.manifest->command) : Json();
   out["span_ns"] = report.span_ns;

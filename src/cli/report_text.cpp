@@ -37,7 +37,8 @@ class Printer {
   Printer(const Report& report, bool all) : report_(report), all_(all) {}
 
   void print() {
-    if (report_.manifest) fmt::print("{}\n", bold(name(shell_text(report_.manifest->command), 200), stdout));
+    if (report_.manifest)
+      fmt::print("{}\n", bold(name(shell_text(report_.manifest->command), 200), stdout));
     fmt::print("{}\n", report_headline(report_));
     const std::vector<std::string> problems = report_problems(report_);
     if (!problems.empty()) fmt::print("\n");
@@ -47,22 +48,25 @@ class Printer {
     devices();
     section(report_.builds, {"Builds", ">Count", ">Total", "First", "Site"},
             [](const Place& place, const PlaceTotals& totals) {
-              return Row{printable(place.function), count_text(totals.count), duration_text(totals.total_ns),
-                         totals.first, place.site};
+              return Row{printable(place.function), count_text(totals.count),
+                         duration_text(totals.total_ns), totals.first, place.site};
             });
     section(report_.calls, {"Calls", ">Count", ">Total", ">Mean", ">Errors"},
             [](const std::string& function, const CallTotals& totals) {
-              return Row{printable(function), count_text(totals.count), duration_text(totals.total_ns),
+              return Row{printable(function), count_text(totals.count),
+                         duration_text(totals.total_ns),
                          duration_text(totals.total_ns / totals.count), unless_zero(totals.errors)};
             });
     section(report_.failures, {"Failed calls", ">Count", "Error", "Site"},
             [](const Place& place, const PlaceTotals& totals) {
-              return Row{printable(place.function), count_text(totals.count), place.detail, place.site};
+              return Row{printable(place.function), count_text(totals.count), place.detail,
+                         place.site};
             });
     section(report_.unreleased, {"Never released", ">Count", ">Size", "Made by", "Site"},
             [](const Place& place, const PlaceTotals& totals) {
-              return Row{printable(totals.first) + (totals.count > 1 ? ", ..." : ""), count_text(totals.count),
-                         totals.bytes != 0 ? size_text(totals.bytes) : "", printable(place.function), place.site};
+              return Row{printable(totals.first) + (totals.count > 1 ? ", ..." : ""),
+                         count_text(totals.count), totals.bytes != 0 ? size_text(totals.bytes) : "",
+                         printable(place.function), place.site};
             });
     processes();
   }
@@ -81,21 +85,33 @@ class Printer {
     for (size_t i = 0; i < shown; ++i) table.add(make_row(rows[i].first, rows[i].second));
     fmt::print("\n");
     table.print(stdout);
-    if (shown < rows.size()) fmt::print("... and {} more (--all)\n", count_text(rows.size() - shown));
+    if (shown < rows.size())
+      fmt::print("... and {} more (--all)\n", count_text(rows.size() - shown));
   }
 
   void kernels() const {
     const uint64_t total = kernel_time(report_);
-    const bool remarks = std::ranges::any_of(
-        report_.kernels, [](const auto& row) { return row.second.launches != row.second.device_ns.count(); });
-    section(report_.kernels, {"Kernels", ">Launches", ">Total", ">Median", ">p99", ">Share", remarks ? "Without times" : ""},
+    const bool remarks = std::ranges::any_of(report_.kernels, [](const auto& row) {
+      return row.second.launches != row.second.device_ns.count();
+    });
+    section(report_.kernels,
+            {"Kernels", ">Launches", ">Total", ">Median", ">p99", ">Share",
+             remarks ? "Without times" : ""},
             [&](const std::string& kernel, const KernelTotals& totals) {
               const Distribution& times = totals.device_ns;
-              const auto time = [&](uint64_t ns) { return times.count() != 0 ? duration_text(ns) : "-"; };
+              const auto time = [&](uint64_t ns) {
+                return times.count() != 0 ? duration_text(ns) : "-";
+              };
               std::string untimed = unless_zero(totals.launches - times.count());
-              if (totals.failed != 0) untimed += fmt::format(" ({} failed)", count_text(totals.failed));
-              return Row{name(kernel), count_text(totals.launches), time(times.total()), time(times.quantile(0.5)),
-                         time(times.quantile(0.99)), percent(times.total(), total), untimed};
+              if (totals.failed != 0)
+                untimed += fmt::format(" ({} failed)", count_text(totals.failed));
+              return Row{name(kernel),
+                         count_text(totals.launches),
+                         time(times.total()),
+                         time(times.quantile(0.5)),
+                         time(times.quantile(0.99)),
+                         percent(times.total(), total),
+                         untimed};
             });
   }
 
@@ -103,10 +119,14 @@ class Printer {
     section(report_.transfers, {"Transfers", ">Count", ">Size", ">Total", ">Bandwidth"},
             [](model::Work kind, const TransferTotals& totals) {
               // A map need not copy anything, so its bytes say nothing of a link's speed.
-              const bool has_rate = totals.device_ns > 0 && totals.timed_bytes > 0 && kind != model::Work::map;
-              return Row{transfer_name(kind), count_text(totals.count),
-                         totals.bytes != 0 ? size_text(totals.bytes) : "-", duration_text(totals.device_ns),
-                         has_rate ? fmt::format("{:.2f} GB/s", 1.0 * totals.timed_bytes / totals.device_ns) : "-"};
+              const bool has_rate =
+                  totals.device_ns > 0 && totals.timed_bytes > 0 && kind != model::Work::map;
+              return Row{
+                  transfer_name(kind), count_text(totals.count),
+                  totals.bytes != 0 ? size_text(totals.bytes) : "-",
+                  duration_text(totals.device_ns),
+                  has_rate ? fmt::format("{:.2f} GB/s", 1.0 * totals.timed_bytes / totals.device_ns)
+                           : "-"};
             });
   }
 
@@ -120,7 +140,8 @@ class Printer {
 
   void processes() const {
     analysis::Table<std::string, const ProcessReport*> rows;
-    for (const ProcessReport& process : report_.processes) rows.emplace_back(process_name(process.info), &process);
+    for (const ProcessReport& process : report_.processes)
+      rows.emplace_back(process_name(process.info), &process);
     section(rows, {"Processes", ">Calls", ">Peak device memory"},
             [](const std::string& process, const ProcessReport* totals) {
               return Row{process, count_text(totals->calls), size_text(totals->peak_device_bytes)};
@@ -133,29 +154,37 @@ class Printer {
 
 std::string in_flight_line(const InFlight& item) {
   const std::string site = item.site.empty() ? "" : ", from " + item.site;
-  if (item.launches == 0) return fmt::format("  in flight: {} on thread {}{}", printable(item.name), item.thread, site);
-  const std::string more = item.launches > 1 ? fmt::format(" and {} more", count_text(item.launches - 1)) : "";
-  return fmt::format("  in flight: kernel {}, launch #{}{}{}", shortened(printable(item.name), 100), item.launch, more, site);
+  if (item.launches == 0)
+    return fmt::format("  in flight: {} on thread {}{}", printable(item.name), item.thread, site);
+  const std::string more =
+      item.launches > 1 ? fmt::format(" and {} more", count_text(item.launches - 1)) : "";
+  return fmt::format("  in flight: kernel {}, launch #{}{}{}", shortened(printable(item.name), 100),
+                     item.launch, more, site);
 }
 
 }  // namespace
 
 std::string report_headline(const Report& report) {
-  if (report.processes.empty()) return "No calls were recorded: the command never called a GPU API.";
+  if (report.processes.empty())
+    return "No calls were recorded: the command never called a GPU API.";
   std::string line = count_text(sum(report.calls, &CallTotals::count), "call");
   if (const uint64_t errors = sum(report.calls, &CallTotals::errors)) {
     line += fmt::format(" ({} failed)", count_text(errors));
   }
   line += ", " + count_text(sum(report.kernels, &KernelTotals::launches), "launch", "launches");
-  if (const uint64_t time = kernel_time(report)) line += fmt::format(" ({} on the device)", duration_text(time));
+  if (const uint64_t time = kernel_time(report))
+    line += fmt::format(" ({} on the device)", duration_text(time));
   line += ", " + count_text(sum(report.transfers, &TransferTotals::count), "transfer");
-  if (report.processes.size() > 1) line += ", " + count_text(report.processes.size(), "process", "processes");
+  if (report.processes.size() > 1)
+    line += ", " + count_text(report.processes.size(), "process", "processes");
   return line + ", in " + duration_text(report.span_ns);
 }
 
 std::vector<std::string> report_problems(const Report& report) {
   std::vector<std::string> lines;
-  if (!report.manifest) lines.push_back(fmt::format("{} is damaged, so the command is not known", trace::manifest_name));
+  if (!report.manifest)
+    lines.push_back(
+        fmt::format("{} is damaged, so the command is not known", trace::manifest_name));
   std::set<std::string> said;
   for (const ProcessReport& process : report.processes) {
     std::ranges::move(problems(process.info, process.integrity), std::back_inserter(lines));

@@ -29,7 +29,8 @@ struct Settings {
 // Empty if the disk is full, in which case the command is still worth running.
 fs::path create_trace(const Settings& settings, const std::string& key) {
   const trace::Manifest manifest{key.substr(0, wire::session_id_length), settings.command,
-                                 static_cast<int64_t>(wire::clock_ns(CLOCK_REALTIME)), record::relevant_variables()};
+                                 static_cast<int64_t>(wire::clock_ns(CLOCK_REALTIME)),
+                                 record::relevant_variables()};
   try {
     if (settings.output.empty()) {
       return trace::create_fresh_trace(fs::path(settings.command[0]).filename(), manifest);
@@ -46,8 +47,9 @@ fs::path create_trace(const Settings& settings, const std::string& key) {
 void summarize(const fs::path& path, const fs::path& executable, const record::Outcome& outcome) {
   if (outcome.processes == 0) {
     const std::string obstacle = record::why_untraceable(executable);
-    return notify("nothing was recorded: " + (obstacle.empty() ? "the command never called a GPU API"
-                                                               : printable(executable.native()) + ' ' + obstacle));
+    return notify("nothing was recorded: " +
+                  (obstacle.empty() ? "the command never called a GPU API"
+                                    : printable(executable.native()) + ' ' + obstacle));
   }
   if (outcome.calls > most_calls_summarized) {
     notify(count_text(outcome.calls, "call"));
@@ -70,13 +72,15 @@ void conclude(const Settings& settings, const fs::path& path, const fs::path& ex
   } else if (outcome->failure[0] != '\0') {
     notify(fmt::format("recording stopped early: {}", outcome->failure.data()));
   }
-  if (!settings.quiet) summarize(path, executable, outcome.value_or(record::Outcome{.processes = 1}));
+  if (!settings.quiet)
+    summarize(path, executable, outcome.value_or(record::Outcome{.processes = 1}));
 } catch (const std::exception& error) {
   notify(error.what());
 }
 
 int run(const Settings& settings) {
-  if (settings.command.empty()) throw Error("there is no command to run; try 'gputap run -- PROGRAM ARGUMENTS...'");
+  if (settings.command.empty())
+    throw Error("there is no command to run; try 'gputap run -- PROGRAM ARGUMENTS...'");
   record::Command command;
   fs::path executable;
   fs::path path;
@@ -118,15 +122,17 @@ int run(const Settings& settings) {
 
 Verb run_verb() {
   const auto settings = std::make_shared<Settings>();
-  return {"run",
-          "Record a command",
-          "gputap run -o saxpy.gputap -- ./saxpy 4096",
-          {{"-o,--output", "DIR", "The trace to make; by default PROGRAM.gputap, numbered if that exists", &settings->output},
-           {"-q,--quiet", "", "Print no summary", &settings->quiet},
-           {"--overwrite", "", "Replace the trace that -o names", &settings->overwrite},
-           {"--live", "", "List calls on standard error as they happen", &settings->live}},
-          [settings] { return run(*settings); },
-          &settings->command};
+  return {
+      "run",
+      "Record a command",
+      "gputap run -o saxpy.gputap -- ./saxpy 4096",
+      {{"-o,--output", "DIR",
+        "The trace to make; by default PROGRAM.gputap, numbered if that exists", &settings->output},
+       {"-q,--quiet", "", "Print no summary", &settings->quiet},
+       {"--overwrite", "", "Replace the trace that -o names", &settings->overwrite},
+       {"--live", "", "List calls on standard error as they happen", &settings->live}},
+      [settings] { return run(*settings); },
+      &settings->command};
 }
 
 Verb record_one_verb() {

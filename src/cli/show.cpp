@@ -17,12 +17,14 @@ struct Settings {
   ListingStyle style;
 };
 
-std::vector<trace::ProcessFiles> chosen_processes(const model::Trace& trace, const std::vector<std::string>& pids) {
+std::vector<trace::ProcessFiles> chosen_processes(const model::Trace& trace,
+                                                  const std::vector<std::string>& pids) {
   std::vector<trace::ProcessFiles> processes = trace.directory().processes();
   const auto pid_text = [](const trace::ProcessFiles& files) { return std::to_string(files.pid); };
   for (const std::string& pid : pids) {
     if (std::ranges::count(processes, pid, pid_text) > 0) continue;
-    throw Error("{} has no process {}; 'gputap report' lists them", trace.directory().path().string(), pid);
+    throw Error("{} has no process {}; 'gputap report' lists them",
+                trace.directory().path().string(), pid);
   }
   std::erase_if(processes, [&](const trace::ProcessFiles& files) {
     return !pids.empty() && std::ranges::count(pids, pid_text(files)) == 0;
@@ -32,7 +34,8 @@ std::vector<trace::ProcessFiles> chosen_processes(const model::Trace& trace, con
 
 int show(Settings& settings) {
   settings.filter.launches = analysis::parse_ranges(settings.launches, "--launches");
-  if (!settings.time.empty()) settings.filter.time = analysis::parse_time_range(settings.time, "--time");
+  if (!settings.time.empty())
+    settings.filter.time = analysis::parse_time_range(settings.time, "--time");
   model::Trace trace(choose_trace(settings.trace));
   const std::vector<trace::ProcessFiles> processes = chosen_processes(trace, settings.pids);
   settings.style.names_process = processes.size() > 1;
@@ -50,11 +53,11 @@ int show(Settings& settings) {
     lines += listing.lines();
     std::ranges::for_each(problems(playback.info(), playback.integrity()), notify);
     for (const std::string& notice : playback.catalog().notices) say_once(printable(notice));
-    if (listing.lacked_names()) {
-      say_once("some kernels have no parameter names; nvcc gives them with -lineinfo or -g, and hipcc with -g");
-    }
+    for (const std::string& advice : playback.catalog().compiled_kernels.advice())
+      say_once(printable(advice));
   }
-  if (lines == 0) notify(processes.empty() ? "the trace holds no calls" : "no call or launch matches");
+  if (lines == 0)
+    notify(processes.empty() ? "the trace holds no calls" : "no call or launch matches");
   return 0;
 }
 
@@ -62,19 +65,21 @@ int show(Settings& settings) {
 
 Verb show_verb() {
   const auto settings = std::make_shared<Settings>();
-  return {"show",
-          "List calls and launches with their arguments",
-          "gputap show --kernel 'sax*' --launches 1-10 saxpy.gputap",
-          {trace_option(settings->trace),
-           json_option(settings->style.json),
-           {"-k,--kernel", "PATTERN", "Launches of these kernels", &settings->filter.kernels},
-           {"-l,--launches", "RANGE", "These launches, as in 10-20; with --kernel, that kernel's own", &settings->launches},
-           {"-f,--function", "PATTERN", "Calls to these functions", &settings->filter.functions},
-           {"-p,--process,--pid", "PID", "Only this process", &settings->pids},
-           {"--time", "RANGE", "Only this time since the start, as in 1.5s-2s", &settings->time},
-           {"-t,--timestamps", "", "Start each line with its time in seconds", &settings->style.times},
-           {"-a,--all", "", "Print long strings and arrays in full", &settings->style.whole_values}},
-          [settings] { return show(*settings); }};
+  return {
+      "show",
+      "List calls and launches with their arguments",
+      "gputap show --kernel 'sax*' --launches 1-10 saxpy.gputap",
+      {trace_option(settings->trace),
+       json_option(settings->style.json),
+       {"-k,--kernel", "PATTERN", "Launches of these kernels", &settings->filter.kernels},
+       {"-l,--launches", "RANGE", "These launches, as in 10-20; with --kernel, that kernel's own",
+        &settings->launches},
+       {"-f,--function", "PATTERN", "Calls to these functions", &settings->filter.functions},
+       {"-p,--process,--pid", "PID", "Only this process", &settings->pids},
+       {"--time", "RANGE", "Only this time since the start, as in 1.5s-2s", &settings->time},
+       {"-t,--timestamps", "", "Start each line with its time in seconds", &settings->style.times},
+       {"-a,--all", "", "Print long strings and arrays in full", &settings->style.whole_values}},
+      [settings] { return show(*settings); }};
 }
 
 }  // namespace gputap::cli

@@ -49,7 +49,9 @@ void Table::print(std::FILE* stream) const {
 
 std::string bold(const std::string& text, std::FILE* stream) { return styled(text, stream, "1"); }
 
-std::string alarming(const std::string& text, std::FILE* stream) { return styled(text, stream, "1;31"); }
+std::string alarming(const std::string& text, std::FILE* stream) {
+  return styled(text, stream, "1;31");
+}
 
 std::string shortened(const std::string& text, size_t width) {
   if (text.size() <= width) return text;

@@ -16,7 +16,8 @@ Option json_option(bool& json) { return {"--json", "", "Print JSON", &json}; }
 std::filesystem::path choose_trace(const std::string& path) {
   if (!path.empty()) return path;
   const std::optional<std::filesystem::path> newest = trace::newest_trace(".");
-  if (!newest) throw Error("there is no trace in this directory; name one, or record one with 'gputap run'");
+  if (!newest)
+    throw Error("there is no trace in this directory; name one, or record one with 'gputap run'");
   notify(fmt::format("reading the newest trace, {}", printable(newest->native())));
   return *newest;
 }
@@ -25,10 +26,12 @@ std::string process_name(const trace::ProcessInfo& info) {
   std::string name = fmt::format("process {}", info.pid);
   if (info.rank) name = fmt::format("rank {}, {}", *info.rank, name);
   if (info.command.empty()) return name;
-  return fmt::format("{} ({})", name, printable(std::filesystem::path(info.command[0]).filename().native()));
+  return fmt::format("{} ({})", name,
+                     printable(std::filesystem::path(info.command[0]).filename().native()));
 }
 
-std::vector<std::string> problems(const trace::ProcessInfo& info, const trace::Integrity& integrity) {
+std::vector<std::string> problems(const trace::ProcessInfo& info,
+                                  const trace::Integrity& integrity) {
   std::vector<std::string> lines;
   const auto add = [&](const std::string& text) { lines.push_back(process_name(info) + text); };
   if (integrity.running) add(" is still running");
@@ -45,10 +48,12 @@ std::vector<std::string> problems(const trace::ProcessInfo& info, const trace::I
   }
   if (integrity.damaged_chunks != 0) {
     add(fmt::format(" has a damaged trace: {} ({}) skipped, with at least {}",
-                    count_text(integrity.damaged_chunks, "chunk"), size_text(integrity.damaged_bytes),
+                    count_text(integrity.damaged_chunks, "chunk"),
+                    size_text(integrity.damaged_bytes),
                     count_text(integrity.damaged_calls, "call")));
   }
-  if (integrity.cut) add(" has a trace that is cut short, or still being written; later calls are missing");
+  if (integrity.cut)
+    add(" has a trace that is cut short, or still being written; later calls are missing");
   return lines;
 }
 

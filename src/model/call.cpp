@@ -18,8 +18,8 @@ Blob Call::blob(int parameter) const {
   const auto& parameters = function->parameters;
   const bool output = parameters[parameter].is_output();
   if (!output && !parameters[parameter].is_input()) return {};
-  trace::BlobReader blobs = output ? exit.blobs_after(function->exit_words)
-                                   : entry.blobs_after(function->entry_words);
+  trace::BlobReader blobs =
+      output ? exit.blobs_after(function->exit_words) : entry.blobs_after(function->entry_words);
   for (int i = 0; i < parameter; ++i) {
     if (output ? parameters[i].is_output() : parameters[i].is_input()) blobs.next();
   }

@@ -16,11 +16,13 @@ const Kernel& unknown_kernel() {
 
 void CompiledKernels::add(const Record& record) {
   trace::BlobReader blobs = record.blobs_after(3);
-  Origin origin{std::string(blobs.next().bytes), record.word(1), sites_.module_path(record.word(2))};
+  Origin origin{std::string(blobs.next().bytes), record.word(1),
+                sites_.module_path(record.word(2))};
   if (const Blob slots = blobs.next(); slots.present) {
     origin.slots.emplace(slots.count<wire::Slot>());
     for (size_t i = 0; i < origin.slots->size(); ++i) (*origin.slots)[i] = slots.at<wire::Slot>(i);
   }
+  origin.target = blobs.next().bytes;
   const std::string key =
       fmt::format("signature {:x} {:?} {:?}", origin.digest, origin.host_binary, origin.symbol);
   auto entry = kernels_.find(key);
@@ -40,12 +42,18 @@ const Kernel& CompiledKernels::find(Word kernel) {
 Kernel::Parameters CompiledKernels::find_parameters(const Origin& origin, const std::string& key) {
   const std::string& note = notes_.get(key, [&] {
     if (!finder_) finder_.emplace();
-    return to_text(nlohmann::json(
-        finder_->find({origin.symbol, code_.find(origin.digest), origin.host_binary}).parameters));
+    const binary::Kernel found = finder_->find({.symbol = origin.symbol,
+                                                .code = code_.find(origin.digest),
+                                                .host_binary = origin.host_binary,
+                                                .target = origin.target});
+    return to_text(
+        nlohmann::json{{"parameters", found.parameters}, {"missing_names", found.missing_names}});
   });
   Kernel::Parameters parameters;
   try {
-    parameters = nlohmann::json::parse(note).get<Kernel::Parameters>();
+    const nlohmann::json signature = nlohmann::json::parse(note);
+    signature.at("parameters").get_to(parameters);
+    if (const std::string why = signature.at("missing_names"); !why.empty()) advice_.insert(why);
   } catch (const nlohmann::json::exception& error) {
     throw Error("the trace's note on {} is malformed: {}", origin.symbol, error.what());
   }

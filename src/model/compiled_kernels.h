@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "binary/signature.h"
 #include "model/code_store.h"
 #include "model/sites.h"
@@ -14,6 +16,8 @@ class CompiledKernels {
 
   void add(const Record& record);
   const Kernel& find(Word kernel);
+  // How to get the names that the parameters asked for so far have lacked.
+  const std::set<std::string>& advice() const { return advice_; }
 
  private:
   struct Origin {
@@ -21,6 +25,7 @@ class CompiledKernels {
     Word digest;
     std::string host_binary;
     std::optional<std::vector<wire::Slot>> slots;  // Where the driver gave them.
+    std::string target;
   };
   Kernel::Parameters find_parameters(const Origin& origin, const std::string& key);
 
@@ -30,6 +35,7 @@ class CompiledKernels {
   std::optional<binary::SignatureFinder> finder_;
   std::unordered_map<std::string, Kernel> kernels_;
   trace::WordMap<const Kernel*> by_handle_;
+  std::set<std::string> advice_;
 };
 
 // Stands for a kernel that the trace does not describe.

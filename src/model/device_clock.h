@@ -14,7 +14,8 @@ namespace gputap::model {
 class DeviceClock {
  public:
   // `host_offset` turns the host's monotonic clock into trace time.
-  void place(const wire::DeviceSpan& span, const Call& call, int64_t host_offset, DeviceWork& work) {
+  void place(const wire::DeviceSpan& span, const Call& call, int64_t host_offset,
+             DeviceWork& work) {
     work.ended = true;
     work.device = span.device;
     work.timed = span.start != 0 && span.end >= span.start;

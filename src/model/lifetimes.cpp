@@ -13,7 +13,8 @@ const std::string* handle_prefix(const apigen::Description& api, int type) {
 }
 
 bool is_captured(const apigen::Function& function, int parameter) {
-  return parameter != the_result && function.parameters[parameter].capture != apigen::Capture::plain;
+  return parameter != the_result &&
+         function.parameters[parameter].capture != apigen::Capture::plain;
 }
 
 template <typename Visit>
@@ -31,8 +32,9 @@ int element_type(const Call& call, const apigen::Parameter& parameter) {
   return found != call.api->selected.end() ? found->second : none;
 }
 
-Lifetimes::Target Lifetimes::target(const apigen::Description& api, const apigen::Function& function,
-                                    int parameter, Objects& objects) {
+Lifetimes::Target Lifetimes::target(const apigen::Description& api,
+                                    const apigen::Function& function, int parameter,
+                                    Objects& objects) {
   if (parameter == none) return {};
   int type = function.result_type;
   if (parameter != the_result) {
@@ -40,10 +42,12 @@ Lifetimes::Target Lifetimes::target(const apigen::Description& api, const apigen
     type = is_captured(function, parameter) ? described.element : described.type;
   }
   const std::string* prefix = handle_prefix(api, type);
-  return {parameter, prefix == nullptr, objects.kind(prefix != nullptr ? *prefix : Objects::memory_prefix)};
+  return {parameter, prefix == nullptr,
+          objects.kind(prefix != nullptr ? *prefix : Objects::memory_prefix)};
 }
 
-Lifetimes::Lifetimes(const apigen::Description& api, const apigen::Function& function, Objects& objects)
+Lifetimes::Lifetimes(const apigen::Description& api, const apigen::Function& function,
+                     Objects& objects)
     : created_(target(api, function, function.creates, objects)),
       retained_(target(api, function, function.retains, objects)),
       released_(target(api, function, function.releases, objects)) {
@@ -60,8 +64,9 @@ Lifetimes::Lifetimes(const apigen::Description& api, const apigen::Function& fun
 
 void Lifetimes::change(const Target& target, int change, const Call& call, Objects& objects) {
   if (target.parameter == none) return;
-  for_each_handle(call, target.parameter,
-                  [&](Word handle) { objects.change_references(handle, change, target.by_address); });
+  for_each_handle(call, target.parameter, [&](Word handle) {
+    objects.change_references(handle, change, target.by_address);
+  });
 }
 
 void Lifetimes::enter(const Call& call, Objects& objects) const {
@@ -75,13 +80,15 @@ void Lifetimes::exit(const Call& call, Objects& objects) const {
   if (created_.parameter != none) {
     // The bytes of a call that does device work are what it moves, not the size of its event.
     const uint64_t bytes = function.work == Work::none ? call.exit.word(function.bytes_word) : 0;
-    const Object object{created_.kind, 0, &function, call.site, bytes,
-                        function.parent != none ? call.word(function.parent) : 0};
+    const Object object{created_.kind, 0,
+                        &function,     call.site,
+                        bytes,         function.parent != none ? call.word(function.parent) : 0};
     for_each_handle(call, created_.parameter,
                     [&](Word handle) { objects.create(handle, object, created_.by_address); });
   }
   for (const int output : outputs_) {
-    const std::string* prefix = handle_prefix(*call.api, element_type(call, function.parameters[output]));
+    const std::string* prefix =
+        handle_prefix(*call.api, element_type(call, function.parameters[output]));
     if (prefix == nullptr) continue;
     const uint32_t kind = objects.kind(*prefix);
     for_each_handle(call, output, [&](Word handle) { objects.mention(handle, kind); });

@@ -55,7 +55,8 @@ void Objects::update(Object& object, int references, int children) {
 
 void Objects::change_references(Word handle, int change, bool by_address) {
   if (by_address) {
-    if (const auto found = memory_.find(handle); found != memory_.end()) update(found->second, change, 0);
+    if (const auto found = memory_.find(handle); found != memory_.end())
+      update(found->second, change, 0);
   } else if (const auto found = handles_.find(handle); found != handles_.end()) {
     update(found.value(), change, 0);
   }

@@ -10,11 +10,13 @@ constexpr int64_t patience_ns = 1'000'000'000;
 // Deeper than any real recursion through callbacks; frames below it were left by longjmp.
 constexpr size_t max_nesting = 4096;
 
-int64_t host_offset(const trace::ProcessFiles& files, trace::ProcessReader& reader, int64_t start_ns) {
+int64_t host_offset(const trace::ProcessFiles& files, trace::ProcessReader& reader,
+                    int64_t start_ns) {
   if (reader.info().monotonic_to_real_ns != 0) return reader.info().monotonic_to_real_ns - start_ns;
   // With its first chunk damaged, the file's name still says roughly when the process began.
   const auto& runs = reader.runs();
-  return files.start - start_ns - (runs.empty() ? 0 : reader.clock().ns(runs[0].chunk.header.run.first_ticks));
+  return files.start - start_ns -
+         (runs.empty() ? 0 : reader.clock().ns(runs[0].chunk.header.run.first_ticks));
 }
 
 DeviceWork compiled_launch(const Record& record, CompiledKernels& kernels) {
@@ -74,7 +76,8 @@ inline bool Playback::enter(Thread& thread, const Record& entry, int64_t patient
     if (command != 0 && !late_.has(command)) return false;
   }
   if (traits->lifetimes.acts_on_entry()) {
-    traits->lifetimes.enter({.api = traits->api, .function = traits->function, .entry = entry}, objects_);
+    traits->lifetimes.enter({.api = traits->api, .function = traits->function, .entry = entry},
+                            objects_);
   }
   thread.frames.push_back({traits, thread.used, 0});
   thread.keep(entry);
@@ -112,7 +115,8 @@ void Playback::finish_call(uint32_t id, Thread& thread, const Record* exit, Obse
   if (traits.role != opencl::Adapter::Role::none) opencl_.follow(traits.role, call, work_);
   const size_t launches = frame.start + call.entry.size();
   if (function.command_word != none || launches != thread.used) {
-    collect_work(traits, trace::Words(thread.words).subspan(launches, thread.used - launches), call);
+    collect_work(traits, trace::Words(thread.words).subspan(launches, thread.used - launches),
+                 call);
   }
   observer.on_call(call);
   thread.used = frame.start;
@@ -134,7 +138,8 @@ void Playback::collect_work(const Traits& traits, trace::Words launches, Call& c
   trace::for_each_record(late_words_, [&](const Record& record) {
     if (record.type != wire::device_span) return;
     const auto span = record.as<wire::DeviceSpan>();
-    const Work kind = span.work != Work::none && span.work <= Work::migrate ? span.work : function.work;
+    const Work kind =
+        span.work != Work::none && span.work <= Work::migrate ? span.work : function.work;
     if (kind != Work::kernel) {
       DeviceWork& work = work_.emplace_back(transfer);
       work.kind = kind;
@@ -143,7 +148,8 @@ void Playback::collect_work(const Traits& traits, trace::Words launches, Call& c
     }
     for (size_t tried = 0; tried < launch_count; ++tried, ++next) {
       DeviceWork& work = work_[next % launch_count];
-      if (work.part == span.part && !work.ended) return device_clock_.place(span, call, host_offset_, work);
+      if (work.part == span.part && !work.ended)
+        return device_clock_.place(span, call, host_offset_, work);
     }
   });
   const bool is_transfer = function.work != Work::none && function.work != Work::kernel;

@@ -11,13 +11,15 @@ namespace gputap::model {
 namespace {
 
 // Code that lies between the user's line and the driver.
-constexpr std::array glue_modules{"libgputap.so", "libcuda.so*",    "libcupti.so*",
+constexpr std::array glue_modules{"libgputap.so",  "libcuda.so*",     "libcupti.so*",
                                   "libcudart.so*", "libamdhip64.so*", "libOpenCL*"};
-constexpr std::array glue_functions{"cl::*",  "cuda[A-Z]*",      "__cuda*",  "libcudart_static_*",
-                                    "cudart::*", "*__device_stub_*", "hip[A-Z]*", "__wrapper__device_stub_*"};
-constexpr std::array glue_files{"/usr/include/*", "*/include/CL/*",   "*/include/c++/*", "*.stub.c",
-                                "*/include/cuda_*", "*/include/crt/*", "*/include/hip/*",
-                                "*/include/thrust/*", "*/include/cub/*", "*/include/cccl/*"};
+constexpr std::array glue_functions{
+    "cl::*",     "cuda[A-Z]*",       "__cuda*",   "libcudart_static_*",
+    "cudart::*", "*__device_stub_*", "hip[A-Z]*", "__wrapper__device_stub_*"};
+constexpr std::array glue_files{"/usr/include/*",  "*/include/CL/*",     "*/include/c++/*",
+                                "*.stub.c",        "*/include/cuda_*",   "*/include/crt/*",
+                                "*/include/hip/*", "*/include/thrust/*", "*/include/cub/*",
+                                "*/include/cccl/*"};
 // Nothing further out is the user's compiled code.
 constexpr std::array outermost_modules{"libc.so*", "ld-linux*", "python*", "libpython*"};
 
@@ -53,7 +55,8 @@ Site parse_site(std::string_view note) {
 void Sites::add_module(const Record& record) {
   trace::BlobReader blobs = record.blobs_after(3);
   const std::string path(blobs.next().bytes);
-  modules_[record.word(1)] = {record.word(0), record.word(2), path, std::string(blobs.next().bytes)};
+  modules_[record.word(1)] = {record.word(0), record.word(2), path,
+                              std::string(blobs.next().bytes)};
 }
 
 void Sites::add_stack(const Record& record) {

@@ -13,7 +13,8 @@ namespace fs = std::filesystem;
 // A description's name has its digest, so an installed one can stand in for a damaged copy.
 std::optional<apigen::Description> read_description(const fs::path& path) {
   const std::string api = path.stem().stem();
-  const fs::path installed = library_directory() / "apis" / (api + std::string(trace::api_extension));
+  const fs::path installed =
+      library_directory() / "apis" / (api + std::string(trace::api_extension));
   for (const fs::path& candidate : {path, installed}) {
     try {
       const MappedFile file(candidate);

@@ -27,11 +27,17 @@ void TextSink::unsigned_integer(uint64_t value) {
   next().append(digits.data(), digits.size());
 }
 
-void TextSink::real(float value) { fmt::format_to(std::back_inserter(next()), FMT_COMPILE("{}"), value); }
+void TextSink::real(float value) {
+  fmt::format_to(std::back_inserter(next()), FMT_COMPILE("{}"), value);
+}
 
-void TextSink::real(double value) { fmt::format_to(std::back_inserter(next()), FMT_COMPILE("{}"), value); }
+void TextSink::real(double value) {
+  fmt::format_to(std::back_inserter(next()), FMT_COMPILE("{}"), value);
+}
 
-void TextSink::constant(std::string_view name, int64_t /*value*/) { append_printable(next(), name); }
+void TextSink::constant(std::string_view name, int64_t /*value*/) {
+  append_printable(next(), name);
+}
 
 void TextSink::symbol(std::string_view text) {
   if (whole_ || text.size() <= shown_characters) return append_printable(next(), text);

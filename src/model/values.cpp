@@ -33,20 +33,23 @@ bool is_scalar(const Type& type) {
 }
 
 bool is_character(const Type& type) {
-  return type.kind == Type::Kind::signed_integer && (type.name == "char" || type.name == "const char");
+  return type.kind == Type::Kind::signed_integer &&
+         (type.name == "char" || type.name == "const char");
 }
 
 }  // namespace
 
 void Values::value(const Type& type, std::string_view bytes) {
   const size_t size = bytes.size();
-  if (size != type.size || (is_scalar(type) && (size == 0 || size > sizeof(Word)))) return raw(bytes);
+  if (size != type.size || (is_scalar(type) && (size == 0 || size > sizeof(Word))))
+    return raw(bytes);
   const Word bits = bits_of(bytes);
   switch (type.kind) {
     case Type::Kind::signed_integer: return sink_.integer(sign_extended(bits, size));
     case Type::Kind::unsigned_integer: return sink_.unsigned_integer(bits);
     case Type::Kind::boolean: return sink_.constant(bits != 0 ? "true" : "false", bits);
-    case Type::Kind::bfloat16: return sink_.real(std::bit_cast<float>(static_cast<uint32_t>(bits << 16)));
+    case Type::Kind::bfloat16:
+      return sink_.real(std::bit_cast<float>(static_cast<uint32_t>(bits << 16)));
     case Type::Kind::enumeration: return enumeration(type, bits);
     case Type::Kind::pointer: return pointer(type, bits);
     case Type::Kind::floating:
@@ -98,7 +101,9 @@ void Values::enumeration(const Type& type, Word bits) {
 }
 
 void Values::object(const Object& object, uint64_t offset) {
-  scratch_.assign(playback_.objects().prefix(object)).append("#").append(fmt::format_int(object.id).c_str());
+  scratch_.assign(playback_.objects().prefix(object))
+      .append("#")
+      .append(fmt::format_int(object.id).c_str());
   if (offset != 0) scratch_.append("+").append(fmt::format_int(offset).c_str());
   sink_.symbol(scratch_);
 }
@@ -155,8 +160,11 @@ void Values::selected(const Call& call, const apigen::Parameter& parameter, cons
   const int known = element_type(call, parameter);
   const size_t size = blob.bytes.size();
   if (known == apigen::none && size % 4 != 0) return raw(blob.bytes);
-  const Type& type = known != apigen::none ? api_->types[known] : size % 8 == 0 ? long_type : int_type;
-  if (is_character(type)) return sink_.string(blob.bytes.substr(0, blob.bytes.find('\0')), blob.cut);
+  const Type& type = known != apigen::none ? api_->types[known]
+                     : size % 8 == 0       ? long_type
+                                           : int_type;
+  if (is_character(type))
+    return sink_.string(blob.bytes.substr(0, blob.bytes.find('\0')), blob.cut);
   list(type, blob.bytes, size, blob.cut);
 }
 
@@ -207,7 +215,8 @@ void Values::kernel_argument(const Type& type, const Argument& argument) {
       if (could_point && playback_.objects().by_handle(bits) != nullptr) return handle(bits);
       break;
     case Argument::Form::value:
-      if (could_point && playback_.objects().by_address(bits, offset) != nullptr) return pointer(type, bits);
+      if (could_point && playback_.objects().by_address(bits, offset) != nullptr)
+        return pointer(type, bits);
       break;
   }
   value(type, argument.bytes);

@@ -2,9 +2,13 @@
 
 namespace gputap::record {
 
-Annotator::Annotator(trace::ProcessWriter& writer, const std::string& directory)
-    : catalog_(model::Notes(notes_, [&writer](const std::string& key,
-                                              const std::string& value) { writer.write_note(key, value); }),
+Annotator::Annotator(trace::ProcessWriter& writer, wire::Mailbox& mailbox,
+                     const std::string& directory)
+    : mailbox_(mailbox),
+      catalog_(model::Notes(notes_,
+                            [&writer](const std::string& key, const std::string& value) {
+                              writer.write_note(key, value);
+                            }),
                directory, true),
       thread_([this] { work(); }) {}
 
@@ -32,12 +36,30 @@ void Annotator::work() {
     const OwnedRecord fact = std::move(facts_.front());
     facts_.pop_front();
     lock.unlock();
+    const trace::Record record = trace::Record::at(fact.data());
     try {
-      catalog_.add_with_notes(trace::Record::at(fact.data()));
+      record.type == wire::question ? answer(record) : catalog_.add_with_notes(record);
     } catch (const std::exception&) {
-      continue;  // Readers work out a missing note themselves, and say so if they cannot.
+      // Readers work out a missing note themselves, and say so if they cannot.
+      if (record.type == wire::question) mailbox_.size = 0;
+    }
+    if (record.type == wire::question) {
+      mailbox_.ticket.store(record.word(0));
+      wire::wake(mailbox_.ticket);
     }
   }
+}
+
+void Annotator::answer(const trace::Record& question) {
+  std::vector<wire::Slot> slots;
+  for (const binary::Parameter& parameter :
+       catalog_.compiled_kernels.find(question.word(1)).parameters()) {
+    slots.push_back(
+        {static_cast<uint32_t>(parameter.offset), static_cast<uint32_t>(parameter.size)});
+  }
+  const size_t size = std::span(slots).size_bytes();
+  mailbox_.size = size <= mailbox_.bytes.size() ? size : 0;
+  std::copy_n(reinterpret_cast<const char*>(slots.data()), mailbox_.size, mailbox_.bytes.begin());
 }
 
 }  // namespace gputap::record

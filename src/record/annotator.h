@@ -9,11 +9,12 @@
 
 namespace gputap::record {
 
-// Stores the notes that a process's facts call for. Reading DWARF can take a while, so it has a
-// thread of its own and the pool keeps draining. Its destructor waits for what is left.
+// Stores the notes that a process's facts call for, and answers its questions. Reading DWARF can
+// take a while, so it has a thread of its own and the pool keeps draining. Its destructor waits for
+// what is left.
 class Annotator {
  public:
-  Annotator(trace::ProcessWriter& writer, const std::string& directory);
+  Annotator(trace::ProcessWriter& writer, wire::Mailbox& mailbox, const std::string& directory);
   Annotator(const Annotator&) = delete;
   ~Annotator();
 
@@ -21,7 +22,9 @@ class Annotator {
 
  private:
   void work();
+  void answer(const trace::Record& question);
 
+  wire::Mailbox& mailbox_;
   model::Notes::Stored notes_;
   model::Catalog catalog_;
   std::mutex mutex_;

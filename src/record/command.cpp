@@ -76,8 +76,8 @@ bool Command::witness_saw(int signal) {
   return saw && getpgid(pid_) == getpgrp();
 }
 
-void Command::start(const std::filesystem::path& executable, const std::vector<std::string>& arguments,
-                    const Variables& changes) {
+void Command::start(const std::filesystem::path& executable,
+                    const std::vector<std::string>& arguments, const Variables& changes) {
   std::vector<char*> argv;
   argv.reserve(arguments.size() + 1);
   for (const std::string& argument : arguments) argv.push_back(const_cast<char*>(argument.c_str()));
@@ -113,7 +113,8 @@ void Command::release_descriptors() {
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
     const int descriptor = parse_number<int>(entry.path().filename().native()).value_or(-1);
-    if (descriptor > STDERR_FILENO && fcntl(descriptor, F_GETFD) == 0) inherited.push_back(descriptor);
+    if (descriptor > STDERR_FILENO && fcntl(descriptor, F_GETFD) == 0)
+      inherited.push_back(descriptor);
   }
   for (const int descriptor : inherited) close(descriptor);
   const File null("/dev/null", O_RDWR);
@@ -131,7 +132,8 @@ int Command::wait() {
     if (signal == SIGCHLD) {
       for (int status = 0; waitpid(pid_, &status, WNOHANG | WUNTRACED | WCONTINUED) == pid_;) {
         if (WIFEXITED(status) || WIFSIGNALED(status)) {
-          if (witness_pid_ > 0 && kill(witness_pid_, SIGKILL) == 0) waitpid(witness_pid_, nullptr, 0);
+          if (witness_pid_ > 0 && kill(witness_pid_, SIGKILL) == 0)
+            waitpid(witness_pid_, nullptr, 0);
           return status;
         }
         stopped = WIFSTOPPED(status);

@@ -48,7 +48,8 @@ void accept_waiting(const File& listener, Recorder& recorder) {
 [[noreturn]] void serve(const Session& session, const File& listener, const File& control) {
   become_recorder({listener.descriptor(), control.descriptor()});
   Recorder recorder(session);
-  std::array<pollfd, 2> events{{{listener.descriptor(), POLLIN, 0}, {control.descriptor(), POLLIN, 0}}};
+  std::array<pollfd, 2> events{
+      {{listener.descriptor(), POLLIN, 0}, {control.descriptor(), POLLIN, 0}}};
   while (events[1].revents == 0) {
     poll(events.data(), events.size(), -1);
     accept_waiting(listener, recorder);
@@ -84,8 +85,8 @@ RecorderProcess::RecorderProcess(const Session& session) {
 std::optional<Outcome> RecorderProcess::finish() {
   shutdown(control_.descriptor(), SHUT_WR);
   Outcome outcome;
-  const bool answered =
-      TEMP_FAILURE_RETRY(recv(control_.descriptor(), &outcome, sizeof outcome, 0)) == sizeof outcome;
+  const bool answered = TEMP_FAILURE_RETRY(recv(control_.descriptor(), &outcome, sizeof outcome,
+                                                0)) == sizeof outcome;
   if (outcome.running == 0) waitpid(pid_, nullptr, 0);
   return answered ? std::optional(outcome) : std::nullopt;
 }
@@ -93,7 +94,8 @@ std::optional<Outcome> RecorderProcess::finish() {
 void record_one() {
   const char* key = std::getenv(wire::session_variable);
   const char* path = std::getenv(wire::trace_variable);
-  if (key == nullptr || path == nullptr) throw Error("traced programs start this; use 'gputap run'");
+  if (key == nullptr || path == nullptr)
+    throw Error("traced programs start this; use 'gputap run'");
   // The trace may have been overwritten since, by a run that this process is no part of.
   const std::optional<trace::Manifest> manifest = trace::Directory(path).manifest();
   if (manifest && !std::string_view(key).starts_with(manifest->id)) return;
@@ -106,7 +108,8 @@ void record_one() {
 
 std::string new_session_key() {
   std::array<uint64_t, 2> random{};
-  if (getrandom(random.data(), sizeof random, 0) != sizeof random) throw SystemError("read", "random bytes");
+  if (getrandom(random.data(), sizeof random, 0) != sizeof random)
+    throw SystemError("read", "random bytes");
   return fmt::format("{:016x}{:016x}", random[0], random[1]);
 }
 

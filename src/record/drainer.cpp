@@ -18,8 +18,9 @@ bool Drainer::drain(bool all) {
   const std::vector<BlockState> blocks = trace::blocks_in_use(pool_.pool(), pool_.block_count());
   bool drained = false;
   for (auto first = blocks.begin(); first != blocks.end();) {
-    const auto last = std::find_if(first, blocks.end(),
-                                   [&](const BlockState& block) { return block.stream != first->stream; });
+    const auto last = std::find_if(first, blocks.end(), [&](const BlockState& block) {
+      return block.stream != first->stream;
+    });
     drained = drain_stream({first, last}, all) || drained;
     first = last;
   }
@@ -32,7 +33,8 @@ bool Drainer::drain_stream(std::span<const BlockState> blocks, bool all) {
   size_t freed = 0;
   const auto write_and_free = [&] {
     if (!batch_.empty()) write_batch(blocks[0], stream);
-    for (; freed < blocks.size() && blocks[freed].sealed && blocks[freed].end() <= stream.position; ++freed) {
+    for (; freed < blocks.size() && blocks[freed].sealed && blocks[freed].end() <= stream.position;
+         ++freed) {
       pool_.free_block(blocks[freed].index);
     }
   };
@@ -40,7 +42,8 @@ bool Drainer::drain_stream(std::span<const BlockState> blocks, bool all) {
   for (const BlockState& block : blocks) {
     if (!all && !block.sealed) break;
     // A private copy, since a wild write by the program must not derail the packer.
-    const trace::Words words = trace::words_from(pool_.pool(), block, stream.position + batch_.size());
+    const trace::Words words =
+        trace::words_from(pool_.pool(), block, stream.position + batch_.size());
     batch_.insert(batch_.end(), words.begin(), words.end());
     if (batch_.size() >= batch_words) write_and_free();
   }
@@ -54,24 +57,30 @@ void Drainer::write_batch(const BlockState& block, Stream& stream) {
   payload_.clear();
   chunk_.clear();
   const trace::RunSummary run = packer_.pack(batch_, payload_);
-  trace::frame_chunk({.kind = trace::ChunkKind::records, .stream = block.stream, .thread = block.thread,
-                      .position = stream.position, .run = run},
+  trace::frame_chunk({.kind = trace::ChunkKind::records,
+                      .stream = block.stream,
+                      .thread = block.thread,
+                      .position = stream.position,
+                      .run = run},
                      payload_, chunk_);
   writer_.append(chunk_);
   drained_calls_ += run.calls;
   stream.position += batch_.size();
   if (packer_.saw_facts()) {
     trace::for_each_record(trace::Words(batch_).first(run.words), [&](const Record& record) {
-      const std::optional<Record> whole = record.type == wire::fragment ? stream.reassembler.add(record) : record;
+      const std::optional<Record> whole =
+          record.type == wire::fragment ? stream.reassembler.add(record) : record;
       if (!whole || !wire::describes_code(whole->type)) return;
-      facts_.emplace_back(whole->words.data() - wire::header_words, whole->words.data() + whole->words.size());
+      facts_.emplace_back(whole->words.data() - wire::header_words,
+                          whole->words.data() + whole->words.size());
     });
   }
   batch_.clear();
 }
 
 std::vector<OwnedRecord> Drainer::take_facts() {
-  std::ranges::stable_sort(facts_, {}, [](const OwnedRecord& fact) { return Record::at(fact.data()).ticks; });
+  std::ranges::stable_sort(facts_, {},
+                           [](const OwnedRecord& fact) { return Record::at(fact.data()).ticks; });
   return std::exchange(facts_, {});
 }
 
@@ -79,8 +88,9 @@ uint64_t Drainer::count_undrained_calls() {
   uint64_t calls = 0;
   for (const BlockState& block : trace::blocks_in_use(pool_.pool(), pool_.block_count())) {
     const uint64_t position = std::max(streams_[block.stream].position, block.position);
-    trace::for_each_record(trace::whole_records(trace::words_from(pool_.pool(), block, position)),
-                           [&](const Record& record) { calls += wire::is_entry(record.type) ? 1 : 0; });
+    trace::for_each_record(
+        trace::whole_records(trace::words_from(pool_.pool(), block, position)),
+        [&](const Record& record) { calls += wire::is_entry(record.type) ? 1 : 0; });
   }
   return calls;
 }

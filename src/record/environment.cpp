@@ -24,13 +24,17 @@ fs::path preloadable(const fs::path& library) {
   const fs::path links = fmt::format("/tmp/gputap-{}", geteuid());
   mkdir(links.c_str(), 0755);
   struct stat status{};
-  if (lstat(links.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
-      (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
-    throw Error("{} cannot be preloaded, and {} is not yours to link it from; install gputap under a "
-                "path with no space or colon", library.string(), links.string());
+  if (lstat(links.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) ||
+      status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
+    throw Error(
+        "{} cannot be preloaded, and {} is not yours to link it from; install gputap under a "
+        "path with no space or colon",
+        library.string(), links.string());
   }
-  const fs::path link = links / fmt::format("{:016x}.so", XXH3_64bits(library.c_str(), library.native().size()));
-  if (symlink(library.c_str(), link.c_str()) != 0 && errno != EEXIST) throw SystemError("create", link);
+  const fs::path link =
+      links / fmt::format("{:016x}.so", XXH3_64bits(library.c_str(), library.native().size()));
+  if (symlink(library.c_str(), link.c_str()) != 0 && errno != EEXIST)
+    throw SystemError("create", link);
   return link;
 }
 

@@ -41,7 +41,8 @@ std::string why_untraceable(const fs::path& executable) {
   if (!file || fstat(file.descriptor(), &status) != 0) return "";
   if (((status.st_mode & S_ISUID) != 0 && status.st_uid != getuid()) ||
       ((status.st_mode & S_ISGID) != 0 && status.st_gid != getgid())) {
-    return "is set-user-ID or set-group-ID, which forbids preloading; trace a copy without those bits";
+    return "is set-user-ID or set-group-ID, which forbids preloading; trace a copy without those "
+           "bits";
   }
   Elf64_Ehdr header{};
   file.read_at(0, &header, sizeof header);

@@ -31,8 +31,13 @@ bool tsc_is_reliable() try {
 // Only where writes through a mapping are known to work, and reserved space to stay reserved.
 bool is_on_local_disk(const std::filesystem::path& directory) {
   constexpr long zfs = 0x2fc12fc1;
-  constexpr std::array<long, 7> local{EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC,       BTRFS_SUPER_MAGIC,
-                                      F2FS_SUPER_MAGIC, OVERLAYFS_SUPER_MAGIC, TMPFS_MAGIC, zfs};
+  constexpr std::array<long, 7> local{EXT4_SUPER_MAGIC,
+                                      XFS_SUPER_MAGIC,
+                                      BTRFS_SUPER_MAGIC,
+                                      F2FS_SUPER_MAGIC,
+                                      OVERLAYFS_SUPER_MAGIC,
+                                      TMPFS_MAGIC,
+                                      zfs};
   struct statfs system{};
   if (statfs(directory.c_str(), &system) != 0) return false;
   // Copy-on-write file systems need fresh space for each write, and raise SIGBUS without it.
@@ -55,7 +60,8 @@ PoolFile::PoolFile(const trace::ProcessFiles& files) {
       if ((blocks /= 2) < fewest_blocks) throw SystemError("allocate", file_.path());
     }
   }
-  void* memory = mmap(nullptr, mapping_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file_.descriptor(), 0);
+  void* memory =
+      mmap(nullptr, mapping_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file_.descriptor(), 0);
   if (memory == MAP_FAILED) throw SystemError("map", file_.path());
   pool_ = static_cast<wire::Pool*>(memory);
   madvise(pool_, wire::block_bytes, MADV_RANDOM);  // Reading ahead would only delay the first call.
@@ -82,7 +88,9 @@ File PoolFile::open_for_process() const {
   return file;
 }
 
-bool PoolFile::process_has_ended() const { return flock(file_.descriptor(), LOCK_SH | LOCK_NB) == 0; }
+bool PoolFile::process_has_ended() const {
+  return flock(file_.descriptor(), LOCK_SH | LOCK_NB) == 0;
+}
 
 // Without this, a write through the mapping on a full disk would raise SIGBUS in the program.
 bool PoolFile::reserve(size_t blocks) const {

@@ -9,10 +9,11 @@ namespace gputap::record {
 namespace {
 
 // The most specific first: torchrun and mpirun both run inside Slurm jobs.
-constexpr std::array<std::string_view, 5> rank_variables{"RANK=", "OMPI_COMM_WORLD_RANK=", "PMI_RANK=",
-                                                         "PMIX_RANK=", "SLURM_PROCID="};
+constexpr std::array<std::string_view, 5> rank_variables{
+    "RANK=", "OMPI_COMM_WORLD_RANK=", "PMI_RANK=", "PMIX_RANK=", "SLURM_PROCID="};
 
-std::optional<int64_t> number_after(const std::vector<std::string_view>& lines, std::string_view prefix) {
+std::optional<int64_t> number_after(const std::vector<std::string_view>& lines,
+                                    std::string_view prefix) {
   for (const std::string_view line : lines) {
     if (line.starts_with(prefix)) return parse_number<int64_t>(line.substr(prefix.size()));
   }

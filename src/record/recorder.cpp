@@ -54,7 +54,8 @@ void Recorder::record(File connection, Client& client) {
     const std::scoped_lock lock(mutex_);
     change();
     if (recording && failure.empty()) failure = recording->failure();
-    if (outcome_.failure[0] == '\0') failure.copy(outcome_.failure.data(), outcome_.failure.size() - 1);
+    if (outcome_.failure[0] == '\0')
+      failure.copy(outcome_.failure.data(), outcome_.failure.size() - 1);
     changed_.notify_all();
   };
   try {
@@ -89,7 +90,8 @@ Outcome Recorder::settle() {
     if (client.recording != nullptr) client.recording->poke();
   }
   changed_.wait(lock, [&] {
-    return std::ranges::all_of(clients_, [&](const Client& client) { return client.round == round; });
+    return std::ranges::all_of(clients_,
+                               [&](const Client& client) { return client.round == round; });
   });
   Outcome outcome = outcome_;
   outcome.running = clients_.size();

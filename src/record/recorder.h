@@ -18,7 +18,7 @@ struct Session {
 struct Outcome {
   uint64_t processes = 0;
   uint64_t running = 0;
-  uint64_t calls = 0;  // Of the processes that have ended.
+  uint64_t calls = 0;                // Of the processes that have ended.
   std::array<char, 1024> failure{};  // The first.
 };
 

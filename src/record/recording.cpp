@@ -38,7 +38,7 @@ Recording::Recording(const std::filesystem::path& trace, int64_t pid, bool live)
       info_(describe_process(files_)),
       writer_(files_),
       pool_(files_),
-      annotator_(std::in_place, writer_, info_.directory),
+      annotator_(std::in_place, writer_, pool_.pool().mailbox, info_.directory),
       live_(live),
       period_ns_(live || !pool_.is_in_trace() ? prompt_period_ns : relaxed_period_ns) {
   try {
@@ -99,9 +99,11 @@ void Recording::make_room() {
   }
   // Busy threads may take each block as it comes free; those would have sealed others.
   const uint32_t seals = pool_.pool().seal_count.load();
-  fruitless_passes_ = std::exchange(seals_seen_, seals) == seals && all_held() ? fruitless_passes_ + 1 : 0;
+  fruitless_passes_ =
+      std::exchange(seals_seen_, seals) == seals && all_held() ? fruitless_passes_ + 1 : 0;
   if (fruitless_passes_ == 50) {
-    stop(fmt::format("process {} has more threads than the {} that its pool has room for", info_.pid, count));
+    stop(fmt::format("process {} has more threads than the {} that its pool has room for",
+                     info_.pid, count));
   }
 }
 
@@ -115,7 +117,8 @@ void Recording::stop(std::string reason) {
 void Recording::finish() {
   drain(true, false);
   annotator_.reset();
-  if (!failure_.empty() && pool_.is_in_trace()) return;  // The pool stays, with the count of losses.
+  if (!failure_.empty() && pool_.is_in_trace())
+    return;  // The pool stays, with the count of losses.
   trace::Checkpoint last = read_clocks();
   last.lost_calls = pool_.pool().lost_calls.load() + drainer_.count_undrained_calls();
   last.is_last = 1;

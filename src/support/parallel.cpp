@@ -33,7 +33,8 @@ void for_each_in_parallel(size_t count, const ParallelJob& job) {
   };
   {
     std::vector<std::jthread> threads;
-    const size_t wanted = std::min({count, max_threads, size_t{std::thread::hardware_concurrency()}});
+    const size_t wanted =
+        std::min({count, max_threads, size_t{std::thread::hardware_concurrency()}});
     while (threads.size() + 1 < wanted) threads.emplace_back(work);
     work();
   }

@@ -56,7 +56,8 @@ std::string size_text(uint64_t bytes) {
 std::string count_text(uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
 
 std::string count_text(uint64_t count, std::string_view one, std::string_view many) {
-  if (count == 1 || !many.empty()) return fmt::format("{} {}", count_text(count), count == 1 ? one : many);
+  if (count == 1 || !many.empty())
+    return fmt::format("{} {}", count_text(count), count == 1 ? one : many);
   return fmt::format("{} {}s", count_text(count), one);
 }
 

@@ -61,7 +61,7 @@ void frame_chunk(ChunkHeader header, std::string_view payload, std::string& out)
 bool read_payload(const File& file, const Chunk& chunk, std::string& payload);
 
 struct Scan {
-  uint64_t end = 0;            // Where the last whole chunk ends.
+  uint64_t end = 0;  // Where the last whole chunk ends.
   uint64_t trailing_bytes = 0;
 };
 

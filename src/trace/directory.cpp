@@ -151,7 +151,8 @@ void create_trace(const fs::path& path, const Manifest& manifest, bool overwrite
 
 fs::path create_fresh_trace(const std::string& name, const Manifest& manifest) {
   for (int number = 1;; ++number) {
-    const fs::path path = number == 1 ? name + ".gputap" : fmt::format("{}-{}.gputap", name, number);
+    const fs::path path =
+        number == 1 ? name + ".gputap" : fmt::format("{}-{}.gputap", name, number);
     if (mkdir(path.c_str(), 0777) == 0) {
       populate(path, manifest);
       return path;

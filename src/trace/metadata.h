@@ -12,7 +12,7 @@ namespace gputap::trace {
 struct Manifest {
   std::string id;
   std::vector<std::string> command;
-  int64_t start_ns = 0;  // Since 1970.
+  int64_t start_ns = 0;                          // Since 1970.
   std::map<std::string, std::string> variables;  // A few that bear on GPUs; never all.
 };
 

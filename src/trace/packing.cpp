@@ -55,7 +55,8 @@ class Input {
 char* put_column(char* out, const Word* column, std::span<const uint32_t> starts) {
   Word previous = column[starts[0]];
   out = put(out, previous);
-  const bool constant = std::ranges::all_of(starts, [=](uint32_t at) { return column[at] == previous; });
+  const bool constant =
+      std::ranges::all_of(starts, [=](uint32_t at) { return column[at] == previous; });
   *out++ = constant ? 0 : 1;
   if (constant) return out;
   for (const uint32_t at : starts.subspan(1)) {
@@ -200,7 +201,8 @@ void unpack(std::string_view packed, size_t words, std::vector<Word>& out) {
   for (size_t group = 0; group < group_count; ++group) {
     if (starts[group].empty()) malformed();
     const size_t size = shapes[group] >> 32;
-    for (size_t i = 0; i < std::min(size, column_limit); ++i) read_column(in, body + i, starts[group]);
+    for (size_t i = 0; i < std::min(size, column_limit); ++i)
+      read_column(in, body + i, starts[group]);
     if (size <= column_limit) continue;
     for (const uint32_t start : starts[group]) {
       in.copy_to(body + start + column_limit, (size - column_limit) * sizeof(Word));

@@ -39,7 +39,8 @@ class Packer {
   void summarize(const Group& group, const Word* stream, RunSummary& summary);
 
   WordMap<uint32_t> indices_;
-  std::vector<Group> groups_;  // Kept between runs for their memory; `indices_` counts those in use.
+  std::vector<Group>
+      groups_;  // Kept between runs for their memory; `indices_` counts those in use.
   std::vector<char> order_;
   std::vector<char> times_;
   std::vector<char> columns_;

@@ -13,7 +13,8 @@
 namespace gputap::trace {
 
 // The pool is read before the file: a block that is drained in between is then found in the file.
-ProcessReader::ProcessReader(ProcessFiles files, Mode mode) : files_(std::move(files)), mode_(mode) {
+ProcessReader::ProcessReader(ProcessFiles files, Mode mode)
+    : files_(std::move(files)), mode_(mode) {
   info_ = {files_.host, files_.pid};
   std::vector<Run> blocks = mode == Mode::snapshot ? copy_pool() : std::vector<Run>();
   const fs::path path = files_.with(calls_extension);
@@ -69,8 +70,8 @@ std::vector<Run> ProcessReader::copy_pool() try {
   if (mapping.bytes().size() < wire::pool_bytes(0)) return {};
   const auto& pool = *reinterpret_cast<const wire::Pool*>(mapping.bytes().data());
   if (pool.magic != wire::pool_magic) return {};
-  integrity_.running = flock(File(path, O_RDONLY).descriptor(), LOCK_SH | LOCK_NB) != 0 &&
-                       errno == EWOULDBLOCK;
+  integrity_.running =
+      flock(File(path, O_RDONLY).descriptor(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
   const size_t block_count = mapping.bytes().size() / wire::block_bytes - 1;
   has_pool_ = integrity_.running || block_count >= pool.block_count.load();
   integrity_.lost_calls = pool.lost_calls.load();
@@ -108,7 +109,8 @@ void ProcessReader::add_pool_runs(std::vector<Run> blocks) {
     header.position += drained;
     payload_.clear();
     header.run = summarizer.pack(words, payload_);
-    if (header.run.words < words.size()) count_damage((words.size() - header.run.words) * sizeof(Word));
+    if (header.run.words < words.size())
+      count_damage((words.size() - header.run.words) * sizeof(Word));
     words.resize(header.run.words);
     if (!words.empty()) runs_.push_back(std::move(run));
   }
@@ -140,8 +142,8 @@ void ProcessReader::count_damage(uint64_t bytes) {
 
 Integrity ProcessReader::integrity() const {
   Integrity result = integrity_;
-  result.lost_calls = std::max(
-      {result.lost_calls, last_checkpoint_.lost_calls, files_.lost_calls.value_or(0)});
+  result.lost_calls =
+      std::max({result.lost_calls, last_checkpoint_.lost_calls, files_.lost_calls.value_or(0)});
   if (closed_) result.ending = last_checkpoint_.ending;
   // A marker comes with no word on the ending, and a death is not to be made up.
   if (files_.lost_calls) result.ending = wire::Ending::exit;

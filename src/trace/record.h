@@ -52,7 +52,8 @@ class BlobReader {
     const Word length = rest_[0];
     const size_t size = std::min<size_t>(length & (wire::blob_cut - 1), rest_.size_bytes() - 8);
     const Blob blob{{reinterpret_cast<const char*>(rest_.data() + 1), size},
-                    (length & wire::blob_absent) == 0, (length & wire::blob_cut) != 0};
+                    (length & wire::blob_absent) == 0,
+                    (length & wire::blob_cut) != 0};
     rest_ = rest_.subspan(1 + wire::words_for(size));
     return blob;
   }
@@ -76,7 +77,8 @@ struct Record {
   template <typename Struct>
   Struct as() const {
     Struct value{};
-    std::memcpy(static_cast<void*>(&value), words.data(), std::min(sizeof value, words.size_bytes()));
+    std::memcpy(static_cast<void*>(&value), words.data(),
+                std::min(sizeof value, words.size_bytes()));
     return value;
   }
   BlobReader blobs_after(size_t plain_words) const { return {words, plain_words}; }

@@ -1,6 +1,5 @@
 #pragma once
 
-
 #include "trace/process_reader.h"
 
 namespace gputap::trace {

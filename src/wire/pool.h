@@ -46,19 +46,27 @@ inline constexpr uint32_t starving = 4;
 
 using BlockBitmap = std::array<std::atomic<uint64_t>, max_blocks / 64>;
 
+// For the rare things that only the recorder can work out. One question is open at a time.
+struct Mailbox {
+  std::atomic<uint32_t> ticket;  // Of the question that `bytes` answers.
+  uint32_t size;
+  std::array<char, 13312> bytes;
+};
+
 struct Pool {
   uint64_t magic;
-  uint32_t uses_tsc;                 // Otherwise ticks are nanoseconds of the monotonic clock.
-  std::atomic<uint32_t> stopped;     // Set when the trace takes no more; threads then only count.
+  uint32_t uses_tsc;              // Otherwise ticks are nanoseconds of the monotonic clock.
+  std::atomic<uint32_t> stopped;  // Set when the trace takes no more; threads then only count.
   std::atomic<Ending> ending;
-  std::atomic<uint32_t> requests;    // The recorder sleeps on this.
-  std::atomic<uint32_t> passes;      // Counts drains. Threads that find no block sleep on this.
+  std::atomic<uint32_t> requests;  // The recorder sleeps on this.
+  std::atomic<uint32_t> passes;    // Counts drains. Threads that find no block sleep on this.
   std::atomic<uint32_t> seal_count;
   std::atomic<uint32_t> block_count;
   alignas(64) std::atomic<uint64_t> lost_calls;
   alignas(64) pthread_mutex_t recorder_alive;  // Robust, and held for the recorder's life.
   alignas(64) BlockBitmap free;
   BlockBitmap sealed;
+  Mailbox mailbox;
 
   // The header takes the room of one block; the file holds as many more as have been needed.
   Block* blocks() { return reinterpret_cast<Block*>(this) + 1; }

@@ -46,8 +46,9 @@ enum Fact : uint32_t {
   code = 5,          // digest; source text or binary
   device = 6,        // device; name
   notice = 7,        // ; text for the user, about something that was not recorded
-  kernel = 8,        // kernel, code digest, an address in the host binary; symbol, Slot array
-  launch = 9,        // Launch; the arguments, laid out by the kernel's slots
+  kernel = 8,     // kernel, code digest, an address in the host binary; symbol, Slot array, target
+  launch = 9,     // Launch; the arguments, laid out by the kernel's slots
+  question = 10,  // ticket, kernel; the recorder puts its Slot array in the pool's mailbox
 
   opencl_program = 32,  // program, ProgramForm, code digest
   opencl_build = 33,    // program; options, header programs, their names, linked programs
@@ -84,7 +85,7 @@ struct DeviceSpan {
   Word device;
   Word queued;
   Word start;
-  Word end;  // Zero if the command ended without times.
+  Word end;   // Zero if the command ended without times.
   Work work;  // This and `bytes` are set where the driver knows better than the call.
   Word bytes;
 };

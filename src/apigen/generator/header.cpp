@@ -20,7 +20,8 @@ std::string heading_above(std::string_view file, size_t offset) {
     std::string_view line = file.substr(offset + 3);
     line = line.substr(0, std::min(line.find('\n'), line.find("*/")));
     line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
-    std::string heading = lower_case(std::string(line.substr(0, line.find_last_not_of(" \t\r") + 1)));
+    std::string heading =
+        lower_case(std::string(line.substr(0, line.find_last_not_of(" \t\r") + 1)));
     // Notes on reserved values stand in the middle of a run.
     if (heading.find("reserved") == std::string::npos) return heading;
     if (offset-- == 0) break;
@@ -54,7 +55,8 @@ Header::Header(const Overlay& overlay, std::vector<std::string> compiler_argumen
     if (cursor.kind == CXCursor_TypedefDecl) {
       typedefs_[name] = clang_getCursorType(cursor);
     } else if (cursor.kind == CXCursor_MacroDefinition) {
-      if (!clang_Cursor_isMacroFunctionLike(cursor) && !name.starts_with('_')) macros.push_back(cursor);
+      if (!clang_Cursor_isMacroFunctionLike(cursor) && !name.starts_with('_'))
+        macros.push_back(cursor);
     } else if (cursor.kind == CXCursor_FunctionDecl && matches(overlay.functions, name) &&
                !matches(overlay.skip, name) && seen.insert(name).second) {
       read_function(cursor);

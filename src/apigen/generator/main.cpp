@@ -7,7 +7,8 @@ int main(int argc, char** argv) {
   using namespace gputap;
   using namespace gputap::apigen;
   try {
-    if (argc < 4) throw Error("usage: gputap-apigen OVERLAY SOURCE_DIR DESCRIPTION [-I...] [-D...]");
+    if (argc < 4)
+      throw Error("usage: gputap-apigen OVERLAY SOURCE_DIR DESCRIPTION [-I...] [-D...]");
     const Overlay overlay = read_overlay(argv[1]);
     const std::filesystem::path directory = argv[2];
     const Header header(overlay, {argv + 4, argv + argc});

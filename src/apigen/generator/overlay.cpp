@@ -12,9 +12,9 @@
 namespace gputap::apigen {
 namespace {
 
-const std::set<std::string_view> rule_settings{"creates", "parent",  "retains", "releases", "builds",
-                                               "queue",   "work",    "bytes",   "command",  "launch",
-                                               "site",    "before",  "call",    "after"};
+const std::set<std::string_view> rule_settings{"creates", "parent", "retains", "releases", "builds",
+                                               "queue",   "work",   "bytes",   "command",  "launch",
+                                               "site",    "before", "call",    "after"};
 
 [[noreturn]] void reject(const toml::source_region& where, std::string_view problem) {
   throw Error("{}:{}: {}; docs/overlays.md lists the keys", where.path ? *where.path : "",
@@ -42,7 +42,8 @@ void for_each_key(const toml::node& node, Visit visit) {
   if (!node.is_table()) reject(node.source(), "expected a table");
   std::vector<std::pair<std::string, const toml::node*>> entries;
   for (const auto& [key, value] : *node.as_table()) entries.emplace_back(key.str(), &value);
-  std::ranges::sort(entries, {}, [](const auto& entry) { return entry.second->source().begin.line; });
+  std::ranges::sort(entries, {},
+                    [](const auto& entry) { return entry.second->source().begin.line; });
   for (const auto& [key, value] : entries) {
     if (!visit(key, *value)) reject(value->source(), fmt::format("unknown key '{}'", key));
   }
@@ -63,12 +64,18 @@ using TextTable = std::map<std::string, std::string>;
 Rule read_rule(const toml::node& node) {
   Rule rule;
   for_each_key(node, [&](const std::string& key, const toml::node& value) {
-    if (key == "functions") rule.functions = texts(value);
-    else if (key == "having") rule.having = texts(value);
-    else if (key == "parameters") rule.parameters = table_of<TextTable>(value, text);
-    else if (key == "pass") rule.pass = table_of<TextTable>(value, text);
-    else if (rule_settings.contains(key)) rule.settings[key] = text(value);
-    else return false;
+    if (key == "functions")
+      rule.functions = texts(value);
+    else if (key == "having")
+      rule.having = texts(value);
+    else if (key == "parameters")
+      rule.parameters = table_of<TextTable>(value, text);
+    else if (key == "pass")
+      rule.pass = table_of<TextTable>(value, text);
+    else if (rule_settings.contains(key))
+      rule.settings[key] = text(value);
+    else
+      return false;
     return true;
   });
   return rule;
@@ -76,32 +83,53 @@ Rule read_rule(const toml::node& node) {
 
 void read_status(const toml::node& node, Overlay& overlay) {
   for_each_key(node, [&](const std::string& key, const toml::node& value) {
-    if (key == "type") overlay.status_types = texts(value);
-    else if (key == "parameter") overlay.status_parameter = text(value);
-    else if (key == "constants") overlay.status_constants = text(value);
-    else return false;
+    if (key == "type")
+      overlay.status_types = texts(value);
+    else if (key == "parameter")
+      overlay.status_parameter = text(value);
+    else if (key == "constants")
+      overlay.status_constants = text(value);
+    else
+      return false;
     return true;
   });
 }
 
 bool read_key(Overlay& overlay, const std::string& key, const toml::node& value) {
-  if (key == "name") overlay.name = text(value);
-  else if (key == "id") overlay.id = value_of<uint16_t>(value, "a number");
-  else if (key == "style") overlay.style = text(value);
-  else if (key == "headers") overlay.headers = texts(value);
-  else if (key == "hooks") overlay.hooks = text(value);
-  else if (key == "functions") overlay.functions = texts(value);
-  else if (key == "skip") overlay.skip = texts(value);
-  else if (key == "unexported") overlay.unexported = texts(value);
-  else if (key == "exported") overlay.exported = texts(value);
-  else if (key == "addresses") overlay.addresses = texts(value);
-  else if (key == "status") read_status(value, overlay);
-  else if (key == "handles") overlay.handles = table_of<TextTable>(value, text);
-  else if (key == "constants") overlay.constants = table_of<decltype(overlay.constants)>(value, texts);
-  else if (key == "selected") overlay.selected = table_of<decltype(overlay.selected)>(value, texts);
-  else if (key == "constants_follow_comments") overlay.constants_follow_comments = value_of<bool>(value, "true or false");
-  else if (key == "rule" && value.is_array()) std::ranges::transform(*value.as_array(), std::back_inserter(overlay.rules), read_rule);
-  else return false;
+  if (key == "name")
+    overlay.name = text(value);
+  else if (key == "id")
+    overlay.id = value_of<uint16_t>(value, "a number");
+  else if (key == "style")
+    overlay.style = text(value);
+  else if (key == "headers")
+    overlay.headers = texts(value);
+  else if (key == "hooks")
+    overlay.hooks = text(value);
+  else if (key == "functions")
+    overlay.functions = texts(value);
+  else if (key == "skip")
+    overlay.skip = texts(value);
+  else if (key == "unexported")
+    overlay.unexported = texts(value);
+  else if (key == "exported")
+    overlay.exported = texts(value);
+  else if (key == "addresses")
+    overlay.addresses = texts(value);
+  else if (key == "status")
+    read_status(value, overlay);
+  else if (key == "handles")
+    overlay.handles = table_of<TextTable>(value, text);
+  else if (key == "constants")
+    overlay.constants = table_of<decltype(overlay.constants)>(value, texts);
+  else if (key == "selected")
+    overlay.selected = table_of<decltype(overlay.selected)>(value, texts);
+  else if (key == "constants_follow_comments")
+    overlay.constants_follow_comments = value_of<bool>(value, "true or false");
+  else if (key == "rule" && value.is_array())
+    std::ranges::transform(*value.as_array(), std::back_inserter(overlay.rules), read_rule);
+  else
+    return false;
   return true;
 }
 
@@ -120,7 +148,9 @@ std::string Rule::setting(const std::string& key) const {
 
 Rule Overlay::rule_for(const std::string& function,
                        const std::vector<std::string>& parameters) const {
-  const auto has = [&](const std::string& name) { return std::ranges::count(parameters, name) > 0; };
+  const auto has = [&](const std::string& name) {
+    return std::ranges::count(parameters, name) > 0;
+  };
   Rule merged;
   for (auto rule = rules.rbegin(); rule != rules.rend(); ++rule) {
     if (!matches(rule->functions, function) || !std::ranges::all_of(rule->having, has)) continue;

@@ -33,8 +33,9 @@ Annotation parse_annotation(const std::string& text) {
   std::smatch parts;
   if (!std::regex_match(text, parts, grammar)) throw Error("cannot read the annotation '{}'", text);
   const bool one = !parts[2].matched || parts[2] == "1";
-  Annotation annotation{Capture::plain, one ? "1" : parts[2].str(), parts[3].matched, parts[4],
-                        parts[5], parts[6], parts[7]};
+  Annotation annotation{
+      Capture::plain, one ? "1" : parts[2].str(), parts[3].matched, parts[4], parts[5], parts[6],
+      parts[7]};
   if (parts[1] == "text") annotation.capture = Capture::text;
   if (parts[1] == "pairs") annotation.capture = Capture::pairs;
   if (parts[1] == "in") annotation.capture = one ? Capture::in_one : Capture::in_array;
@@ -118,7 +119,8 @@ class Planner {
     } else if (!plain) {
       capture_target(parameter, variable, target_of(type), annotation);
     }
-    entry_words_.push_back(parameter.capture == Capture::value ? "0" : fmt::format("word({})", variable));
+    entry_words_.push_back(parameter.capture == Capture::value ? "0"
+                                                               : fmt::format("word({})", variable));
     if (annotation.always) {
       plan.supply_outputs += fmt::format(
           "  {1} gputap_{0}{{}};\n  if ({0} == nullptr && {2}) {0} = &gputap_{0};\n", variable,
@@ -133,9 +135,10 @@ class Planner {
     parameter.element =
         retyped ? types_.add(annotation.element) : types_.add(target, annotation.constants);
     parameter.selector = index_of(annotation.selector);
-    const std::string unit = parameter.element == none
-                                 ? "1"
-                                 : fmt::format("sizeof({})", retyped ? annotation.element : "*" + variable);
+    const std::string unit =
+        parameter.element == none
+            ? "1"
+            : fmt::format("sizeof({})", retyped ? annotation.element : "*" + variable);
     const std::string blob =
         annotation.capture == Capture::pairs
             ? fmt::format("checked_pairs({})", variable)
@@ -187,7 +190,8 @@ class Planner {
     function.command_word = append(entry_words_, plan.rule.setting("command"));
     function.launch_word = append(entry_words_, plan.rule.setting("launch"));
     function.entry_words = entry_words_.size();
-    plan.record_entry = record_call(wire::entry_type(overlay_.id, index_), entry_words_, entry_blobs_);
+    plan.record_entry =
+        record_call(wire::entry_type(overlay_.id, index_), entry_words_, entry_blobs_);
   }
 
   void plan_exit() {
@@ -197,7 +201,8 @@ class Planner {
     std::vector<std::string> words{fits ? "word(result)" : "0"};
     std::string succeeded = function.status_word != none ? "word(result) == 0" : "true";
     const auto& names = plan.declaration.parameter_names;
-    if (const auto status = std::ranges::find(names, overlay_.status_parameter); status != names.end()) {
+    if (const auto status = std::ranges::find(names, overlay_.status_parameter);
+        status != names.end()) {
       function.status = status - names.begin();
       function.status_type =
           types_.add_status(target_of(plan.declaration.parameter_types[function.status]));
@@ -253,7 +258,8 @@ Plan make_plan(const Header& header, const Overlay& overlay,
   for (const auto& [type, patterns] : overlay.selected) {
     const int index = types.add(type);
     for (const auto& [constant, heading] : header.constants()) {
-      if (matches(patterns, constant.name)) plan.description.selected.emplace(constant.value, index);
+      if (matches(patterns, constant.name))
+        plan.description.selected.emplace(constant.value, index);
     }
   }
   return plan;

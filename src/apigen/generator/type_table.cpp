@@ -102,7 +102,8 @@ int TypeTable::add(CXType type, const std::string& constants) {
   if (kind == CXType_IncompleteArray || kind == CXType_FunctionProto) {
     return intern({Type::Kind::pointer, "void*", sizeof(void*)});
   }
-  Type result = binary::clang::describe(type, [this](CXType written, Type& t) { refine(written, t); });
+  Type result =
+      binary::clang::describe(type, [this](CXType written, Type& t) { refine(written, t); });
   if (!constants.empty()) name_values(result, constants);
   return intern(result);
 }

@@ -104,8 +104,9 @@ std::string real_functions_header(const Plan& plan, const Overlay& overlay) {
   std::string functions;
   for (size_t i = 0; i < plan.functions.size(); ++i) {
     const Declaration& declaration = plan.functions[i].declaration;
-    functions += fmt::format("inline auto {}() {{ return reinterpret_cast<{}>(binding.real({})); }}\n",
-                             declaration.name, pointer_type(declaration), i);
+    functions +=
+        fmt::format("inline auto {}() {{ return reinterpret_cast<{}>(binding.real({})); }}\n",
+                    declaration.name, pointer_type(declaration), i);
   }
   return fmt::format(R"(#pragma once
 {0}

@@ -46,7 +46,8 @@ Type describe(CXType written, const Refine& refine, int depth, bool follow_point
     result.element.push_back(describe(clang_getPointeeType(type), refine, depth + 1, false));
   } else if (result.kind == Type::Kind::array) {
     result.count = clang_getNumElements(type);
-    result.element.push_back(describe(clang_getElementType(type), refine, depth + 1, follow_pointers));
+    result.element.push_back(
+        describe(clang_getElementType(type), refine, depth + 1, follow_pointers));
   } else if (result.kind == Type::Kind::enumeration) {
     for (const CXCursor child : children(clang_getTypeDeclaration(type))) {
       if (child.kind != CXCursor_EnumConstantDecl) continue;

@@ -51,7 +51,8 @@ void list_opencl() {
   opencl.require("clGetPlatformIDs", most, platforms.data(), nullptr);
   for (void* platform : platforms) {
     std::array<void*, most> devices{};
-    if (platform != nullptr) opencl.call("clGetDeviceIDs", platform, all_types, most, devices.data(), nullptr);
+    if (platform != nullptr)
+      opencl.call("clGetDeviceIDs", platform, all_types, most, devices.data(), nullptr);
     for (void* device : devices) {
       std::array<char, 256> name{};
       if (device == nullptr) break;
@@ -84,7 +85,8 @@ int main(int argc, char** argv) {
   } else if (api == "cuda") {
     list_by_ordinal(Library({"libcuda.so.1"}), "cu", "cuDeviceGetCount");
   } else if (api == "hip") {
-    const Library hip({"libamdhip64.so", "libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5"});
+    const Library hip(
+        {"libamdhip64.so", "libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5"});
     list_by_ordinal(hip, "hip", "hipGetDeviceCount");
   } else {
     fail("usage: device-probe opencl|cuda|hip");

@@ -171,8 +171,9 @@ void* Binding::look_up(void* handle, const char* name, const void* caller) {
     return resolve(index, nullptr) != nullptr ? wrapper : next_symbol(name);
   }
   if (resolve(index, found) == found) return wrapper;
-  record_notice("the program looked up functions in a second implementation of an API, and calls "
-                "through those are not recorded");
+  record_notice(
+      "the program looked up functions in a second implementation of an API, and calls "
+      "through those are not recorded");
   return found;
 }
 
@@ -188,7 +189,8 @@ void* Binding::wrap_resolved(const char* name, void* function) {
       return gputap_thunks + (&redirect - gputap_redirects.data()) * thunk_bytes;
     }
   }
-  record_notice("the program looked up more than 512 extension functions; the rest are not recorded");
+  record_notice(
+      "the program looked up more than 512 extension functions; the rest are not recorded");
   return function;
 }
 

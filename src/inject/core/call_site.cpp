@@ -50,8 +50,8 @@ _Unwind_Reason_Code visit_frame(_Unwind_Context* context, void* argument) {
   if (walk.count == 0 && slot != walk.first) return _URC_NO_REASON;
   const bool ordinary = readable_length(slot, sizeof(Word)) == sizeof(Word) && *slot != 0 &&
                         *slot == _Unwind_GetIP(context);
-  if (!ordinary || (walk.count > 0 && static_cast<Word>(slot - walk.slots[walk.count - 1]) >
-                                          distance_mask)) {
+  if (!ordinary ||
+      (walk.count > 0 && static_cast<Word>(slot - walk.slots[walk.count - 1]) > distance_mask)) {
     return _URC_END_OF_STACK;
   }
   walk.slots[walk.count++] = slot;

@@ -88,13 +88,13 @@ GPUTAP_EXPORT int fexecve(int fd, char* const* argv, char* const* envp) noexcept
   return replace_image(libc().fexecve, fd, argv, envp);
 }
 
-#define GPUTAP_EXEC_FROM_LIST(name, exec, environment_follows)                                \
-  GPUTAP_EXPORT int name(const char* path, const char* arg, ...) noexcept {                   \
-    va_list rest;                                                                             \
-    va_start(rest, arg);                                                                      \
+#define GPUTAP_EXEC_FROM_LIST(name, exec, environment_follows)                                     \
+  GPUTAP_EXPORT int name(const char* path, const char* arg, ...) noexcept {                        \
+    va_list rest;                                                                                  \
+    va_start(rest, arg);                                                                           \
     const int result = replace_image_from_list(libc().exec, path, arg, rest, environment_follows); \
-    va_end(rest);                                                                             \
-    return result;                                                                            \
+    va_end(rest);                                                                                  \
+    return result;                                                                                 \
   }
 GPUTAP_EXEC_FROM_LIST(execl, execve, false)
 GPUTAP_EXEC_FROM_LIST(execle, execve, true)

@@ -139,6 +139,15 @@ wire::Pool* attach() {
   return process.pool;
 }
 
+bool recorder_is_working(wire::Pool& pool) {
+  if (pool.stopped.load() != 0) return false;
+  const int attempt = pthread_mutex_trylock(&pool.recorder_alive);
+  if (attempt == EBUSY) return true;
+  pool.stopped.store(1);
+  if (attempt == 0 || attempt == EOWNERDEAD) pthread_mutex_unlock(&pool.recorder_alive);
+  return false;
+}
+
 void mark_ending(wire::Ending ending) {
   if (process.pool != nullptr && process.pid == getpid()) process.pool->ending.store(ending);
 }

@@ -22,6 +22,7 @@ struct alignas(4096) Process {
   bool uses_tsc;
   pid_t pid;
   pthread_mutex_t attach_lock;
+  pthread_mutex_t question_lock;
   std::atomic<uint32_t> streams;
   alignas(64) std::atomic<Word> launches;
   // What this trace already holds.
@@ -32,6 +33,9 @@ extern constinit Process process;
 
 // Gets the pool on first use. Null if this process is not being recorded.
 wire::Pool* attach();
+
+// False once the recorder has gone or has given up, which is final.
+bool recorder_is_working(wire::Pool& pool);
 
 // Notes how this process image is about to end. Safe in a signal handler and after vfork.
 void mark_ending(wire::Ending ending);

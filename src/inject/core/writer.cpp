@@ -70,14 +70,9 @@ wire::Block* wait_for_block(wire::Pool& pool) {
   while (pool.stopped.load() == 0) {
     const uint32_t passes = pool.passes.load();
     if (wire::Block* block = take_free_block(pool)) return block;
-    const int recorder = pthread_mutex_trylock(&pool.recorder_alive);
-    if (recorder == EBUSY) {
-      wire::request(pool, wire::starving);
-      wire::sleep_while(pool.passes, passes, 20);
-      continue;
-    }
-    pool.stopped.store(1);
-    if (recorder == 0 || recorder == EOWNERDEAD) pthread_mutex_unlock(&pool.recorder_alive);
+    if (!recorder_is_working(pool)) break;
+    wire::request(pool, wire::starving);
+    wire::sleep_while(pool.passes, passes, 20);
   }
   return nullptr;
 }
@@ -139,9 +134,10 @@ __attribute__((noinline)) void record_in_fragments(uint32_t type, size_t total,
   const KeepErrno keep_errno;
   const size_t size = total * sizeof(Word);
   const wire::Pool* pool = attach();
-  void* whole = pool == nullptr || pool->stopped.load() != 0
-                    ? MAP_FAILED
-                    : mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* whole =
+      pool == nullptr || pool->stopped.load() != 0
+          ? MAP_FAILED
+          : mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (whole == MAP_FAILED) return count_lost(type);
   put(static_cast<Word*>(whole), type, total, words, blobs);
   constexpr size_t piece = (wire::max_record_words - 8) * sizeof(Word);
@@ -191,8 +187,8 @@ void record(uint32_t type, std::initializer_list<Word> words, std::initializer_l
 }
 
 void record_span(const wire::DeviceSpan& span) {
-  record(wire::device_span, {span.command, span.part, span.device, span.queued, span.start, span.end,
-                             word(span.work), span.bytes});
+  record(wire::device_span, {span.command, span.part, span.device, span.queued, span.start,
+                             span.end, word(span.work), span.bytes});
 }
 
 void record_notice(const char* text) {

@@ -69,7 +69,8 @@ bool names_unasked(cl_program program, Options options) {
                          nullptr, nullptr);
   cl_kernel kernel = real::clCreateKernel()(probe, "probe", nullptr);
   size_t size = 0;
-  const cl_int status = real::clGetKernelArgInfo()(kernel, 0, CL_KERNEL_ARG_NAME, 0, nullptr, &size);
+  const cl_int status =
+      real::clGetKernelArgInfo()(kernel, 0, CL_KERNEL_ARG_NAME, 0, nullptr, &size);
   known.store(status == CL_KERNEL_ARG_INFO_NOT_AVAILABLE ? no : yes);
   real::clReleaseKernel()(kernel);
   real::clReleaseProgram()(probe);
@@ -177,7 +178,8 @@ cl_int get_build_info(decltype(&clGetProgramBuildInfo) real, cl_program program,
     }
     std::memmove(start, rest, std::strlen(rest) + 1);
   }
-  return answer(own_bytes(options.begin(), std::strlen(options.begin()) + 1), size, value, size_out);
+  return answer(own_bytes(options.begin(), std::strlen(options.begin()) + 1), size, value,
+                size_out);
 }
 
 cl_int get_argument_info(decltype(&clGetKernelArgInfo) real, cl_kernel kernel, cl_uint index,
@@ -185,7 +187,8 @@ cl_int get_argument_info(decltype(&clGetKernelArgInfo) real, cl_kernel kernel, c
   cl_program program = program_of(kernel);
   const Options options = options_of(program);
   size_t ignored = 0;
-  if (options != Options::unchanged && real(kernel, index, name, 0, nullptr, &ignored) == CL_SUCCESS &&
+  if (options != Options::unchanged &&
+      real(kernel, index, name, 0, nullptr, &ignored) == CL_SUCCESS &&
       !names_unasked(program, options)) {
     return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
   }

@@ -10,7 +10,8 @@ Queue* queue_with_our_profiling(cl_command_queue handle) {
 }
 
 cl_command_queue queue_of(cl_event event) {
-  return info<cl_command_queue>(real::clGetEventInfo(), event, cl_event_info{CL_EVENT_COMMAND_QUEUE});
+  return info<cl_command_queue>(real::clGetEventInfo(), event,
+                                cl_event_info{CL_EVENT_COMMAND_QUEUE});
 }
 
 // Some drivers give times whether or not a queue asks for them, and programs come to rely on it.
@@ -29,8 +30,8 @@ bool profiles_unasked(cl_command_queue queue) {
   if (real::clEnqueueMarker()(plain, &marker) == CL_SUCCESS) {
     real::clFinish()(plain);
     cl_ulong end = 0;
-    const cl_int status =
-        real::clGetEventProfilingInfo()(marker, CL_PROFILING_COMMAND_END, sizeof end, &end, nullptr);
+    const cl_int status = real::clGetEventProfilingInfo()(marker, CL_PROFILING_COMMAND_END,
+                                                          sizeof end, &end, nullptr);
     known->store(status == CL_SUCCESS ? yes : no);
     real::clReleaseEvent()(marker);
   }

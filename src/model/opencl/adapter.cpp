@@ -34,8 +34,9 @@ Adapter::Role Adapter::role_of(const apigen::Description& api, const apigen::Fun
 void Adapter::add_kernel(const Record& record) {
   trace::BlobReader blobs = record.blobs_after(2);
   blobs.next();
-  kernels_[record.word(0)] = {&programs_.kernel(record),
-                              std::vector<HeldArgument>(blobs.next().count<wire::OpenClParameter>())};
+  kernels_[record.word(0)] = {
+      &programs_.kernel(record),
+      std::vector<HeldArgument>(blobs.next().count<wire::OpenClParameter>())};
 }
 
 void Adapter::follow(Role role, const Call& call, std::vector<DeviceWork>& work) {

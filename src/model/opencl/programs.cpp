@@ -51,8 +51,8 @@ void complete_from(const binary::Kernel& declared, Kernel::Parameters& parameter
   if (!std::ranges::equal(parameters, declared.parameters, agree)) return;
   for (size_t i = 0; i < parameters.size(); ++i) {
     const Type& known = parameters[i].type;
-    const bool resolved =
-        known.kind == Type::Kind::pointer ? !known.element.empty() : known.kind != Type::Kind::opaque;
+    const bool resolved = known.kind == Type::Kind::pointer ? !known.element.empty()
+                                                            : known.kind != Type::Kind::opaque;
     parameters[i].name = declared.parameters[i].name;
     if (!resolved && declared.parameters[i].type.size != 0) parameters[i] = declared.parameters[i];
   }
@@ -120,7 +120,8 @@ const binary::Kernel* Programs::declaration(const std::vector<Unit*>& units,
         unit->kernels = binary::opencl_kernels(
             {std::string(code_.find(unit->digest)), unit->options, includes(*unit)});
       } catch (const Error& error) {
-        notify(fmt::format("the types of {} stay as they are written: {}", printable(name), error.what()));
+        notify(fmt::format("the types of {} stay as they are written: {}", printable(name),
+                           error.what()));
       }
     }
     const auto found = std::ranges::find(*unit->kernels, name, &binary::Kernel::name);

@@ -1,0 +1,77 @@
+#include "inject/core/launches.h"
+
+#include "inject/core/modules.h"
+
+namespace gputap::inject {
+namespace {
+
+size_t block_size(const Slots& slots) {
+  size_t size = 0;
+  for (const wire::Slot& slot : slots) size = std::max<size_t>(size, slot.offset + slot.size);
+  return size;
+}
+
+size_t pack(const Slots& slots, void* const* arguments, char* block, size_t size) {
+  const size_t list_size = slots.size() * sizeof *arguments;
+  if (size == 0 || checked_bytes(arguments, list_size).length != list_size) return 0;
+  std::memset(block, 0, size);
+  for (size_t i = 0; i < slots.size(); ++i) {
+    const auto [offset, length] = slots[i];
+    if (checked_bytes(arguments[i], length).length != length) return offset;
+    std::memcpy(block + offset, arguments[i], length);
+  }
+  return size;
+}
+
+}  // namespace
+
+void record_kernel(const KernelOrigin& origin, const Slots* slots) {
+  if (origin.host_address != 0) record_module(origin.host_address);
+  record(wire::kernel, {origin.kernel, origin.code_digest, origin.host_address},
+         {own_text(origin.symbol), slots != nullptr ? slots->blob() : Blob{},
+          own_text(origin.target)});
+  wake_recorder();
+}
+
+void ask_for_slots(Word kernel, Slots& slots) {
+  slots.resize(0);
+  wire::Pool* pool = attach();
+  if (pool == nullptr) return;
+  const KeepErrno keep_errno;
+  const Lock lock(process.question_lock);
+  wire::Mailbox& mailbox = pool->mailbox;
+  const uint32_t last = mailbox.ticket.load();
+  record(wire::question, {last + 1, kernel});
+  wake_recorder();
+  while (mailbox.ticket.load() == last) {
+    if (!recorder_is_working(*pool)) return;
+    wire::sleep_while(mailbox.ticket, last, 50);
+  }
+  slots.append(reinterpret_cast<const wire::Slot*>(mailbox.bytes.data()),
+               mailbox.size / sizeof(wire::Slot));
+}
+
+void pack_arguments(const Slots& slots, void* const* arguments, Array<char>& block) {
+  block.resize(block.resize(block_size(slots)) ? pack(slots, arguments, block.begin(), block.size())
+                                               : 0);
+}
+
+void record_launch(const wire::Launch& launch, Blob block) {
+  record(wire::launch,
+         {launch.kernel, launch.number, launch.part, launch.queue, launch.grid[0], launch.grid[1],
+          launch.grid[2], launch.block[0], launch.block[1], launch.block[2], launch.shared_bytes},
+         {block});
+}
+
+void record_launch(const wire::Launch& launch, const Slots& slots, void* const* arguments) {
+  std::array<char, 4096> usual;
+  if (const size_t size = block_size(slots); size <= usual.size()) {
+    return record_launch(launch,
+                         own_bytes(usual.data(), pack(slots, arguments, usual.data(), size)));
+  }
+  LocalArray<char> large;
+  pack_arguments(slots, arguments, large);
+  record_launch(launch, large.blob());
+}
+
+}  // namespace gputap::inject
