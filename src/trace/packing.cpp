@@ -1,6 +1,7 @@
 #include "trace/packing.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "support/compression.h"
 #include "support/error.h"
@@ -10,10 +11,11 @@ namespace {
 
 // Words past these are mostly text or structs, which do better as they are.
 constexpr size_t column_limit = 24;
+constexpr size_t max_lag = 16;
 constexpr size_t max_varint_bytes = 10;
 
 inline char* put(char* out, uint64_t value) {
-  while (value >= 0x80) {
+  while (value >= 0x80) [[unlikely]] {
     *out++ = static_cast<char>(value | 0x80);
     value >>= 7;
   }
@@ -31,6 +33,9 @@ class Input {
   explicit Input(std::string_view bytes) : at_(bytes.data()), end_(at_ + bytes.size()) {}
 
   uint64_t next() {
+    if (at_ != end_ && *at_ >= 0) [[likely]] {
+      return *at_++;
+    }
     uint64_t value = 0;
     for (unsigned shift = 0; at_ != end_ && shift < 64; shift += 7) {
       const auto byte = static_cast<uint8_t>(*at_++);
@@ -51,29 +56,88 @@ class Input {
   const char* end_;
 };
 
-// A column is its first value, then 0 if all are the same, or 1 and the differences.
-char* put_column(char* out, const Word* column, std::span<const uint32_t> starts) {
-  Word previous = column[starts[0]];
-  out = put(out, previous);
-  const bool constant =
-      std::ranges::all_of(starts, [=](uint32_t at) { return column[at] == previous; });
-  *out++ = constant ? 0 : 1;
-  if (constant) return out;
-  for (const uint32_t at : starts.subspan(1)) {
-    const Word value = column[at];
-    out = put(out, zigzag(value - previous));
-    previous = value;
+// Loops repeat a few calls, so a value is best predicted from one some records back. That lag is
+// chosen for each group from a sample of its records.
+size_t best_lag(const Word* body, size_t columns, std::span<const uint32_t> starts) {
+  constexpr size_t sample = 24;
+  if (starts.size() < 8 * (max_lag + sample)) return 1;
+  const size_t first = starts.size() / 2;
+  std::pair<size_t, size_t> best{SIZE_MAX, 1};
+  for (size_t lag = 1; lag <= max_lag && best.first != 0; ++lag) {
+    size_t cost = 0;
+    for (size_t i = first; i < first + sample && cost < best.first; ++i) {
+      for (const Word* value = body; value != body + columns; ++value) {
+        cost += (std::bit_width(zigzag(value[starts[i]] - value[starts[i - lag]])) + 6) / 7;
+      }
+    }
+    best = std::min(best, {cost, lag});
+  }
+  return best.second;
+}
+
+// One bit for each column in which some value differs from its prediction. Most do not.
+uint32_t changing_columns(const Word* body, size_t columns, std::span<const uint32_t> starts,
+                          size_t lag) {
+  using Pair = Word __attribute__((vector_size(16), aligned(8), may_alias));
+  uint32_t mask = 0;
+  for (size_t column = 0; column < columns; column += 2) {
+    // An odd last column is read with its neighbour to the left, which is at worst the ticks.
+    const bool alone = column + 1 == columns;
+    const Word* pairs = body + column - (alone ? 1 : 0);
+    Pair changes{};
+    for (size_t i = lag; i < starts.size(); ++i) {
+      changes |= *reinterpret_cast<const Pair*>(pairs + starts[i]) ^
+                 *reinterpret_cast<const Pair*>(pairs + starts[i - lag]);
+    }
+    const uint32_t bits = (changes[0] != 0 ? 1 : 0) | (changes[1] != 0 ? 2 : 0);
+    mask |= (alone ? bits >> 1 : bits) << column;
+  }
+  return mask;
+}
+
+char* put_group(char* out, const Word* body, size_t words, std::span<const uint32_t> starts) {
+  const size_t columns = std::min(words, column_limit);
+  const size_t lag = best_lag(body, columns, starts);
+  const uint32_t changing = changing_columns(body, columns, starts, lag);
+  out = put(put(out, lag), changing);
+  for (size_t column = 0; column < columns; ++column) {
+    const Word* values = body + column;
+    for (size_t i = 0; i < lag; ++i) out = put(out, values[starts[i]]);
+    if ((changing >> column & 1) == 0) continue;
+    for (size_t i = lag; i < starts.size(); ++i) {
+      out = put(out, zigzag(values[starts[i]] - values[starts[i - lag]]));
+    }
+  }
+  for (size_t i = 0; words > columns && i < starts.size(); ++i) {
+    out = static_cast<char*>(
+        mempcpy(out, body + starts[i] + columns, (words - columns) * sizeof(Word)));
   }
   return out;
 }
 
-void read_column(Input& shared, Word* column, std::span<const uint32_t> starts) {
+void read_group(Input& shared, Word* body, size_t words, std::span<const uint32_t> starts) {
   Input in = shared;  // A local copy stays in registers.
-  Word value = column[starts[0]] = in.next();
-  if (in.next() == 0) {
-    for (const uint32_t at : starts) column[at] = value;
-  } else {
-    for (const uint32_t at : starts.subspan(1)) column[at] = value += unzigzag(in.next());
+  const size_t columns = std::min(words, column_limit);
+  const size_t lag = in.next();
+  const uint64_t changing = in.next();
+  if (lag == 0 || lag > std::min(max_lag, starts.size())) malformed();
+  for (size_t column = 0; column < columns; ++column) {
+    Word* values = body + column;
+    std::array<Word, max_lag> recent;
+    for (size_t i = 0; i < lag; ++i) values[starts[i]] = recent[i] = in.next();
+    if ((changing >> column & 1) == 0) {
+      for (size_t phase = 0; phase < lag; ++phase) {
+        for (size_t i = phase; i < starts.size(); i += lag) values[starts[i]] = recent[phase];
+      }
+      continue;
+    }
+    for (size_t i = lag, phase = 0; i < starts.size(); ++i) {
+      values[starts[i]] = recent[phase] += unzigzag(in.next());
+      phase = phase + 1 == lag ? 0 : phase + 1;
+    }
+  }
+  for (size_t i = 0; words > columns && i < starts.size(); ++i) {
+    in.copy_to(body + starts[i] + columns, (words - columns) * sizeof(Word));
   }
   shared = in;
 }
@@ -146,16 +210,8 @@ RunSummary Packer::pack(Words stream, std::string& out) {
   columns = std::copy(order_.data(), order, columns);
   for (const Group& group : groups) {
     summarize(group, stream.data(), summary);
-    const Word* body = stream.data() + wire::header_words;
-    const size_t words = group.shape >> 32;
-    for (size_t i = 0; i < std::min(words, column_limit); ++i) {
-      columns = put_column(columns, body + i, group.starts);
-    }
-    if (words <= column_limit) continue;
-    for (const uint32_t start : group.starts) {
-      columns = static_cast<char*>(
-          mempcpy(columns, body + start + column_limit, (words - column_limit) * sizeof(Word)));
-    }
+    columns =
+        put_group(columns, stream.data() + wire::header_words, group.shape >> 32, group.starts);
   }
   compress_into(out, filled(columns_, columns));
   compress_into(out, filled(times_, times));
@@ -197,16 +253,8 @@ void unpack(std::string_view packed, size_t words, std::vector<Word>& out) {
   }
   if (at != words) malformed();
 
-  Word* const body = stream + wire::header_words;
   for (size_t group = 0; group < group_count; ++group) {
-    if (starts[group].empty()) malformed();
-    const size_t size = shapes[group] >> 32;
-    for (size_t i = 0; i < std::min(size, column_limit); ++i)
-      read_column(in, body + i, starts[group]);
-    if (size <= column_limit) continue;
-    for (const uint32_t start : starts[group]) {
-      in.copy_to(body + start + column_limit, (size - column_limit) * sizeof(Word));
-    }
+    read_group(in, stream + wire::header_words, shapes[group] >> 32, starts[group]);
   }
 }
 
