@@ -212,13 +212,20 @@ class Planner {
       function.fails_with_null = true;
       succeeded = "word(result) != 0";
     }
+    // Some statuses are answers: "not ready", or an earlier call's error.
+    std::string failed = "!succeeded";
+    if (const std::string fails = plan.rule.setting("fails"); !fails.empty()) {
+      if (function.status_word != 0) throw Error("'fails' needs a function that returns a status");
+      failed += fmt::format(" && ({})", fails);
+      function.status_word = append(words, failed + " ? word(result) : 0");
+    }
     if (const std::string bytes = plan.rule.setting("bytes"); !bytes.empty()) {
       function.bytes_word = append(words, fmt::format("succeeded ? ({}) : 0", bytes));
     }
     function.exit_words = words.size();
     plan.record_exit = fmt::format("  [[maybe_unused]] const bool succeeded = {};\n", succeeded);
     if (function.site_word == none && succeeded != "true") {
-      plan.record_exit += "  if (!succeeded) record_failure_site(site_depth);\n";
+      plan.record_exit += fmt::format("  if ({}) record_failure_site(site_depth);\n", failed);
     }
     plan.record_exit += record_call(wire::exit_type(overlay_.id, index_), words, exit_blobs_);
   }
