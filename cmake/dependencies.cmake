@@ -22,6 +22,8 @@ target_include_directories(libclang SYSTEM INTERFACE ${LIBCLANG_INCLUDE_DIR})
 target_link_libraries(libclang INTERFACE ${LIBCLANG_LIBRARY})
 
 # The CUDA and HIP back ends need headers only: they load their vendor's libraries at run time.
-find_path(CUDA_INCLUDE_DIR cupti.h HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
-          PATH_SUFFIXES include extras/CUPTI/include)
+set(cuda_hints HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda)
+find_path(CUDA_INCLUDE_DIR cuda.h ${cuda_hints} PATH_SUFFIXES include)
+find_path(CUPTI_INCLUDE_DIR cupti.h ${cuda_hints} PATH_SUFFIXES include extras/CUPTI/include)
+find_program(NVCC nvcc ${cuda_hints} PATH_SUFFIXES bin)
 find_path(HIP_INCLUDE_DIR hip/hip_runtime_api.h HINTS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES include)

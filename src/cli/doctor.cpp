@@ -61,6 +61,8 @@ std::string examine_directory() {
 std::vector<Check> checks() {
   return {{"OpenCL", "install a driver, or pocl-opencl-icd for the CPU",
            [] { return examine_api("opencl", "OpenCL's headers"); }},
+          {"CUDA", "it needs the NVIDIA driver, and CUPTI from the toolkit or from PyTorch",
+           [] { return examine_api("cuda", "the CUDA toolkit"); }},
           {"Kernel types", "install libclang1-22", examine_types},
           {"Directory", "give 'gputap run' another place with -o", examine_directory},
           {"Clock", "", [] {

@@ -79,7 +79,8 @@ struct DeviceWork {
   int64_t start = 0;
   int64_t end = 0;
 
-  uint64_t launch = 0;  // The rest is for kernels.
+  // The rest is for kernels. One that no call launched has number 0, and no shape or arguments.
+  uint64_t launch = 0;
   const Kernel* kernel = nullptr;
   Shape shape{};
   const std::vector<HeldArgument>* held_arguments = nullptr;

@@ -1,5 +1,7 @@
 #include "model/compiled_kernels.h"
 
+#include <xxhash.h>
+
 #include "support/error.h"
 #include "support/json.h"
 
@@ -32,11 +34,17 @@ void CompiledKernels::add(const Record& record) {
     entry = kernels_.emplace(key, std::move(kernel)).first;
   }
   by_handle_[record.word(0)] = &entry->second;
+  by_symbol_[XXH3_64bits(origin.symbol.data(), origin.symbol.size())] = &entry->second;
 }
 
 const Kernel& CompiledKernels::find(Word kernel) {
   const auto found = by_handle_.find(kernel);
   return found != by_handle_.end() ? *found->second : unknown_kernel();
+}
+
+const Kernel& CompiledKernels::find_by_symbol(Word digest) {
+  const auto found = by_symbol_.find(digest);
+  return found != by_symbol_.end() ? *found->second : unknown_kernel();
 }
 
 Kernel::Parameters CompiledKernels::find_parameters(const Origin& origin, const std::string& key) {

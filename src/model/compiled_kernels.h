@@ -16,6 +16,7 @@ class CompiledKernels {
 
   void add(const Record& record);
   const Kernel& find(Word kernel);
+  const Kernel& find_by_symbol(Word digest);
   // How to get the names that the parameters asked for so far have lacked.
   const std::set<std::string>& advice() const { return advice_; }
 
@@ -35,6 +36,7 @@ class CompiledKernels {
   std::optional<binary::SignatureFinder> finder_;
   std::unordered_map<std::string, Kernel> kernels_;
   trace::WordMap<const Kernel*> by_handle_;
+  trace::WordMap<const Kernel*> by_symbol_;
   std::set<std::string> advice_;
 };
 

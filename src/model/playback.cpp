@@ -134,24 +134,29 @@ void Playback::collect_work(const Traits& traits, trace::Words launches, Call& c
                             .bytes = call.exit.word(function.bytes_word)};
   const Word command = call.entry.word(function.command_word);
   late_.take(command, late_words_);
-  size_t next = 0;  // Spans mostly come in the order of their launches.
+  spans_.clear();
   trace::for_each_record(late_words_, [&](const Record& record) {
-    if (record.type != wire::device_span) return;
-    const auto span = record.as<wire::DeviceSpan>();
+    if (record.type == wire::device_span) spans_.push_back(record.as<wire::DeviceSpan>());
+  });
+  std::ranges::sort(spans_, {},
+                    [](const wire::DeviceSpan& span) { return std::pair(span.order, span.start); });
+  size_t first_open = 0;
+  for (const wire::DeviceSpan& span : spans_) {
     const Work kind =
         span.work != Work::none && span.work <= Work::migrate ? span.work : function.work;
-    if (kind != Work::kernel) {
+    while (first_open < launch_count && work_[first_open].ended) ++first_open;
+    size_t index = kind == Work::kernel ? first_open : launch_count;
+    while (index < launch_count && (work_[index].ended || work_[index].part != span.part)) ++index;
+    if (index == launch_count) {
+      index = work_.size();
       DeviceWork& work = work_.emplace_back(transfer);
       work.kind = kind;
       work.bytes = span.bytes != 0 ? span.bytes : work.bytes;
-      return device_clock_.place(span, call, host_offset_, work);
+      // The device launched it by itself, as in the body of a graph's loop.
+      if (kind == Work::kernel) work.kernel = &catalog_.compiled_kernels.find_by_symbol(span.part);
     }
-    for (size_t tried = 0; tried < launch_count; ++tried, ++next) {
-      DeviceWork& work = work_[next % launch_count];
-      if (work.part == span.part && !work.ended)
-        return device_clock_.place(span, call, host_offset_, work);
-    }
-  });
+    device_clock_.place(span, call, host_offset_, work_[index]);
+  }
   const bool is_transfer = function.work != Work::none && function.work != Work::kernel;
   if (is_transfer && command != 0 && work_.empty() && !call.failed) work_.push_back(transfer);
   call.work = work_;

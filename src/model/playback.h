@@ -80,6 +80,7 @@ class Playback {
   std::unordered_map<uint32_t, Thread> threads_;
   std::vector<DeviceWork> work_;
   std::vector<Word> late_words_;
+  std::vector<wire::DeviceSpan> spans_;
   uint64_t undescribed_calls_ = 0;
 };
 

@@ -185,6 +185,8 @@ void Values::call_argument(const Call& call, int index) {
   }
   const Type& element = api_->types[parameter.element];
   if (parameter.capture == Capture::pairs) return pairs(element, blob);
+  if (is_character(element))
+    return value({Type::Kind::array, "", blob.bytes.size(), 0, {element}}, blob.bytes);
   list(element, blob.bytes, blob.bytes.size(), blob.cut);
 }
 

@@ -43,6 +43,12 @@ std::string prepended(const std::string& first, const char* variable) {
   return rest != nullptr && *rest != '\0' ? first + ':' + rest : first;
 }
 
+// Where another tool has claimed a hook that takes one library, it keeps it.
+std::string unless_set(const std::string& ours, const char* variable) {
+  const char* theirs = std::getenv(variable);
+  return theirs != nullptr && *theirs != '\0' ? theirs : ours;
+}
+
 }  // namespace
 
 fs::path injected_library() {
@@ -53,7 +59,8 @@ fs::path injected_library() {
 
 Variables tracing_variables(const Session& session) {
   const std::string library = preloadable(injected_library());
-  return {{"LD_PRELOAD", prepended(library, "LD_PRELOAD")},
+  return {{"CUDA_INJECTION64_PATH", unless_set(library, "CUDA_INJECTION64_PATH")},
+          {"LD_PRELOAD", prepended(library, "LD_PRELOAD")},
           // AddressSanitizer otherwise refuses to run after another preload.
           {"ASAN_OPTIONS", prepended("verify_asan_link_order=0", "ASAN_OPTIONS")},
           {wire::session_variable, session.key},

@@ -81,7 +81,8 @@ enum class Work : Word {
 // Otherwise they are on the host's monotonic clock.
 struct DeviceSpan {
   Word command;
-  Word part;  // Tells apart the pieces of one command, such as the nodes of a graph.
+  Word part;   // Within a graph: the digest of the kernel's symbol.
+  Word order;  // Among the spans of one command with the same part.
   Word device;
   Word queued;
   Word start;

@@ -15,7 +15,7 @@ struct Declaration {
   CXType result;
   std::vector<std::string> parameter_names;
   std::vector<CXType> parameter_types;
-  std::string callback;  // For CUPTI: the id's name, less its prefix, as in "cuMemAlloc_v2".
+  std::string callback;  // For CUPTI: the name of its callback id.
 };
 
 // The headers of one API, parsed. Its types hold as long as it does.

@@ -223,7 +223,7 @@ class Planner {
       function.bytes_word = append(words, fmt::format("succeeded ? ({}) : 0", bytes));
     }
     function.exit_words = words.size();
-    plan.record_exit = fmt::format("  [[maybe_unused]] const bool succeeded = {};\n", succeeded);
+    plan.judge = fmt::format("  [[maybe_unused]] const bool succeeded = {};\n", succeeded);
     if (function.site_word == none && succeeded != "true") {
       plan.record_exit += fmt::format("  if ({}) record_failure_site(site_depth);\n", failed);
     }

@@ -13,7 +13,8 @@ struct FunctionPlan {
   std::vector<std::string> variables;  // The parameters' names in the code.
   std::string record_entry;
   std::string supply_outputs;  // Points null outputs, whose values we need, at our own variables.
-  std::string record_exit;     // Declares `succeeded`.
+  std::string judge;           // Declares `succeeded`.
+  std::string record_exit;
 };
 
 struct Plan {

@@ -187,8 +187,8 @@ void record(uint32_t type, std::initializer_list<Word> words, std::initializer_l
 }
 
 void record_span(const wire::DeviceSpan& span) {
-  record(wire::device_span, {span.command, span.part, span.device, span.queued, span.start,
-                             span.end, word(span.work), span.bytes});
+  record(wire::device_span, {span.command, span.part, span.order, span.device, span.queued,
+                             span.start, span.end, word(span.work), span.bytes});
 }
 
 void record_notice(const char* text) {

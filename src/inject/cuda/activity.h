@@ -1,0 +1,16 @@
+// Device times, from CUPTI's activity records.
+#pragma once
+
+#include "wire/record.h"
+
+namespace gputap::inject::cuda {
+
+bool start_activity();
+// Records the work that has finished.
+void flush_activity();
+// Leaves CUPTI as it was found.
+void stop_activity();
+
+constexpr wire::Word device_key(uint32_t ordinal) { return wire::Word{1} << 40 | ordinal; }
+
+}  // namespace gputap::inject::cuda

@@ -1,0 +1,70 @@
+// The hand-written parts of the CUDA callbacks. overlay.toml says where each is called.
+#pragma once
+
+#include <cupti.h>
+
+#include "inject/core/writer.h"
+
+namespace gputap::inject::cuda {
+
+// CUPTI's and the driver's own frames come first.
+inline constexpr unsigned site_depth = 20;
+
+struct Callback {
+  const CUpti_CallbackData& data;
+  bool recorded;  // False for a driver call that the runtime makes on the program's behalf.
+  bool per_thread_stream;  // What a null stream means in this call.
+
+  CUstream stream(CUstream given) const {
+    return given == nullptr && per_thread_stream ? CU_STREAM_PER_THREAD : given;
+  }
+};
+
+// Generated: the handler for a CUPTI callback id, or null.
+using Handler = void (*)(const CUpti_CallbackData& data, bool recorded);
+Handler handler_for(CUpti_CallbackDomain domain, CUpti_CallbackId id);
+
+// Commands and launches (launches.cpp).
+
+// CUPTI numbers calls itself, so its numbers are kept apart from ours.
+constexpr Word command_number(uint32_t correlation) { return Word{1} << 40 | correlation; }
+Word command(const Callback& call);
+// Zero while the stream is being captured into a graph, when nothing runs.
+Word command_on(const Callback& call, CUstream stream);
+void capture_began();
+void capture_ended();
+
+struct KernelCall {
+  CUfunction function;
+  std::array<Word, 3> grid;
+  std::array<Word, 3> block;
+  Word shared_bytes;
+  CUstream stream;
+  void** parameters;
+  void** extra;
+};
+void launch_starting(const Callback& call, const KernelCall& launch);
+void launch_starting(const Callback& call, const CUlaunchConfig* config, CUfunction function,
+                     void** parameters, void** extra);
+
+// Code (kernels.cpp).
+
+// `image` is what the program passed, which may lie in the file that has the host side.
+void module_loaded(CUmodule module, const void* image);
+void library_loaded(CUlibrary library, const void* image);
+void function_loaded(CUfunction function);
+void forget_handles();
+
+// Graphs (graphs.cpp).
+
+void graph_instantiated(CUgraphExec exec, CUgraph graph);
+void graph_updated(CUgraphExec exec, CUgraph graph);
+void node_changed(CUgraphExec exec, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS_v1* parameters);
+void node_changed(CUgraphExec exec, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS_v2* parameters);
+void node_changed(CUgraphExec exec, CUgraphNode node, const CUgraphNodeParams* parameters);
+void node_changed(CUgraphExec exec, CUgraphNode node, CUgraph child);
+void node_enabled(CUgraphExec exec, CUgraphNode node, bool enabled);
+void graph_destroyed(CUgraphExec exec);
+void graph_launching(const Callback& call, CUgraphExec exec, CUstream stream);
+
+}  // namespace gputap::inject::cuda

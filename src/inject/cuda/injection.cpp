@@ -1,0 +1,138 @@
+// The driver loads this library through CUDA_INJECTION64_PATH, however the program reaches it.
+#include <cstdio>
+
+#include "inject/cuda/activity.h"
+#include "inject/cuda/hooks.h"
+#include "inject/cuda/kernels.h"
+#include "inject/cuda/libraries.h"
+
+namespace gputap::inject::cuda {
+namespace {
+
+constinit std::atomic<CUpti_SubscriberHandle> subscriber{nullptr};
+constinit std::atomic<bool> program_has_cupti{false};
+constinit thread_local int depth __attribute__((tls_model("initial-exec"))) = 0;
+
+void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
+  if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
+    cubin_loaded(*static_cast<const CUpti_ModuleResourceData*>(data.resourceDescriptor));
+  } else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
+    cubin_unloading(
+        static_cast<const CUpti_ModuleResourceData*>(data.resourceDescriptor)->moduleId);
+  } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
+    flush_activity();
+    forget_handles();
+  }
+}
+
+void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                          const void* details) {
+  const KeepErrno keep_errno;
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+    return on_resource(id, *static_cast<const CUpti_ResourceData*>(details));
+  }
+  const Handler handler = own_calls == 0 ? handler_for(domain, id) : nullptr;
+  if (handler == nullptr) return;
+  const auto& data = *static_cast<const CUpti_CallbackData*>(details);
+  if (data.callbackSite == CUPTI_API_ENTER) {
+    handler(data, depth++ == 0);
+  } else if (depth > 0) {  // Otherwise the call began before we did.
+    handler(data, --depth == 0);
+  }
+}
+
+void report_refusal(CUptiResult result) {
+  const char* name = "an unknown error";
+  CUPTI(cuptiGetResultString)(result, &name);
+  std::array<char, 256> text{};
+  std::snprintf(
+      text.data(), text.size(), "CUDA calls are not recorded: %s (%s)",
+      result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
+          ? "another profiler holds CUPTI; run without it"
+          : "CUPTI would not start; check that the driver works and is as new as the toolkit",
+      name);
+  record_notice(text.data());
+}
+
+void start() {
+  if (attach() == nullptr) return;
+  if (const char* missing = open_libraries()) return record_notice(missing);
+  CUpti_SubscriberHandle handle = nullptr;
+  const CUptiResult result = program_has_cupti.load()
+                                 ? CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
+                                 : CUPTI(cuptiSubscribe)(&handle, on_callback, nullptr);
+  if (result != CUPTI_SUCCESS) return report_refusal(result);
+  subscriber.store(handle);
+  for (const CUpti_CallbackId id :
+       {CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
+        CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING}) {
+    CUPTI(cuptiEnableCallback)(1, handle, CUPTI_CB_DOMAIN_RESOURCE, id);
+  }
+  for (const CUpti_CallbackDomain domain :
+       {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RUNTIME_API}) {
+    for (CUpti_CallbackId id = 0;
+         id < std::max<uint32_t>(CUPTI_DRIVER_TRACE_CBID_SIZE, CUPTI_RUNTIME_TRACE_CBID_SIZE);
+         ++id) {
+      if (handler_for(domain, id) != nullptr) CUPTI(cuptiEnableCallback)(1, handle, domain, id);
+    }
+  }
+  if (!start_activity()) record_notice("CUPTI gives no device times here, so launches have none");
+}
+
+// CUPTI serves one client. A program that profiles itself must work as it does untraced.
+void give_way() {
+  program_has_cupti.store(true);
+  CUpti_SubscriberHandle handle = subscriber.exchange(nullptr);
+  if (handle == nullptr) return;
+  stop_activity();
+  CUPTI(cuptiUnsubscribe)(handle);
+  record_notice(
+      "the program started a profiler of its own, such as torch.profiler, which needs "
+      "CUPTI for itself; later CUDA calls are not recorded");
+}
+
+extern constinit Binding cupti_binding;
+
+// Each takes at most four words, whatever their types.
+template <size_t index>
+CUptiResult give_way_and_forward(void* a, void* b, void* c, void* d) {
+  auto* const real =
+      reinterpret_cast<decltype(&give_way_and_forward<index>)>(cupti_binding.target(index));
+  if (own_calls == 0) give_way();
+  return real(a, b, c, d);
+}
+
+#define GPUTAP_GIVE_WAY(index, name)                                            \
+  GPUTAP_EXPORT CUptiResult wrap_##name(void*, void*, void*, void*) asm(#name); \
+  CUptiResult wrap_##name(void* a, void* b, void* c, void* d) {                 \
+    return give_way_and_forward<index>(a, b, c, d);                             \
+  }
+
+}  // namespace
+
+GPUTAP_GIVE_WAY(0, cuptiActivityRegisterCallbacks)
+GPUTAP_GIVE_WAY(1, cuptiSubscribe)
+GPUTAP_GIVE_WAY(2, cuptiSubscribe_v2)
+
+namespace {
+
+const std::array<Wrapper, 3> cupti_wrappers{{
+    {"cuptiActivityRegisterCallbacks",
+     reinterpret_cast<void*>(wrap_cuptiActivityRegisterCallbacks)},
+    {"cuptiSubscribe", reinterpret_cast<void*>(wrap_cuptiSubscribe)},
+    {"cuptiSubscribe_v2", reinterpret_cast<void*>(wrap_cuptiSubscribe_v2)},
+}};
+constinit std::array<std::atomic<void*>, 3> cupti_reals{};
+constinit Binding cupti_binding(cupti_wrappers.data(), cupti_reals.data(), cupti_reals.size());
+GPUTAP_REGISTER_BINDING(cupti_binding);
+
+}  // namespace
+
+GPUTAP_EXPORT int InitializeInjection() {
+  const KeepErrno keep_errno;
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, start);
+  return 1;
+}
+
+}  // namespace gputap::inject::cuda

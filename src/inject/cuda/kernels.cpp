@@ -1,0 +1,206 @@
+// CUPTI shows each cubin as it is loaded, but not whose it is. So a copy waits here until a kernel
+// of it is launched, and only then goes into the trace.
+#include "inject/cuda/kernels.h"
+
+#include <cstdio>
+#include <utility>
+
+#include "inject/cuda/libraries.h"
+
+namespace gputap::inject::cuda {
+namespace {
+
+// Only CUDA_MODULE_LOADING=EAGER loads this much code that never runs.
+constexpr size_t max_waiting_bytes = size_t{256} << 20;
+
+struct Cubin {
+  uint32_t id;
+  pthread_t loader;
+  CUmodule module;  // Null until it is known.
+  char* waiting;
+  size_t size;
+  Word digest;
+};
+
+struct Known {
+  std::atomic<const Kernel*> kernel{nullptr};
+  std::atomic<uint32_t> generation{0};
+};
+
+constinit pthread_mutex_t cubins_lock = PTHREAD_MUTEX_INITIALIZER;
+constinit Array<Cubin> cubins;
+constinit size_t waiting_bytes = 0;
+constinit HandleMap<const void*> images;  // By module or library.
+constinit HandleMap<Known, 4096> functions;
+constinit HandleMap<std::atomic<const Kernel*>, 4096> kernels;  // By id.
+// Handles are reused after an unload, so each is then looked at afresh.
+constinit std::atomic<uint32_t> generation{1};
+
+void drop_copy(Cubin& cubin) {
+  if (cubin.waiting != nullptr) waiting_bytes -= cubin.size;
+  std::free(std::exchange(cubin.waiting, nullptr));
+}
+
+template <typename Predicate>
+Cubin* newest_cubin(Predicate predicate) {
+  for (size_t i = cubins.size(); i-- > 0;) {
+    if (predicate(cubins[i])) return &cubins[i];
+  }
+  return nullptr;
+}
+
+// Just after a call that loads a module unless it is loaded already.
+void claim_cubin(CUmodule module) {
+  const Lock lock(cubins_lock);
+  if (newest_cubin([&](const Cubin& cubin) { return cubin.module == module; }) != nullptr) return;
+  Cubin* cubin =
+      newest_cubin([](const Cubin& c) { return pthread_equal(c.loader, pthread_self()) != 0; });
+  if (cubin != nullptr && cubin->module == nullptr) cubin->module = module;
+}
+
+Word record_cubin(CUmodule module, const char* symbol) {
+  const auto defines_symbol = [&](const Cubin& cubin) {
+    return cubin.waiting != nullptr &&
+           memmem(cubin.waiting, cubin.size, symbol, std::strlen(symbol) + 1) != nullptr;
+  };
+  const Lock lock(cubins_lock);
+  Cubin* cubin = newest_cubin(
+      [&](const Cubin& c) { return c.module == module && (c.digest != 0 || defines_symbol(c)); });
+  if (cubin == nullptr)
+    cubin = newest_cubin([&](const Cubin& c) { return c.module == nullptr && defines_symbol(c); });
+  if (cubin == nullptr) cubin = newest_cubin(defines_symbol);
+  if (cubin == nullptr) return 0;
+  cubin->module = module;
+  if (cubin->digest == 0) cubin->digest = record_code(cubin->waiting, cubin->size);
+  drop_copy(*cubin);
+  return cubin->digest;
+}
+
+Word image_of(const void* owner) {
+  const void* const* image = images.find(owner);
+  return image != nullptr ? word(*image) : 0;
+}
+
+// There is no call for the count, so it is the first index that is refused.
+bool read_slots(CUfunction function, Slots& slots) {
+  for (size_t offset = 0, size = 0;;) {
+    const CUresult result = DRIVER(cuFuncGetParamInfo)(function, slots.size(), &offset, &size);
+    if (result != CUDA_SUCCESS) return result == CUDA_ERROR_INVALID_VALUE;
+    if (!slots.append({static_cast<uint32_t>(offset), static_cast<uint32_t>(size)})) return false;
+  }
+}
+
+std::array<char, 16> current_target() {
+  CUdevice device = 0;
+  int major = 0;
+  int minor = 0;
+  DRIVER(cuCtxGetDevice)(&device);
+  DRIVER(cuDeviceGetAttribute)(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
+  DRIVER(cuDeviceGetAttribute)(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+  std::array<char, 16> target{};
+  std::snprintf(target.data(), target.size(), "sm_%u%u", major % 1000U, minor % 10U);
+  return target;
+}
+
+const Kernel* describe(CUfunction function, const char* symbol) {
+  CUmodule module = nullptr;
+  CUlibrary library = nullptr;
+  if (DRIVER(cuFuncGetModule)(&module, function) != CUDA_SUCCESS) {
+    auto* const handle = reinterpret_cast<CUkernel>(function);
+    if (DRIVER(cuKernelGetFunction)(&function, handle) != CUDA_SUCCESS ||
+        DRIVER(cuFuncGetModule)(&module, function) != CUDA_SUCCESS) {
+      return nullptr;
+    }
+    DRIVER(cuKernelGetLibrary)(&library, handle);
+  }
+  DRIVER(cuFuncGetName)(&symbol, function);
+  if (symbol == nullptr) return nullptr;
+
+  const Word code = record_cubin(module, symbol);
+  const Word id = digest(symbol, std::strlen(symbol), code);
+  std::atomic<const Kernel*>* known = kernels.find_or_add(reinterpret_cast<void*>(id));
+  if (known == nullptr || known->load() != nullptr)
+    return known != nullptr ? known->load() : nullptr;
+  void* memory = std::malloc(sizeof(Kernel));
+  if (memory == nullptr) return nullptr;
+  auto* kernel = new (memory) Kernel{id, digest(symbol, std::strlen(symbol)), strdup(symbol), {}};
+  const bool has_slots = read_slots(function, kernel->slots);
+  const Word image = library != nullptr ? image_of(library) : image_of(module);
+  record_kernel({id, symbol, code, image, current_target().data()},
+                has_slots ? &kernel->slots : nullptr);
+  if (!has_slots) ask_for_slots(id, kernel->slots);  // Drivers before 12.4.
+  known->store(kernel);
+  return kernel;
+}
+
+}  // namespace
+
+const Kernel* kernel_for(CUfunction function, const char* symbol_hint) {
+  Known* known = function != nullptr ? functions.find_or_add(function) : nullptr;
+  if (known == nullptr) return nullptr;
+  const uint32_t current = generation.load();
+  if (known->generation.load() == current) return known->kernel.load();
+  const Kernel* kernel = describe(function, symbol_hint);
+  known->kernel.store(kernel);
+  known->generation.store(kernel != nullptr ? current : 0);
+  return kernel;
+}
+
+void cubin_loaded(const CUpti_ModuleResourceData& cubin) {
+  const Lock lock(cubins_lock);
+  const bool has_room = waiting_bytes + cubin.cubinSize <= max_waiting_bytes;
+  auto* copy = static_cast<char*>(has_room ? std::malloc(cubin.cubinSize) : nullptr);
+  if (!cubins.append({cubin.moduleId, pthread_self(), nullptr, copy, cubin.cubinSize, 0}) ||
+      copy == nullptr) {
+    std::free(copy);
+    return record_notice(
+        "the program loaded too much device code to keep; some kernels lack names "
+        "for their arguments unless CUDA_MODULE_LOADING is LAZY");
+  }
+  std::memcpy(copy, cubin.pCubin, cubin.cubinSize);
+  waiting_bytes += cubin.cubinSize;
+}
+
+void cubin_unloading(uint32_t id) {
+  forget_handles();
+  const Lock lock(cubins_lock);
+  if (Cubin* cubin = newest_cubin([id](const Cubin& c) { return c.id == id; })) {
+    drop_copy(*cubin);
+    std::copy(cubin + 1, cubins.end(), cubin);
+    cubins.resize(cubins.size() - 1);
+  }
+}
+
+void forget_handles() { generation.fetch_add(1); }
+
+void module_loaded(CUmodule module, const void* image) {
+  claim_cubin(module);
+  if (const void** known = image != nullptr ? images.find_or_add(module) : nullptr) *known = image;
+}
+
+void library_loaded(CUlibrary library, const void* image) {
+  if (const void** known = images.find_or_add(library)) *known = image;
+}
+
+void function_loaded(CUfunction function) {
+  CUmodule module = nullptr;
+  if (DRIVER(cuFuncGetModule)(&module, function) == CUDA_SUCCESS) claim_cubin(module);
+}
+
+Blob argument_block(const Kernel& kernel, const KernelCall& launch, Array<char>& storage) {
+  if (launch.parameters != nullptr) {
+    pack_arguments(kernel.slots, launch.parameters, storage);
+    return storage.blob();
+  }
+  const void* block = nullptr;
+  size_t size = 0;
+  for (void** item = launch.extra; item != nullptr && peek(item) != CU_LAUNCH_PARAM_END;
+       item += 2) {
+    if (*item == CU_LAUNCH_PARAM_BUFFER_POINTER) block = peek(item + 1);
+    if (*item == CU_LAUNCH_PARAM_BUFFER_SIZE)
+      size = peek(static_cast<const size_t*>(peek(item + 1)));
+  }
+  return checked_bytes(block, size);
+}
+
+}  // namespace gputap::inject::cuda

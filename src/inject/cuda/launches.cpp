@@ -1,0 +1,70 @@
+#include "inject/cuda/activity.h"
+#include "inject/cuda/kernels.h"
+#include "inject/cuda/libraries.h"
+
+namespace gputap::inject::cuda {
+namespace {
+
+constinit std::atomic<int> captures{0};
+
+void record_devices() {
+  int count = 0;
+  DRIVER(cuDeviceGetCount)(&count);
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    CUdevice device = 0;
+    std::array<char, 256> name{};
+    DRIVER(cuDeviceGet)(&device, ordinal);
+    DRIVER(cuDeviceGetName)(name.data(), int{name.size() - 1}, device);
+    record(wire::device, {device_key(ordinal)}, {own_text(name.data())});
+  }
+}
+
+bool is_capturing(CUstream stream) {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  const bool may_be = captures.load() > 0 && stream != nullptr && stream != CU_STREAM_LEGACY;
+  return may_be && DRIVER(cuStreamIsCapturing)(stream, &status) == CUDA_SUCCESS &&
+         status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+}  // namespace
+
+Word command(const Callback& call) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, record_devices);
+  return command_number(call.data.correlationId);
+}
+
+Word command_on(const Callback& call, CUstream stream) {
+  return is_capturing(call.stream(stream)) ? 0 : command(call);
+}
+
+void capture_began() { captures.fetch_add(1); }
+
+void capture_ended() { captures.fetch_sub(1); }
+
+void launch_starting(const Callback& call, const KernelCall& launch) {
+  // Looked up during capture too: the body of a conditional node is seen at no other time.
+  const Kernel* kernel = kernel_for(launch.function, call.data.symbolName);
+  if (kernel == nullptr || is_capturing(call.stream(launch.stream))) return;
+  const wire::Launch described{
+      kernel->id,   number_launches(),  0, word(call.stream(launch.stream)), launch.grid,
+      launch.block, launch.shared_bytes};
+  if (launch.parameters != nullptr)
+    return record_launch(described, kernel->slots, launch.parameters);
+  LocalArray<char> unused;
+  record_launch(described, argument_block(*kernel, launch, unused));
+}
+
+void launch_starting(const Callback& call, const CUlaunchConfig* config, CUfunction function,
+                     void** parameters, void** extra) {
+  const CUlaunchConfig c = peek(config);
+  launch_starting(call, {function,
+                         {c.gridDimX, c.gridDimY, c.gridDimZ},
+                         {c.blockDimX, c.blockDimY, c.blockDimZ},
+                         c.sharedMemBytes,
+                         c.hStream,
+                         parameters,
+                         extra});
+}
+
+}  // namespace gputap::inject::cuda

@@ -1,0 +1,22 @@
+"""Runs the benchmarks that need a GPU. They report; a missed target does not fail the run."""
+
+import sys
+
+from runner import HERE, PROGRAMS, execute, skip_without
+
+
+def measure(work):
+    done = execute(
+        sys.executable, HERE / "bench" / "cuda.py", "gputap", PROGRAMS, work, status=None
+    )
+    assert done.stdout, done.stderr
+    return done.stdout + ("" if done.returncode == 0 else "target missed")
+
+
+def check_speed_of_launches():
+    return measure("launches")
+
+
+def check_speed_of_training():
+    skip_without("torch")
+    return measure("torch")
