@@ -8,6 +8,7 @@ list(FILTER vendor_sources EXCLUDE REGEX "_main\\.cpp$")
 target_sources(gputap_binary PRIVATE ${vendor_sources})
 
 add_subdirectory(clang)
+add_subdirectory(disassembly)
 
 add_executable(opencl-signatures opencl/signatures_main.cpp)
 target_link_libraries(opencl-signatures PRIVATE gputap_clang)
