@@ -11,7 +11,8 @@ namespace gputap::cli {
 namespace {
 
 std::vector<Verb> verbs() {
-  return {run_verb(), report_verb(), show_verb(), kernels_verb(), doctor_verb(), record_one_verb()};
+  return {run_verb(),     report_verb(), show_verb(),      att_verb(),
+          kernels_verb(), doctor_verb(), record_one_verb()};
 }
 
 CLI::App* declare(CLI::App& app, const Verb& verb) {

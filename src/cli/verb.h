@@ -31,6 +31,7 @@ struct Verb {
 Verb run_verb();
 Verb report_verb();
 Verb show_verb();
+Verb att_verb();
 Verb kernels_verb();
 Verb doctor_verb();
 Verb record_one_verb();

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <vector>
+
+#include "att/decode/decoder.h"
+#include "att/inputs.h"
+#include "att/output/profile_files.h"
+#include "att/output/summary.h"
+
+namespace gputap::att {
+
+struct ConversionOptions {
+  std::filesystem::path output;
+  bool writes_csv = true;
+  bool writes_json = true;
+  LoadBases load_bases;
+  std::vector<SourceMapping> source_mappings;
+  Decoder decoder = decode_stream;
+};
+
+struct ConversionResult {
+  std::vector<ProcessProfile> processes;
+  size_t written_dispatches = 0;
+  size_t failed_streams = 0;
+};
+
+// Decodes each dispatch into rocprofv3's files, and tells the user what was lost on the way.
+// Throws Error, before it writes anything, if the output already holds one of the results.
+ConversionResult convert(std::span<const TracedProcess> processes,
+                         const ConversionOptions& options);
+
+}  // namespace gputap::att

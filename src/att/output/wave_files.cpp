@@ -1,0 +1,104 @@
+#include "att/output/wave_files.h"
+
+#include <fmt/core.h>
+
+#include "att/output/output_file.h"
+#include "att/output/profile_files.h"
+#include "att/output/text.h"
+#include "support/json.h"
+
+namespace gputap::att {
+
+std::string WaveFileName::text() const {
+  return fmt::format("se{}_sm{}_sl{}_wv{}.json", engine, simd, slot, instance);
+}
+
+void write_filenames_json(const std::filesystem::path& folder, int generation,
+                          std::span<const WaveFileName> waves) {
+  using std::to_string;
+  nlohmann::json names;
+  for (const WaveFileName& wave : waves) {
+    names[to_string(wave.engine)][to_string(wave.simd)][to_string(wave.slot)]
+         [to_string(wave.instance)] = {wave.text(), wave.begin, wave.end};
+  }
+  const nlohmann::json index = {{"counter_names", nlohmann::json::array()},
+                                {"gfxip", generation},
+                                {"gfxv", generation > 9 ? "navi" : "vega"},
+                                {"global_begin_time", 0},
+                                {"version", format_version},
+                                {"wave_filenames", std::move(names)}};
+  (OutputFile(folder / "filenames.json") << to_text(index)).flush();
+}
+
+void WaveFiles::add_wave(uint64_t engine, const Wave& wave, const Waits& waits,
+                         const Profiler& profiler) {
+  if (wave.steps.empty() && wave.timeline.size() < 3) return;
+  const auto [cu, simd, slot] = wave.place;
+  const size_t instance = instances_[{engine, simd, slot}]++;
+  names_.push_back({engine, simd, slot, instance, wave.begin, wave.end});
+  state_counts_.add(wave);
+
+  OutputFile out(folder_ / names_.back().text());
+  out << fmt::format(R"({{"duration":{},"name":"SE{}","num_insts":{},"num_stitched":{},)",
+                     wave.end - wave.begin, engine, wave.steps.size(), wave.steps.size())
+      << fmt::format(R"("wave":{{"begin":{},"cu":{},"end":{},"id":{},"instructions":)", wave.begin,
+                     cu, wave.end, instance);
+  out.list(wave.steps, [&](const Step& step) {
+    out.row(step.time, step.category, step.stall, step.duration, profiler.row_of(step.op));
+  });
+  out << fmt::format(R"(,"simd":{},"slot":{},"timeline":)", simd, slot);
+  out.list(wave.timeline, [&](const StateSpan& span) { out.row(span.state, span.duration); });
+  out << R"(,"waitcnt":)";
+  out.list(waits.retirements(), [&](const Waits::Retirement& retirement) {
+    out << "[" << profiler.row_of(retirement.wait) << ",";
+    out.list(waits.retired_by(retirement), [&](OpId op) { out.row(profiler.row_of(op), 0); });
+    out << "]";
+  });
+  (out << "}}").flush();
+}
+
+void WaveFiles::add_stream(uint64_t engine, StreamResult result) {
+  generation_ = std::max(generation_, result.generation);
+  if (!result.occupancy.empty()) occupancy_[engine] = std::move(result.occupancy);
+  if (result.counters.empty()) return;
+  OutputFile out(folder_ / fmt::format("se{}_perfcounter.json", engine));
+  out << R"({"data":)";
+  out.list(result.counters, [&](const CounterSample& sample) {
+    const auto [first, second, third, fourth] = sample.values;
+    out.row(sample.time, first, second, third, fourth, sample.cu, sample.bank);
+  });
+  (out << "}").flush();
+}
+
+void WaveFiles::write_occupancy(Code& code) const {
+  std::vector<CodeAddress> kernels(1);
+  std::map<CodeAddress, size_t> numbers = {{{}, 0}};
+  OutputFile out(folder_ / "occupancy.json");
+  out << "{";
+  for (const auto& [engine, events] : occupancy_) {
+    out << fmt::format(R"("{}":)", engine);
+    out.list(events, [&](const OccupancyEvent& event) {
+      const auto [kernel, is_new] = numbers.try_emplace(event.entry, kernels.size());
+      if (is_new) kernels.push_back(code.locate(event.entry));
+      out.row(event.time, event.place.cu, event.place.simd, event.place.slot, event.is_start,
+              kernel->second);
+    });
+    out << ",";
+  }
+  out << R"("dispatches":{)";
+  for (size_t number = 0; number < kernels.size(); ++number) {
+    const CodeAddress entry = kernels[number];
+    std::string name = code.symbol_at(entry);
+    if (name.empty()) name = fmt::format("{} / {:#x}", entry.module, entry.address);
+    out << fmt::format(R"({}"{}":{})", number > 0 ? "," : "", number, json_string(name));
+  }
+  (out << R"(},"version":)" << json_string(format_version) << "}").flush();
+}
+
+void WaveFiles::finish(Code& code) {
+  state_counts_.write(folder_);
+  write_occupancy(code);
+  write_filenames_json(folder_, generation_, names_);
+}
+
+}  // namespace gputap::att
