@@ -1,1 +1,4 @@
 gputap_opencl_program(opencl_load opencl_load.c)
+
+add_executable(att_decode att_decode.cpp)
+target_link_libraries(att_decode PRIVATE gputap_att)
