@@ -9,9 +9,9 @@ import pytest
 from att_streams import costs_of, read_rows
 from harness import gputap
 
-if not os.environ.get("GPUTAP_ATT_SAMPLES"):
-    pytest.skip("GPUTAP_ATT_SAMPLES names no folder of samples", allow_module_level=True)
-SAMPLES = sorted(path.parent for path in Path(os.environ["GPUTAP_ATT_SAMPLES"]).glob("*/input"))
+FOLDER = os.environ.get("GPUTAP_ATT_SAMPLES")
+SAMPLES = sorted(path.parent for path in Path(FOLDER).glob("*/input")) if FOLDER else []
+pytestmark = pytest.mark.skipif(not FOLDER, reason="GPUTAP_ATT_SAMPLES names no folder of samples")
 
 
 def comparable(name, text, places):
