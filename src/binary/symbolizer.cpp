@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
 
 #include "binary/demangle.h"
@@ -13,14 +14,25 @@
 namespace gputap::binary {
 namespace {
 
+// An unrolled kernel has thousands of inlined calls in one scope, so each scope is indexed once.
+using InnerScopes = std::map<const void*, RangeMap<Dwarf_Die>>;
+
 // The function, then each call inlined at the address.
-std::vector<Dwarf_Die> inline_chain(Dwarf_Die scope, uint64_t address) {
+std::vector<Dwarf_Die> inline_chain(Dwarf_Die scope, uint64_t address, InnerScopes& scopes) {
   std::vector<Dwarf_Die> chain{scope};
   for (int depth = 0; depth < max_entry_depth; ++depth) {
-    std::vector<Dwarf_Die> inner = children(scope);
-    const auto next =
-        std::ranges::find_if(inner, [&](Dwarf_Die& die) { return dwarf_haspc(&die, address) > 0; });
-    if (next == inner.end()) break;
+    const auto [inner, is_new] = scopes.try_emplace(scope.addr);
+    if (is_new) {
+      for (Dwarf_Die& die : children(scope)) {
+        Dwarf_Addr base = 0, start = 0, end = 0;
+        for (ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;) {
+          inner->second.add(start, end, die);
+        }
+      }
+      inner->second.sort();
+    }
+    const Dwarf_Die* next = inner->second.find(address);
+    if (next == nullptr) break;
     scope = *next;
     if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine) chain.push_back(scope);
   }
@@ -54,7 +66,7 @@ class Symbolizer::Index {
     SourceFrame frame{"", location.file, location.line};
     std::vector<SourceFrame> frames;
     if (Dwarf_Die* function = functions_.function_at(address)) {
-      std::vector<Dwarf_Die> chain = inline_chain(*function, address);
+      std::vector<Dwarf_Die> chain = inline_chain(*function, address, inner_scopes_);
       for (; chain.size() > 1; chain.pop_back()) {
         frames.push_back({function_name(chain.back(), ""), frame.file, frame.line});
         frame = call_site(*functions_.unit_at(address), chain.back());
@@ -93,6 +105,7 @@ class Symbolizer::Index {
   DebugInfo debug_;
   RangeMap<std::string_view> symbols_;
   FunctionIndex functions_{debug_};
+  InnerScopes inner_scopes_;
 };
 
 Symbolizer::Symbolizer(const std::filesystem::path& elf, std::string_view build_id) {
