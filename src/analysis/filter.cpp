@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <cmath>
+#include <utility>
 
 #include "support/error.h"
 #include "support/text.h"
@@ -72,7 +73,30 @@ bool kernel_matches(const std::string& pattern, const std::string& name) {
          matches(pattern, qualified.substr(qualified.rfind(':') + 1));
 }
 
+bool Selection::wants(model::RangePath path) {
+  if (filter_.ranges.empty() || path.empty()) return filter_.ranges.empty();
+  if (std::exchange(recent_range_, path.back().serial) == path.back().serial)
+    return wants_recent_range_;
+  std::string text;
+  return wants_recent_range_ = std::ranges::any_of(path, [&](const model::Range& range) {
+           text.append(text.empty() ? "" : "/").append(range.name);
+           return std::ranges::any_of(filter_.ranges, [&](const std::string& pattern) {
+             return matches(pattern, range.name) || matches(pattern, text);
+           });
+         });
+}
+
+bool Selection::wants(const model::Marker& marker) {
+  using Kind = model::Marker::Kind;
+  const bool closes = marker.kind == Kind::end || marker.kind == Kind::unfinished;
+  const int64_t start = closes ? marker.path.back().start : marker.time;
+  return filter_.functions.empty() && !chooses_launches() && start <= filter_.time.last &&
+         (marker.time >= filter_.time.first || marker.kind == Kind::unfinished) &&
+         wants(marker.path);
+}
+
 bool Selection::wants(const model::Call& call) {
+  if (!wants(call.ranges)) return false;
   if (call.end < filter_.time.first || call.start > filter_.time.last) return false;
   if (filter_.functions.empty()) return !chooses_launches();
   const auto [known, added] = functions_.try_emplace(call.function);
@@ -98,6 +122,7 @@ bool Selection::wants(const model::Call& call, const model::DeviceWork& launch) 
     if (known->second == nullptr) return false;
     number = ++*known->second;
   }
+  if (!wants(call.ranges)) return false;
   const auto holds_number = [&](const Range& range) { return range.holds(number); };
   return std::max(call.end, launch.end) >= filter_.time.first && call.start <= filter_.time.last &&
          (filter_.launches.empty() || std::ranges::any_of(filter_.launches, holds_number));

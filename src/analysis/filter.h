@@ -27,6 +27,7 @@ struct Filter {
   std::vector<std::string> kernels;
   std::vector<Range> launches;  // With `kernels`, these count each kernel's own launches.
   std::vector<std::string> functions;
+  std::vector<std::string> ranges;  // Each may match any enclosing range's name or path.
   Range time{INT64_MIN, INT64_MAX};
 };
 
@@ -37,14 +38,18 @@ class Selection {
 
   bool wants(const model::Call& call);
   bool wants(const model::Call& call, const model::DeviceWork& launch);
+  bool wants(const model::Marker& marker);
 
  private:
+  bool wants(model::RangePath path);
   bool chooses_launches() const { return !filter_.kernels.empty() || !filter_.launches.empty(); }
 
   const Filter& filter_;
   std::unordered_map<const apigen::Function*, bool> functions_;
   std::unordered_map<const model::Kernel*, int64_t*> kernels_;  // Null for those not chosen.
   std::unordered_map<std::string, int64_t> launches_by_name_;
+  uint64_t recent_range_ = 0;
+  bool wants_recent_range_ = false;
 };
 
 }  // namespace gputap::analysis

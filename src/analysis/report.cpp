@@ -15,6 +15,26 @@ Table<Key, Value> largest_first(std::map<Key, Value>& totals, Size size) {
   return table;
 }
 
+void group_kernels_by_range(Report& report) {
+  const auto size = [](const DeviceLoad& load) { return std::pair(load.device_ns, load.launches); };
+  std::map<std::string, DeviceLoad> outside;
+  for (const auto& [name, totals] : report.kernels)
+    outside[name] = {totals.launches, static_cast<int64_t>(totals.device_ns.total())};
+  std::map<std::string, Table<std::string, DeviceLoad>> groups;
+  for (auto& [path, totals] : report.ranges) {
+    for (const auto& [name, load] : totals.kernels) {
+      outside[name].launches -= load.launches;
+      outside[name].device_ns -= load.device_ns;
+    }
+    if (!totals.kernels.empty()) groups[path] = largest_first(totals.kernels, size);
+  }
+  std::erase_if(outside, [](const auto& row) { return row.second.launches == 0; });
+  if (!outside.empty()) groups[""] = largest_first(outside, size);
+  report.kernels_by_range = largest_first(groups, [](const auto& kernels) {
+    return std::pair(sum(kernels, &DeviceLoad::device_ns), sum(kernels, &DeviceLoad::launches));
+  });
+}
+
 }  // namespace
 
 uint64_t Report::lost_events() const {
@@ -25,7 +45,7 @@ uint64_t Report::lost_events() const {
   return lost;
 }
 
-Report make_report(model::Trace& trace) {
+Report make_report(model::Trace& trace, bool by_range) {
   const std::vector<trace::ProcessFiles> files = trace.directory().processes();
   Report report{trace.directory().manifest()};
   report.processes.resize(files.size());
@@ -33,7 +53,7 @@ Report make_report(model::Trace& trace) {
   // Totals are added in order, so that the report is the same every time.
   for_each_in_parallel(files.size(), [&](size_t index, const std::function<void()>& wait_for_turn) {
     model::Playback playback(trace, files[index], {});
-    Tally tally(playback);
+    Tally tally(playback, by_range);
     playback.play(tally);
     wait_for_turn();
     report.processes[index] = tally.add_to(totals);
@@ -45,6 +65,10 @@ Report make_report(model::Trace& trace) {
   });
   report.transfers = largest_first(totals.transfers, &TransferTotals::device_ns);
   report.devices = largest_first(totals.devices, &DeviceTime::busy_ns);
+  std::map<std::string, RangeTotals> ranges = totals.ranges.totals_by_path();
+  report.ranges = largest_first(ranges, &RangeTotals::host_ns);
+  report.marks = totals.marks;
+  if (by_range) group_kernels_by_range(report);
   report.builds = largest_first(totals.builds, &PlaceTotals::total_ns);
   report.failures = largest_first(totals.failures, &PlaceTotals::count);
   report.unreleased = largest_first(totals.unreleased, [](const PlaceTotals& group) {

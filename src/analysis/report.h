@@ -3,6 +3,7 @@
 
 #include "analysis/device_use.h"
 #include "analysis/distribution.h"
+#include "analysis/range_tree.h"
 #include "model/trace.h"
 #include "trace/process_reader.h"
 
@@ -70,6 +71,10 @@ struct Report {
   Table<std::string, KernelTotals> kernels;
   Table<model::Work, TransferTotals> transfers;
   Table<std::string, DeviceTime> devices;
+  Table<std::string, RangeTotals> ranges;  // By path.
+  uint64_t marks = 0;
+  // By innermost range, with an empty path for launches outside any; then by kernel.
+  Table<std::string, Table<std::string, DeviceLoad>> kernels_by_range;
   Table<Place, PlaceTotals> builds;
   Table<Place, PlaceTotals> failures;
   Table<Place, PlaceTotals> unreleased;
@@ -77,7 +82,7 @@ struct Report {
   uint64_t lost_events() const;
 };
 
-Report make_report(model::Trace& trace);
+Report make_report(model::Trace& trace, bool by_range = false);
 
 // The sum of one figure over a table.
 template <typename Rows, typename Figure>

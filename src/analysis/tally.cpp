@@ -34,6 +34,15 @@ void Tally::on_call(const Call& call) {
   if (call.failed || !call.returned || call.function->builds != apigen::none) count_rarities(call);
 }
 
+void Tally::on_marker(const model::Marker& marker) {
+  using Kind = model::Marker::Kind;
+  first_ns_ = std::min(first_ns_, marker.time);
+  last_ns_ = std::max(last_ns_, marker.time);
+  if (marker.kind == Kind::mark) ++marks_;
+  if (marker.kind == Kind::end || marker.kind == Kind::unfinished)
+    ranges_.add_range(marker, last_ns_);
+}
+
 void Tally::count_work(const Call& call) {
   for (const DeviceWork& work : call.work) {
     if (work.timed) devices_[work.device].add(call, work);
@@ -45,6 +54,7 @@ void Tally::count_work(const Call& call) {
       totals.device_ns += work.duration();
       continue;
     }
+    if (!call.ranges.empty()) ranges_.add_work(call.ranges, work, by_range_);
     KernelTally& tally = kernels_[work.kernel];
     ++tally.totals.launches;
     if (work.timed) tally.totals.device_ns.add(work.duration());
@@ -132,6 +142,8 @@ ProcessReport Tally::add_to(Totals& totals) {
   for (const auto& [where, tally] : failures_) {
     merge(totals.failures[{where.function->name, tally.first, site_text(where.site)}], tally);
   }
+  totals.ranges.merge(ranges_);
+  totals.marks += marks_;
   totals.first_ns = std::min(totals.first_ns, first_ns_);
   totals.last_ns = std::max(totals.last_ns, last_ns_);
 

@@ -16,6 +16,8 @@ struct Totals {
   std::map<Place, PlaceTotals> builds;
   std::map<Place, PlaceTotals> failures;
   std::map<Place, PlaceTotals> unreleased;
+  RangeTree ranges;
+  uint64_t marks = 0;
   int64_t first_ns = INT64_MAX;
   int64_t last_ns = INT64_MIN;
 };
@@ -23,9 +25,10 @@ struct Totals {
 // Counts one process's calls. It goes by pointers and ids, and names things only at the end.
 class Tally : public model::Observer {
  public:
-  explicit Tally(model::Playback& playback) : playback_(playback) {}
+  Tally(model::Playback& playback, bool by_range) : playback_(playback), by_range_(by_range) {}
 
   void on_call(const model::Call& call) override;
+  void on_marker(const model::Marker& marker) override;
   ProcessReport add_to(Totals& totals);
 
  private:
@@ -51,6 +54,7 @@ class Tally : public model::Observer {
   std::string site_text(model::Word site) { return playback_.catalog().sites.find(site).text; }
 
   model::Playback& playback_;
+  bool by_range_;
   std::vector<std::vector<FunctionTally>> functions_;  // By API, then function.
   std::unordered_map<const model::Kernel*, KernelTally> kernels_;
   std::map<model::Work, TransferTotals> transfers_;
@@ -58,6 +62,8 @@ class Tally : public model::Observer {
   std::map<Where, PlaceTotals> builds_;
   std::map<Where, PlaceTotals> failures_;  // Here `first` holds the error's name.
   std::vector<InFlight> unreturned_;
+  RangeTree ranges_;
+  uint64_t marks_ = 0;
   uint64_t work_count_ = 0;
   int64_t first_ns_ = INT64_MAX;
   int64_t last_ns_ = INT64_MIN;

@@ -23,6 +23,13 @@ void Listing::on_call(const model::Call& call) {
   if (out_.size() > 65536) flush();
 }
 
+void Listing::on_marker(const model::Marker& marker) {
+  if (!selection_.wants(marker)) return;
+  format_->marker(marker);
+  ++lines_;
+  if (out_.size() > 65536) flush();
+}
+
 void Listing::flush() {
   if (std::fwrite(out_.data(), 1, out_.size(), stream_) != out_.size())
     throw SystemError("write", "the listing");

@@ -21,6 +21,7 @@ class LineFormat {
   virtual ~LineFormat() = default;
   virtual void call(const model::Call& call) = 0;
   virtual void launch(const model::Call& call, const model::DeviceWork& launch) = 0;
+  virtual void marker(const model::Marker& marker) = 0;
 };
 
 std::unique_ptr<LineFormat> text_format(model::Playback& playback, const ListingStyle& style,
@@ -33,6 +34,7 @@ class Listing : public model::Observer {
           std::FILE* stream);
 
   void on_call(const model::Call& call) override;
+  void on_marker(const model::Marker& marker) override;
   void flush();
 
   uint64_t lines() const { return lines_; }

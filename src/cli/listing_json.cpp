@@ -61,6 +61,22 @@ class JsonFormat final : public LineFormat {
     end(call);
   }
 
+  void marker(const model::Marker& marker) override {
+    using Kind = model::Marker::Kind;
+    if (marker.kind == Kind::begin || marker.kind == Kind::thread_name) return;
+    json_.begin_object();
+    json_.member("type", marker.kind == Kind::mark ? "mark" : "range");
+    json_.member("name", marker.name);
+    if (marker.kind == Kind::mark) {
+      json_.member("start_ns", marker.time);
+    } else {
+      json_.member("start_ns", marker.path.back().start);
+      json_.key("end_ns");
+      marker.kind == Kind::end ? json_.value(marker.time) : json_.null();
+    }
+    end(marker.thread, marker.path);
+  }
+
  private:
   template <typename WriteValue>
   void argument(std::string_view name, std::string_view type, WriteValue write_value) {
@@ -94,13 +110,25 @@ class JsonFormat final : public LineFormat {
   void end(const Call& call) {
     if (call.failed) json_.member("error", model::error_text(playback_, call));
     if (call.site != 0) json_.member("site", playback_.catalog().sites.find(call.site).text);
+    end(call.thread, call.ranges);
+  }
+
+  void end(uint32_t thread, model::RangePath ranges) {
+    if (!ranges.empty()) {
+      path_.clear();
+      model::append_path(path_, ranges);
+      json_.member("range", path_);
+    }
     json_.member("pid", playback_.info().pid);
-    json_.member("thread", uint64_t{call.thread});
+    json_.member("thread", uint64_t{thread});
+    if (const std::string_view name = playback_.markers().thread_name(thread); !name.empty())
+      json_.member("thread_name", name);
     json_.end_object();
     json_.end_line();
   }
 
   model::Playback& playback_;
+  std::string path_;
   JsonWriter json_;
   model::JsonSink sink_{json_};
   model::Values values_{playback_, sink_};

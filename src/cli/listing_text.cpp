@@ -56,26 +56,66 @@ class TextFormat final : public LineFormat {
     } else {
       out_ += launch.ended ? "no device time" : "not seen to finish";
     }
+    within(call.ranges);
     end(call.site);
   }
 
+  void marker(const model::Marker& marker) override {
+    using Kind = model::Marker::Kind;
+    begin(marker.thread, marker.time);
+    if (marker.kind == Kind::mark || marker.kind == Kind::thread_name) {
+      out_ += marker.kind == Kind::mark ? "mark " : "thread name ";
+      quoted(marker.name);
+      within(marker.path);
+    } else {
+      out_ += marker.kind == Kind::begin ? "begin " : "end ";
+      quoted(marker.path);
+      if (marker.kind == Kind::unfinished) out_ += "  never closed";
+      if (marker.kind == Kind::end)
+        append_duration(out_.append("  "), marker.time - marker.path.back().start);
+    }
+    out_ += '\n';
+  }
+
  private:
+  void quoted(std::string_view text) {
+    out_ += '"';
+    append_printable(out_, text);
+    out_ += '"';
+  }
+
+  void quoted(model::RangePath ranges) {
+    path_.clear();
+    model::append_path(path_, ranges);
+    quoted(path_);
+  }
+
+  void within(model::RangePath ranges) {
+    if (ranges.empty()) return;
+    out_ += "  in ";
+    quoted(ranges);
+  }
+
   void number(uint64_t value) {
     const fmt::format_int digits(value);
     out_.append(digits.data(), digits.size());
   }
 
-  void begin(const Call& call) {
+  void begin(const Call& call) { begin(call.thread, call.start); }
+
+  void begin(uint32_t thread, int64_t time) {
     if (style_.times) {
-      fmt::format_to(std::back_inserter(out_), "{:12.9f} ", static_cast<double>(call.start) / 1e9);
+      fmt::format_to(std::back_inserter(out_), "{:12.9f} ", static_cast<double>(time) / 1e9);
     }
-    const bool names_thread = call.thread != playback_.info().pid;
+    const bool names_thread = thread != playback_.info().pid;
     if (!style_.names_process && !names_thread) return;
     out_ += style_.names_process ? "[pid " : "[";
     if (style_.names_process) number(playback_.info().pid);
     if (names_thread) {
       out_ += style_.names_process ? " thread " : "thread ";
-      number(call.thread);
+      number(thread);
+      if (const std::string_view name = playback_.markers().thread_name(thread); !name.empty())
+        append_printable(out_.append(" "), name);
     }
     out_ += "] ";
   }
@@ -161,6 +201,7 @@ class TextFormat final : public LineFormat {
   model::Playback& playback_;
   const ListingStyle& style_;
   std::string& out_;
+  std::string path_;
   model::TextSink sink_;
   model::Values values_{playback_, sink_};
   std::unordered_map<const void*, std::vector<std::string>> labels_;

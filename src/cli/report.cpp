@@ -10,6 +10,7 @@ Verb report_verb() {
     std::string trace;
     bool json = false;
     bool all = false;
+    bool by_range = false;
   };
   const auto settings = std::make_shared<Settings>();
   return {"report",
@@ -17,10 +18,11 @@ Verb report_verb() {
           "gputap report saxpy.gputap",
           {trace_option(settings->trace),
            json_option(settings->json),
+           {"--by-range", "", "Group the kernels by NVTX or ROCTX range", &settings->by_range},
            {"-a,--all", "", "Print every row, and names in full", &settings->all}},
           [settings] {
             model::Trace trace(choose_trace(settings->trace));
-            const analysis::Report report = analysis::make_report(trace);
+            const analysis::Report report = analysis::make_report(trace, settings->by_range);
             settings->json ? print_report_json(report) : print_report(report, settings->all);
             return 0;
           }};

@@ -49,6 +49,22 @@ Json kernel_json(const std::string& name, const KernelTotals& totals) {
           {"failed", totals.failed}};
 }
 
+Json range_json(const std::string& path, const RangeTotals& totals) {
+  return {{"name", path},
+          {"count", totals.count},
+          {"unfinished", totals.unfinished},
+          {"host_ns", totals.host_ns},
+          {"launches", totals.load.launches},
+          {"device_ns", totals.load.device_ns}};
+}
+
+Json range_kernels_json(const std::string& path, const Table<std::string, DeviceLoad>& kernels) {
+  const auto kernel = [](const std::string& name, const DeviceLoad& load) {
+    return Json{{"name", name}, {"launches", load.launches}, {"device_ns", load.device_ns}};
+  };
+  return {{"range", path.empty() ? Json() : Json(path)}, {"kernels", list(kernels, kernel)}};
+}
+
 Json idle_json(const Report& report) {
   return {{"total_ns", sum(report.devices, &DeviceTime::idle_ns)},
           {"causes",
@@ -81,6 +97,10 @@ void print_report_json(const Report& report) {
   out["devices"] = list(report.devices, [](const std::string& name, const DeviceTime& time) {
     return Json{{"name", name}, {"busy_ns", time.busy_ns}, {"idle_ns", time.idle_ns()}};
   });
+  out["ranges"] = list(report.ranges, range_json);
+  out["marks"] = report.marks;
+  if (!report.kernels_by_range.empty())
+    out["kernels_by_range"] = list(report.kernels_by_range, range_kernels_json);
   out["builds"] = list(report.builds, [](const Place& place, const PlaceTotals& totals) {
     return Json{{"function", place.function},
                 {"site", place.site},

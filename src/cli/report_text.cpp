@@ -23,6 +23,10 @@ uint64_t kernel_time(const Report& report) {
   return sum(report.kernels, [](const KernelTotals& kernel) { return kernel.device_ns.total(); });
 }
 
+std::string device_time(const DeviceLoad& load) {
+  return load.device_ns != 0 ? duration_text(load.device_ns) : "-";
+}
+
 std::string transfer_name(model::Work kind) {
   switch (kind) {
     case model::Work::to_device: return "host to device";
@@ -43,7 +47,8 @@ class Printer {
     const std::vector<std::string> problems = report_problems(report_);
     if (!problems.empty()) fmt::print("\n");
     for (const std::string& line : problems) fmt::print("{}\n", alarming(line, stdout));
-    kernels();
+    report_.kernels_by_range.empty() ? kernels() : kernels_by_range();
+    ranges();
     transfers();
     devices();
     section(report_.builds, {"Builds", ">Count", ">Total", "First", "Site"},
@@ -115,6 +120,39 @@ class Printer {
             });
   }
 
+  void kernels_by_range() const {
+    constexpr size_t usual_groups = 8;
+    const auto& groups = report_.kernels_by_range;
+    const size_t shown = all_ ? groups.size() : std::min(groups.size(), usual_groups);
+    const uint64_t total = kernel_time(report_);
+    for (const auto& [path, kernels] : std::span(groups).first(shown)) {
+      section(kernels,
+              {path.empty() ? "Kernels outside any range" : "Kernels in " + name(path), ">Launches",
+               ">Total", ">Share"},
+              [&](const std::string& kernel, const DeviceLoad& load) {
+                return Row{name(kernel), count_text(load.launches), device_time(load),
+                           percent(load.device_ns, total)};
+              });
+    }
+    if (shown < groups.size())
+      fmt::print("\n... and {} (--all)\n", count_text(groups.size() - shown, "more range"));
+  }
+
+  void ranges() const {
+    const bool remarks = sum(report_.ranges, &RangeTotals::unfinished) != 0;
+    section(report_.ranges,
+            {"Ranges", ">Count", ">Host time", ">Launches", ">Device time",
+             remarks ? ">Never closed" : ""},
+            [&](const std::string& path, const RangeTotals& totals) {
+              return Row{name(path),
+                         count_text(totals.count),
+                         duration_text(totals.host_ns),
+                         count_text(totals.load.launches),
+                         device_time(totals.load),
+                         unless_zero(totals.unfinished)};
+            });
+  }
+
   void transfers() const {
     section(report_.transfers, {"Transfers", ">Count", ">Size", ">Total", ">Bandwidth"},
             [](model::Work kind, const TransferTotals& totals) {
@@ -175,6 +213,9 @@ std::string report_headline(const Report& report) {
   if (const uint64_t time = kernel_time(report))
     line += fmt::format(" ({} on the device)", duration_text(time));
   line += ", " + count_text(sum(report.transfers, &TransferTotals::count), "transfer");
+  if (const uint64_t ranges = sum(report.ranges, &RangeTotals::count))
+    line += ", " + count_text(ranges, "range");
+  if (report.marks != 0) line += ", " + count_text(report.marks, "mark");
   if (report.processes.size() > 1)
     line += ", " + count_text(report.processes.size(), "process", "processes");
   return line + ", in " + duration_text(report.span_ns);

@@ -75,6 +75,8 @@ Verb show_verb() {
        {"-l,--launches", "RANGE", "These launches, as in 10-20; with --kernel, that kernel's own",
         &settings->launches},
        {"-f,--function", "PATTERN", "Calls to these functions", &settings->filter.functions},
+       {"-r,--range", "PATTERN", "Only inside these NVTX or ROCTX ranges",
+        &settings->filter.ranges},
        {"-p,--process,--pid", "PID", "Only this process", &settings->pids},
        {"--time", "RANGE", "Only this time since the start, as in 1.5s-2s", &settings->time},
        {"-t,--timestamps", "", "Start each line with its time in seconds", &settings->style.times},

@@ -7,6 +7,7 @@
 
 #include "apigen/description.h"
 #include "binary/kernel.h"
+#include "model/range.h"
 #include "trace/record.h"
 
 namespace gputap::model {
@@ -103,6 +104,7 @@ struct Call {
   Record entry;
   Record exit;
   std::span<const DeviceWork> work;
+  RangePath ranges;
 
   // A parameter's word, or the result for apigen::the_result.
   Word word(int parameter) const {
@@ -118,6 +120,8 @@ class Observer {
   virtual ~Observer() = default;
   // In order of return. Calls that never returned come last.
   virtual void on_call(const Call& call) = 0;
+  // Among the calls, in order of time.
+  virtual void on_marker(const Marker& /*marker*/) {}
 };
 
 }  // namespace gputap::model

@@ -118,6 +118,7 @@ void Playback::finish_call(uint32_t id, Thread& thread, const Record* exit, Obse
     collect_work(traits, trace::Words(thread.words).subspan(launches, thread.used - launches),
                  call);
   }
+  call.ranges = markers_.open_on(id);
   observer.on_call(call);
   thread.used = frame.start;
   thread.frames.pop_back();
@@ -163,9 +164,11 @@ void Playback::collect_work(const Traits& traits, trace::Words launches, Call& c
 }
 
 void Playback::take_fact(uint32_t id, Thread& thread, const Record& fact, Observer& observer) {
+  if (wire::is_marker(fact.type)) return markers_.add(id, fact, time_of(fact.ticks), observer);
   switch (fact.type) {
     case trace::gap_type:
       while (!thread.frames.empty()) finish_call(id, thread, nullptr, observer);
+      markers_.abandon(id, observer);
       return opencl_.forget_arguments();
     case wire::failure_site:
       if (!thread.frames.empty()) thread.frames.back().failure_site = fact.word(0);
@@ -204,6 +207,7 @@ void Playback::play(Observer& observer) {
   for (const auto& [id, thread] : in_order) {
     while (!thread->frames.empty()) finish_call(id, *thread, nullptr, observer);
   }
+  markers_.finish(observer);
 }
 
 bool Playback::play_settled(Observer& observer) {

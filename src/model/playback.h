@@ -3,6 +3,7 @@
 #include "model/catalog.h"
 #include "model/device_clock.h"
 #include "model/lifetimes.h"
+#include "model/markers.h"
 #include "model/opencl/adapter.h"
 #include "model/trace.h"
 #include "trace/late_records.h"
@@ -33,6 +34,7 @@ class Playback {
   trace::Integrity integrity() const;
   Catalog& catalog() { return catalog_; }
   const Objects& objects() const { return objects_; }
+  const Markers& markers() const { return markers_; }
   const opencl::Adapter& opencl() const { return opencl_; }
   // No work that is yet to be shown starts before this, if `now` is the last call's end.
   int64_t earliest_open_call(int64_t now);
@@ -75,6 +77,7 @@ class Playback {
   Catalog catalog_;
   opencl::Adapter opencl_{catalog_.opencl_programs};
   Objects objects_;
+  Markers markers_;
   DeviceClock device_clock_;
   std::vector<std::optional<std::vector<Traits>>> traits_;  // By API, then function.
   std::unordered_map<uint32_t, Thread> threads_;

@@ -38,6 +38,12 @@ fs::path preloadable(const fs::path& library) {
   return link;
 }
 
+// These name one tool, so the user's own choice stands.
+std::string unless_set(const std::string& value, const char* variable) {
+  const char* given = std::getenv(variable);
+  return given != nullptr && *given != '\0' ? given : value;
+}
+
 std::string prepended(const std::string& first, const char* variable) {
   const char* rest = std::getenv(variable);
   return rest != nullptr && *rest != '\0' ? first + ':' + rest : first;
@@ -63,6 +69,7 @@ Variables tracing_variables(const Session& session) {
           {"LD_PRELOAD", prepended(library, "LD_PRELOAD")},
           // AddressSanitizer otherwise refuses to run after another preload.
           {"ASAN_OPTIONS", prepended("verify_asan_link_order=0", "ASAN_OPTIONS")},
+          {"NVTX_INJECTION64_PATH", unless_set(library, "NVTX_INJECTION64_PATH")},
           {wire::session_variable, session.key},
           {wire::trace_variable, session.trace},
           {wire::program_variable, program_path()}};

@@ -50,6 +50,13 @@ enum Fact : uint32_t {
   launch = 9,     // Launch; the arguments, laid out by the kernel's slots
   question = 10,  // ticket, kernel; the recorder puts its Slot array in the pool's mailbox
 
+  range_push = 24,  // Each marker is a Marker, less the words it does not need; name, domain's name
+  range_pop,
+  range_start,
+  range_end,
+  mark,
+  thread_name,
+
   opencl_program = 32,  // program, ProgramForm, code digest
   opencl_build = 33,    // program; options, header programs, their names, linked programs
   opencl_kernel = 34,   // kernel, program; name, OpenClParameter array, names and type names
@@ -59,9 +66,10 @@ enum Fact : uint32_t {
   device_span = first_late,  // DeviceSpan
 };
 constexpr bool is_late(uint32_t type) { return api_of(type) == 0 && type >= first_late; }
+constexpr bool is_marker(uint32_t type) { return type >= range_push && type <= thread_name; }
 // The facts from which the recorder works out notes, and the fragments that may carry them.
 constexpr bool describes_code(uint32_t type) {
-  return type < first_late && type != failure_site && type != launch;
+  return type < first_late && type != failure_site && type != launch && !is_marker(type);
 }
 
 enum class Work : Word {
@@ -100,6 +108,13 @@ struct Launch {
   std::array<Word, 3> grid;
   std::array<Word, 3> block;
   Word shared_bytes;
+};
+
+struct Marker {
+  Word domain;
+  Word id;            // Of a started range, or of the thread that is named.
+  Word name_is_wide;  // UTF-32.
+  Word domain_is_wide;
 };
 
 struct Slot {

@@ -12,6 +12,9 @@ struct Wrapper {
   void* address;
 };
 
+#define GPUTAP_WRAPPER(function) \
+  Wrapper { #function, reinterpret_cast<void*>(function) }
+
 // A function that a resolver handed out. Platforms may each give another under the same name.
 struct Redirect {
   void* wrapper;
@@ -39,6 +42,9 @@ class Binding {
     void* function = reals_[index].load(std::memory_order_acquire);
     return function != nullptr ? function : resolve_or_die(index);
   }
+
+  // Null if no loaded library has it.
+  void* real_if_any(size_t index) { return resolve(index, nullptr); }
 
   // A library that calls its own exports reaches our wrappers too; those are not the program's.
   bool is_inside_library(const void* address) const {

@@ -1,0 +1,29 @@
+// Ranges, marks and thread names, whichever library the program announces them through.
+#pragma once
+
+#include "inject/core/writer.h"
+
+namespace gputap::inject::markers {
+
+struct Text {
+  Blob bytes;
+  bool wide = false;
+};
+
+// Each domain has its own stack of ranges.
+struct Domain {
+  Word id = 0;
+  Text name;
+};
+
+// `id` is a started range's, or a thread's.
+inline void record_marker(wire::Fact kind, const Domain& domain, const Text& name, Word id = 0) {
+  record(kind, {domain.id, id, word(name.wide), word(domain.name.wide)},
+         {name.bytes, domain.name.bytes});
+}
+
+inline void record_pop(const Domain& domain) { record(wire::range_pop, {domain.id}); }
+
+inline void record_end(const Domain& domain, Word id) { record(wire::range_end, {domain.id, id}); }
+
+}  // namespace gputap::inject::markers

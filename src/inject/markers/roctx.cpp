@@ -1,0 +1,70 @@
+// ROCTX has no hook for tools outside ROCm, so these stand in front of libroctx64 or
+// librocprofiler-sdk-roctx. Both have the same signatures; only the latter names threads.
+#include <unistd.h>
+
+#include "inject/core/binding.h"
+#include "inject/markers/markers.h"
+
+namespace gputap::inject::markers {
+
+GPUTAP_EXPORT void roctxMarkA(const char* message);
+GPUTAP_EXPORT int roctxNameOsThread(const char* name);
+GPUTAP_EXPORT int roctxRangePop();
+GPUTAP_EXPORT int roctxRangePushA(const char* message);
+GPUTAP_EXPORT uint64_t roctxRangeStartA(const char* message);
+GPUTAP_EXPORT void roctxRangeStop(uint64_t id);
+
+namespace {
+
+enum Function { mark, name_thread, pop, push, start, stop, function_count };
+const std::array<Wrapper, function_count> wrappers{
+    GPUTAP_WRAPPER(roctxMarkA),       GPUTAP_WRAPPER(roctxNameOsThread),
+    GPUTAP_WRAPPER(roctxRangePop),    GPUTAP_WRAPPER(roctxRangePushA),
+    GPUTAP_WRAPPER(roctxRangeStartA), GPUTAP_WRAPPER(roctxRangeStop)};
+constinit std::array<std::atomic<void*>, function_count> reals{};
+constinit Binding binding(wrappers.data(), reals.data(), function_count);
+GPUTAP_REGISTER_BINDING(binding);
+
+constexpr Domain roctx{.id = 1};
+
+// A program with weak references to ROCTX finds ours even where the library is missing.
+template <typename Result, typename... Arguments>
+Result forward(Function function, Arguments... arguments) {
+  const auto real = reinterpret_cast<Result (*)(Arguments...)>(binding.real_if_any(function));
+  return real != nullptr ? real(arguments...) : Result();
+}
+
+}  // namespace
+
+void roctxMarkA(const char* message) {
+  record_marker(wire::mark, roctx, {checked_text(message)});
+  forward<void>(mark, message);
+}
+
+int roctxNameOsThread(const char* name) {
+  record_marker(wire::thread_name, roctx, {checked_text(name)}, gettid());
+  return forward<int>(name_thread, name);
+}
+
+int roctxRangePop() {
+  record_pop(roctx);
+  return forward<int>(pop);
+}
+
+int roctxRangePushA(const char* message) {
+  record_marker(wire::range_push, roctx, {checked_text(message)});
+  return forward<int>(push, message);
+}
+
+uint64_t roctxRangeStartA(const char* message) {
+  const auto id = forward<uint64_t>(start, message);
+  record_marker(wire::range_start, roctx, {checked_text(message)}, id);
+  return id;
+}
+
+void roctxRangeStop(uint64_t id) {
+  record_end(roctx, id);
+  forward<void>(stop, id);
+}
+
+}  // namespace gputap::inject::markers

@@ -1,0 +1,144 @@
+#include "model/markers.h"
+
+#include <rapidjson/encodings.h>
+
+namespace gputap::model {
+namespace {
+
+// A program that passes these has forgotten to close its ranges; the oldest count as unfinished.
+constexpr size_t max_depth = 256;
+constexpr size_t max_started = 65536;
+// More started ranges than this on a thread are concurrent, not nested.
+constexpr ptrdiff_t max_started_in_path = 4;
+
+void append_text(std::string& out, const Blob& text, bool wide) {
+  if (!wide) {
+    out += text.bytes;
+    return;
+  }
+  struct Sink {
+    void Put(char byte) { out += byte; }  // NOLINT(readability-identifier-naming): RapidJSON's.
+    std::string& out;
+  } sink{out};
+  for (size_t i = 0; i < text.count<char32_t>(); ++i) {
+    rapidjson::UTF8<>::Encode(sink,
+                              text.at<char32_t>(i) <= 0x10ffff ? text.at<char32_t>(i) : 0xfffd);
+  }
+}
+
+std::string name_in(const Record& record) {
+  const auto marker = record.as<wire::Marker>();
+  trace::BlobReader blobs = record.blobs_after(sizeof marker / sizeof(Word));
+  const Blob text = blobs.next();
+  std::string name;
+  append_text(name, blobs.next(), marker.domain_is_wide != 0);
+  if (!name.empty()) name += ':';
+  text.bytes.empty() ? void(name += "(unnamed)")
+                     : append_text(name, text, marker.name_is_wide != 0);
+  return name;
+}
+
+void announce_end(uint32_t thread, RangePath path, std::optional<int64_t> time,
+                  Observer& observer) {
+  const Range& range = path.back();
+  observer.on_marker({time ? Marker::Kind::end : Marker::Kind::unfinished, thread,
+                      std::max(time.value_or(range.start), range.start), range.name, path});
+}
+
+}  // namespace
+
+void append_path(std::string& out, RangePath path) {
+  for (const Range& range : path) out.append(&range != path.data() ? "/" : "").append(range.name);
+}
+
+void Markers::add(uint32_t thread, const Record& record, int64_t time, Observer& observer) {
+  const auto marker = record.as<wire::Marker>();
+  switch (record.type) {
+    case wire::range_push:
+    case wire::range_start: return begin(thread, record, time, observer);
+    case wire::range_pop: return pop(thread, marker.domain, time, observer);
+    case wire::range_end: return end(started_.find({marker.domain, marker.id}), time, observer);
+    case wire::mark:
+      return observer.on_marker({Marker::Kind::mark, thread, time, name_in(record), stack(thread)});
+    default: {
+      const auto named = static_cast<uint32_t>(marker.id);
+      const std::string& name = thread_names_[named] = name_in(record);
+      return observer.on_marker({Marker::Kind::thread_name, named, time, name, {}});
+    }
+  }
+}
+
+void Markers::begin(uint32_t thread, const Record& record, int64_t time, Observer& observer) {
+  const auto marker = record.as<wire::Marker>();
+  Range range{name_in(record), time,      ++serials_,
+              marker.domain,   marker.id, record.type == wire::range_push};
+  make_room(thread, range, observer);
+  Stack& open = stack(thread);
+  open.push_back(std::move(range));
+  if (!open.back().pushed) started_[{marker.domain, marker.id}] = {thread, open};
+  observer.on_marker({Marker::Kind::begin, thread, time, open.back().name, open});
+}
+
+void Markers::make_room(uint32_t thread, const Range& range, Observer& observer) {
+  Stack& open = stack(thread);
+  if (open.size() == max_depth) abandon(thread, max_depth / 2, observer);
+  if (range.pushed) return;
+  end(started_.find({range.domain, range.id}), std::nullopt, observer);
+  if (started_.size() == max_started) end(started_.begin(), std::nullopt, observer);
+  if (std::ranges::count(open, false, &Range::pushed) < max_started_in_path) return;
+  size_t newest = open.size() - 1;
+  while (open[newest].pushed) --newest;
+  remove(open, newest);
+}
+
+void Markers::pop(uint32_t thread, Word domain, int64_t time, Observer& observer) {
+  Stack& open = stack(thread);
+  for (size_t i = open.size(); i-- > 0;) {
+    if (!open[i].pushed || open[i].domain != domain) continue;
+    announce_end(thread, RangePath(open).first(i + 1), time, observer);
+    return remove(open, i);
+  }
+}
+
+void Markers::end(StartedRanges::iterator started, std::optional<int64_t> time,
+                  Observer& observer) {
+  if (started == started_.end()) return;
+  const auto& [key, range] = *started;
+  announce_end(range.thread, range.path, time, observer);
+  Stack& open = stack(range.thread);
+  for (size_t i = open.size(); i-- > 0;) {
+    if (!open[i].pushed && std::pair(open[i].domain, open[i].id) == key) remove(open, i);
+  }
+  started_.erase(started);
+}
+
+void Markers::abandon(uint32_t thread, size_t outermost, Observer& observer) {
+  Stack& open = stack(thread);
+  for (size_t i = outermost; i-- > 0;) {
+    if (open[i].pushed) announce_end(thread, RangePath(open).first(i + 1), std::nullopt, observer);
+  }
+  remove(open, 0, outermost);
+}
+
+void Markers::abandon(uint32_t thread, Observer& observer) {
+  abandon(thread, open_on(thread).size(), observer);
+}
+
+void Markers::finish(Observer& observer) {
+  for (const auto& [thread, open] : stacks_) abandon(thread, observer);
+  while (!started_.empty()) end(started_.begin(), std::nullopt, observer);
+}
+
+// Those that stay open inside it have new parents.
+void Markers::remove(Stack& stack, size_t index, size_t count) {
+  const auto first = stack.begin() + static_cast<ptrdiff_t>(index);
+  stack.erase(first, first + static_cast<ptrdiff_t>(count));
+  for (Range& range : std::span(stack).subspan(index)) range.serial = ++serials_;
+}
+
+std::string_view Markers::thread_name(uint32_t thread) const {
+  const auto found = thread_names_.find(thread);
+  return found != thread_names_.end() ? found->second : std::string_view();
+}
+
+}  // namespace gputap::model
