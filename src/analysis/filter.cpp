@@ -70,7 +70,7 @@ Range parse_time_range(std::string_view text, std::string_view option) {
 bool kernel_matches(const std::string& pattern, const std::string& name) {
   const std::string qualified = name.substr(0, name.find('<'));
   return matches(pattern, name) || matches(pattern, qualified) ||
-         matches(pattern, qualified.substr(qualified.rfind(':') + 1));
+         matches(pattern, model::short_name(name));
 }
 
 bool Selection::wants(model::RangePath path) {

@@ -84,11 +84,17 @@ bool is_consistent(const Function& function, int type_count) {
          f.work <= wire::Work::migrate;
 }
 
+void check(const Function& function, int type_count) {
+  if (!is_consistent(function, type_count))
+    throw Error("the description of {} is inconsistent", function.name);
+}
+
 }  // namespace
 
 std::string serialize(const Description& description) {
   json functions = json::array();
   for (const Function& function : description.functions) {
+    check(function, description.types.size());
     json& entry = functions.emplace_back(write_members(function));
     entry["parameters"] = json::array();
     for (const Parameter& parameter : function.parameters) {
@@ -116,7 +122,7 @@ Description parse_description(std::string_view bytes) {
       for (const json& parameter : entry.at("parameters")) {
         function.parameters.push_back(read_members<Parameter>(parameter));
       }
-      if (!is_consistent(function, type_count)) throw Error("{} is inconsistent", function.name);
+      check(function, type_count);
     }
     std::erase_if(description.selected,
                   [&](const auto& pair) { return pair.second < 0 || pair.second >= type_count; });

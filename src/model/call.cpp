@@ -2,6 +2,11 @@
 
 namespace gputap::model {
 
+std::string short_name(std::string_view name) {
+  name = name.substr(0, name.find('<'));
+  return std::string(name.substr(name.rfind(':') + 1));
+}
+
 Argument DeviceWork::argument(size_t index) const {
   if (held_arguments != nullptr) {
     return index < held_arguments->size() ? (*held_arguments)[index].view() : Argument{};

@@ -17,6 +17,9 @@ using trace::Record;
 using wire::Word;
 using wire::Work;
 
+// A C++ name without its namespaces and template arguments.
+std::string short_name(std::string_view name);
+
 class Kernel {
  public:
   using Parameters = std::vector<binary::Parameter>;

@@ -31,9 +31,19 @@ bool matches(const Patterns& patterns, const std::string& text) {
 
 std::string file_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
+// nvcc gives a kernel a host function of the same name, which only calls the kernel's stub.
+bool is_kernel_of_stub(const std::string& function, const std::string& stub) {
+  const std::string name = short_name(function);
+  return stub.find("__device_stub_") != std::string::npos &&
+         (stub.find(std::to_string(name.size()) + name) != std::string::npos ||
+          short_name(stub).ends_with("_stub_" + name));
+}
+
 std::string text_of(const Site& site) {
   if (!site.file.empty()) return fmt::format("{}:{}", file_name(site.file), site.line);
-  if (!site.function.empty()) return fmt::format("{} ({})", site.function, file_name(site.module));
+  if (!site.function.empty())
+    return fmt::format("{} ({})", site.function.substr(0, site.function.find('<')),
+                       file_name(site.module));
   return site.module.empty() ? "" : fmt::format("{}+{:#x}", file_name(site.module), site.address);
 }
 
@@ -79,6 +89,7 @@ std::string Sites::module_path(Word address) {
 // The first frame with a source line of the user's; failing that, the first that is no glue.
 Site Sites::choose(const std::vector<Word>& stack) {
   std::optional<Site> without_line;
+  std::string callee;
   for (const Word address : stack) {
     Module* module = module_at(address);
     if (module == nullptr || matches(glue_modules, file_name(module->path))) continue;
@@ -95,7 +106,10 @@ Site Sites::choose(const std::vector<Word>& stack) {
     if (module->symbolizer) frames = module->symbolizer->frames(offset - 1);
     if (frames.empty()) frames.emplace_back();
     for (const binary::SourceFrame& frame : frames) {
-      if (matches(glue_functions, frame.function) || matches(glue_files, frame.file)) continue;
+      if (is_kernel_of_stub(frame.function, std::exchange(callee, frame.function)) ||
+          matches(glue_functions, frame.function) || matches(glue_files, frame.file)) {
+        continue;
+      }
       Site site{frame.function, frame.file, frame.line, module->path, offset};
       if (!site.file.empty()) return site;
       if (!without_line) without_line = site;

@@ -20,7 +20,10 @@ from harness import execute
 
 HERE = Path(__file__).resolve().parent
 PROGRAMS = HERE / "programs"
-NVIDIA_OPENCL = {"OCL_ICD_VENDORS": HERE / "vendors"}
+NVIDIA_OPENCL = {
+    "OCL_ICD_VENDORS": f"{HERE}/vendors/",
+    "OCL_ICD_FILENAMES": "libnvidia-opencl.so.1",
+}
 TIME_LIMIT = 540
 
 
@@ -74,7 +77,7 @@ def run_check(check):
     except Exception as error:
         if type(error).__name__ == "Skipped":
             return "skipped", str(error)
-        return "FAILED", traceback.format_exc(limit=-2)[-1500:]
+        return "FAILED", traceback.format_exc(limit=-1)[-1500:]
 
 
 def main():

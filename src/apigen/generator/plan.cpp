@@ -73,7 +73,7 @@ class Planner {
   int index_of(const std::string& name) const {
     if (name.empty()) return none;
     if (name == "result") return the_result;
-    if (name == "first") return 0;
+    if (name == "first") return plan.variables.empty() ? none : 0;
     const auto& names = plan.declaration.parameter_names;
     const auto found = std::ranges::find(names, name);
     if (found == names.end()) throw Error("there is no parameter '{}'", name);

@@ -28,10 +28,8 @@ int main(int, char** argv) {
     std::abort();
   }
   CHECK(cudaDeviceSynchronize());
-  if (how == "abort") {
-    usleep(100'000);
-    std::abort();
-  }
+  usleep(100'000);
+  if (how == "abort") std::abort();
   if (how == "fault") {
     spin<<<1, 1>>>(0, nullptr);
     std::printf("%d\n", cudaDeviceSynchronize());
