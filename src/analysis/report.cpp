@@ -67,6 +67,7 @@ Report make_report(model::Trace& trace, bool by_range) {
   report.devices = largest_first(totals.devices, &DeviceTime::busy_ns);
   std::map<std::string, RangeTotals> ranges = totals.ranges.totals_by_path();
   report.ranges = largest_first(ranges, &RangeTotals::host_ns);
+  report.graphs = totals.graphs;
   report.marks = totals.marks;
   if (by_range) group_kernels_by_range(report);
   report.builds = largest_first(totals.builds, &PlaceTotals::total_ns);

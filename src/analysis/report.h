@@ -73,6 +73,7 @@ struct Report {
   Table<std::string, DeviceTime> devices;
   Table<std::string, RangeTotals> ranges;  // By path.
   uint64_t marks = 0;
+  DeviceLoad graphs;  // Those timed as a whole. Their kernels are listed without times.
   // By innermost range, with an empty path for launches outside any; then by kernel.
   Table<std::string, Table<std::string, DeviceLoad>> kernels_by_range;
   Table<Place, PlaceTotals> builds;

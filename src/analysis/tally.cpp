@@ -46,6 +46,11 @@ void Tally::on_marker(const model::Marker& marker) {
 void Tally::count_work(const Call& call) {
   for (const DeviceWork& work : call.work) {
     if (work.timed) devices_[work.device].add(call, work);
+    if (work.kind == model::Work::graph) {
+      graphs_.add({1, work.duration()});
+      if (!call.ranges.empty()) ranges_.add_work(call.ranges, work, by_range_);
+      continue;
+    }
     if (work.kind != model::Work::kernel) {
       TransferTotals& totals = transfers_[work.kind];
       ++totals.count;
@@ -143,6 +148,7 @@ ProcessReport Tally::add_to(Totals& totals) {
     merge(totals.failures[{where.function->name, tally.first, site_text(where.site)}], tally);
   }
   totals.ranges.merge(ranges_);
+  totals.graphs.add(graphs_);
   totals.marks += marks_;
   totals.first_ns = std::min(totals.first_ns, first_ns_);
   totals.last_ns = std::max(totals.last_ns, last_ns_);

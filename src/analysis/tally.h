@@ -18,6 +18,7 @@ struct Totals {
   std::map<Place, PlaceTotals> unreleased;
   RangeTree ranges;
   uint64_t marks = 0;
+  DeviceLoad graphs;
   int64_t first_ns = INT64_MAX;
   int64_t last_ns = INT64_MIN;
 };
@@ -64,6 +65,7 @@ class Tally : public model::Observer {
   std::vector<InFlight> unreturned_;
   RangeTree ranges_;
   uint64_t marks_ = 0;
+  DeviceLoad graphs_;
   uint64_t work_count_ = 0;
   int64_t first_ns_ = INT64_MAX;
   int64_t last_ns_ = INT64_MIN;

@@ -24,8 +24,9 @@ using nlohmann::json;
 
 constexpr size_t max_description_bytes = 64 << 20;
 
-constexpr std::array<std::string_view, 10> work_names{
-    "", "kernel", "to_device", "to_host", "on_device", "copy", "fill", "map", "unmap", "migrate"};
+constexpr std::array<std::string_view, 11> work_names{
+    "",     "kernel", "to_device", "to_host", "on_device", "copy",
+    "fill", "map",    "unmap",     "migrate", "graph"};
 
 // Members that equal their default are left out, which keeps the text short and lets it grow.
 template <typename Object, typename Visit>
@@ -81,7 +82,7 @@ bool is_consistent(const Function& function, int type_count) {
          all_below({f.status_word, f.bytes_word}, f.exit_words) &&
          all_below({f.creates, f.builds}, count, the_result) &&
          all_below({f.status, f.parent, f.retains, f.releases, f.queue}, count) &&
-         f.work <= wire::Work::migrate;
+         f.work <= wire::Work::graph;
 }
 
 void check(const Function& function, int type_count) {

@@ -63,6 +63,8 @@ std::vector<Check> checks() {
            [] { return examine_api("opencl", "OpenCL's headers"); }},
           {"CUDA", "it needs the NVIDIA driver, and CUPTI from the toolkit or from PyTorch",
            [] { return examine_api("cuda", "the CUDA toolkit"); }},
+          {"HIP", "install ROCm, or libamdhip64-dev",
+           [] { return examine_api("hip", "HIP's headers"); }},
           {"Kernel types", "install libclang1-22", examine_types},
           {"Directory", "give 'gputap run' another place with -o", examine_directory},
           {"Clock", "", [] {

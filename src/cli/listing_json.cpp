@@ -32,8 +32,10 @@ class JsonFormat final : public LineFormat {
     const auto transfer = std::ranges::find_if(
         call.work, [](const DeviceWork& work) { return work.kind != model::Work::kernel; });
     if (transfer != call.work.end()) {
-      json_.member("transfer", apigen::work_name(transfer->kind));
-      json_.member("bytes", transfer->bytes);
+      if (transfer->kind != model::Work::graph) {
+        json_.member("transfer", apigen::work_name(transfer->kind));
+        json_.member("bytes", transfer->bytes);
+      }
       device_side(*transfer);
     }
     end(call);

@@ -29,9 +29,11 @@ class TextFormat final : public LineFormat {
     bool launches = false;
     for (const DeviceWork& work : call.work)
       launches = launches || work.kind == model::Work::kernel;
-    if (!launches && call.work.size() == 1 && call.work[0].timed) {
+    const bool is_whole = !call.work.empty() && (call.work.back().kind == model::Work::graph ||
+                                                 (!launches && call.work.size() == 1));
+    if (is_whole && call.work.back().timed) {
       out_ += "  device ";
-      append_duration(out_, call.work[0].duration());
+      append_duration(out_, call.work.back().duration());
     }
     end(launches ? 0 : call.site);
   }

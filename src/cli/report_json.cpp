@@ -98,6 +98,7 @@ void print_report_json(const Report& report) {
     return Json{{"name", name}, {"busy_ns", time.busy_ns}, {"idle_ns", time.idle_ns()}};
   });
   out["ranges"] = list(report.ranges, range_json);
+  out["graphs"] = {{"launches", report.graphs.launches}, {"device_ns", report.graphs.device_ns}};
   out["marks"] = report.marks;
   if (!report.kernels_by_range.empty())
     out["kernels_by_range"] = list(report.kernels_by_range, range_kernels_json);

@@ -48,6 +48,11 @@ class Printer {
     if (!problems.empty()) fmt::print("\n");
     for (const std::string& line : problems) fmt::print("{}\n", alarming(line, stdout));
     report_.kernels_by_range.empty() ? kernels() : kernels_by_range();
+    if (report_.graphs.launches != 0) {
+      fmt::print("\n{} took {}; a graph's kernels have no times of their own.\n",
+                 count_text(report_.graphs.launches, "graph launch", "graph launches"),
+                 device_time(report_.graphs));
+    }
     ranges();
     transfers();
     devices();
@@ -210,7 +215,7 @@ std::string report_headline(const Report& report) {
     line += fmt::format(" ({} failed)", count_text(errors));
   }
   line += ", " + count_text(sum(report.kernels, &KernelTotals::launches), "launch", "launches");
-  if (const uint64_t time = kernel_time(report))
+  if (const uint64_t time = kernel_time(report) + report.graphs.device_ns)
     line += fmt::format(" ({} on the device)", duration_text(time));
   line += ", " + count_text(sum(report.transfers, &TransferTotals::count), "transfer");
   if (const uint64_t ranges = sum(report.ranges, &RangeTotals::count))

@@ -24,6 +24,7 @@ function(gputap_backend name)
   add_custom_command(
     OUTPUT ${generated}/wrappers.cpp ${generated}/real.h ${description}
     COMMAND gputap-apigen ${overlay} ${generated} ${description} ${define_flags} ${include_flags}
+            -I${PROJECT_SOURCE_DIR}/src
     DEPENDS gputap-apigen ${overlay}
     COMMENT "Generating the ${name} wrappers" VERBATIM)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
@@ -35,6 +36,9 @@ endfunction()
 gputap_backend(opencl
   DEFINES CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_0_APIS
   INCLUDES ${OpenCL_INCLUDE_DIRS})
+if(HIP_INCLUDE_DIR)
+  gputap_backend(hip DEFINES __HIP_PLATFORM_AMD__ INCLUDES ${HIP_INCLUDE_DIR})
+endif()
 
 if(CUDA_INCLUDE_DIR AND CUPTI_INCLUDE_DIR)
   gputap_backend(cuda INCLUDES ${CUDA_INCLUDE_DIR} ${CUPTI_INCLUDE_DIR})

@@ -144,7 +144,7 @@ void Playback::collect_work(const Traits& traits, trace::Words launches, Call& c
   size_t first_open = 0;
   for (const wire::DeviceSpan& span : spans_) {
     const Work kind =
-        span.work != Work::none && span.work <= Work::migrate ? span.work : function.work;
+        span.work != Work::none && span.work <= Work::graph ? span.work : function.work;
     while (first_open < launch_count && work_[first_open].ended) ++first_open;
     size_t index = kind == Work::kernel ? first_open : launch_count;
     while (index < launch_count && (work_[index].ended || work_[index].part != span.part)) ++index;

@@ -83,6 +83,7 @@ enum class Work : Word {
   map,
   unmap,
   migrate,
+  graph,  // A whole graph, where its kernels cannot be timed one by one.
 };
 
 // Where `queued` is set, the times are on the device's clock, and that one lies inside the call.

@@ -63,6 +63,7 @@ class Planner {
     for (const std::string& name : declaration.parameter_names) {
       plan.variables.push_back(name == "result" || name == "succeeded" ? name + "_" : name);
     }
+    name_positions();
     for (size_t i = 0; i < declaration.parameter_names.size(); ++i) add_parameter(i);
     add_roles();
     plan_entry();
@@ -70,6 +71,18 @@ class Planner {
   }
 
  private:
+  // In a rule's code, $1 to $9 stand for parameters whose names change between versions.
+  void name_positions() {
+    for (auto& [key, code] : plan.rule.settings) {
+      for (size_t at = 0; (at = code.find('$', at)) != std::string::npos;) {
+        const size_t index = code[at + 1] - '1';
+        if (index >= std::min<size_t>(plan.variables.size(), 9))
+          throw Error("there is no parameter '{}'", code.substr(at, 2));
+        code.replace(at, 2, plan.variables[index]);
+      }
+    }
+  }
+
   int index_of(const std::string& name) const {
     if (name.empty()) return none;
     if (name == "result") return the_result;

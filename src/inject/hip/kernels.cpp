@@ -1,0 +1,123 @@
+#include "inject/hip/kernels.h"
+
+#include "generated/hip/real.h"
+#include "inject/hip/code.h"
+#include "inject/hip/own_calls.h"
+
+namespace gputap::inject::hip {
+namespace {
+
+struct Kernel {
+  const char* symbol = nullptr;
+  Code* code = nullptr;
+  uint32_t code_generation = 0;
+  const void* host_function = nullptr;  // Without one, `symbol` is our copy.
+  std::atomic<uint32_t> recorded_in_epoch{0};
+  std::atomic<bool> has_slots{false};
+  std::atomic<bool> is_loaded{false};
+  Slots slots;
+};
+
+constinit HandleMap<Code, 4096> codes;
+constinit HandleMap<Kernel, 32768> kernels;
+constinit pthread_mutex_t describing = PTHREAD_MUTEX_INITIALIZER;
+
+void define(const void* handle, Code* code, const void* host_function, const char* symbol) {
+  Kernel* kernel = kernels.find_or_add(handle);
+  if (kernel == nullptr || symbol == nullptr) return;
+  const Lock lock(describing);
+  const uint32_t generation = code != nullptr ? code->generation() : 0;
+  // Programs ask for the same function again, some before every launch.
+  if (kernel->host_function == nullptr && host_function == nullptr && kernel->code == code &&
+      kernel->code_generation == generation && kernel->symbol != nullptr &&
+      std::strcmp(kernel->symbol, symbol) == 0) {
+    return;
+  }
+  if (kernel->host_function == nullptr) std::free(const_cast<char*>(kernel->symbol));
+  kernel->symbol = host_function != nullptr ? symbol : strdup(symbol);
+  kernel->code = code;
+  kernel->code_generation = generation;
+  kernel->host_function = host_function;
+  kernel->recorded_in_epoch.store(0);
+  kernel->has_slots.store(false);
+  kernel->is_loaded.store(false);
+}
+
+}  // namespace
+
+void add_fat_binary(const void* handle, const void* wrapper) {
+  struct FatBinaryWrapper {
+    uint32_t magic;
+    uint32_t version;
+    const void* bundle;
+  };
+  if (Code* code = codes.find_or_add(handle))
+    code->refer_to(static_cast<const FatBinaryWrapper*>(wrapper)->bundle);
+}
+
+void add_host_function(const void* fat_binary, const void* function, const char* symbol) {
+  define(function, codes.find(fat_binary), function, symbol);
+}
+
+void add_module(hipModule_t module, const void* image) {
+  const KeepErrno keep_errno;
+  if (Code* code = codes.find_or_add(module)) code->copy(image);
+}
+
+void add_module_file(hipModule_t module, const char* path) {
+  const KeepErrno keep_errno;
+  if (Code* code = codes.find_or_add(module)) code->load(path);
+}
+
+void remove_module(hipModule_t module) {
+  Code* code = codes.find(module);
+  if (code == nullptr) return;
+  const Lock lock(describing);
+  code->release();
+}
+
+void add_module_function(hipFunction_t function, hipModule_t module, const char* symbol) {
+  const KeepErrno keep_errno;
+  define(function, codes.find(module), nullptr, symbol);
+}
+
+void add_alias(hipFunction_t function, const void* host_function) {
+  const Kernel* kernel = kernels.find(host_function);
+  const Kernel* alias = kernels.find(function);
+  if (kernel != nullptr && (alias == nullptr || alias->symbol != kernel->symbol))
+    define(function, kernel->code, host_function, kernel->symbol);
+}
+
+const Slots& describe_kernel(const void* function, bool needs_slots) {
+  static constinit const Slots no_slots;
+  Kernel* kernel = kernels.find(function);
+  if (kernel == nullptr || attach() == nullptr) return no_slots;
+  const uint32_t epoch = process.epoch.load();
+  if (kernel->recorded_in_epoch.load() != epoch || (needs_slots && !kernel->has_slots.load())) {
+    const KeepErrno keep_errno;
+    const Lock lock(describing);
+    if (kernel->recorded_in_epoch.load() != epoch) {
+      record_kernel({word(function), kernel->symbol, kernel->code ? kernel->code->record() : 0,
+                     word(kernel->host_function)},
+                    nullptr);
+    }
+    if (needs_slots && !kernel->has_slots.load()) {
+      ask_for_slots(word(function), kernel->slots);
+      kernel->has_slots.store(true);
+    }
+    kernel->recorded_in_epoch.store(epoch);
+  }
+  return needs_slots ? kernel->slots : no_slots;
+}
+
+void load_ahead(const void* function) {
+  Kernel* kernel = kernels.find(function);
+  if (kernel == nullptr || kernel->host_function != function || kernel->is_loaded.load()) return;
+  kernel->is_loaded.store(true);
+  const OwnCalls calls;
+  // With room for a runtime that is newer than our headers.
+  std::array<hipFuncAttributes, 4> attributes{};
+  if (calls.device() >= 0) (void)real::hipFuncGetAttributes()(attributes.data(), function);
+}
+
+}  // namespace gputap::inject::hip

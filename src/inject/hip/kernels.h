@@ -1,0 +1,26 @@
+// Which kernel a host function or a hipFunction_t stands for.
+#pragma once
+
+#include "inject/core/launches.h"
+#include "inject/hip/api.h"
+
+namespace gputap::inject::hip {
+
+// These run before main, for every kernel of the program. They record nothing.
+void add_fat_binary(const void* handle, const void* wrapper);
+void add_host_function(const void* fat_binary, const void* function, const char* symbol);
+
+void add_module(hipModule_t module, const void* image);
+void add_module_file(hipModule_t module, const char* path);
+void remove_module(hipModule_t module);
+void add_module_function(hipFunction_t function, hipModule_t module, const char* symbol);
+void add_alias(hipFunction_t function, const void* host_function);
+
+// Puts a kernel and its code in the trace unless they are there. Returns the layout of its
+// arguments, which takes the recorder to work out and is empty without `needs_slots`.
+const Slots& describe_kernel(const void* function, bool needs_slots);
+
+// HIP loads a host function's code at its first launch, which must not count as device time.
+void load_ahead(const void* function);
+
+}  // namespace gputap::inject::hip

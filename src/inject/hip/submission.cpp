@@ -1,0 +1,43 @@
+#include "inject/hip/submission.h"
+
+#include "inject/hip/graphs.h"
+#include "inject/hip/kernels.h"
+
+namespace gputap::inject::hip {
+
+void Submission::add(LaunchRequest request) {
+  if (request.stream == nullptr) request.stream = null_stream_;
+  if (process.pool == nullptr || is_capturing(request.stream)) return;
+  const KeepErrno keep_errno;
+  list_.add(request);
+  load_ahead(request.function);
+}
+
+hipError_t Submission::graph(decltype(&hipGraphLaunch) real, hipGraphExec_t executable,
+                             hipStream_t stream) {
+  graph_stream_ = stream != nullptr ? stream : null_stream_;
+  is_graph_ = !is_capturing(graph_stream_);
+  if (is_graph_) add_graph_launches(executable, graph_stream_, list_);
+  return run(real, executable, stream);
+}
+
+void Submission::before_call() {
+  const Word first = number_launches(list_.launches.size());
+  Word count = 0;
+  for (Launch& launch : list_.launches) {
+    launch.record.part = count++;
+    launch.record.number = first + launch.record.part;
+    launch.record.queue = word(launch.stream);
+    record_launch(launch.record, list_.arguments(launch));
+  }
+  if (is_graph_) return graph_timer_.start(graph_stream_, {id_, 0, wire::Work::graph, count});
+  for (Launch& launch : list_.launches)
+    launch.timer.start(launch.stream, {id_, launch.record.part});
+}
+
+void Submission::after_call(bool succeeded) {
+  if (is_graph_) return graph_timer_.stop(succeeded);
+  for (Launch& launch : list_.launches) launch.timer.stop(succeeded);
+}
+
+}  // namespace gputap::inject::hip

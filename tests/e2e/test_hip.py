@@ -1,0 +1,147 @@
+"""Programs from hipcc, on the real libamdhip64 and on a stand-in for it that has two devices."""
+
+import json
+import os
+import shutil
+
+import pytest
+from harness import BUILD, ROOT, execute, gputap, gputap_json
+
+SOURCES = ROOT / "tests" / "hip"
+pytestmark = pytest.mark.skipif(
+    not (shutil.which("hipcc") and (BUILD / "lib/gputap/apis/hip.api").exists()),
+    reason="needs hipcc, and gputap built with HIP's headers",
+)
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("hip")
+    hipcc = ["hipcc", "--offload-arch=gfx90a", "-std=c++17", "-g", "-O1"]
+    execute(*hipcc, "-c", SOURCES / "scenes.hip", cwd=folder)
+    execute(*hipcc, "--genco", SOURCES / "module.hip", "-o", "module.co", cwd=folder)
+    library = ["-std=c++20", "-D__HIP_PLATFORM_AMD__", "-shared", "-fPIC", "-Wl,-Bsymbolic"]
+    execute("c++", *library, SOURCES / "stand_in.cpp", "-o", folder / "libstand_in.so")
+    execute("hipcc", "--offload-arch=gfx90a", "scenes.o", "-o", "real", cwd=folder)
+    execute("c++", "scenes.o", folder / "libstand_in.so", "-o", "simulated", cwd=folder)
+    return folder
+
+
+class Recording:
+    """Runs a command traced, and checks that it prints what it does untraced."""
+
+    def __init__(self, trace, *command, **options):
+        traced = gputap("run", "-o", trace, *command, **options)
+        assert traced.stdout == execute(*command, **options).stdout
+        self.report = gputap_json("report", trace)
+        items = [json.loads(line) for line in gputap("show", "--json", trace).stdout.splitlines()]
+        self.launches = [item for item in items if item["type"] == "launch"]
+        self.calls = [item for item in items if item["type"] == "call"]
+
+
+def values(item):
+    return {argument["name"]: argument["value"] for argument in item["args"]}
+
+
+def lasts(item, microseconds):
+    """Events also see the host's time between them, which a busy machine stretches."""
+    return microseconds * 999 <= item["device_ns"] < microseconds * 1000 + 100_000_000
+
+
+@pytest.mark.skipif(os.path.exists("/dev/kfd"), reason="this machine has an AMD GPU")
+def test_without_a_gpu_launches_are_recorded_as_failed(built, tmp_path):
+    run = Recording(tmp_path, built / "real", "direct")
+    scale, blend = run.launches
+    assert values(scale) == {"factor": 2.5, "data": None, "count": 7}
+    assert values(blend)["window"] == {"first": 3, "weight": 0.5}
+    assert scale["error"].startswith("hipError") and scale["device_ns"] is None
+    assert [kernel["failed"] for kernel in run.report["kernels"]] == [1, 1]
+    assert "hipGetLastError" not in [failure["function"] for failure in run.report["failures"]]
+    (refused,) = [call for call in run.calls if call["name"] == "__hipPushCallConfiguration"]
+    assert values(refused)["gridDim"]["x"] == 9 and "scenes.hip:" in refused["site"]
+
+
+def test_registering_kernels_records_nothing(built, tmp_path):
+    assert Recording(tmp_path, built / "real").report["processes"] == []
+
+
+def test_launches_copies_and_objects(built, tmp_path):
+    run = Recording(tmp_path, built / "simulated", "basics")
+    scale, blend = run.launches
+    assert values(scale) == {"factor": 2.5, "data": "buf#1+16", "count": 7}
+    assert (scale["grid"], scale["block"], scale["shared_bytes"]) == ([20000], [64], 128)
+    assert (blend["kernel"], blend["grid"], blend["queue"]) == (
+        "blend<float>",
+        [5000, 2],
+        "stream#1",
+    )
+    assert "scenes.hip:" in scale["site"]
+    assert lasts(scale, 20000) and lasts(blend, 5000)
+    wait = next(call for call in run.calls if call["name"] == "hipStreamSynchronize")
+    assert scale["enqueued_ns"] <= scale["device_start_ns"]
+    assert scale["device_start_ns"] + scale["device_ns"] <= blend["device_start_ns"] + 1000
+    assert blend["device_start_ns"] + blend["device_ns"] <= wait["end_ns"]
+    moved = {row["kind"]: row["bytes"] for row in run.report["transfers"]}
+    assert moved == {"to_device": 1 << 20, "to_host": 2000, "on_device": 300, "fill": 400}
+    assert run.report["processes"][0]["peak_device_bytes"] == 1 << 20
+    assert run.report["failures"] == run.report["unreleased"] == []
+    assert not any("Event" in call["name"] for call in run.calls)
+
+
+@pytest.mark.parametrize("env", [{}, {"STICKY_ERRORS": 1}])
+def test_the_last_error_is_the_programs_own(built, tmp_path, env):
+    run = Recording(tmp_path, built / "simulated", "errors", env=env)
+    failures = [(row["function"], row["error"], row["count"]) for row in run.report["failures"]]
+    assert failures == [("hipLaunchKernel", "hipErrorInvalidConfiguration", 1)]
+    assert run.report["kernels"][0]["timed"] == 81
+
+
+def test_every_form_of_launch(built, tmp_path):
+    run = Recording(tmp_path, built / "simulated", "forms")
+    assert [launch["grid"] for launch in run.launches] == [[100], [200], [300], [400], [500]]
+    for launch in run.launches:
+        assert values(launch) == {"factor": 2.5, "data": "buf#1", "count": 7}
+        assert lasts(launch, launch["grid"][0])
+    assert {device["name"] for device in run.report["devices"]} == {"stand-in 0", "stand-in 1"}
+
+
+@pytest.mark.parametrize("form", ["bundle", "code object"])
+def test_modules(built, tmp_path, form):
+    image = (built / "module.co").read_bytes()
+    module = tmp_path / "a module"
+    module.write_bytes(image if form == "bundle" else image[image.index(b"\x7fELF") :])
+    run = Recording(tmp_path / "trace", built / "simulated", "modules", module)
+    assert len(run.launches) == 6
+    for launch in run.launches:
+        assert (launch["kernel"], launch["grid"], launch["block"]) == ("shift", [4], [64])
+        assert values(launch) == {"tag": 120, "by": 1.5, "data": "buf#1"}
+        assert "scenes.hip:" in launch["site"] and lasts(launch, 4)
+
+
+def test_graphs_count_when_launched_not_when_captured(built, tmp_path):
+    run = Recording(tmp_path, built / "simulated", "graphs")
+    counts = [values(launch)["count"] for launch in run.launches]
+    assert counts == [-1, *range(20), 0, 7, *range(2, 20)]
+    assert [launch["launch"] for launch in run.launches] == list(range(1, 42))
+    assert [lasts(call, 2000) for call in run.calls if call["name"] == "hipGraphLaunch"] == [
+        True
+    ] * 2
+    assert run.report["graphs"]["launches"] == 2
+    assert run.report["failures"] == run.report["transfers"] == []
+
+
+def test_threads(built, tmp_path):
+    run = Recording(tmp_path, built / "simulated", "threads", 2000)
+    assert sorted(launch["launch"] for launch in run.launches) == list(range(1, 8001))
+    assert run.report["kernels"][0]["timed"] == 8000
+
+
+def test_timing_goes_on_after_a_reset(built, tmp_path):
+    before, after = Recording(tmp_path, built / "simulated", "reset").launches
+    assert before["device_ns"] is None and lasts(after, 100)
+
+
+def test_a_crash_shows_the_kernel_in_flight(built, tmp_path):
+    run = Recording(tmp_path, built / "simulated", "crash", status=None)
+    assert run.report["processes"][0]["in_flight"] == ["scale"]
+    assert values(run.launches[0])["count"] == 7

@@ -1,0 +1,179 @@
+// The first argument picks a scene. Each prints the statuses it gets, to compare with an untraced
+// run.
+#include <hip/hip_ext.h>
+#include <hip/hip_runtime.h>
+
+#include <csignal>
+#include <fstream>
+#include <iterator>
+#include <string>
+#include <thread>
+#include <vector>
+
+#define SAY(call) std::printf("%d %d\n", __LINE__, static_cast<int>(call))
+
+struct Window {
+  int first;
+  float weight;
+};
+
+__global__ void scale(float factor, float* data, int count) {
+  if (static_cast<int>(threadIdx.x) < count) data[threadIdx.x] *= factor;
+}
+
+template <typename Value>
+__global__ void blend(Window window, Value* out) {
+  out[window.first] = window.weight;
+}
+
+namespace {
+
+constexpr size_t size = 1 << 20;
+float factor = 2.5F;
+float* data = nullptr;
+int count = 7;
+void* arguments[] = {&factor, &data, &count};
+const auto* const scale_function = reinterpret_cast<const void*>(scale);
+hipStream_t stream = nullptr;
+
+void basics() {
+  std::vector<char> host(size);
+  SAY(hipMemcpy(data, host.data(), size, hipMemcpyHostToDevice));
+  scale<<<20000, 64, 128, stream>>>(factor, data + 4, count);
+  SAY(hipGetLastError());
+  SAY(hipStreamQuery(stream) == hipErrorInvalidValue);
+  blend<<<dim3(5000, 2), dim3(8, 8), 0, stream>>>(Window{3, 0.5F}, data);
+  SAY(hipMemsetD32Async(data, 1, 100, stream));
+  SAY(hipMemcpyAsync(host.data(), data, 2000, hipMemcpyDeviceToHost, stream));
+  SAY(hipMemcpyDtoD(data, data + 100, 300));
+  SAY(hipStreamSynchronize(stream));
+  SAY(hipStreamDestroy(stream));
+}
+
+// Without a device, only these calls reach a launch: a <<<...>>> fails at its configuration.
+void direct() {
+  Window window{3, 0.5F};
+  void* blend_arguments[] = {&window, &data};
+  SAY(hipLaunchKernel(scale_function, 1, 64, arguments, 0, nullptr));
+  SAY(hipLaunchKernel(reinterpret_cast<const void*>(blend<float>), 1, 1, blend_arguments, 0,
+                      nullptr));
+  scale<<<9, 1>>>(factor, data, ++count);
+  SAY(hipGetLastError());
+  SAY(count);
+}
+
+void errors() {
+  scale<<<50000, 1>>>(factor, data, count);
+  scale<<<1, 4096>>>(factor, data, count);
+  SAY(hipPeekAtLastError());
+  for (int i = 0; i < 40; ++i) scale<<<1, 1>>>(factor, data, i);
+  SAY(hipPeekAtLastError());
+  SAY(hipGetLastError());
+  int later = 0;
+  for (int i = 0; i < 40; ++i) {
+    scale<<<1, 1>>>(factor, data, i);
+    later += hipGetLastError();
+  }
+  SAY(later);
+  SAY(hipDeviceSynchronize());
+}
+
+void forms() {
+  hipStream_t other = nullptr;
+  SAY(hipSetDevice(1));
+  SAY(hipStreamCreate(&other));
+  SAY(hipSetDevice(0));
+  SAY(hipLaunchCooperativeKernel(scale_function, 100, 1, arguments, 0, stream));
+  SAY(hipExtLaunchKernel(scale_function, 200, 1, arguments, 0, stream, nullptr, nullptr, 0));
+  SAY(hipLaunchKernel_spt(scale_function, 300, 1, arguments, 0, nullptr));
+  void* function = const_cast<void*>(scale_function);
+  hipLaunchParams both[] = {{function, 400, 1, arguments, 0, stream},
+                            {function, 500, 1, arguments, 0, other}};
+  SAY(hipExtLaunchMultiKernelMultiDevice(both, 2, 0));
+  int device = -1;
+  SAY(hipGetDevice(&device) + device);
+  SAY(hipDeviceSynchronize());
+}
+
+void modules(const char* path) {
+  struct {
+    char tag = 'x';
+    double by = 1.5;
+    float* data = ::data;
+  } block;
+  size_t block_size = sizeof block;
+  void* pointers[] = {&block.tag, &block.by, &block.data};
+  void* extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, &block, HIP_LAUNCH_PARAM_BUFFER_SIZE,
+                   &block_size, HIP_LAUNCH_PARAM_END};
+  std::ifstream file(path);
+  std::string image(std::istreambuf_iterator<char>(file), {});
+  for (const bool from_file : {false, true}) {
+    hipModule_t module = nullptr;
+    hipFunction_t shift = nullptr;
+    SAY(from_file ? hipModuleLoad(&module, path) : hipModuleLoadData(&module, image.data()));
+    image.assign(image.size(), 0);
+    SAY(hipModuleGetFunction(&shift, module, "shift"));
+    SAY(hipModuleLaunchKernel(shift, 4, 1, 1, 64, 1, 1, 0, stream, nullptr, extra));
+    SAY(hipModuleLaunchKernel(shift, 4, 1, 1, 64, 1, 1, 0, stream, pointers, nullptr));
+    SAY(hipExtModuleLaunchKernel(shift, 250, 1, 1, 64, 1, 1, 0, stream, nullptr, extra));
+    SAY(hipDeviceSynchronize());
+    SAY(hipModuleUnload(module));
+  }
+}
+
+void graphs() {
+  hipGraph_t graph = nullptr;
+  hipGraphExec_t executable = nullptr;
+  scale<<<1, 1>>>(factor, data, -1);
+  SAY(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
+  SAY(hipMemsetD32Async(data, 1, 100, stream));
+  for (int i = 0; i < 20; ++i) scale<<<100, 1, 0, stream>>>(factor, data, i);
+  SAY(hipStreamEndCapture(stream, &graph));
+  SAY(hipGraphInstantiate(&executable, graph, nullptr, nullptr, 0));
+  SAY(hipGraphLaunch(executable, stream));
+  hipGraphNode_t nodes[2];
+  size_t node_count = 2;
+  SAY(hipGraphGetNodes(graph, nodes, &node_count));
+  const hipKernelNodeParams changed{1, nullptr, const_cast<void*>(scale_function), 100, arguments};
+  for (int i = 0; i < 50; ++i)
+    (void)hipGraphExecKernelNodeSetParams(executable, nodes[1], &changed);
+  SAY(hipGraphLaunch(executable, stream));
+  SAY(hipDeviceSynchronize());
+}
+
+void threads(int launches) {
+  std::vector<std::thread> workers;
+  for (int i = 0; i < 4; ++i) {
+    workers.emplace_back([=] {
+      hipStream_t own = nullptr;
+      (void)hipStreamCreate(&own);
+      for (int n = 0; n < launches; ++n) scale<<<1, 1, 0, own>>>(factor, data, n);
+      (void)hipStreamSynchronize(own);
+    });
+  }
+  for (std::thread& worker : workers) worker.join();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  if (argc < 2) return 0;
+  const std::string scene = argv[1];
+  SAY(hipMalloc(&data, size));
+  SAY(hipStreamCreate(&stream));
+  if (scene == "basics") basics();
+  if (scene == "direct") direct();
+  if (scene == "errors") errors();
+  if (scene == "forms") forms();
+  if (scene == "modules") modules(argv[2]);
+  if (scene == "graphs") graphs();
+  if (scene == "threads") threads(std::stoi(argv[2]));
+  if (scene == "reset" || scene == "crash") scale<<<9000000, 1>>>(factor, data, count);
+  if (scene == "crash") std::raise(SIGKILL);
+  if (scene == "reset") {
+    SAY(hipDeviceReset());
+    scale<<<100, 1, 0, stream>>>(factor, data, count);
+    SAY(hipStreamSynchronize(stream));
+  }
+  SAY(hipFree(data));
+}
