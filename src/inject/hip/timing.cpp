@@ -37,10 +37,12 @@ constinit pthread_mutex_t collecting = PTHREAD_MUTEX_INITIALIZER;
 void record_spans(const Timed& timed, wire::DeviceSpan span) {
   span.command = timed.command;
   span.part = timed.part;
+  span.order = timed.untimed_parts;
   span.work = timed.work;
   record_span(span);
   for (Word part = 0; part < timed.untimed_parts; ++part) {
-    record_span({.command = timed.command, .part = part, .work = wire::Work::kernel});
+    record_span(
+        {.command = timed.command, .part = part, .order = part, .work = wire::Work::kernel});
   }
 }
 
