@@ -7,7 +7,7 @@ namespace {
 
 // A program that passes these has forgotten to close its ranges; the oldest count as unfinished.
 constexpr size_t max_depth = 256;
-constexpr size_t max_started = 65536;
+constexpr size_t max_started = 262'144;  // Counted with their parents.
 // More started ranges than this on a thread are concurrent, not nested.
 constexpr ptrdiff_t max_started_in_path = 4;
 
@@ -75,7 +75,10 @@ void Markers::begin(uint32_t thread, const Record& record, int64_t time, Observe
   make_room(thread, range, observer);
   Stack& open = stack(thread);
   open.push_back(std::move(range));
-  if (!open.back().pushed) started_[{marker.domain, marker.id}] = {thread, open};
+  if (!open.back().pushed) {
+    started_[{marker.domain, marker.id}] = {thread, open};
+    started_size_ += open.size();
+  }
   observer.on_marker({Marker::Kind::begin, thread, time, open.back().name, open});
 }
 
@@ -84,7 +87,7 @@ void Markers::make_room(uint32_t thread, const Range& range, Observer& observer)
   if (open.size() == max_depth) abandon(thread, max_depth / 2, observer);
   if (range.pushed) return;
   end(started_.find({range.domain, range.id}), std::nullopt, observer);
-  if (started_.size() == max_started) end(started_.begin(), std::nullopt, observer);
+  while (started_size_ >= max_started) end(started_.begin(), std::nullopt, observer);
   if (std::ranges::count(open, false, &Range::pushed) < max_started_in_path) return;
   size_t newest = open.size() - 1;
   while (open[newest].pushed) --newest;
@@ -109,6 +112,7 @@ void Markers::end(StartedRanges::iterator started, std::optional<int64_t> time,
   for (size_t i = open.size(); i-- > 0;) {
     if (!open[i].pushed && std::pair(open[i].domain, open[i].id) == key) remove(open, i);
   }
+  started_size_ -= range.path.size();
   started_.erase(started);
 }
 

@@ -43,6 +43,7 @@ class Markers {
   Stack* recent_ = nullptr;
   uint32_t recent_thread_ = 0;
   StartedRanges started_;
+  size_t started_size_ = 0;  // Of all their paths.
   std::unordered_map<uint32_t, std::string> thread_names_;
   uint64_t serials_ = 0;
 };

@@ -98,7 +98,7 @@ def test_the_last_error_is_the_programs_own(built, tmp_path, env):
 
 def test_every_form_of_launch(built, tmp_path):
     run = Recording(tmp_path, built / "simulated", "forms")
-    assert [launch["grid"] for launch in run.launches] == [[100], [200], [300], [400], [500]]
+    assert [launch["grid"] for launch in run.launches] == [[100 * n] for n in range(1, 7)]
     for launch in run.launches:
         assert values(launch) == {"factor": 2.5, "data": "buf#1", "count": 7}
         assert lasts(launch, launch["grid"][0])
@@ -121,12 +121,11 @@ def test_modules(built, tmp_path, form):
 def test_graphs_count_when_launched_not_when_captured(built, tmp_path):
     run = Recording(tmp_path, built / "simulated", "graphs")
     counts = [values(launch)["count"] for launch in run.launches]
-    assert counts == [-1, *range(20), 0, 7, *range(2, 20)]
-    assert [launch["launch"] for launch in run.launches] == list(range(1, 42))
-    assert [lasts(call, 2000) for call in run.calls if call["name"] == "hipGraphLaunch"] == [
-        True
-    ] * 2
-    assert run.report["graphs"]["launches"] == 2
+    assert counts == [-1, *range(20), 0, 7, *range(2, 20), *range(20)]
+    assert [launch["launch"] for launch in run.launches] == list(range(1, 62))
+    whole = [call for call in run.calls if call["name"] == "hipGraphLaunch"]
+    assert [lasts(call, 2000) for call in whole] == [True] * 3
+    assert run.report["graphs"]["launches"] == 3
     assert run.report["failures"] == run.report["transfers"] == []
 
 

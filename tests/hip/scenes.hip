@@ -12,6 +12,10 @@
 
 #define SAY(call) std::printf("%d %d\n", __LINE__, static_cast<int>(call))
 
+// ROCm 6.2 added this.
+extern "C" __attribute__((weak)) hipError_t hipGetProcAddress(const char*, void**, int, uint64_t,
+                                                              void*);
+
 struct Window {
   int first;
   float weight;
@@ -90,6 +94,10 @@ void forms() {
   hipLaunchParams both[] = {{function, 400, 1, arguments, 0, stream},
                             {function, 500, 1, arguments, 0, other}};
   SAY(hipExtLaunchMultiKernelMultiDevice(both, 2, 0));
+  void* found = nullptr;
+  SAY(hipGetProcAddress("hipLaunchKernel", &found, 600, 2, nullptr));
+  SAY(reinterpret_cast<decltype(&hipLaunchKernel_spt)>(found)(function, 600, 1, arguments, 0,
+                                                              nullptr));
   int device = -1;
   SAY(hipGetDevice(&device) + device);
   SAY(hipDeviceSynchronize());
@@ -137,6 +145,8 @@ void graphs() {
   const hipKernelNodeParams changed{1, nullptr, const_cast<void*>(scale_function), 100, arguments};
   for (int i = 0; i < 50; ++i)
     (void)hipGraphExecKernelNodeSetParams(executable, nodes[1], &changed);
+  SAY(hipGraphLaunch(executable, stream));
+  SAY(hipGraphExecUpdate(executable, graph, nullptr, nullptr));
   SAY(hipGraphLaunch(executable, stream));
   SAY(hipDeviceSynchronize());
 }

@@ -203,6 +203,9 @@ hipError_t hipExtLaunchMultiKernelMultiDevice(hipLaunchParams* list, int count, 
   for (int i = 0; i < count; ++i) (void)launch(list[i].gridDim.x, 1, list[i].stream);
   return answer();
 }
+hipError_t hipGetProcAddress(const char*, void** function, int, uint64_t, void*) {
+  return give(function, reinterpret_cast<void*>(hipLaunchKernel_spt));
+}
 
 // Every module and function gets the same handle, as happens when they are unloaded in turn.
 hipError_t hipModuleLoad(hipModule_t* module, const char*) {
@@ -247,6 +250,10 @@ hipError_t hipGraphInstantiate(hipGraphExec_t* executable, hipGraph_t graph, hip
 }
 hipError_t hipGraphExecKernelNodeSetParams(hipGraphExec_t, hipGraphNode_t,
                                            const hipKernelNodeParams*) {
+  return answer();
+}
+hipError_t hipGraphExecUpdate(hipGraphExec_t, hipGraph_t, hipGraphNode_t*,
+                              hipGraphExecUpdateResult*) {
   return answer();
 }
 hipError_t hipGraphLaunch(hipGraphExec_t executable, hipStream_t stream) {

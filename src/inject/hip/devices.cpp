@@ -20,7 +20,7 @@ constinit HandleMap<Device, 64> devices;
 std::optional<int64_t> elapsed_ns(hipEvent_t from, hipEvent_t to) {
   float milliseconds = 0;
   if (real::hipEventElapsedTime()(&milliseconds, from, to) != hipSuccess) return std::nullopt;
-  return static_cast<int64_t>(double{milliseconds} * 1e6 + 0.5);
+  return static_cast<int64_t>(double{milliseconds} * 1e6);
 }
 
 }  // namespace
