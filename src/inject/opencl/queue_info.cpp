@@ -78,7 +78,12 @@ cl_int get_context_info(decltype(&clGetContextInfo) real, cl_context context, cl
 cl_int get_event_info(decltype(&clGetEventInfo) real, cl_event event, cl_event_info name,
                       size_t size, void* value, size_t* size_out) {
   const cl_int status = real(event, name, size, value, size_out);
-  if (name != CL_EVENT_REFERENCE_COUNT || status != CL_SUCCESS || value == nullptr) return status;
+  if (status != CL_SUCCESS || value == nullptr) return status;
+  // A program that polls may never make another call that waits.
+  if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && *static_cast<cl_int*>(value) <= CL_COMPLETE) {
+    collect_device_times();
+  }
+  if (name != CL_EVENT_REFERENCE_COUNT) return status;
   Queue* queue = queues.find(queue_of(event));
   if (queue != nullptr &&
       queue->pending.any([event](const PendingEvent& pending) { return pending.event == event; })) {
