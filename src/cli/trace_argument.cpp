@@ -47,10 +47,13 @@ std::vector<std::string> problems(const trace::ProcessInfo& info,
                     count_text(integrity.lost_calls, "call")));
   }
   if (integrity.damaged_chunks != 0) {
-    add(fmt::format(" has a damaged trace: {} ({}) skipped, with at least {}",
-                    count_text(integrity.damaged_chunks, "chunk"),
-                    size_text(integrity.damaged_bytes),
-                    count_text(integrity.damaged_calls, "call")));
+    std::string text = fmt::format(" has a damaged trace: {} unreadable or missing",
+                                   count_text(integrity.damaged_chunks, "chunk"));
+    if (integrity.damaged_bytes != 0) text += " (" + size_text(integrity.damaged_bytes) + ")";
+    if (integrity.damaged_calls != 0) {
+      text += ", with at least " + count_text(integrity.damaged_calls, "call");
+    }
+    add(text);
   }
   if (integrity.cut)
     add(" has a trace that is cut short, or still being written; later calls are missing");

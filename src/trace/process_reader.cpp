@@ -35,10 +35,18 @@ void ProcessReader::refresh() {
 
 void ProcessReader::add(const Chunk& chunk) {
   if (chunk.header.kind == ChunkKind::records) {
-    runs_.push_back({chunk});
+    add_run({chunk});
   } else if (!read_small_chunk(chunk)) {
     count_damage(sizeof chunk.header + chunk.header.size);
   }
+}
+
+void ProcessReader::add_run(Run run) {
+  const ChunkHeader& header = run.chunk.header;
+  uint64_t& end = stream_ends_[header.stream];
+  holes_ += header.position > end ? 1 : 0;
+  end = header.position + header.run.words;
+  runs_.push_back(std::move(run));
 }
 
 bool ProcessReader::read_small_chunk(const Chunk& chunk) try {
@@ -94,16 +102,14 @@ std::vector<Run> ProcessReader::copy_pool() try {
 }
 
 void ProcessReader::add_pool_runs(std::vector<Run> blocks) {
-  if (blocks.empty()) return;
-  std::unordered_map<uint32_t, uint64_t> in_file;
-  for (const Run& run : runs_) {
-    in_file[run.chunk.header.stream] = run.chunk.header.position + run.chunk.header.run.words;
-  }
   Packer summarizer;
   for (Run& run : blocks) {
     ChunkHeader& header = run.chunk.header;
     std::vector<Word>& words = run.from_pool;
-    const uint64_t drained = std::max(in_file[header.stream], header.position) - header.position;
+    const uint64_t end = stream_ends_[header.stream];
+    // The thread moved on while its blocks were being copied, so the snapshot ends before this.
+    if (integrity_.running && header.position > end) continue;
+    const uint64_t drained = std::max(end, header.position) - header.position;
     if (drained >= words.size()) continue;
     words.erase(words.begin(), words.begin() + drained);
     header.position += drained;
@@ -112,7 +118,7 @@ void ProcessReader::add_pool_runs(std::vector<Run> blocks) {
     if (header.run.words < words.size())
       count_damage((words.size() - header.run.words) * sizeof(Word));
     words.resize(header.run.words);
-    if (!words.empty()) runs_.push_back(std::move(run));
+    if (!words.empty()) add_run(std::move(run));
   }
 }
 
@@ -153,6 +159,8 @@ Integrity ProcessReader::integrity() const {
     ++result.damaged_chunks;
     result.damaged_bytes += scan_.trailing_bytes;
   }
+  // Damage that was seen explains the holes; otherwise whole chunks have gone.
+  if (result.damaged_chunks == 0) result.damaged_chunks = holes_;
   const int status = files_.wait_status.value_or(0);
   if (WIFSIGNALED(status) && result.ending != wire::Ending::exec) result.signal = WTERMSIG(status);
   return result;

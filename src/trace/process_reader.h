@@ -60,6 +60,7 @@ class ProcessReader {
   std::vector<Run> copy_pool();
   void add_pool_runs(std::vector<Run> blocks);
   void add(const Chunk& chunk);
+  void add_run(Run run);
   bool read_small_chunk(const Chunk& chunk);
   void count_damage(uint64_t bytes);
 
@@ -71,6 +72,8 @@ class ProcessReader {
   Clock clock_;
   std::unordered_map<std::string, std::string> notes_;
   std::deque<Run> runs_;
+  std::unordered_map<uint32_t, uint64_t> stream_ends_;
+  uint64_t holes_ = 0;
   Checkpoint last_checkpoint_;
   bool closed_ = false;
   bool has_pool_ = false;
