@@ -1,5 +1,6 @@
 #include "inject/core/environment.h"
 
+#include <alloca.h>
 #include <dlfcn.h>
 #include <pthread.h>
 #include <unistd.h>
@@ -118,6 +119,21 @@ char* const* traced_environment(char* const* environment, void* memory) {
   }
   *out = nullptr;
   return const_cast<char* const*>(result);
+}
+
+bool append_missing_exports(Array<char>& script) {
+  bool whole = true;
+  const auto put = [&](std::string_view text) {
+    whole = whole && script.append(text.data(), text.size());
+  };
+  void* memory = alloca(traced_environment_bytes(environ));
+  for (const std::string_view entry : entries_of(traced_environment(environ, memory))) {
+    if (std::ranges::count(entries_of(environ), entry) != 0) continue;
+    put("export '");
+    for (const char& c : entry) put(c == '\'' ? "'\\''" : std::string_view(&c, 1));
+    put("'; ");
+  }
+  return whole;
 }
 
 }  // namespace gputap::inject

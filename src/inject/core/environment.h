@@ -1,7 +1,7 @@
 // The variables that `gputap run` set, kept from before the program could change them.
 #pragma once
 
-#include <cstddef>
+#include "inject/core/containers.h"
 
 namespace gputap::inject {
 
@@ -13,5 +13,9 @@ const char* launch_entry(const char* name);
 // It allocates nothing, as the caller may be a vfork child: `memory` has the size given here.
 size_t traced_environment_bytes(char* const* environment);
 char* const* traced_environment(char* const* environment, void* memory);
+
+// Appends the shell commands that turn the current environment into that one, if they differ.
+// False if memory ran out.
+bool append_missing_exports(Array<char>& script);
 
 }  // namespace gputap::inject

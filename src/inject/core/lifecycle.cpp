@@ -3,9 +3,11 @@
 #include <spawn.h>
 
 #include <cstdarg>
+#include <cstdio>
 #include <cstdlib>
 
 #include "inject/core/binding.h"
+#include "inject/core/containers.h"
 #include "inject/core/environment.h"
 #include "inject/core/process.h"
 
@@ -17,8 +19,11 @@ struct Libc {
   decltype(::execve)* execve;
   decltype(::execvpe)* execvpe;
   decltype(::fexecve)* fexecve;
+  decltype(::execveat)* execveat;
   decltype(::posix_spawn)* posix_spawn;
   decltype(::posix_spawnp)* posix_spawnp;
+  int (*system)(const char*);
+  FILE* (*popen)(const char*, const char*);
   void (*exit)(int);
 };
 
@@ -29,8 +34,11 @@ const Libc& libc() {
     functions = {next_definition<decltype(execve)>("execve"),
                  next_definition<decltype(execvpe)>("execvpe"),
                  next_definition<decltype(fexecve)>("fexecve"),
+                 next_definition<decltype(execveat)>("execveat"),
                  next_definition<decltype(posix_spawn)>("posix_spawn"),
                  next_definition<decltype(posix_spawnp)>("posix_spawnp"),
+                 next_definition<int(const char*)>("system"),
+                 next_definition<FILE*(const char*, const char*)>("popen"),
                  next_definition<void(int)>("_exit")};
   });
   return functions;
@@ -41,7 +49,7 @@ __attribute__((constructor)) void look_up_before_main() { libc(); }
 template <typename Function, typename... Arguments>
 int start_traced(Function* start, char* const* environment, Arguments... arguments) {
   void* memory = alloca(traced_environment_bytes(environment));
-  return start(arguments..., traced_environment(environment, memory));
+  return (*start)(arguments..., traced_environment(environment, memory));
 }
 
 template <typename Function, typename Program>
@@ -66,6 +74,15 @@ int replace_image_from_list(Function* exec, const char* program, const char* fir
   return replace_image(exec, program, argv, environment_follows ? va_arg(rest, char**) : environ);
 }
 
+// libc starts the shell where no wrapper sees it, so the shell is told to set what is missing.
+template <typename Function, typename... Rest>
+auto run_shell(Function* run, const char* command, Rest... rest) {
+  LocalArray<char> script;
+  const bool changed = command != nullptr && append_missing_exports(script) && script.size() != 0 &&
+                       script.append(command, std::strlen(command) + 1);
+  return run(changed ? script.begin() : command, rest...);
+}
+
 }  // namespace
 
 GPUTAP_EXPORT int execve(const char* path, char* const* argv, char* const* envp) noexcept {
@@ -86,6 +103,14 @@ GPUTAP_EXPORT int execvp(const char* file, char* const* argv) noexcept {
 
 GPUTAP_EXPORT int fexecve(int fd, char* const* argv, char* const* envp) noexcept {
   return replace_image(libc().fexecve, fd, argv, envp);
+}
+
+GPUTAP_EXPORT int execveat(int fd, const char* path, char* const* argv, char* const* envp,
+                           int flags) noexcept {
+  const auto exec = [=](int directory, char* const* arguments, char* const* environment) {
+    return libc().execveat(directory, path, arguments, environment, flags);
+  };
+  return replace_image(&exec, fd, argv, envp);
 }
 
 #define GPUTAP_EXEC_FROM_LIST(name, exec, environment_follows)                                     \
@@ -112,6 +137,12 @@ GPUTAP_EXPORT int posix_spawnp(pid_t* pid, const char* file,
                                const posix_spawnattr_t* attributes, char* const* argv,
                                char* const* envp) {
   return start_traced(libc().posix_spawnp, envp, pid, file, actions, attributes, argv);
+}
+
+GPUTAP_EXPORT int system(const char* command) { return run_shell(libc().system, command); }
+
+GPUTAP_EXPORT FILE* popen(const char* command, const char* modes) {
+  return run_shell(libc().popen, command, modes);
 }
 
 GPUTAP_EXPORT void _exit(int status) {  // NOLINT(bugprone-reserved-identifier)
