@@ -5,6 +5,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <cstring>
+
 #include "record/daemon.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -33,6 +35,15 @@ void take_default_action(int signal) {
   sigprocmask(SIG_BLOCK, &set, nullptr);
 }
 
+// Otherwise `pkill -f gputap` would signal the witness too, as if it meant the whole group.
+void rename_process(const char* name) {
+  prctl(PR_SET_NAME, name);
+  const File command_line(open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC));
+  if (const size_t size = command_line ? command_line.read_to_end().size() : 0) {
+    std::strncpy(program_invocation_name, name, size - 1);  // It pads with zeros.
+  }
+}
+
 bool is_job_stop(int signal) { return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU; }
 
 }  // namespace
@@ -57,7 +68,7 @@ void Command::start_witness() {
   witness_ = File(ends[0]);
   const File other_end(ends[1]);
   if ((witness_pid_ = fork()) != 0) return;
-  prctl(PR_SET_NAME, "signal-witness");
+  rename_process("signal-witness");
   drop_descriptors({ends[1]});
   for (int signal = 0; recv(ends[1], &signal, sizeof signal, 0) == sizeof signal;) {
     const sigset_t set = only(signal);
@@ -69,11 +80,15 @@ void Command::start_witness() {
 }
 
 bool Command::witness_saw(int signal) {
+  // Stopped with the group and not continued with it, it would never answer.
+  siginfo_t stop{};
+  waitid(P_PID, witness_pid_, &stop, WSTOPPED | WNOHANG);
+  const bool was_stopped = stop.si_pid != 0 && kill(witness_pid_, SIGCONT) == 0;
   bool saw = false;
   if (send(witness_.descriptor(), &signal, sizeof signal, MSG_NOSIGNAL) == sizeof signal) {
     TEMP_FAILURE_RETRY(recv(witness_.descriptor(), &saw, sizeof saw, 0));
   }
-  return saw && getpgid(pid_) == getpgrp();
+  return saw && !was_stopped && getpgid(pid_) == getpgrp();
 }
 
 void Command::start(const std::filesystem::path& executable,
