@@ -3,6 +3,8 @@
 #include <cstdio>
 #include <system_error>
 
+#include "support/text.h"
+
 namespace gputap {
 
 SystemError::SystemError(std::string_view action, const std::filesystem::path& path, int code)
@@ -10,7 +12,7 @@ SystemError::SystemError(std::string_view action, const std::filesystem::path& p
       code_(code) {}
 
 void notify(std::string_view message) {
-  std::fputs(fmt::format("gputap: {}\n", message).c_str(), stderr);
+  std::fputs(fmt::format("gputap: {}\n", printable(message)).c_str(), stderr);
 }
 
 }  // namespace gputap

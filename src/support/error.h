@@ -29,7 +29,7 @@ class SystemError : public Error {
   int code_;
 };
 
-// Writes "gputap: MESSAGE" to standard error.
+// Writes "gputap: MESSAGE" to standard error, as one line with control characters escaped.
 void notify(std::string_view message);
 
 }  // namespace gputap
