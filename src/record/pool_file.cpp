@@ -14,7 +14,7 @@ namespace gputap::record {
 namespace {
 
 constexpr size_t first_blocks = 64;
-constexpr size_t fewest_blocks = 2;
+static_assert(offsetof(wire::Pool, mailbox.bytes) <= 4096);
 constexpr size_t mapping_bytes = wire::pool_bytes(wire::max_blocks);
 
 }  // namespace
@@ -56,8 +56,11 @@ PoolFile::PoolFile(const trace::ProcessFiles& files) {
   }
   if (!in_trace_) {
     file_ = File(memfd_create("gputap-pool", MFD_CLOEXEC), "a pool in memory");
-    while (!reserve(blocks)) {  // A limit on the size of files applies here too.
-      if ((blocks /= 2) < fewest_blocks) throw SystemError("allocate", file_.path());
+    // A limit on the size of files applies here too. One byte gives a whole page to count losses
+    // in.
+    while (blocks > 0 && !reserve(blocks)) blocks /= 2;
+    if (blocks == 0 && ftruncate(file_.descriptor(), 1) != 0) {
+      throw SystemError("allocate", file_.path());
     }
   }
   void* memory =

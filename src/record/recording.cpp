@@ -48,6 +48,7 @@ Recording::Recording(const std::filesystem::path& trace, int64_t pid, bool live)
     const trace::Checkpoint second = read_clocks();
     writer_.write(second);
     last_checkpoint_ns_ = second.monotonic_ns;
+    if (pool_.block_count() == 0) throw SystemError("allocate", "a pool in memory", EFBIG);
   } catch (const SystemError& error) {
     stop(error.what());
   }
