@@ -54,6 +54,7 @@ dlsym:
   .cfi_adjust_cfa_offset 24
   mov %rdi, (%rsp)
   mov %rsi, 8(%rsp)
+  mov 24(%rsp), %rdx
   call gputap_choose_dlsym
   mov (%rsp), %rdi
   mov 8(%rsp), %rsi
@@ -82,6 +83,11 @@ Binding* binding_for(const char* name) {
     if (binding->wraps(name)) return binding;
   }
   return nullptr;
+}
+
+bool is_in_executable(const void* address) {
+  const LoadedObject object = object_at(word(address));
+  return object.end != 0 && *object.info.dlpi_name == '\0';
 }
 
 void* substituting_dlsym(void* handle, const char* name) {
@@ -113,8 +119,12 @@ void* search_loaded_objects(const Wrapper& wrapper) {
 
 }  // namespace
 
-extern "C" __attribute__((used)) Dlsym gputap_choose_dlsym(void* handle, const char* name) {
-  return handle != RTLD_NEXT && binding_for(name) != nullptr ? substituting_dlsym : libc_dlsym();
+extern "C" __attribute__((used)) Dlsym gputap_choose_dlsym(void* handle, const char* name,
+                                                           const void* caller) {
+  // Only the executable comes before us, so for any other caller RTLD_NEXT passes us by.
+  const bool substitute =
+      binding_for(name) != nullptr && (handle != RTLD_NEXT || is_in_executable(caller));
+  return substitute ? substituting_dlsym : libc_dlsym();
 }
 
 void* plain_dlsym(void* handle, const char* name) {
@@ -167,8 +177,11 @@ void* Binding::look_up(void* handle, const char* name, const void* caller) {
   void* const found = plain_dlsym(handle, name);
   if (found == nullptr || is_inside_library(caller)) return found;
   if (found == wrapper) {
-    // A probe must not find an API that is not there. Failing through dlsym sets dlerror.
-    return resolve(index, nullptr) != nullptr ? wrapper : next_symbol(name);
+    // A probe must not find an API that is not there. Only a library's default scope can reach
+    // beyond the global one. Failing through dlsym sets dlerror.
+    const bool sees_local = handle == RTLD_DEFAULT && !is_in_executable(caller);
+    const bool exists = (sees_local || next_symbol(name)) && resolve(index, nullptr) != nullptr;
+    return exists ? wrapper : next_symbol(name);
   }
   if (resolve(index, found) == found) return wrapper;
   record_notice(
