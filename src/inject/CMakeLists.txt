@@ -10,7 +10,7 @@ target_compile_options(gputap_inject PRIVATE
   -fno-delete-null-pointer-checks -Wno-deprecated-declarations)
 target_link_options(gputap_inject PRIVATE
   -static-libgcc LINKER:--exclude-libs,ALL LINKER:-Bsymbolic LINKER:-z,defs LINKER:-z,nodelete
-  LINKER:-z,noexecstack)
+  LINKER:-z,noexecstack LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/hidden.map)
 
 # Adds a back end: its folder's sources, and what its overlay generates from the vendor's headers.
 function(gputap_backend name)
