@@ -188,7 +188,7 @@ cl_int get_argument_info(decltype(&clGetKernelArgInfo) real, cl_kernel kernel, c
   const Options options = options_of(program);
   size_t ignored = 0;
   if (options != Options::unchanged &&
-      real(kernel, index, name, 0, nullptr, &ignored) == CL_SUCCESS &&
+      real(kernel, index, CL_KERNEL_ARG_NAME, 0, nullptr, &ignored) == CL_SUCCESS &&
       !names_unasked(program, options)) {
     return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
   }
