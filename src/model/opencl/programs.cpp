@@ -16,6 +16,12 @@ constexpr uint32_t address_local = 0x119C;
 constexpr uint32_t address_constant = 0x119D;
 constexpr uint32_t type_const = 1;
 
+// PoCL renames built-in functions with macros, which also catch a parameter called `length`.
+std::string as_written(std::string_view name) {
+  constexpr std::string_view prefix = "_cl_";
+  return std::string(name.substr(name.starts_with(prefix) ? prefix.size() : 0));
+}
+
 struct FromDriver {
   Kernel::Parameters parameters;
   bool needs_source = false;
@@ -38,7 +44,7 @@ FromDriver read_parameters(const Blob& qualifiers, std::string_view texts) {
       if ((flags & type_const) != 0 || space == address_constant) type.name.insert(0, "const ");
       if (space == address_local) type.name.insert(0, "__local ");
     }
-    result.parameters.push_back({std::string(names[2 * i]), type, 0, type.size});
+    result.parameters.push_back({as_written(names[2 * i]), type, 0, type.size});
   }
   return result;
 }
@@ -138,7 +144,7 @@ const Kernel& Programs::kernel(const Record& record) {
   if (const auto known = kernels_.find(key); known != kernels_.end()) return known->second;
 
   trace::BlobReader blobs = record.blobs_after(2);
-  const std::string name(blobs.next().bytes);
+  const std::string name = as_written(blobs.next().bytes);
   const std::string qualifiers(blobs.next().bytes);
   const std::string texts(blobs.next().bytes);
   const auto find_parameters = [=, this] {
