@@ -157,7 +157,8 @@ class Planner {
             ? fmt::format("checked_pairs({})", variable)
             : fmt::format("checked_bytes({}, size_t({}) * {})", variable, annotation.count, unit);
     if (parameter.is_output()) {
-      exit_blobs_.push_back(fmt::format("succeeded ? {} : Blob{{}}", blob));
+      // The count may read an output that is supplied only along with this one.
+      exit_blobs_.push_back(fmt::format("succeeded && {} ? {} : Blob{{}}", variable, blob));
     } else {
       entry_blobs_.push_back(blob);
     }
