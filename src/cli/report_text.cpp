@@ -209,7 +209,7 @@ std::string in_flight_line(const InFlight& item) {
 
 std::string report_headline(const Report& report) {
   if (report.processes.empty())
-    return "No calls were recorded: the command never called a GPU API.";
+    return "No calls were recorded: no process that could be traced called a GPU API.";
   std::string line = count_text(sum(report.calls, &CallTotals::count), "call");
   if (const uint64_t errors = sum(report.calls, &CallTotals::errors)) {
     line += fmt::format(" ({} failed)", count_text(errors));
