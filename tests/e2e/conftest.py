@@ -1,0 +1,11 @@
+import resource
+
+import pytest
+
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+@pytest.fixture
+def trace(tmp_path):
+    """Where a test records its trace."""
+    return tmp_path / "test.gputap"

@@ -1,0 +1,32 @@
+# Programs to trace, one for each hazard.
+foreach(name IN ITEMS build_options callbacks children dying extension_functions images
+                      invalid_arguments kernel_types mistakes out_of_order outside_main
+                      preserved_errno profiling reference_counts sub_buffers svm threads waiting)
+  gputap_opencl_program(${name} ${name}.c)
+endforeach()
+
+# One source, reaching OpenCL in each way that a program can.
+gputap_opencl_program(linked linked.c)
+gputap_opencl_program(linked_without_plt linked.c)
+target_compile_options(linked_without_plt PRIVATE -fno-plt)
+target_link_options(linked_without_plt PRIVATE LINKER:-z,now)
+add_library(linked_module MODULE linked.c)
+target_link_libraries(linked_module PRIVATE OpenCL::OpenCL)
+target_include_directories(linked_module PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+target_compile_definitions(linked_module PRIVATE CL_TARGET_OPENCL_VERSION=300)
+target_compile_options(linked_module PRIVATE -Wno-deprecated-declarations)
+
+gputap_opencl_program(cpp_bindings cpp_bindings.cpp)
+target_compile_options(cpp_bindings PRIVATE -O0)
+
+add_library(counting_layer MODULE counting_layer.c)
+add_library(other_preload MODULE other_preload.c)
+foreach(name IN ITEMS feature_probe local_module looked_up signals)
+  add_executable(${name} ${name}.c)
+endforeach()
+foreach(name IN ITEMS counting_layer other_preload feature_probe local_module looked_up signals)
+  target_include_directories(${name} SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+  target_compile_definitions(${name} PRIVATE CL_TARGET_OPENCL_VERSION=300 _GNU_SOURCE)
+endforeach()
+add_executable(static_program signals.c)
+target_link_options(static_program PRIVATE -static)
