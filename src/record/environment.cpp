@@ -38,12 +38,6 @@ fs::path preloadable(const fs::path& library) {
   return link;
 }
 
-// These name one tool, so the user's own choice stands.
-std::string unless_set(const std::string& value, const char* variable) {
-  const char* given = std::getenv(variable);
-  return given != nullptr && *given != '\0' ? given : value;
-}
-
 std::string prepended(const std::string& first, const char* variable) {
   const char* rest = std::getenv(variable);
   return rest != nullptr && *rest != '\0' ? first + ':' + rest : first;
