@@ -4,7 +4,6 @@
 #include <link.h>
 
 #include <algorithm>
-#include <cstring>
 #include <span>
 
 #include "inject/core/modules.h"
@@ -78,6 +77,12 @@ Dlsym libc_dlsym() {
   return function.load();
 }
 
+// Sanitizers call dlsym to find the real strcmp, so theirs cannot be used here.
+int compare(const char* a, const char* b) {
+  for (; *a != '\0' && *a == *b; ++a) ++b;
+  return static_cast<unsigned char>(*a) - static_cast<unsigned char>(*b);
+}
+
 Binding* binding_for(const char* name) {
   for (Binding* binding : std::span(__start_gputap_bindings, __stop_gputap_bindings)) {
     if (binding->wraps(name)) return binding;
@@ -138,8 +143,8 @@ void* next_symbol(const char* name) { return plain_dlsym(RTLD_NEXT, name); }
 size_t Binding::find(const char* name) const {
   const Wrapper* end = wrappers_ + count_;
   const Wrapper* found = std::partition_point(
-      wrappers_, end, [name](const Wrapper& entry) { return std::strcmp(entry.name, name) < 0; });
-  return found != end && std::strcmp(found->name, name) == 0 ? found - wrappers_ : count_;
+      wrappers_, end, [name](const Wrapper& entry) { return compare(entry.name, name) < 0; });
+  return found != end && compare(found->name, name) == 0 ? found - wrappers_ : count_;
 }
 
 // `candidate` is what the program's own dlsym found. It counts if no library has been chosen yet.
