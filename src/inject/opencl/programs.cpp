@@ -30,10 +30,12 @@ cl_int build_with_argument_names(cl_program program, const char* options, Build 
   const bool readable = options == nullptr || text.length == text.size();
   const Options before = options_of(program);
   LocalArray<char> extended;
+  // Ours goes first, where a trailing -D or -I cannot take it for its value.
   const bool extend =
       readable && (options == nullptr || std::strstr(options, argument_option.data()) == nullptr) &&
-      extended.append(options, text.size()) && (text.size() == 0 || extended.append(' ')) &&
-      extended.append(argument_option.data(), argument_option.size() + 1);
+      extended.append(argument_option.data(), argument_option.size()) &&
+      (text.size() == 0 || extended.append(' ')) && extended.append(options, text.size()) &&
+      extended.append('\0');
   cl_int status = CL_INVALID_BUILD_OPTIONS;
   if (extend) {
     // Set beforehand, as the program's callback may ask for the options.
