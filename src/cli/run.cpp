@@ -45,7 +45,8 @@ fs::path create_trace(const Settings& settings, const std::string& key) {
 }
 
 void summarize(const fs::path& path, const fs::path& executable, const record::Outcome& outcome) {
-  if (outcome.processes == 0) {
+  // A process that cannot reach our recorder has had one of its own.
+  if (outcome.processes == 0 && trace::Directory(path).processes().empty()) {
     const std::string obstacle = record::why_untraceable(executable);
     return notify("nothing was recorded: " +
                   (obstacle.empty() ? "the command never called a GPU API"
