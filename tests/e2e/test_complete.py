@@ -47,6 +47,17 @@ def test_ways_of_linking(trace, command):
     assert traced == untraced
 
 
+@pytest.mark.parametrize("sanitizer", ["address", "thread"])
+def test_sanitized_programs(trace, sanitizer):
+    # The driver's own leaks and races are not the subject, and random addresses can defeat both.
+    env = {"ASAN_OPTIONS": "detect_leaks=0", "TSAN_OPTIONS": "report_bugs=0"}
+    command = ["setarch", "-R", PROGRAMS / f"linked_with_{sanitizer}_sanitizer"]
+    if execute(*command, env=env, status=None).returncode != 0:
+        pytest.skip("this sanitizer does not run here")
+    traced, untraced = check_counts(trace, *command, env=env)
+    assert traced == untraced
+
+
 def test_clpeak(trace):
     check_counts(trace, "clpeak", "--kernel-latency")
     assert [kernel["launches"] for kernel in report(trace)["kernels"]] == [20002]

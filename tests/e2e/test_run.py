@@ -157,6 +157,16 @@ def test_child_that_outlives_the_command(tmp_path, trace, attached_before):
     assert report(trace)["processes"][0]["complete"]
 
 
+def test_child_in_another_network_namespace(trace):
+    """It cannot reach the recorder's socket, and starts a recorder of its own."""
+    isolated = ["unshare", "--map-root-user", "--net"]
+    if execute(*isolated, "true", status=None).returncode != 0:
+        pytest.skip("a private network namespace is not allowed here")
+    assert "3 calls" in gputap("run", "-o", trace, *isolated, WAITING, input="3\n").stderr
+    wait_until(lambda: not list(trace.glob("*.pool")))
+    assert call_numbers(trace) == [0, 1, 2]
+
+
 def test_gputap_inside_gputap(tmp_path, trace):
     record(trace, GPUTAP, "run", "-o", tmp_path / "inner", WAITING, input="2\n")
     assert call_numbers(tmp_path / "inner") == [0, 1]
