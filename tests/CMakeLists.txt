@@ -4,7 +4,7 @@ find_program(GPUTAP_PYTHON python3 HINTS /usr/bin REQUIRED)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
-target_link_libraries(unit_tests PRIVATE gputap_analysis gputap_att gputap_record GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE gputap_analysis gputap_att gputap_record gputap_replay GTest::gtest_main)
 target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit COMMAND unit_tests)
 

@@ -1,7 +1,5 @@
 #include "analysis/filter.h"
 
-#include <fnmatch.h>
-
 #include <cmath>
 #include <utility>
 
@@ -10,10 +8,6 @@
 
 namespace gputap::analysis {
 namespace {
-
-bool matches(const std::string& pattern, const std::string& name) {
-  return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
-}
 
 std::string_view trimmed(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
@@ -67,12 +61,6 @@ Range parse_time_range(std::string_view text, std::string_view option) {
   return *range;
 }
 
-bool kernel_matches(const std::string& pattern, const std::string& name) {
-  const std::string qualified = name.substr(0, name.find('<'));
-  return matches(pattern, name) || matches(pattern, qualified) ||
-         matches(pattern, model::short_name(name));
-}
-
 bool Selection::wants(model::RangePath path) {
   if (filter_.ranges.empty() || path.empty()) return filter_.ranges.empty();
   if (std::exchange(recent_range_, path.back().serial) == path.back().serial)
@@ -115,7 +103,7 @@ bool Selection::wants(const model::Call& call, const model::DeviceWork& launch) 
     const std::string& name = launch.kernel->name();
     const auto [known, added] = kernels_.try_emplace(launch.kernel);
     if (added && std::ranges::any_of(filter_.kernels, [&](const std::string& pattern) {
-          return kernel_matches(pattern, name);
+          return model::kernel_matches(pattern, name);
         })) {
       known->second = &launches_by_name_[name];
     }

@@ -18,10 +18,6 @@ std::vector<Range> parse_ranges(std::string_view text, std::string_view option);
 // "1.5s-2s", "200ms-" or "-1s"; a bare number is seconds.
 Range parse_time_range(std::string_view text, std::string_view option);
 
-// Whether a shell pattern matches a kernel's name, with or without namespaces and template
-// arguments.
-bool kernel_matches(const std::string& pattern, const std::string& name);
-
 // Empty lists choose everything. Choosing only among launches leaves calls out, and vice versa.
 struct Filter {
   std::vector<std::string> kernels;

@@ -81,6 +81,9 @@ struct Report {
   Table<Place, PlaceTotals> unreleased;
 
   uint64_t lost_events() const;
+  bool is_disturbed() const {
+    return manifest && manifest->inspection.mode != wire::Inspection::none;
+  }
 };
 
 Report make_report(model::Trace& trace, bool by_range = false);

@@ -41,7 +41,8 @@ void members(Object& object, Visit visit) {
     MEMBER(command_word), MEMBER(launch_word), MEMBER(entry_words), MEMBER(status_word);
     MEMBER(bytes_word), MEMBER(exit_words), MEMBER(status), MEMBER(creates), MEMBER(parent),
         MEMBER(retains);
-    MEMBER(releases), MEMBER(builds), MEMBER(queue), MEMBER(work);
+    MEMBER(releases), MEMBER(builds), MEMBER(queue), MEMBER(writes), MEMBER(reads), MEMBER(offset),
+        MEMBER(written_word), MEMBER(work);
   }
 #undef MEMBER
 }
@@ -79,9 +80,10 @@ bool is_consistent(const Function& function, int type_count) {
          f.exit_words >= 1 && all_below({f.result_type, f.status_type}, type_count) &&
          (f.status_word == none) == (f.status_type == none) &&
          all_below({f.site_word, f.command_word, f.launch_word}, f.entry_words) &&
-         all_below({f.status_word, f.bytes_word}, f.exit_words) &&
-         all_below({f.creates, f.builds}, count, the_result) &&
-         all_below({f.status, f.parent, f.retains, f.releases, f.queue}, count) &&
+         all_below({f.status_word, f.bytes_word, f.written_word}, f.exit_words) &&
+         all_below({f.creates, f.builds, f.writes}, count, the_result) &&
+         all_below({f.status, f.parent, f.retains, f.releases, f.queue, f.reads, f.offset},
+                   count) &&
          f.work <= wire::Work::graph;
 }
 

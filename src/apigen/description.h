@@ -55,6 +55,7 @@ struct Function {
   int entry_words = 0;
   int status_word = none;  // In the exit. Zero means success.
   int bytes_word = none;
+  int written_word = none;  // Zero if this call leaves `writes` as it is.
   int exit_words = 1;
 
   // Parameters with a meaning for the model.
@@ -65,6 +66,9 @@ struct Function {
   int releases = none;
   int builds = none;
   int queue = none;
+  int writes = none;  // The memory that gets new contents, from `reads` and at `offset`.
+  int reads = none;
+  int offset = none;
   wire::Work work = wire::Work::none;
 };
 

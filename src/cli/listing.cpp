@@ -7,6 +7,7 @@ namespace gputap::cli {
 Listing::Listing(model::Playback& playback, const analysis::Filter& filter,
                  const ListingStyle& style, std::FILE* stream)
     : selection_(filter),
+      data_(style.types),
       stream_(stream),
       format_(style.json ? json_format(playback, out_) : text_format(playback, style, out_)) {}
 
@@ -17,7 +18,7 @@ void Listing::on_call(const model::Call& call) {
   }
   for (const model::DeviceWork& work : call.work) {
     if (work.kind != model::Work::kernel || !selection_.wants(call, work)) continue;
-    format_->launch(call, work);
+    format_->launch(call, work, data_.read(call, work));
     ++lines_;
   }
   if (out_.size() > 65536) flush();

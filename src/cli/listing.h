@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "analysis/filter.h"
+#include "model/launch_data.h"
 #include "model/playback.h"
 
 namespace gputap::cli {
@@ -13,6 +14,7 @@ struct ListingStyle {
   bool times = false;
   bool whole_values = false;
   bool names_process = false;
+  std::vector<std::string> types{};
 };
 
 // Turns one process's calls and launches into text.
@@ -20,7 +22,8 @@ class LineFormat {
  public:
   virtual ~LineFormat() = default;
   virtual void call(const model::Call& call) = 0;
-  virtual void launch(const model::Call& call, const model::DeviceWork& launch) = 0;
+  virtual void launch(const model::Call& call, const model::DeviceWork& launch,
+                      const model::LaunchData& data) = 0;
   virtual void marker(const model::Marker& marker) = 0;
 };
 
@@ -41,6 +44,7 @@ class Listing : public model::Observer {
 
  private:
   analysis::Selection selection_;
+  model::LaunchDataReader data_;
   std::FILE* stream_;
   std::string out_;
   std::unique_ptr<LineFormat> format_;

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "binary/listing.h"
 #include "cli/listing.h"
 #include "model/value_json.h"
@@ -41,7 +43,7 @@ class JsonFormat final : public LineFormat {
     end(call);
   }
 
-  void launch(const Call& call, const DeviceWork& launch) override {
+  void launch(const Call& call, const DeviceWork& launch, const model::LaunchData& data) override {
     json_.begin_object();
     json_.member("type", "launch");
     json_.member("launch", launch.launch);
@@ -60,6 +62,8 @@ class JsonFormat final : public LineFormat {
     json_.member("shared_bytes", shape.shared_bytes);
     json_.member("enqueued_ns", call.start);
     device_side(launch);
+    if (!data.buffers.empty()) buffers(data);
+    if (data.skipped) json_.member("skipped", model::skip_reason(*data.skipped));
     end(call);
   }
 
@@ -80,6 +84,38 @@ class JsonFormat final : public LineFormat {
   }
 
  private:
+  void buffers(const model::LaunchData& data) {
+    json_.key("buffers").begin_array();
+    for (const model::Buffer& buffer : data.buffers) {
+      if (!buffer.view.is_argument()) continue;
+      json_.begin_object();
+      json_.member("name", buffer.pointer->name);
+      json_.member("bytes", buffer.view.size);
+      state("before", buffer, buffer.before);
+      if (buffer.after) state("after", buffer, *buffer.after);
+      json_.end_object();
+    }
+    json_.end_array();
+  }
+
+  void state(std::string_view key, const model::Buffer& buffer, const model::BufferState& state) {
+    json_.key(key).begin_object();
+    json_.member("digest", fmt::format("{:016x}{:016x}", state.digest.high, state.digest.low));
+    json_.key("first");
+    values_.head(buffer, state, state.head.size());
+    const wire::Summary& summary = state.summary;
+    if (buffer.is_summarized()) {
+      for (const auto& [name, extreme] :
+           {std::pair("min", summary.least), std::pair("max", summary.greatest)}) {
+        json_.key(name);
+        std::isfinite(extreme) ? json_.value(extreme) : json_.null();
+      }
+      json_.member("nans", summary.non_finite.nans);
+      json_.member("infinities", summary.non_finite.infinities);
+    }
+    json_.end_object();
+  }
+
   template <typename WriteValue>
   void argument(std::string_view name, std::string_view type, WriteValue write_value) {
     json_.begin_object();

@@ -38,7 +38,7 @@ class TextFormat final : public LineFormat {
     end(launches ? 0 : call.site);
   }
 
-  void launch(const Call& call, const DeviceWork& launch) override {
+  void launch(const Call& call, const DeviceWork& launch, const model::LaunchData& data) override {
     const std::vector<std::string>& labels = labels_for(*launch.kernel);
     const model::Kernel::Parameters& parameters = launch.kernel->parameters();
     begin(call);
@@ -49,6 +49,12 @@ class TextFormat final : public LineFormat {
     for (size_t i = 0; i < parameters.size(); ++i) {
       out_ += labels[i + 1];
       values_.kernel_argument(parameters[i].type, launch.argument(i));
+      for (const model::Buffer& buffer : data.buffers) {
+        if (!buffer.view.is_argument() || buffer.view.parameter != i) continue;
+        if (parameters[i].size > sizeof(model::Word))
+          append_printable(out_.append(" "), buffer.pointer->name + '=');
+        contents(buffer, buffer.before, parameters[i].size > sizeof(model::Word) ? "" : " ");
+      }
     }
     out_ += ")  ";
     if (launch.timed) {
@@ -60,6 +66,7 @@ class TextFormat final : public LineFormat {
     }
     within(call.ranges);
     end(call.site);
+    outputs(data);
   }
 
   void marker(const model::Marker& marker) override {
@@ -80,6 +87,36 @@ class TextFormat final : public LineFormat {
   }
 
  private:
+  void contents(const model::Buffer& buffer, const model::BufferState& state,
+                const char* separator) {
+    out_ += separator;
+    values_.head(buffer, state, style_.whole_values ? state.head.size() : 3);
+    const wire::Summary& summary = state.summary;
+    if (!buffer.is_summarized()) return;
+    if (style_.whole_values && summary.least <= summary.greatest) {
+      fmt::format_to(std::back_inserter(out_), " from {:.7g} to {:.7g}", summary.least,
+                     summary.greatest);
+    }
+    if (summary.non_finite.count() == 0) return;
+    const std::string counts =
+        non_finite_text(summary.non_finite.nans, summary.non_finite.infinities);
+    out_ += state.is_after != 0 ? "  " + counts : " (" + counts + ')';
+  }
+
+  void outputs(const model::LaunchData& data) {
+    for (const model::Buffer& buffer : data.buffers) {
+      if (!buffer.view.is_argument() || !buffer.changed()) continue;
+      append_printable(
+          out_, fmt::format("      out {} {}=", buffer.pointer->type_name, buffer.pointer->name));
+      values_.handle(buffer.argument);
+      contents(buffer, *buffer.after, " ");
+      out_ += '\n';
+    }
+    if (data.skipped)
+      out_ += fmt::format("      its data was not recorded, as {}\n",
+                          model::skip_reason(*data.skipped));
+  }
+
   void quoted(std::string_view text) {
     out_ += '"';
     append_printable(out_, text);

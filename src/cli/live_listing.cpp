@@ -7,7 +7,7 @@ namespace gputap::cli {
 struct LiveListing::Process {
   Process(model::Trace& trace, const trace::ProcessFiles& files, bool is_command)
       : playback(trace, files, {true, trace::ProcessReader::Mode::follow}),
-        style{.names_process = !is_command} {}
+        style{.names_process = !is_command, .types = trace.types_with({})} {}
 
   model::Playback playback;
   analysis::Filter everything;

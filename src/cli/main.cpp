@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
 #include <span>
 
 #include "cli/verb.h"
@@ -11,7 +12,8 @@ namespace gputap::cli {
 namespace {
 
 std::vector<Verb> verbs() {
-  return {run_verb(),     report_verb(), show_verb(),      att_verb(),
+  return {run_verb(),     report_verb(), show_verb(),      check_verb(),
+          diff_verb(),    replay_verb(), export_verb(),    att_verb(),
           kernels_verb(), doctor_verb(), record_one_verb()};
 }
 
@@ -68,6 +70,8 @@ int dispatch(std::vector<std::string> words) {
     chosen = &verb;
     if (verb.command == nullptr) continue;
     const size_t own = own_argument_count(*parser, words);
+    if (verb.takes_trace_instead && own < words.size() && std::filesystem::is_directory(words[own]))
+      continue;
     const bool separator = own < words.size() && words[own] == "--";
     verb.command->assign(words.begin() + own + (separator ? 1 : 0), words.end());
     words.resize(own);

@@ -119,6 +119,7 @@ void print_report_json(const Report& report) {
                 {"count", totals.count}, {"bytes", totals.bytes},      {"first", totals.first}};
   });
   out["command"] = report.manifest ? Json(report.manifest->command) : Json();
+  out["disturbed"] = report.is_disturbed();
   out["span_ns"] = report.span_ns;
   fmt::print("{}\n", to_text(out, 2));
 }

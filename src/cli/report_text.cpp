@@ -231,6 +231,8 @@ std::vector<std::string> report_problems(const Report& report) {
   if (!report.manifest)
     lines.push_back(
         fmt::format("{} is damaged, so the command is not known", trace::manifest_name));
+  if (report.is_disturbed())
+    lines.emplace_back("times are disturbed: launches were held up to look at their data");
   std::set<std::string> said;
   for (const ProcessReport& process : report.processes) {
     std::ranges::move(problems(process.info, process.integrity), std::back_inserter(lines));

@@ -1,6 +1,8 @@
 #include <set>
 
+#include "cli/launch_argument.h"
 #include "cli/listing.h"
+#include "cli/recording.h"
 #include "cli/trace_argument.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -17,27 +19,14 @@ struct Settings {
   ListingStyle style;
 };
 
-std::vector<trace::ProcessFiles> chosen_processes(const model::Trace& trace,
-                                                  const std::vector<std::string>& pids) {
-  std::vector<trace::ProcessFiles> processes = trace.directory().processes();
-  const auto pid_text = [](const trace::ProcessFiles& files) { return std::to_string(files.pid); };
-  for (const std::string& pid : pids) {
-    if (std::ranges::count(processes, pid, pid_text) > 0) continue;
-    throw Error("{} has no process {}; 'gputap report' lists them",
-                trace.directory().path().string(), pid);
-  }
-  std::erase_if(processes, [&](const trace::ProcessFiles& files) {
-    return !pids.empty() && std::ranges::count(pids, pid_text(files)) == 0;
-  });
-  return processes;
-}
-
 int show(Settings& settings) {
   settings.filter.launches = analysis::parse_ranges(settings.launches, "--launches");
   if (!settings.time.empty())
     settings.filter.time = analysis::parse_time_range(settings.time, "--time");
   model::Trace trace(choose_trace(settings.trace));
   const std::vector<trace::ProcessFiles> processes = chosen_processes(trace, settings.pids);
+  settings.style.types = trace.types_with(settings.style.types);
+  const model::TypeChoices readable(settings.style.types);
   settings.style.names_process = processes.size() > 1;
   uint64_t lines = 0;
   std::set<std::string> said;
@@ -71,6 +60,7 @@ Verb show_verb() {
       "gputap show --kernel 'sax*' --launches 1-10 saxpy.gputap",
       {trace_option(settings->trace),
        json_option(settings->style.json),
+       type_option(settings->style.types),
        {"-k,--kernel", "PATTERN", "Launches of these kernels", &settings->filter.kernels},
        {"-l,--launches", "RANGE", "These launches, as in 10-20; with --kernel, that kernel's own",
         &settings->launches},
@@ -80,7 +70,8 @@ Verb show_verb() {
        {"-p,--process,--pid", "PID", "Only this process", &settings->pids},
        {"--time", "RANGE", "Only this time since the start, as in 1.5s-2s", &settings->time},
        {"-t,--timestamps", "", "Start each line with its time in seconds", &settings->style.times},
-       {"-a,--all", "", "Print long strings and arrays in full", &settings->style.whole_values}},
+       {"-a,--all", "", "Print long strings and arrays in full, and the range of each buffer",
+        &settings->style.whole_values}},
       [settings] { return show(*settings); }};
 }
 

@@ -7,6 +7,7 @@
 
 namespace gputap::cli {
 
+inline constexpr int exit_finding = 1;
 inline constexpr int exit_error = 2;
 
 struct Option {
@@ -26,11 +27,17 @@ struct Verb {
   std::function<int()> run;
   // Where set, it receives all from the first word that is no option, untouched.
   std::vector<std::string>* command = nullptr;
+  // A directory in place of that word is then a trace, and an ordinary argument.
+  bool takes_trace_instead = false;
 };
 
 Verb run_verb();
 Verb report_verb();
 Verb show_verb();
+Verb check_verb();
+Verb diff_verb();
+Verb replay_verb();
+Verb export_verb();
 Verb att_verb();
 Verb kernels_verb();
 Verb doctor_verb();

@@ -1,5 +1,5 @@
 # The library that runs inside traced programs. It needs libc alone and exports only wrappers.
-file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp)
+file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp values/*.cpp)
 add_library(gputap_inject SHARED ${core_sources})
 set_target_properties(gputap_inject PROPERTIES
   OUTPUT_NAME gputap LIBRARY_OUTPUT_DIRECTORY ${GPUTAP_LIB_DIR}
@@ -11,6 +11,15 @@ target_compile_options(gputap_inject PRIVATE
 target_link_options(gputap_inject PRIVATE
   -static-libgcc LINKER:--exclude-libs,ALL LINKER:-Bsymbolic LINKER:-z,defs LINKER:-z,nodelete
   LINKER:-z,noexecstack LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/hidden.map)
+
+add_library(gputap_scanning_avx2 OBJECT values/scanning.cpp)
+set_target_properties(gputap_scanning_avx2 PROPERTIES POSITION_INDEPENDENT_CODE ON
+                                                      CXX_VISIBILITY_PRESET hidden)
+target_include_directories(gputap_scanning_avx2 PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(gputap_scanning_avx2 PRIVATE -fno-exceptions -mavx2)
+target_compile_definitions(gputap_scanning_avx2 PRIVATE GPUTAP_SCANNER=avx2_scanner)
+set_source_files_properties(values/scanning.cpp PROPERTIES COMPILE_OPTIONS -O3)
+target_link_libraries(gputap_inject PRIVATE gputap_scanning_avx2)
 
 # Adds a back end: its folder's sources, and what its overlay generates from the vendor's headers.
 function(gputap_backend name)

@@ -1,10 +1,17 @@
 #include "model/call.h"
 
+#include "support/text.h"
+
 namespace gputap::model {
 
 std::string short_name(std::string_view name) {
   name = name.substr(0, name.find('<'));
   return std::string(name.substr(name.rfind(':') + 1));
+}
+
+bool kernel_matches(const std::string& pattern, const std::string& name) {
+  return matches(pattern, name) || matches(pattern, name.substr(0, name.find('<'))) ||
+         matches(pattern, short_name(name));
 }
 
 Argument DeviceWork::argument(size_t index) const {

@@ -20,12 +20,33 @@ using wire::Work;
 // A C++ name without its namespaces and template arguments.
 std::string short_name(std::string_view name);
 
+// Whether a shell pattern matches a kernel's name, in full or in part as `short_name` cuts it.
+bool kernel_matches(const std::string& pattern, const std::string& name);
+
+// What a kernel was made from.
+struct KernelCode {
+  struct Source {
+    std::string_view text;
+    std::string options;
+    std::map<std::string, std::string> includes;
+  };
+  std::vector<Source> sources{};  // Several if they were compiled apart and linked.
+  std::string_view binary{};
+  bool is_intermediate = false;
+  std::string options{};  // For building the binary.
+  std::string symbol{};   // For machine code.
+  std::string target{};
+};
+
 class Kernel {
  public:
   using Parameters = std::vector<binary::Parameter>;
 
-  Kernel(std::string name, std::function<Parameters()> find_parameters)
-      : name_(std::move(name)), find_parameters_(std::move(find_parameters)) {}
+  Kernel(std::string name, std::function<Parameters()> find_parameters,
+         std::function<KernelCode()> find_code = {})
+      : name_(std::move(name)),
+        find_parameters_(std::move(find_parameters)),
+        find_code_(std::move(find_code)) {}
 
   const std::string& name() const { return name_; }
   // Found on first use, as that may mean parsing source or DWARF.
@@ -33,10 +54,12 @@ class Kernel {
     if (!parameters_) parameters_ = find_parameters_();
     return *parameters_;
   }
+  KernelCode code() const { return find_code_ ? find_code_() : KernelCode{}; }
 
  private:
   std::string name_;
   std::function<Parameters()> find_parameters_;
+  std::function<KernelCode()> find_code_;
   mutable std::optional<Parameters> parameters_;
 };
 
@@ -107,6 +130,7 @@ struct Call {
   Record entry;
   Record exit;
   std::span<const DeviceWork> work;
+  trace::Words late;  // The records that complete its command.
   RangePath ranges;
 
   // A parameter's word, or the result for apigen::the_result.

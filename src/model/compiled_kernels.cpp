@@ -29,8 +29,14 @@ void CompiledKernels::add(const Record& record) {
       fmt::format("signature {:x} {:?} {:?}", origin.digest, origin.host_binary, origin.symbol);
   auto entry = kernels_.find(key);
   if (entry == kernels_.end()) {
-    Kernel kernel(binary::kernel_from_symbol(origin.symbol).full_name,
-                  [this, origin, key] { return find_parameters(origin, key); });
+    Kernel kernel(
+        binary::kernel_from_symbol(origin.symbol).full_name,
+        [this, origin, key] { return find_parameters(origin, key); },
+        [this, origin] {
+          return KernelCode{.binary = code_.find(origin.digest),
+                            .symbol = origin.symbol,
+                            .target = origin.target};
+        });
     entry = kernels_.emplace(key, std::move(kernel)).first;
   }
   by_handle_[record.word(0)] = &entry->second;

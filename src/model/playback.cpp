@@ -73,7 +73,7 @@ inline bool Playback::enter(Thread& thread, const Record& entry, int64_t patient
   }
   if (patient_from != INT64_MAX && time_of(entry.ticks) > patient_from) {
     const Word command = entry.word(traits->function->command_word);
-    if (command != 0 && !late_.has(command)) return false;
+    if (command != 0 && !late_.has_span(command)) return false;
   }
   if (traits->lifetimes.acts_on_entry()) {
     traits->lifetimes.enter({.api = traits->api, .function = traits->function, .entry = entry},
@@ -145,6 +145,10 @@ void Playback::collect_work(const Traits& traits, trace::Words launches, Call& c
   for (const wire::DeviceSpan& span : spans_) {
     const Work kind =
         span.work != Work::none && span.work <= Work::graph ? span.work : function.work;
+    // Reading a launch's buffers makes copies that are not the program's.
+    if (function.work == Work::kernel && kind != Work::kernel && kind != Work::graph &&
+        span.order == 0)
+      continue;
     while (first_open < launch_count && work_[first_open].ended) ++first_open;
     size_t index = kind == Work::kernel ? first_open : launch_count;
     while (index < launch_count && (work_[index].ended || work_[index].part != span.part)) ++index;
@@ -161,6 +165,7 @@ void Playback::collect_work(const Traits& traits, trace::Words launches, Call& c
   const bool is_transfer = function.work != Work::none && function.work != Work::kernel;
   if (is_transfer && command != 0 && work_.empty() && !call.failed) work_.push_back(transfer);
   call.work = work_;
+  call.late = late_words_;
 }
 
 void Playback::take_fact(uint32_t id, Thread& thread, const Record& fact, Observer& observer) {
@@ -187,6 +192,7 @@ void Playback::read(Observer& observer, uint64_t until, int64_t patient_from) {
   merger_.read(until, [&](uint32_t id, const Record& record) {
     if (thread == nullptr || id != thread_id) thread = &threads_[thread_id = id];
     if (wire::is_entry(record.type)) {
+      if (paused_) return false;
       while (thread->frames.size() >= max_nesting) finish_call(id, *thread, nullptr, observer);
       return enter(*thread, record, patient_from);
     }
@@ -199,15 +205,17 @@ void Playback::read(Observer& observer, uint64_t until, int64_t patient_from) {
   });
 }
 
-void Playback::play(Observer& observer) {
+bool Playback::play(Observer& observer) {
   if (reader_.follows()) reader_.refresh();
   read(observer, UINT64_MAX, INT64_MAX);
+  if (std::exchange(paused_, false)) return false;
   std::map<uint32_t, Thread*> in_order;
   for (auto& [id, thread] : threads_) in_order[id] = &thread;
   for (const auto& [id, thread] : in_order) {
     while (!thread->frames.empty()) finish_call(id, *thread, nullptr, observer);
   }
   markers_.finish(observer);
+  return true;
 }
 
 bool Playback::play_settled(Observer& observer) {

@@ -22,7 +22,9 @@ class Playback {
   Playback(const Playback&) = delete;
 
   // Plays all that is left, and then the calls that never returned.
-  void play(Observer& observer);
+  // Returns false if the observer paused it, in which case the next call goes on from there.
+  bool play(Observer& observer);
+  void pause() { paused_ = true; }
   // Plays what has come since the last time, but gives recent commands time to finish.
   // Returns false once the process has ended.
   bool play_settled(Observer& observer);
@@ -85,6 +87,7 @@ class Playback {
   std::vector<Word> late_words_;
   std::vector<wire::DeviceSpan> spans_;
   uint64_t undescribed_calls_ = 0;
+  bool paused_ = false;
 };
 
 }  // namespace gputap::model

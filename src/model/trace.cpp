@@ -32,6 +32,7 @@ std::optional<apigen::Description> read_description(const fs::path& path) {
 Trace::Trace(const fs::path& path) : directory_(path), unread_(directory_.descriptions()) {
   if (directory_.manifest()) {
     start_ns_ = directory_.manifest()->start_ns;
+    inspection_ = directory_.manifest()->inspection;
   } else if (const auto processes = directory_.processes(); !processes.empty()) {
     start_ns_ = processes.front().start;
   }
@@ -40,6 +41,12 @@ Trace::Trace(const fs::path& path) : directory_(path), unread_(directory_.descri
     std::error_code ignored;
     return fs::file_size(file, ignored);
   });
+}
+
+std::vector<std::string> Trace::types_with(const std::vector<std::string>& more) const {
+  std::vector<std::string> types = inspection_.types;
+  types.insert(types.end(), more.begin(), more.end());
+  return types;
 }
 
 const apigen::Description* Trace::description(uint32_t id) {

@@ -200,6 +200,14 @@ void Values::status(const Call& call) {
   word(call.function->status_type, call.status());
 }
 
+void Values::head(const Buffer& buffer, const BufferState& state, size_t most) {
+  api_ = nullptr;
+  const Element& element = buffer.pointer->element;
+  if (!element.is_known()) return raw(std::string_view(state.head).substr(0, 4 * most));
+  const size_t count = std::min(most, state.head.size() / element.size());
+  list(element.type, state.head, count, count < buffer.count());
+}
+
 void Values::kernel_argument(const Type& type, const Argument& argument) {
   api_ = nullptr;
   const Word bits = bits_of(argument.bytes);

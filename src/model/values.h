@@ -1,6 +1,7 @@
 // Reads recorded bytes as typed values, for text and JSON alike.
 #pragma once
 
+#include "model/launch_data.h"
 #include "model/playback.h"
 
 namespace gputap::model {
@@ -37,6 +38,8 @@ class Values {
   void status(const Call& call);
   void kernel_argument(const binary::Type& type, const Argument& argument);
   void handle(Word handle);
+  // The first elements of a buffer, as a list.
+  void head(const Buffer& buffer, const BufferState& state, size_t most);
 
  private:
   void value(const binary::Type& type, std::string_view bytes);

@@ -1,10 +1,13 @@
 #include "record/annotator.h"
 
+#include "record/plans.h"
+
 namespace gputap::record {
 
 Annotator::Annotator(trace::ProcessWriter& writer, wire::Mailbox& mailbox,
-                     const std::string& directory)
+                     const std::string& directory, const trace::InspectionRequest& inspection)
     : mailbox_(mailbox),
+      inspection_(inspection),
       catalog_(model::Notes(notes_,
                             [&writer](const std::string& key, const std::string& value) {
                               writer.write_note(key, value);
@@ -37,29 +40,41 @@ void Annotator::work() {
     facts_.pop_front();
     lock.unlock();
     const trace::Record record = trace::Record::at(fact.data());
+    std::string reply;
     try {
-      record.type == wire::question ? answer(record) : catalog_.add_with_notes(record);
+      if (record.type == wire::question) {
+        reply = answer(record);
+      } else if (record.type != wire::opencl_kernel) {
+        catalog_.add_with_notes(record);
+      } else if (inspection_.mode != wire::Inspection::none) {
+        opencl_kernels_[record.word(0)] = &catalog_.opencl_programs.kernel(record);
+      }
     } catch (const std::exception&) {
-      // Readers work out a missing note themselves, and say so if they cannot.
-      if (record.type == wire::question) mailbox_.size = 0;
+      reply.clear();  // Readers work out a missing note themselves, and say so if they cannot.
     }
-    if (record.type == wire::question) {
-      mailbox_.ticket.store(record.word(0));
-      wire::wake(mailbox_.ticket);
-    }
+    if (record.type != wire::question) continue;
+    mailbox_.size =
+        reply.size() <= mailbox_.bytes.size() ? reply.copy(mailbox_.bytes.data(), reply.size()) : 0;
+    mailbox_.ticket.store(record.word(0));
+    wire::wake(mailbox_.ticket);
   }
 }
 
-void Annotator::answer(const trace::Record& question) {
-  std::vector<wire::Slot> slots;
-  for (const binary::Parameter& parameter :
-       catalog_.compiled_kernels.find(question.word(1)).parameters()) {
-    slots.push_back(
-        {static_cast<uint32_t>(parameter.offset), static_cast<uint32_t>(parameter.size)});
+std::string Annotator::answer(const trace::Record& question) {
+  const auto opencl = opencl_kernels_.find(question.word(1));
+  const model::Kernel& kernel = opencl != opencl_kernels_.end()
+                                    ? *opencl->second
+                                    : catalog_.compiled_kernels.find(question.word(1));
+  if (question.word(2) == static_cast<wire::Word>(wire::Question::plan)) {
+    return plan_for(kernel, inspection_, mailbox_.bytes.size());
   }
-  const size_t size = std::span(slots).size_bytes();
-  mailbox_.size = size <= mailbox_.bytes.size() ? size : 0;
-  std::copy_n(reinterpret_cast<const char*>(slots.data()), mailbox_.size, mailbox_.bytes.begin());
+  std::string slots;
+  for (const binary::Parameter& parameter : kernel.parameters()) {
+    const wire::Slot slot{static_cast<uint32_t>(parameter.offset),
+                          static_cast<uint32_t>(parameter.size)};
+    slots.append(reinterpret_cast<const char*>(&slot), sizeof slot);
+  }
+  return slots;
 }
 
 }  // namespace gputap::record

@@ -14,7 +14,8 @@ namespace gputap::record {
 // what is left.
 class Annotator {
  public:
-  Annotator(trace::ProcessWriter& writer, wire::Mailbox& mailbox, const std::string& directory);
+  Annotator(trace::ProcessWriter& writer, wire::Mailbox& mailbox, const std::string& directory,
+            const trace::InspectionRequest& inspection);
   Annotator(const Annotator&) = delete;
   ~Annotator();
 
@@ -22,9 +23,11 @@ class Annotator {
 
  private:
   void work();
-  void answer(const trace::Record& question);
+  std::string answer(const trace::Record& question);
 
   wire::Mailbox& mailbox_;
+  const trace::InspectionRequest& inspection_;
+  trace::WordMap<const model::Kernel*> opencl_kernels_;
   model::Notes::Stored notes_;
   model::Catalog catalog_;
   std::mutex mutex_;

@@ -101,7 +101,8 @@ void record_one() {
   if (manifest && !std::string_view(key).starts_with(manifest->id)) return;
   File connection(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3));
   become_recorder({connection.descriptor()});
-  Recorder recorder({key, path});
+  Recorder recorder(
+      {key, path, false, manifest ? manifest->inspection : trace::InspectionRequest{}});
   recorder.serve(std::move(connection));
   exit_when_idle(recorder, {});
 }

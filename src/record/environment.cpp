@@ -43,6 +43,12 @@ std::string prepended(const std::string& first, const char* variable) {
   return rest != nullptr && *rest != '\0' ? first + ':' + rest : first;
 }
 
+// Where another tool has claimed a hook that takes one library, it keeps it.
+std::string unless_set(const std::string& ours, const char* variable) {
+  const char* theirs = std::getenv(variable);
+  return theirs != nullptr && *theirs != '\0' ? theirs : ours;
+}
+
 }  // namespace
 
 fs::path injected_library() {

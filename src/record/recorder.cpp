@@ -23,12 +23,15 @@ std::optional<pid_t> admit(const File& connection, const std::string& key) {
   return peer.pid;
 }
 
-void send_pool(const File& connection, const File& pool) {
+void send_pool(const File& connection, const Recording& recording) {
+  const File pool = recording.open_pool_for_process();
+  const File* ring = recording.ring_file();
+  const std::array descriptors{pool.descriptor(), ring != nullptr ? ring->descriptor() : -1};
+  const size_t size = (ring != nullptr ? 2 : 1) * sizeof(int);
   wire::DescriptorMessage message;
   cmsghdr* control = CMSG_FIRSTHDR(&message.header);
-  *control = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
-  const int descriptor = pool.descriptor();
-  std::memcpy(CMSG_DATA(control), &descriptor, sizeof descriptor);
+  *control = {CMSG_LEN(size), SOL_SOCKET, SCM_RIGHTS};
+  std::memcpy(CMSG_DATA(control), descriptors.data(), size);
   sendmsg(connection.descriptor(), &message.header, MSG_NOSIGNAL);
 }
 
@@ -53,14 +56,16 @@ void Recorder::record(File connection, Client& client) {
   const auto update = [&](const auto& change) {
     const std::scoped_lock lock(mutex_);
     change();
-    if (recording && failure.empty()) failure = recording->failure();
+    if (recording && failure.empty() && !recording->failure().empty())
+      failure = "recording stopped early: " + recording->failure();
     if (outcome_.failure[0] == '\0')
       failure.copy(outcome_.failure.data(), outcome_.failure.size() - 1);
     changed_.notify_all();
   };
   try {
-    recording.emplace(session_.trace, *pid, session_.live);
-    send_pool(std::exchange(connection, {}), recording->open_pool_for_process());
+    recording.emplace(session_, *pid, capture_room_);
+    send_pool(connection, *recording);
+    connection = {};
     update([&] { client.recording = &*recording; });
     for (uint64_t round = 0;;) {
       update([&] { round = round_; });
@@ -70,8 +75,9 @@ void Recorder::record(File connection, Client& client) {
       if (!behind) recording->wait();
     }
     recording->finish();
+    if (recording->failure().empty()) failure = recording->capture_failure();
   } catch (const std::exception& error) {
-    failure = error.what();
+    failure = fmt::format("recording stopped early: {}", error.what());
     const auto* system_error = dynamic_cast<const SystemError*>(&error);
     const auto code = static_cast<char>(system_error != nullptr ? system_error->code() : EIO);
     if (connection) send(connection.descriptor(), &code, 1, MSG_NOSIGNAL);

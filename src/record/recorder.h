@@ -8,12 +8,6 @@
 
 namespace gputap::record {
 
-struct Session {
-  std::string key;  // The value of wire::session_variable.
-  std::filesystem::path trace;
-  bool live = false;
-};
-
 // What the recorder has seen so far.
 struct Outcome {
   uint64_t processes = 0;
@@ -25,7 +19,8 @@ struct Outcome {
 // Records the processes that connect, each on a thread of its own.
 class Recorder {
  public:
-  explicit Recorder(Session session) : session_(std::move(session)) {}
+  explicit Recorder(Session session)
+      : session_(std::move(session)), capture_room_(session_.inspection.capture_limit) {}
 
   void serve(File connection);
   // Waits until each process that has ended has its trace complete.
@@ -41,6 +36,7 @@ class Recorder {
   void record(File connection, Client& client);
 
   Session session_;
+  std::atomic<int64_t> capture_room_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::list<Client> clients_;

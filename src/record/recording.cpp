@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "record/plans.h"
 #include "record/process_facts.h"
 #include "support/error.h"
 
@@ -32,15 +33,15 @@ trace::Checkpoint read_clocks() {
 
 }  // namespace
 
-Recording::Recording(const std::filesystem::path& trace, int64_t pid, bool live)
-    : files_(trace::name_process(trace, pid)),
+Recording::Recording(const Session& session, int64_t pid, std::atomic<int64_t>& capture_room)
+    : files_(trace::name_process(session.trace, pid)),
       origin_(read_clocks()),
       info_(describe_process(files_)),
-      writer_(files_),
+      writer_(files_.with(trace::calls_extension)),
       pool_(files_),
-      annotator_(std::in_place, writer_, pool_.pool().mailbox, info_.directory),
-      live_(live),
-      period_ns_(live || !pool_.is_in_trace() ? prompt_period_ns : relaxed_period_ns) {
+      annotator_(std::in_place, writer_, pool_.pool().mailbox, info_.directory, session.inspection),
+      live_(session.live),
+      period_ns_(live_ || !pool_.is_in_trace() ? prompt_period_ns : relaxed_period_ns) {
   try {
     writer_.write(info_);
     // Two readings give the clock's rate, even if we are killed before a third.
@@ -49,6 +50,10 @@ Recording::Recording(const std::filesystem::path& trace, int64_t pid, bool live)
     writer_.write(second);
     last_checkpoint_ns_ = second.monotonic_ns;
     if (pool_.block_count() == 0) throw SystemError("allocate", "a pool in memory", EFBIG);
+    wire::InspectionSettings& settings = pool_.pool().inspection;
+    if (session.inspection.mode > wire::Inspection::values)
+      contents_.emplace(files_, settings, capture_room);
+    publish(session.inspection, settings);
   } catch (const SystemError& error) {
     stop(error.what());
   }
@@ -118,6 +123,7 @@ void Recording::stop(std::string reason) {
 void Recording::finish() {
   drain(true, false);
   annotator_.reset();
+  if (contents_) capture_failure_ = contents_->finish();
   if (!failure_.empty() && pool_.is_in_trace())
     return;  // The pool stays, with the count of losses.
   trace::Checkpoint last = read_clocks();

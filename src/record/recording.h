@@ -1,16 +1,27 @@
 #pragma once
 
 #include "record/annotator.h"
+#include "record/content_writer.h"
 #include "record/drainer.h"
 
 namespace gputap::record {
 
+struct Session {
+  std::string key;  // The value of wire::session_variable.
+  std::filesystem::path trace;
+  bool live = false;
+  trace::InspectionRequest inspection{};
+};
+
 // The recording of one process image, from the making of its pool to its last checkpoint.
 class Recording {
  public:
-  Recording(const std::filesystem::path& trace, int64_t pid, bool live);
+  Recording(const Session& session, int64_t pid, std::atomic<int64_t>& capture_room);
 
   File open_pool_for_process() const { return pool_.open_for_process(); }
+
+  // Null unless contents are to be stored.
+  const File* ring_file() const { return contents_ ? &contents_->ring_file() : nullptr; }
 
   // Sleeps until there is something to do.
   void wait();
@@ -23,6 +34,8 @@ class Recording {
 
   // Why recording stopped early, if it did.
   const std::string& failure() const { return failure_; }
+  // Once finished: why capturing stopped early, if it did.
+  const std::string& capture_failure() const { return capture_failure_; }
   uint64_t calls() const { return drainer_.drained_calls(); }
 
  private:
@@ -37,6 +50,7 @@ class Recording {
   PoolFile pool_;
   Drainer drainer_{pool_, writer_};
   std::optional<Annotator> annotator_;
+  std::optional<ContentWriter> contents_;
   bool live_;
   uint64_t period_ns_;
   uint64_t last_checkpoint_ns_ = 0;
@@ -44,6 +58,7 @@ class Recording {
   uint32_t seals_seen_ = 0;
   int fruitless_passes_ = 0;
   std::string failure_;
+  std::string capture_failure_;
 };
 
 }  // namespace gputap::record

@@ -1,6 +1,7 @@
 #include "support/text.h"
 
 #include <fmt/format.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <array>
@@ -28,6 +29,20 @@ void append_scaled(std::string& out, uint64_t value, uint64_t step,
 
 }  // namespace
 
+std::optional<uint64_t> parse_size(std::string_view text) {
+  const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  const std::optional<double> number = parse_number<double>(text.substr(0, digits));
+  std::string unit(text.substr(std::min(text.find_first_not_of(' ', digits), text.size())));
+  std::ranges::transform(unit, unit.begin(), [](unsigned char c) { return std::toupper(c); });
+  double scale = 1;
+  for (const std::string prefix : {"", "K", "M", "G", "T"}) {
+    const bool is_unit = unit == prefix || unit == prefix + "B" || unit == prefix + "IB";
+    if (number && is_unit && *number * scale < 9e18) return *number * scale;
+    scale *= 1024;
+  }
+  return std::nullopt;
+}
+
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;
   while (!text.empty()) {
@@ -35,6 +50,10 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
     text.remove_prefix(std::min(pieces.back().size() + 1, text.size()));
   }
   return pieces;
+}
+
+bool matches(const std::string& pattern, const std::string& text) {
+  return pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
 }
 
 void append_duration(std::string& out, int64_t ns) {
@@ -59,6 +78,12 @@ std::string count_text(uint64_t count, std::string_view one, std::string_view ma
   if (count == 1 || !many.empty())
     return fmt::format("{} {}", count_text(count), count == 1 ? one : many);
   return fmt::format("{} {}s", count_text(count), one);
+}
+
+std::string non_finite_text(uint64_t nans, uint64_t infinities) {
+  const std::string first = nans != 0 ? count_text(nans) + " NaN" : "";
+  if (infinities == 0) return first;
+  return first + (nans != 0 ? " and " : "") + count_text(infinities, "infinity", "infinities");
 }
 
 void append_printable(std::string& out, std::string_view text) {

@@ -19,8 +19,14 @@ std::optional<Number> parse_number(std::string_view text) {
                                                                   : std::nullopt;
 }
 
+// "500M", "1.5GiB" or "4096": units are powers of 1024.
+std::optional<uint64_t> parse_size(std::string_view text);
+
 // A separator at the very end starts no further piece.
 std::vector<std::string_view> split(std::string_view text, char separator);
+
+// Whether `text` is `pattern`, or matches it as a shell would.
+bool matches(const std::string& pattern, const std::string& text);
 
 // Three significant digits: "12.4 µs", "1.50 MiB".
 void append_duration(std::string& out, int64_t ns);
@@ -29,6 +35,9 @@ std::string size_text(uint64_t bytes);
 // "20,002", and "20,002 launches" or "1 launch".
 std::string count_text(uint64_t count);
 std::string count_text(uint64_t count, std::string_view one, std::string_view many = "");
+
+// "3 NaN and 1 infinity".
+std::string non_finite_text(uint64_t nans, uint64_t infinities);
 
 // With control characters escaped, so that a name cannot drive the terminal or break a line.
 void append_printable(std::string& out, std::string_view text);

@@ -1,1 +1,2 @@
 gputap_folder(trace gputap_support PkgConfig::xxhash tsl::robin_map)
+set_source_files_properties(contents.cpp PROPERTIES COMPILE_OPTIONS -O3)

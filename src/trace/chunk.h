@@ -19,6 +19,7 @@ enum class ChunkKind : uint16_t {
   records = 2,     // Packed records.
   checkpoint = 3,  // Checkpoint.
   note = 4,        // A zstd frame of "KEY\nVALUE".
+  piece = 5,  // Of contents. `position` and `first_ticks` hold its digest, and `words` its size.
 };
 
 struct ChunkHeader {

@@ -14,6 +14,7 @@ namespace fs = std::filesystem;
 inline constexpr std::string_view manifest_name = "gputap.json";
 inline constexpr std::string_view calls_extension = ".calls";
 inline constexpr std::string_view pool_extension = ".pool";
+inline constexpr std::string_view contents_extension = ".contents";
 inline constexpr std::string_view api_extension = ".api";
 
 // The files of one process image share the stem "HOST.PID.START".

@@ -23,9 +23,14 @@ void LateRecords::load_runs_for(Word command) {
   }
 }
 
-bool LateRecords::has(Word command) {
+bool LateRecords::has_span(Word command) {
   load_runs_for(command);
-  return slots_.contains(command);
+  const auto slot = slots_.find(command);
+  bool found = false;
+  if (slot == slots_.end()) return found;
+  for_each_record(storage_[slot->second],
+                  [&](const Record& record) { found = found || record.type == wire::device_span; });
+  return found;
 }
 
 void LateRecords::take(Word command, std::vector<Word>& records) {

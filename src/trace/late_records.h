@@ -12,7 +12,7 @@ class LateRecords {
  public:
   explicit LateRecords(ProcessReader& reader) : reader_(reader) {}
 
-  bool has(Word command);
+  bool has_span(Word command);
   // Replaces `records` with the command's, one after another, and forgets them.
   void take(Word command, std::vector<Word>& records);
 

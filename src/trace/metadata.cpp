@@ -4,7 +4,19 @@
 #include "support/json.h"
 #include "trace/chunk.h"
 
+namespace gputap::wire {
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Inspection, {{Inspection::none, "none"},
+                                          {Inspection::values, "values"},
+                                          {Inspection::capture, "capture"},
+                                          {Inspection::check, "check"}})
+
+}  // namespace gputap::wire
+
 namespace gputap::trace {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InspectionRequest, mode, kernels, launches, types,
+                                   allows_infinity, capture_limit)
 
 using nlohmann::json;
 
@@ -13,7 +25,8 @@ std::string serialize(const Manifest& manifest) {
                       {"id", manifest.id},
                       {"command", manifest.command},
                       {"start_ns", manifest.start_ns},
-                      {"variables", manifest.variables}},
+                      {"variables", manifest.variables},
+                      {"inspection", manifest.inspection}},
                  2) +
          '\n';
 }
@@ -31,7 +44,8 @@ std::string serialize(const ProcessInfo& info) {
 std::optional<Manifest> parse_manifest(std::string_view text, std::string_view path) try {
   const json in = json::parse(text);
   check_format(in.at("format"), path);
-  return Manifest{in.at("id"), in.at("command"), in.at("start_ns"), in.at("variables")};
+  return Manifest{in.at("id"), in.at("command"), in.at("start_ns"), in.at("variables"),
+                  in.at("inspection")};
 } catch (const json::exception&) {
   return std::nullopt;
 }

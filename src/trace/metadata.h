@@ -7,13 +7,26 @@
 #include <string>
 #include <vector>
 
+#include "wire/values.h"
+
 namespace gputap::trace {
+
+// What is to be recorded of launches' data.
+struct InspectionRequest {
+  wire::Inspection mode = wire::Inspection::none;
+  std::vector<std::string> kernels;
+  std::vector<std::pair<uint64_t, uint64_t>> launches;
+  std::vector<std::string> types;
+  bool allows_infinity = false;
+  int64_t capture_limit = 0;
+};
 
 struct Manifest {
   std::string id;
   std::vector<std::string> command;
   int64_t start_ns = 0;                          // Since 1970.
   std::map<std::string, std::string> variables;  // A few that bear on GPUs; never all.
+  InspectionRequest inspection{};
 };
 
 struct ProcessInfo {

@@ -7,8 +7,8 @@
 
 namespace gputap::trace {
 
-ProcessWriter::ProcessWriter(const ProcessFiles& files)
-    : file_(files.with(calls_extension), O_WRONLY | O_CREAT | O_EXCL) {}
+ProcessWriter::ProcessWriter(const std::filesystem::path& path)
+    : file_(path, O_WRONLY | O_CREAT | O_EXCL) {}
 
 void ProcessWriter::write(const ProcessInfo& info) { write(ChunkKind::process, serialize(info)); }
 

@@ -11,7 +11,7 @@ namespace gputap::trace {
 // leaves the file as it was.
 class ProcessWriter {
  public:
-  explicit ProcessWriter(const ProcessFiles& files);
+  explicit ProcessWriter(const std::filesystem::path& path);
 
   void write(const ProcessInfo& info);
   void write(const Checkpoint& checkpoint);

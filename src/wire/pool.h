@@ -16,7 +16,7 @@
 #include <climits>
 #include <ctime>
 
-#include "wire/record.h"
+#include "wire/values.h"
 
 namespace gputap::wire {
 
@@ -67,6 +67,7 @@ struct Pool {
   alignas(64) BlockBitmap free;
   BlockBitmap sealed;
   Mailbox mailbox;
+  InspectionSettings inspection;
 
   // The header takes the room of one block; the file holds as many more as have been needed.
   Block* blocks() { return reinterpret_cast<Block*>(this) + 1; }

@@ -48,7 +48,7 @@ enum Fact : uint32_t {
   notice = 7,        // ; text for the user, about something that was not recorded
   kernel = 8,     // kernel, code digest, an address in the host binary; symbol, Slot array, target
   launch = 9,     // Launch; the arguments, laid out by the kernel's slots
-  question = 10,  // ticket, kernel; the recorder puts its Slot array in the pool's mailbox
+  question = 10,  // ticket, kernel, Question; the answer goes in the pool's mailbox
 
   range_push = 24,  // Each marker is a Marker, less the words it does not need; name, domain's name
   range_pop,
@@ -64,6 +64,9 @@ enum Fact : uint32_t {
   // From here on a record is written after its command's call, and starts with that command.
   first_late = 256,
   device_span = first_late,  // DeviceSpan
+  snapshot,                  // command; Snapshot, the first bytes, the view's detail
+  inspected,                 // command, launch, whether all that a replay needs was looked for
+  skipped,                   // command, launch, Skip
 };
 constexpr bool is_late(uint32_t type) { return api_of(type) == 0 && type >= first_late; }
 constexpr bool is_marker(uint32_t type) { return type >= range_push && type <= thread_name; }
@@ -122,6 +125,8 @@ struct Slot {
   uint32_t offset;
   uint32_t size;
 };
+
+enum class Question : Word { slots, plan };
 
 enum class ProgramForm : Word { source, binary, intermediate };
 

@@ -41,14 +41,14 @@ struct SocketAddress {
   sockaddr_un name{AF_UNIX};
 };
 
-// One byte with room for one descriptor, for sendmsg and recvmsg.
+// One byte with room for two descriptors, the pool and any ContentRing, for sendmsg and recvmsg.
 struct DescriptorMessage {
   DescriptorMessage() = default;
   DescriptorMessage(const DescriptorMessage&) = delete;
 
   char byte = 0;
   iovec data{&byte, 1};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(2 * sizeof(int))> control{};
   msghdr header{nullptr, 0, &data, 1, control.data(), control.size(), 0};
 };
 

@@ -14,7 +14,8 @@ namespace {
 
 const std::set<std::string_view> rule_settings{"creates", "parent", "retains", "releases", "builds",
                                                "queue",   "work",   "bytes",   "command",  "launch",
-                                               "site",    "before", "call",    "after",    "fails"};
+                                               "site",    "before", "call",    "after",    "fails",
+                                               "writes",  "reads",  "offset",  "written"};
 
 [[noreturn]] void reject(const toml::source_region& where, std::string_view problem) {
   throw Error("{}:{}: {}; docs/overlays.md lists the keys", where.path ? *where.path : "",

@@ -180,6 +180,9 @@ class Planner {
     function.releases = index_of(rule.setting("releases"));
     function.builds = index_of(rule.setting("builds"));
     function.queue = index_of(rule.setting("queue"));
+    function.writes = index_of(rule.setting("writes"));
+    function.reads = index_of(rule.setting("reads"));
+    function.offset = index_of(rule.setting("offset"));
     function.work = work_named(rule.setting("work"));
   }
 
@@ -236,6 +239,7 @@ class Planner {
     if (const std::string bytes = plan.rule.setting("bytes"); !bytes.empty()) {
       function.bytes_word = append(words, fmt::format("succeeded ? ({}) : 0", bytes));
     }
+    function.written_word = append(words, plan.rule.setting("written"));
     function.exit_words = words.size();
     plan.judge = fmt::format("  [[maybe_unused]] const bool succeeded = {};\n", succeeded);
     if (function.site_word == none && succeeded != "true") {

@@ -62,7 +62,7 @@ Type describe(CXType written, const Refine& refine, int depth, bool follow_point
           clang_Cursor_isAnonymousRecordDecl(clang_getTypeDeclaration(field_type)) != 0;
       result.fields.push_back({unnamed ? "" : take(clang_getCursorSpelling(field)),
                                static_cast<uint64_t>(clang_Cursor_getOffsetOfField(field) / 8),
-                               describe(field_type, refine, depth + 1, false)});
+                               describe(field_type, refine, depth + 1, follow_pointers)});
     }
   }
   // Clang names an unnamed type after the path of its header.

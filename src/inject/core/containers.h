@@ -12,6 +12,13 @@
 
 namespace gputap::inject {
 
+// Null if memory has run out. It is given back with free.
+template <typename Value, typename... Arguments>
+Value* make(Arguments... arguments) {
+  void* memory = std::malloc(sizeof(Value));
+  return memory != nullptr ? new (memory) Value{arguments...} : nullptr;
+}
+
 // State by handle. Look-ups take no lock, so entries are never removed: when a driver reuses a
 // handle, the owner resets its entry.
 template <typename Value, size_t buckets = 1024>
@@ -29,9 +36,8 @@ class HandleMap {
     if (Value* value = find(handle)) return value;
     const Lock lock(mutex_);
     if (Value* value = find(handle)) return value;
-    void* memory = std::malloc(sizeof(Node));
-    if (memory == nullptr) return nullptr;
-    Node* node = new (memory) Node{handle, bucket(handle).load(), newest_.load(), {}};
+    Node* node = make<Node>(handle, bucket(handle).load(), newest_.load());
+    if (node == nullptr) return nullptr;
     bucket(handle).store(node);
     newest_.store(node);
     return &node->value;

@@ -1,6 +1,7 @@
 #include "inject/core/launches.h"
 
 #include "inject/core/modules.h"
+#include "inject/core/questions.h"
 
 namespace gputap::inject {
 namespace {
@@ -35,20 +36,10 @@ void record_kernel(const KernelOrigin& origin, const Slots* slots) {
 
 void ask_for_slots(Word kernel, Slots& slots) {
   slots.resize(0);
-  wire::Pool* pool = attach();
-  if (pool == nullptr) return;
-  const KeepErrno keep_errno;
-  const Lock lock(process.question_lock);
-  wire::Mailbox& mailbox = pool->mailbox;
-  const uint32_t last = mailbox.ticket.load();
-  record(wire::question, {last + 1, kernel});
-  wake_recorder();
-  while (mailbox.ticket.load() == last) {
-    if (!recorder_is_working(*pool)) return;
-    wire::sleep_while(mailbox.ticket, last, 50);
-  }
-  slots.append(reinterpret_cast<const wire::Slot*>(mailbox.bytes.data()),
-               mailbox.size / sizeof(wire::Slot));
+  LocalArray<char> answer;
+  ask_recorder(wire::Question::slots, kernel, answer);
+  slots.append(reinterpret_cast<const wire::Slot*>(answer.begin()),
+               answer.size() / sizeof(wire::Slot));
 }
 
 void pack_arguments(const Slots& slots, void* const* arguments, Array<char>& block) {

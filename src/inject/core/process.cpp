@@ -21,26 +21,30 @@ namespace {
 
 constinit uint32_t attachments = 0;  // Survives a fork.
 
-// Takes the socket. Returns the pool's descriptor, or -1.
-int ask_for_pool(int socket, const char* session) {
+// The pool's and the ring's, or -1.
+using Descriptors = std::array<int, 2>;
+constexpr Descriptors no_descriptors{-1, -1};
+
+// Takes the socket.
+Descriptors ask_for_pool(int socket, const char* session) {
   wire::Hello hello{wire::pool_magic, {}};
   std::memcpy(hello.session.data(), session, hello.session.size());
   const timeval patience{30, 0};
   setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
   wire::DescriptorMessage answer;
-  int descriptor = -1;
+  Descriptors descriptors = no_descriptors;
   if (send(socket, &hello, sizeof hello, MSG_NOSIGNAL) == sizeof hello &&
       TEMP_FAILURE_RETRY(recvmsg(socket, &answer.header, MSG_CMSG_CLOEXEC)) == 1) {
     if (const cmsghdr* control = CMSG_FIRSTHDR(&answer.header)) {
-      std::memcpy(&descriptor, CMSG_DATA(control), sizeof descriptor);
+      std::memcpy(descriptors.data(), CMSG_DATA(control), control->cmsg_len - CMSG_LEN(0));
     }
     errno = answer.byte != 0 ? answer.byte : EMFILE;
   }
   close(socket);
-  return descriptor;
+  return descriptors;
 }
 
-int ask_running_recorder(const char* session) {
+Descriptors ask_running_recorder(const char* session) {
   const int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
   const wire::SocketAddress address(session);
   ucred peer{};
@@ -52,7 +56,7 @@ int ask_running_recorder(const char* session) {
     return ask_for_pool(connection, session);
   }
   close(connection);
-  return -1;
+  return no_descriptors;
 }
 
 // Runs in a go-between that raises no SIGCHLD, so the recorder is never the program's child.
@@ -69,12 +73,12 @@ int spawn_recorder(void* socket) {
 }
 
 // For a process that outlives the command, or runs where the socket cannot be reached.
-int ask_new_recorder(const char* session) {
+Descriptors ask_new_recorder(const char* session) {
   alignas(16) static std::array<char, 65536> stack;
   std::array<int, 2> sockets{};
   if (launch_variable(wire::program_variable) == nullptr ||
       socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets.data()) != 0) {
-    return -1;
+    return no_descriptors;
   }
   const pid_t go_between =
       clone(spawn_recorder, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &sockets[1]);
@@ -83,23 +87,32 @@ int ask_new_recorder(const char* session) {
   return ask_for_pool(sockets[0], session);
 }
 
-wire::Pool* open_pool() {
+// Takes the descriptor, as programs close those that they do not know.
+void* map_shared(int descriptor, size_t size) {
+  if (descriptor < 0) return nullptr;
+  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+  close(descriptor);
+  if (memory == MAP_FAILED) return nullptr;
+  madvise(memory, size, MADV_DONTFORK);
+  madvise(memory, size, MADV_DONTDUMP);
+  return memory;
+}
+
+void open_pool() {
   const char* session = launch_variable(wire::session_variable);
-  if (session == nullptr || std::strlen(session) != wire::session_length) return nullptr;
-  int descriptor = ask_running_recorder(session);
-  if (descriptor < 0) descriptor = ask_new_recorder(session);
-  const size_t size = wire::pool_bytes(wire::max_blocks);
-  void* memory = descriptor < 0
-                     ? MAP_FAILED
-                     : mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-  if (memory == MAP_FAILED) {
-    complain("this process goes on unrecorded, as it could not set up its trace", strerror(errno));
-  } else {
-    madvise(memory, size, MADV_DONTFORK);
-    madvise(memory, size, MADV_DONTDUMP);
+  if (session == nullptr || std::strlen(session) != wire::session_length) return;
+  Descriptors descriptors = ask_running_recorder(session);
+  if (descriptors[0] < 0) descriptors = ask_new_recorder(session);
+  process.ring =
+      static_cast<wire::ContentRing*>(map_shared(descriptors[1], sizeof(wire::ContentRing)));
+  process.pool =
+      static_cast<wire::Pool*>(map_shared(descriptors[0], wire::pool_bytes(wire::max_blocks)));
+  if (process.pool == nullptr) {
+    return complain("this process goes on unrecorded, as it could not set up its trace",
+                    strerror(errno));
   }
-  if (descriptor >= 0) close(descriptor);
-  return memory == MAP_FAILED ? nullptr : static_cast<wire::Pool*>(memory);
+  process.uses_tsc = process.pool->uses_tsc != 0;
+  process.inspects = process.pool->inspection.mode.load() != wire::Inspection::none;
 }
 
 void wipe_on_fork() {
@@ -128,8 +141,7 @@ wire::Pool* attach() {
   {
     const Lock lock(process.attach_lock);
     if (process.epoch.load() == 0) {
-      process.pool = open_pool();
-      process.uses_tsc = process.pool != nullptr && process.pool->uses_tsc != 0;
+      open_pool();
       process.pid = getpid();
       process.epoch.store(++attachments);
     }

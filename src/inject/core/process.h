@@ -18,11 +18,14 @@ using wire::Word;
 // All of this reads as zero after a fork, even a raw one, so a child starts a trace of its own.
 struct alignas(4096) Process {
   wire::Pool* pool;
+  wire::ContentRing* ring;      // Only where contents are to be stored.
   std::atomic<uint32_t> epoch;  // Nonzero once attached, and unlike that of any ancestor.
   bool uses_tsc;
+  bool inspects;
   pid_t pid;
   pthread_mutex_t attach_lock;
   pthread_mutex_t question_lock;
+  pthread_mutex_t ring_lock;
   std::atomic<uint32_t> streams;
   alignas(64) std::atomic<Word> launches;
   // What this trace already holds.

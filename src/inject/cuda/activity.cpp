@@ -2,21 +2,30 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <utility>
 
+#include "inject/core/containers.h"
 #include "inject/cuda/hooks.h"
 #include "inject/cuda/libraries.h"
 
 namespace gputap::inject::cuda {
 namespace {
 
-// CUPTI hands a buffer back only once all its work has finished, and a crash takes the rest.
-constexpr size_t buffer_bytes = 65536;
+constexpr size_t max_records = 4096;
 constexpr long flush_period_ns = 40'000'000;
 
 // Plain KERNEL would serialize the device.
 constexpr std::array kinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
                            CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
 
+struct Buffer {
+  std::array<uint8_t, 256 * max_records> bytes;
+  std::array<bool, max_records> recorded;
+  bool is_old;
+};
+
+constinit pthread_mutex_t buffers_lock = PTHREAD_MUTEX_INITIALIZER;
+constinit Array<Buffer*> buffers;  // Those that CUPTI has.
 constinit pthread_mutex_t flush_lock = PTHREAD_MUTEX_INITIALIZER;
 constinit bool active = false;
 constinit pid_t owner = 0;  // Flushing in a forked child hangs.
@@ -34,9 +43,15 @@ wire::Work direction(uint8_t kind) {
 }
 
 template <typename Activity>
-void record_activity(const Activity& activity, wire::Work work, Word bytes, Word part,
+bool record_activity(const Activity& activity, wire::Work work, Word bytes, Word part,
                      Word clock_offset) {
-  if (activity.start == 0 || activity.end < activity.start) return;  // It had not finished.
+  constexpr Word week_ns = Word{7} * 24 * 3600 * 1'000'000'000;
+  // Anything else is unfinished, or still being written.
+  const bool has_times =
+      activity.start != 0 && activity.end >= activity.start &&
+      wire::clock_ns() - (activity.start + clock_offset) + week_ns < 2 * week_ns &&
+      activity.end - activity.start < week_ns;
+  if (!has_times) return false;
   record_span({.command = command_number(activity.correlationId),
                .part = part,
                .order = activity.graphNodeId,
@@ -45,25 +60,31 @@ void record_activity(const Activity& activity, wire::Work work, Word bytes, Word
                .end = activity.end + clock_offset,
                .work = work,
                .bytes = bytes});
+  return true;
 }
 
 // Later versions of these records only add fields at the end.
-void record_activity(const CUpti_Activity* activity, Word clock_offset) {
+bool record_activity(const CUpti_Activity* activity, Word clock_offset) {
   if (activity->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
     const auto& kernel = *reinterpret_cast<const CUpti_ActivityKernel9*>(activity);
     const bool in_graph = kernel.graphNodeId != 0 && kernel.name != nullptr;
-    record_activity(kernel, wire::Work::kernel, 0,
-                    in_graph ? digest(kernel.name, std::strlen(kernel.name)) : 0, clock_offset);
-  } else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
-    const auto& copy = *reinterpret_cast<const CUpti_ActivityMemcpy5*>(activity);
-    record_activity(copy, direction(copy.copyKind), copy.bytes, 0, clock_offset);
-  } else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
-    const auto& copy = *reinterpret_cast<const CUpti_ActivityMemcpyPtoP4*>(activity);
-    record_activity(copy, wire::Work::on_device, copy.bytes, 0, clock_offset);
-  } else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMSET) {
-    const auto& fill = *reinterpret_cast<const CUpti_ActivityMemset4*>(activity);
-    record_activity(fill, wire::Work::fill, fill.bytes, 0, clock_offset);
+    return record_activity(kernel, wire::Work::kernel, 0,
+                           in_graph ? digest(kernel.name, std::strlen(kernel.name)) : 0,
+                           clock_offset);
   }
+  if (activity->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
+    const auto& copy = *reinterpret_cast<const CUpti_ActivityMemcpy5*>(activity);
+    return record_activity(copy, direction(copy.copyKind), copy.bytes, 0, clock_offset);
+  }
+  if (activity->kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
+    const auto& copy = *reinterpret_cast<const CUpti_ActivityMemcpyPtoP4*>(activity);
+    return record_activity(copy, wire::Work::on_device, copy.bytes, 0, clock_offset);
+  }
+  if (activity->kind == CUPTI_ACTIVITY_KIND_MEMSET) {
+    const auto& fill = *reinterpret_cast<const CUpti_ActivityMemset4*>(activity);
+    return record_activity(fill, wire::Work::fill, fill.bytes, 0, clock_offset);
+  }
+  return false;
 }
 
 // From CUPTI's clock to the monotonic one. Giving CUPTI our clock instead would outlast us, and
@@ -82,23 +103,48 @@ Word measure_clock_offset() {
   return offset;
 }
 
-void CUPTIAPI give_buffer(uint8_t** buffer, size_t* size, size_t* max_records) {
-  *buffer = static_cast<uint8_t*>(std::calloc(1, buffer_bytes));
-  *size = *buffer != nullptr ? buffer_bytes : 0;
-  *max_records = 0;
-}
-
-void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t* buffer, size_t /*size*/,
-                          size_t used) {
+// Records the finished work in a buffer that is not recorded yet.
+void record_finished(Buffer& buffer, size_t size) {
   const Word clock_offset = measure_clock_offset();
   CUpti_Activity* activity = nullptr;
-  while (CUPTI(cuptiActivityGetNextRecord)(buffer, used, &activity) == CUPTI_SUCCESS) {
-    record_activity(activity, clock_offset);
+  for (size_t index = 0;
+       index < max_records &&
+       CUPTI(cuptiActivityGetNextRecord)(buffer.bytes.data(), size, &activity) == CUPTI_SUCCESS;
+       ++index) {
+    if (!buffer.recorded[index]) buffer.recorded[index] = record_activity(activity, clock_offset);
   }
+}
+
+void CUPTIAPI give_buffer(uint8_t** bytes, size_t* size, size_t* record_limit) {
+  auto* buffer = static_cast<Buffer*>(std::calloc(1, sizeof(Buffer)));
+  *bytes = reinterpret_cast<uint8_t*>(buffer);
+  *size = buffer != nullptr ? buffer->bytes.size() : 0;
+  *record_limit = max_records;
+  const Lock lock(buffers_lock);
+  if (buffer != nullptr) buffers.append(buffer);
+}
+
+void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t* bytes, size_t /*size*/,
+                          size_t used) {
+  auto* buffer = reinterpret_cast<Buffer*>(bytes);
+  {
+    const Lock lock(buffers_lock);
+    buffers.resize(std::remove(buffers.begin(), buffers.end(), buffer) - buffers.begin());
+  }
+  record_finished(*buffer, used);
   std::free(buffer);
   size_t dropped = 0;
   CUPTI(cuptiActivityGetNumDroppedRecords)(context, stream, &dropped);
   if (dropped != 0) record_notice("CUPTI dropped records, so some launches have no device times");
+}
+
+// CUPTI keeps a buffer until all its work has finished, which with a long queue is far too late for
+// a crash. A flush fills in the times that it has all the same, so those are read in place.
+void record_held_back() {
+  const Lock lock(buffers_lock);
+  for (Buffer* buffer : buffers) {
+    if (std::exchange(buffer->is_old, true)) record_finished(*buffer, buffer->bytes.size());
+  }
 }
 
 void promise_zeroed_buffers(uint8_t promise) {
@@ -115,6 +161,7 @@ void* flush_regularly(void* /*unused*/) {
     const Lock lock(flush_lock);
     if (!active) return nullptr;
     CUPTI(cuptiActivityFlushAll)(0);
+    record_held_back();
   }
 }
 

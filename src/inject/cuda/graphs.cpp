@@ -2,6 +2,7 @@
 // and recorded one by one at each launch.
 #include "inject/cuda/kernels.h"
 #include "inject/cuda/libraries.h"
+#include "inject/values/inspection.h"
 
 namespace gputap::inject::cuda {
 namespace {
@@ -146,6 +147,7 @@ void graph_launching(const Callback& call, CUgraphExec exec, CUstream stream) {
     launch.number = number++;
     launch.queue = word(call.stream(stream));
     record_launch(launch, node.arguments.blob());
+    skip_in_graph(node.kernel->plan, node.kernel->id, launch.number, command(call));
   }
 }
 

@@ -3,7 +3,9 @@
 
 #include <cupti.h>
 
-#include "inject/core/writer.h"
+#include <span>
+
+#include "inject/values/allocations.h"
 
 namespace gputap::inject::cuda {
 
@@ -42,10 +44,15 @@ struct KernelCall {
   CUstream stream;
   void** parameters;
   void** extra;
+  std::span<const CUlaunchAttribute> attributes{};
 };
+inline constexpr std::array cooperative{
+    CUlaunchAttribute{.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value = {.cooperative = 1}}};
 void launch_starting(const Callback& call, const KernelCall& launch);
 void launch_starting(const Callback& call, const CUlaunchConfig* config, CUfunction function,
                      void** parameters, void** extra);
+
+void launch_made(bool succeeded);
 
 // Code (kernels.cpp).
 

@@ -102,17 +102,21 @@ std::array<char, 16> current_target() {
   return target;
 }
 
-const Kernel* describe(CUfunction function, const char* symbol) {
+// The runtime launches a CUkernel, which stands for a function in each context.
+CUfunction loaded_function(CUfunction function, CUlibrary* library) {
+  auto* const handle = reinterpret_cast<CUkernel>(function);
   CUmodule module = nullptr;
+  if (DRIVER(cuFuncGetModule)(&module, function) == CUDA_SUCCESS) return function;
+  if (DRIVER(cuKernelGetFunction)(&function, handle) != CUDA_SUCCESS) return nullptr;
+  DRIVER(cuKernelGetLibrary)(library, handle);
+  return function;
+}
+
+const Kernel* describe(CUfunction function, const char* symbol) {
   CUlibrary library = nullptr;
-  if (DRIVER(cuFuncGetModule)(&module, function) != CUDA_SUCCESS) {
-    auto* const handle = reinterpret_cast<CUkernel>(function);
-    if (DRIVER(cuKernelGetFunction)(&function, handle) != CUDA_SUCCESS ||
-        DRIVER(cuFuncGetModule)(&module, function) != CUDA_SUCCESS) {
-      return nullptr;
-    }
-    DRIVER(cuKernelGetLibrary)(&library, handle);
-  }
+  function = loaded_function(function, &library);
+  CUmodule module = module_of(function);
+  if (module == nullptr) return nullptr;
   DRIVER(cuFuncGetName)(&symbol, function);
   if (symbol == nullptr) return nullptr;
 
@@ -121,9 +125,8 @@ const Kernel* describe(CUfunction function, const char* symbol) {
   std::atomic<const Kernel*>* known = kernels.find_or_add(reinterpret_cast<void*>(id));
   if (known == nullptr || known->load() != nullptr)
     return known != nullptr ? known->load() : nullptr;
-  void* memory = std::malloc(sizeof(Kernel));
-  if (memory == nullptr) return nullptr;
-  auto* kernel = new (memory) Kernel{id, digest(symbol, std::strlen(symbol)), strdup(symbol), {}};
+  auto* kernel = make<Kernel>(id, digest(symbol, std::strlen(symbol)));
+  if (kernel == nullptr) return nullptr;
   const bool has_slots = read_slots(function, kernel->slots);
   const Word image = library != nullptr ? image_of(library) : image_of(module);
   record_kernel({id, symbol, code, image, current_target().data()},
@@ -134,6 +137,14 @@ const Kernel* describe(CUfunction function, const char* symbol) {
 }
 
 }  // namespace
+
+CUmodule module_of(CUfunction function) {
+  CUlibrary library = nullptr;
+  CUmodule module = nullptr;
+  function = function != nullptr ? loaded_function(function, &library) : nullptr;
+  if (function != nullptr) DRIVER(cuFuncGetModule)(&module, function);
+  return module;
+}
 
 const Kernel* kernel_for(CUfunction function, const char* symbol_hint) {
   Known* known = function != nullptr ? functions.find_or_add(function) : nullptr;

@@ -3,6 +3,7 @@
 
 #include "inject/core/launches.h"
 #include "inject/cuda/hooks.h"
+#include "inject/values/plan.h"
 
 namespace gputap::inject::cuda {
 
@@ -10,13 +11,16 @@ namespace gputap::inject::cuda {
 struct Kernel {
   Word id = 0;
   Word symbol_digest = 0;
-  const char* symbol = nullptr;
-  Slots slots;
+  Slots slots{};
+  mutable std::atomic<const KernelPlan*> plan{nullptr};
 };
 
 // The kernel is in the trace by the time this returns. `function` may be a CUkernel.
 // Null for a handle that the driver rejects.
 const Kernel* kernel_for(CUfunction function, const char* symbol_hint = nullptr);
+
+// Loads it if need be. Null for a handle that the driver rejects.
+CUmodule module_of(CUfunction function);
 
 void cubin_loaded(const CUpti_ModuleResourceData& cubin);
 void cubin_unloading(uint32_t id);

@@ -1,6 +1,7 @@
 #include "inject/cuda/activity.h"
 #include "inject/cuda/kernels.h"
 #include "inject/cuda/libraries.h"
+#include "inject/cuda/values.h"
 
 namespace gputap::inject::cuda {
 namespace {
@@ -49,10 +50,18 @@ void launch_starting(const Callback& call, const KernelCall& launch) {
   const wire::Launch described{
       kernel->id,   number_launches(),  0, word(call.stream(launch.stream)), launch.grid,
       launch.block, launch.shared_bytes};
-  if (launch.parameters != nullptr)
-    return record_launch(described, kernel->slots, launch.parameters);
-  LocalArray<char> unused;
-  record_launch(described, argument_block(*kernel, launch, unused));
+  if (launch.parameters != nullptr) {
+    record_launch(described, kernel->slots, launch.parameters);
+  } else {
+    LocalArray<char> unused;
+    record_launch(described, argument_block(*kernel, launch, unused));
+  }
+  if (inspecting())
+    inspect_before(*kernel, launch, call.stream(launch.stream), described.number, command(call));
+}
+
+void launch_made(bool succeeded) {
+  if (inspecting()) inspect_after(succeeded);
 }
 
 void launch_starting(const Callback& call, const CUlaunchConfig* config, CUfunction function,
@@ -64,7 +73,9 @@ void launch_starting(const Callback& call, const CUlaunchConfig* config, CUfunct
                          c.sharedMemBytes,
                          c.hStream,
                          parameters,
-                         extra});
+                         extra,
+                         {c.attrs, checked_bytes(c.attrs, c.numAttrs * sizeof *c.attrs).size() /
+                                       sizeof *c.attrs}});
 }
 
 }  // namespace gputap::inject::cuda

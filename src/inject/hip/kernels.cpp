@@ -16,6 +16,7 @@ struct Kernel {
   std::atomic<bool> has_slots{false};
   std::atomic<bool> is_loaded{false};
   Slots slots;
+  std::atomic<const KernelPlan*> plan{nullptr};
 };
 
 constinit HandleMap<Code, 4096> codes;
@@ -41,6 +42,7 @@ void define(const void* handle, Code* code, const void* host_function, const cha
   kernel->recorded_in_epoch.store(0);
   kernel->has_slots.store(false);
   kernel->is_loaded.store(false);
+  kernel->plan.store(nullptr);
 }
 
 }  // namespace
@@ -108,6 +110,11 @@ const Slots& describe_kernel(const void* function, bool needs_slots) {
     kernel->recorded_in_epoch.store(epoch);
   }
   return needs_slots ? kernel->slots : no_slots;
+}
+
+std::atomic<const KernelPlan*>* plan_of(const void* function) {
+  Kernel* kernel = kernels.find(function);
+  return kernel != nullptr ? &kernel->plan : nullptr;
 }
 
 void load_ahead(const void* function) {

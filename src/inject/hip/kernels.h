@@ -3,6 +3,7 @@
 
 #include "inject/core/launches.h"
 #include "inject/hip/api.h"
+#include "inject/values/plan.h"
 
 namespace gputap::inject::hip {
 
@@ -19,6 +20,9 @@ void add_alias(hipFunction_t function, const void* host_function);
 // Puts a kernel and its code in the trace unless they are there. Returns the layout of its
 // arguments, which takes the recorder to work out and is empty without `needs_slots`.
 const Slots& describe_kernel(const void* function, bool needs_slots);
+
+// Null for a function that is not known.
+std::atomic<const KernelPlan*>* plan_of(const void* function);
 
 // HIP loads a host function's code at its first launch, which must not count as device time.
 void load_ahead(const void* function);

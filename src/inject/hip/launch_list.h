@@ -2,6 +2,7 @@
 
 #include "inject/core/containers.h"
 #include "inject/hip/timing.h"
+#include "inject/values/inspection.h"
 
 namespace gputap::inject::hip {
 
@@ -25,6 +26,7 @@ struct Launch {
   hipGraphNode_t node = nullptr;  // For a graph: its node at the top level.
   bool enabled = true;
   Timer timer{};
+  Inspection* inspection = nullptr;
 };
 
 // Launches with their packed arguments. It is released by hand, as an Array is.

@@ -2,6 +2,7 @@
 
 #include "inject/hip/graphs.h"
 #include "inject/hip/kernels.h"
+#include "inject/hip/values.h"
 
 namespace gputap::inject::hip {
 
@@ -29,6 +30,11 @@ void Submission::before_call() {
     launch.record.number = first + launch.record.part;
     launch.record.queue = word(launch.stream);
     record_launch(launch.record, list_.arguments(launch));
+    std::atomic<const KernelPlan*>* plan = inspecting() ? plan_of(launch.function) : nullptr;
+    if (plan != nullptr && is_graph_)
+      skip_in_graph(*plan, launch.record.kernel, launch.record.number, id_);
+    if (plan != nullptr && !is_graph_)
+      launch.inspection = inspect_before(launch, list_.arguments(launch), id_);
   }
   if (is_graph_) return graph_timer_.start(graph_stream_, {id_, 0, wire::Work::graph, count});
   for (Launch& launch : list_.launches)
@@ -37,7 +43,10 @@ void Submission::before_call() {
 
 void Submission::after_call(bool succeeded) {
   if (is_graph_) return graph_timer_.stop(succeeded);
-  for (Launch& launch : list_.launches) launch.timer.stop(succeeded);
+  for (Launch& launch : list_.launches) {
+    launch.timer.stop(succeeded);
+    if (launch.inspection != nullptr) inspect_after(*launch.inspection, launch, succeeded);
+  }
 }
 
 }  // namespace gputap::inject::hip

@@ -5,6 +5,7 @@
 #include <CL/cl_ext.h>
 
 #include "inject/core/writer.h"
+#include "inject/opencl/values.h"
 
 namespace gputap::inject::opencl {
 
@@ -61,6 +62,7 @@ void record_source(cl_program program, cl_uint count, const char** strings, cons
 void record_program(cl_program program, wire::ProgramForm form, const void* code, size_t size);
 void record_link(cl_program program, cl_uint count, const cl_program* inputs);
 void record_kernels(const cl_kernel* kernels, cl_uint count);
+void record_clone(cl_kernel clone, cl_kernel source);
 cl_int build_program(decltype(&clBuildProgram) real, cl_program program, cl_uint device_count,
                      const cl_device_id* devices, const char* options, BuildCallback callback,
                      void* user_data);

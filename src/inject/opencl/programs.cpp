@@ -123,8 +123,16 @@ void record_link(cl_program program, cl_uint count, const cl_program* inputs) {
          {Blob{}, Blob{}, Blob{}, own_bytes(inputs, count * sizeof *inputs)});
 }
 
+void record_clone(cl_kernel clone, cl_kernel source) {
+  record_kernel(clone);
+  kernel_made(clone, source);
+}
+
 void record_kernels(const cl_kernel* kernels, cl_uint count) {
-  for (cl_uint i = 0; kernels != nullptr && i < count; ++i) record_kernel(kernels[i]);
+  for (cl_uint i = 0; kernels != nullptr && i < count; ++i) {
+    record_kernel(kernels[i]);
+    kernel_made(kernels[i]);
+  }
 }
 
 // With a callback there is no second attempt, since the driver may have called it for the first.

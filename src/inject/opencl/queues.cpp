@@ -33,7 +33,10 @@ bool finish(const PendingEvent& pending) {
   return true;
 }
 
-void collect(Queue& queue) { queue.pending.collect(queue.out_of_order ? 4 : 1, finish); }
+void collect(Queue& queue) {
+  queue.pending.collect(queue.out_of_order ? 4 : 1, finish);
+  finish_inspections();
+}
 
 // Our events would keep a released queue and its context alive, with no later call to drop them.
 bool finish_in_callback(const PendingEvent& pending) {
@@ -63,6 +66,7 @@ void collect_at_exit() {
     owner = getpid();
     std::atexit([] {
       if (getpid() != owner) return;
+      finish_inspections();
       queues.for_each([](Queue& queue) { queue.pending.collect(everything, finish); });
     });
   });
@@ -152,6 +156,7 @@ void queue_releasing(cl_command_queue handle) {
 }
 
 void queue_finished(cl_command_queue handle) {
+  finish_inspections();
   if (Queue* queue = queues.find(handle)) queue->pending.collect(everything, finish);
 }
 

@@ -34,9 +34,9 @@ Adapter::Role Adapter::role_of(const apigen::Description& api, const apigen::Fun
 void Adapter::add_kernel(const Record& record) {
   trace::BlobReader blobs = record.blobs_after(2);
   blobs.next();
-  kernels_[record.word(0)] = {
-      &programs_.kernel(record),
-      std::vector<HeldArgument>(blobs.next().count<wire::OpenClParameter>())};
+  std::vector<HeldArgument> arguments(blobs.next().count<wire::OpenClParameter>());
+  if (const auto clone = clones_.extract(record.word(0))) arguments = std::move(clone.mapped());
+  kernels_[record.word(0)] = {&programs_.kernel(record), std::move(arguments)};
 }
 
 void Adapter::follow(Role role, const Call& call, std::vector<DeviceWork>& work) {
@@ -45,8 +45,7 @@ void Adapter::follow(Role role, const Call& call, std::vector<DeviceWork>& work)
   } else if (!call.returned || call.failed) {
     return;
   } else if (role == Role::clone) {
-    State copy = kernels_[call.word(0)];
-    kernels_[call.word(apigen::the_result)] = std::move(copy);
+    clones_[call.word(apigen::the_result)] = kernels_[call.word(0)].arguments;
   } else {
     set_argument(role, call);
   }

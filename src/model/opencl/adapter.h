@@ -32,6 +32,8 @@ class Adapter {
 
   Programs& programs_;
   trace::WordMap<State> kernels_;
+  // From a clone's call until its description, which follows at once.
+  std::unordered_map<Word, std::vector<HeldArgument>> clones_;
 };
 
 }  // namespace gputap::model::opencl

@@ -68,7 +68,11 @@ void complete_from(const binary::Kernel& declared, Kernel::Parameters& parameter
 
 void Programs::add_program(const Record& record) {
   const bool is_source = record.word(1) == static_cast<Word>(wire::ProgramForm::source);
-  programs_[record.word(0)] = {is_source ? record.word(2) : 0, {}};
+  programs_[record.word(0)] = {
+      is_source ? record.word(2) : 0,
+      {},
+      is_source ? 0 : record.word(2),
+      record.word(1) == static_cast<Word>(wire::ProgramForm::intermediate)};
 }
 
 void Programs::add_build(const Record& record) {
@@ -77,7 +81,9 @@ void Programs::add_build(const Record& record) {
   const Blob headers = blobs.next();
   const std::vector<std::string_view> header_names = split(blobs.next().bytes, '\0');
   const Blob linked = blobs.next();
-  Program built{linked.present ? 0 : programs_[record.word(0)].source_digest, {}};
+  Program built = linked.present ? Program{} : programs_[record.word(0)];
+  built.units.clear();
+  built.options = options.bytes;
   for (size_t i = 0; i < linked.count<Word>(); ++i) {
     const std::vector<Unit*>& units = programs_[linked.at<Word>(i)].units;
     built.units.insert(built.units.end(), units.begin(), units.end());
@@ -137,10 +143,12 @@ const binary::Kernel* Programs::declaration(const std::vector<Unit*>& units,
 }
 
 const Kernel& Programs::kernel(const Record& record) {
-  const std::vector<Unit*>& units = programs_[record.word(1)].units;
+  const Program& program = programs_[record.word(1)];
+  const std::vector<Unit*>& units = program.units;
   const trace::Words described = record.words.subspan(std::min<size_t>(2, record.words.size()));
   std::string key(reinterpret_cast<const char*>(described.data()), described.size_bytes());
   key.append(reinterpret_cast<const char*>(units.data()), units.size() * sizeof(Unit*));
+  key.append(std::to_string(program.binary_digest));
   if (const auto known = kernels_.find(key); known != kernels_.end()) return known->second;
 
   trace::BlobReader blobs = record.blobs_after(2);
@@ -153,7 +161,14 @@ const Kernel& Programs::kernel(const Record& record) {
     if (declared != nullptr) complete_from(*declared, parameters);
     return parameters;
   };
-  return kernels_.try_emplace(key, name, find_parameters).first->second;
+  const auto find_code = [program, this] {
+    KernelCode code{
+        {}, code_.find(program.binary_digest), program.is_intermediate, program.options};
+    for (const Unit* unit : program.units)
+      code.sources.push_back({code_.find(unit->digest), unit->options, includes(*unit)});
+    return code;
+  };
+  return kernels_.try_emplace(key, name, find_parameters, find_code).first->second;
 }
 
 }  // namespace gputap::model::opencl

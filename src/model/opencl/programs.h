@@ -32,6 +32,9 @@ class Programs {
   struct Program {
     Word source_digest = 0;  // Zero if it was made from a binary.
     std::vector<Unit*> units;
+    Word binary_digest = 0;
+    bool is_intermediate = false;
+    std::string options{};
   };
 
   std::map<std::string, std::string> includes(const Unit& unit);

@@ -1,0 +1,46 @@
+// Compares the numbers in two buffers, for `diff` and `replay`.
+#pragma once
+
+#include "model/elements.h"
+#include "trace/contents.h"
+
+namespace gputap::analysis {
+
+// Two reals agree if they are within `absolute + relative * |second|`, and two integers if within
+// `absolute`. With neither, they must have the same bits. A NaN always agrees with a NaN.
+struct Tolerance {
+  double relative = 0;
+  double absolute = 0;
+
+  bool is_exact() const { return relative == 0 && absolute == 0; }
+};
+
+struct Mismatch {
+  uint64_t index = 0;  // Of the element.
+  std::string path;    // Within it.
+  double first = 0;
+  double second = 0;
+  wire::Scalar scalar{};
+  double absolute = 0;
+  double relative = 0;
+  std::optional<double> ulps;  // For reals.
+};
+
+struct Differences {
+  uint64_t count = 0;  // Of elements.
+  uint64_t compared = 0;
+  Mismatch first;
+  Mismatch worst;
+};
+
+struct Side {
+  const model::Element& element;
+  trace::Contents& contents;
+  // With this on both sides, what neither side has changed is left out: it may be leftover bits.
+  trace::Contents* before = nullptr;
+};
+
+// Goes number by number as far as the shorter side, so the types may differ.
+Differences compare(const Side& first, const Side& second, const Tolerance& tolerance);
+
+}  // namespace gputap::analysis

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <deque>
+
+#include "model/launch_data.h"
+#include "model/playback.h"
+
+namespace gputap::analysis {
+
+// A call that gave memory its contents.
+struct Origin {
+  std::string function;
+  std::string site;
+  bool is_from_host = false;
+};
+
+// Remembers the last few transfers into each allocation.
+class Origins {
+ public:
+  explicit Origins(model::Playback& playback) : playback_(playback) {}
+
+  void add(const model::Call& call);
+  // The latest transfer that covers this byte of the buffer. A copy on the device stands for the
+  // transfer that its source came from.
+  std::optional<Origin> find(const wire::View& view, uint64_t position) const;
+
+ private:
+  struct Write {
+    uint64_t start;
+    uint64_t size;
+    const apigen::Function* function;
+    model::Word site;
+    bool is_from_host;
+  };
+  struct History {
+    uint64_t object = 0;  // Its id, as handles are reused.
+    std::deque<Write> writes;
+  };
+  struct Place {
+    model::Word memory = 0;
+    uint64_t object = 0;
+    std::optional<uint64_t> offset;  // Not known within a sub-buffer.
+  };
+
+  Place place_of(model::Word handle_or_address) const;
+  const Write* latest(const Place& place) const;
+
+  model::Playback& playback_;
+  std::unordered_map<model::Word, History> histories_;
+};
+
+}  // namespace gputap::analysis

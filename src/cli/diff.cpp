@@ -1,0 +1,125 @@
+#include <fmt/format.h>
+
+#include "analysis/divergence.h"
+#include "cli/differences.h"
+#include "cli/recording.h"
+#include "cli/table.h"
+#include "cli/trace_argument.h"
+#include "support/error.h"
+#include "support/json.h"
+#include "support/text.h"
+
+namespace gputap::cli {
+namespace {
+
+using analysis::ArgumentDifference;
+using analysis::Divergence;
+using Json = nlohmann::ordered_json;
+
+struct Settings {
+  std::array<std::string, 2> traces;
+  ToleranceOptions tolerance;
+  std::vector<std::string> types;
+  bool json = false;
+};
+
+Json list_json(const std::vector<ArgumentDifference>& list) {
+  Json items = Json::array();
+  for (const ArgumentDifference& each : list) {
+    items.push_back(differences_json(each.name, each.differences.value_or(analysis::Differences{}),
+                                     each.is_counted));
+    if (each.is_scalar) items.back()["scalar"] = true;
+  }
+  return items;
+}
+
+Json divergence_json(const Divergence& divergence) {
+  const Json outputs = list_json(divergence.outputs);
+  Json json{{"launch", divergence.launches[0]}, {"kernel", divergence.kernel}};
+  json.update(outputs[0]);
+  json.update(Json{{"launch_b", divergence.launches[1]},
+                   {"site", divergence.sites[0]},
+                   {"site_b", divergence.sites[1]},
+                   {"pid", divergence.processes[0].pid},
+                   {"pid_b", divergence.processes[1].pid},
+                   {"inputs_differ", !divergence.inputs.empty()},
+                   {"outputs", outputs},
+                   {"inputs", list_json(divergence.inputs)}});
+  return json;
+}
+
+void print_divergence(const Divergence& divergence, const Settings& settings) {
+  fmt::print("{}\n", alarming(fmt::format("The runs part at launch #{} of {}",
+                                          divergence.launches[0], printable(divergence.kernel)),
+                              stdout));
+  for (const size_t side : {0, 1}) {
+    const trace::ProcessInfo& process = divergence.processes[side];
+    fmt::print("  {}: {}launch #{}{}{}\n", printable(settings.traces[side]),
+               process.rank ? fmt::format("rank {}, ", *process.rank) : "",
+               divergence.launches[side], divergence.sites[side].empty() ? "" : " at ",
+               divergence.sites[side]);
+  }
+  fmt::print("Outputs:\n");
+  for (const Json& output : list_json(divergence.outputs))
+    fmt::print("{}", differences_text(output));
+  fmt::print("{}\n", divergence.inputs.empty() ? "Its inputs were the same."
+                                               : "Its inputs already differed:");
+  for (const Json& input : list_json(divergence.inputs)) {
+    if (!input.contains("scalar")) {
+      fmt::print("{}", differences_text(input));
+      continue;
+    }
+    const Json& first = input["earliest"];
+    fmt::print("  {} is {} against {}\n",
+               printable(input["arg"].get<std::string>() + first["field"].get<std::string>()),
+               first["a"].dump(), first["b"].dump());
+  }
+}
+
+void say_unpaired(const std::map<std::string, uint64_t>& unpaired, const std::string& trace) {
+  std::vector<std::string> parts;
+  for (const auto& [kernel, count] : unpaired) {
+    if (parts.size() < 6)
+      parts.push_back(parts.size() < 5 ? fmt::format("{} of {}", count_text(count), kernel)
+                                       : "...");
+  }
+  if (!parts.empty()) notify(fmt::format("launches only in {}: {}", trace, fmt::join(parts, ", ")));
+}
+
+int diff(const Settings& settings) {
+  const analysis::Tolerance tolerance = settings.tolerance.parse();
+  model::Trace first(settings.traces[0]);
+  model::Trace second(settings.traces[1]);
+  const analysis::DivergenceSearch search =
+      analysis::find_divergence(first, second, tolerance, settings.types);
+  for (const size_t side : {0, 1}) say_unpaired(search.unpaired[side], settings.traces[side]);
+  std::ranges::for_each(search.remarks, notify);
+  if (settings.json) {
+    fmt::print("{}\n",
+               to_text(Json{{"first", search.first ? divergence_json(*search.first) : Json()}}, 2));
+  } else if (search.first) {
+    print_divergence(*search.first, settings);
+  } else {
+    fmt::print("The outputs of {} agree{}.\n", count_text(search.pairs, "launch", "launches"),
+               tolerance.is_exact() ? " exactly" : " within the tolerance");
+  }
+  return search.first ? exit_finding : 0;
+}
+
+}  // namespace
+
+Verb diff_verb() {
+  const auto settings = std::make_shared<Settings>();
+  Verb verb{"diff",
+            "Find the launch at which the values of two runs part",
+            "gputap diff cuda.gputap opencl.gputap --rtol 1e-5",
+            {{"A", "DIR", "A trace made with --capture or --values", settings->traces.data(), true},
+             {"B", "DIR", "Another", &settings->traces[1], true},
+             json_option(settings->json),
+             type_option(settings->types)},
+            [settings] { return diff(*settings); }};
+  settings->tolerance.add_to(verb.options);
+  return verb;
+}
+
+}  // namespace gputap::cli

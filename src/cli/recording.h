@@ -1,0 +1,45 @@
+// Recording a command, for `run` and `check`.
+#pragma once
+
+#include "cli/verb.h"
+#include "record/recorder.h"
+
+namespace gputap::cli {
+
+struct RecordingOptions {
+  std::string output;
+  bool quiet = false;
+  bool overwrite = false;
+  bool live = false;
+  wire::Inspection mode = wire::Inspection::none;
+  std::vector<std::string> kernels;
+  std::string launches;
+  std::vector<std::string> types;
+  std::string capture_limit;
+  bool allows_infinity = false;
+  std::vector<std::string> command;
+
+  enum class Output { commands, shared, ours };
+  Output standard_output = Output::commands;  // With `ours`, the command's goes to standard error.
+
+  // Those that both verbs have.
+  void add_to(std::vector<Option>& options);
+};
+
+Option type_option(std::vector<std::string>& types);
+
+struct Recorded {
+  bool has_run = false;
+  int status = 0;              // A wait status.
+  std::filesystem::path path;  // Empty if there was no room for a trace.
+  std::filesystem::path executable;
+  record::Outcome outcome;
+};
+
+// Says what goes wrong with recording itself. Signals stay blocked afterwards.
+Recorded record_command(const RecordingOptions& options);
+
+// Empty if something was recorded.
+std::string why_nothing_was_recorded(const Recorded& recorded);
+
+}  // namespace gputap::cli

@@ -1,0 +1,1 @@
+gputap_folder(export gputap_model)

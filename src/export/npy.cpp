@@ -1,0 +1,132 @@
+#include "export/npy.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include "binary/listing.h"
+#include "support/error.h"
+
+namespace gputap::exporting {
+namespace {
+
+using binary::Type;
+using wire::Scalar;
+
+// Names become files and Python literals, so they keep to what is safe in both.
+std::string plain_name(std::string name) {
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '.' && c != '@'; }, '_');
+  return name.substr(0, 200);
+}
+
+// NumPy has no bfloat16. Whole arrays of it are widened; within a struct it stays as its bits.
+std::string scalar_code(Scalar scalar) {
+  constexpr std::array codes{"|i1", "|u1", "<i2", "<u2", "<i4", "<u4",
+                             "<i8", "<u8", "<f2", "<u2", "<f4", "<f8"};
+  return fmt::format("'{}'", codes.at(static_cast<size_t>(scalar)));
+}
+
+std::string padding(uint64_t size) { return fmt::format("('', '|V{}'), ", size); }
+
+// The items of a structured dtype, one after another.
+std::string field_items(const std::string& name, const Type& type);
+
+std::string dtype(const Type& type) {
+  const model::Element element(&type);
+  if (element.numbers.size() == 1 && size_of(element.numbers[0].scalar) == type.size)
+    return scalar_code(element.numbers[0].scalar);
+  if (type.kind == Type::Kind::pointer && type.size == sizeof(uint64_t))
+    return scalar_code(Scalar::u64);
+  if (type.kind != Type::Kind::structure || type.fields.empty())
+    return fmt::format("'|V{}'", type.size);
+  std::string items;
+  uint64_t end = 0;
+  for (const binary::Field& field : type.fields) {
+    if (field.offset < end || field.type.size == 0 || field.offset + field.type.size > type.size)
+      continue;
+    if (field.offset > end) items += padding(field.offset - end);
+    items +=
+        field_items(field.name.empty() ? fmt::format("at{}", field.offset) : plain_name(field.name),
+                    field.type);
+    end = field.offset + field.type.size;
+  }
+  return '[' + items + (type.size > end ? padding(type.size - end) : "") + ']';
+}
+
+bool is_array(const Type& type) {
+  return type.kind == Type::Kind::array && !type.element.empty() && type.element[0].size != 0;
+}
+
+std::string field_items(const std::string& name, const Type& type) {
+  if (!is_array(type)) return fmt::format("('{}', {}), ", name, dtype(type));
+  const uint64_t count = std::min(type.count, type.size / type.element[0].size);
+  const uint64_t spare = type.size - count * type.element[0].size;
+  return fmt::format("('{}', {}, ({},)), {}", name, dtype(type.element[0]), count,
+                     spare != 0 ? padding(spare) : "");
+}
+
+void write_array(const std::filesystem::path& path, const model::Element& element,
+                 std::vector<uint64_t> shape, trace::Contents& contents) {
+  const Type bytes = model::scalar_type(Scalar::u8);
+  const Type* type = element.is_known() ? &element.type : &bytes;
+  // A float3 takes the room of four, and so has four columns.
+  for (; is_array(*type); type = type->element.data())
+    shape.push_back(type->size / type->element[0].size);
+  const bool widens =
+      type->size == 2 && element.is_known() && element.numbers[0].scalar == Scalar::bf16;
+  std::string header = fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': ({}{}), }}",
+                                   widens ? scalar_code(Scalar::f32) : dtype(*type),
+                                   fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+  constexpr std::string_view magic("\x93NUMPY\x02\x00", 8);
+  header.append(63 - (magic.size() + 4 + header.size()) % 64, ' ').push_back('\n');
+  const auto length = static_cast<uint32_t>(header.size());
+  header.insert(0,
+                std::string(magic).append(reinterpret_cast<const char*>(&length), sizeof length));
+
+  const File file(path, O_WRONLY | O_CREAT | O_EXCL);
+  file.write_at(0, header);
+  const uint64_t size = contents.size() / element.size() * element.size();
+  std::string wide;
+  for (uint64_t start = 0; start < size; start += wire::piece_bytes) {
+    const std::string_view piece =
+        contents.read(start, std::min<uint64_t>(wire::piece_bytes, size - start));
+    wide.clear();
+    for (size_t i = 0; widens && i < piece.size(); i += 2)
+      wide.append(2, '\0').append(piece.substr(i, 2));
+    file.write_at(header.size() + start * (widens ? 2 : 1), widens ? wide : piece);
+  }
+}
+
+std::vector<uint64_t> shape_of(const model::Buffer& buffer) {
+  if (buffer.view.kind != wire::View::Kind::image) return {buffer.count()};
+  const auto [width, height, depth] = model::Blob{buffer.detail}.at<wire::Image>(0).region;
+  if (depth > 1) return {depth, height, width};
+  return height > 1 ? std::vector{height, width} : std::vector{width};
+}
+
+}  // namespace
+
+void write_npy(model::LaunchReader& reader, const model::Launch& launch,
+               const std::filesystem::path& directory) {
+  for (const model::Buffer& buffer : launch.data.buffers) {
+    if (!buffer.view.is_argument()) continue;
+    for (const model::BufferState* state :
+         {&buffer.before, buffer.after ? &*buffer.after : nullptr}) {
+      if (state == nullptr) continue;
+      trace::Contents contents = reader.contents(*state);
+      const std::string name = fmt::format("{}.{}.npy", plain_name(buffer.pointer->name),
+                                           state == &buffer.before ? "before" : "after");
+      write_array(directory / name, buffer.pointer->element, shape_of(buffer), contents);
+    }
+  }
+  for (size_t i = 0; i < launch.arguments.size(); ++i) {
+    const binary::Parameter& parameter = launch.kernel->parameters()[i];
+    const model::Element element(&parameter.type);
+    trace::Contents contents(launch.arguments[i].bytes);
+    if (!element.is_known() || contents.size() != element.size()) continue;
+    write_array(directory / (plain_name(binary::name_label(parameter, i)) + ".npy"), element, {},
+                contents);
+  }
+}
+
+}  // namespace gputap::exporting

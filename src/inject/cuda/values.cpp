@@ -1,0 +1,88 @@
+#include "inject/cuda/values.h"
+
+#include <utility>
+
+#include "inject/cuda/libraries.h"
+#include "inject/values/stream.h"
+
+namespace gputap::inject::cuda {
+namespace {
+
+struct UnderWay {
+  Inspection* inspection;
+  CUstream stream;
+};
+constinit thread_local UnderWay under_way __attribute__((tls_model("initial-exec"))) = {};
+
+class Stream final : public StreamDevice {
+ public:
+  // Another stream may be in capture, which forbids waiting unless this thread is marked harmless.
+  explicit Stream(CUstream stream) : StreamDevice(stream), stream_(stream) {
+    DRIVER(cuThreadExchangeStreamCaptureMode)(&mode_);
+  }
+  Stream(const Stream&) = delete;
+  ~Stream() { DRIVER(cuThreadExchangeStreamCaptureMode)(&mode_); }
+
+ private:
+  bool is_busy() override { return DRIVER(cuStreamQuery)(stream_) == CUDA_ERROR_NOT_READY; }
+
+  bool copy_out(void* host, const void* device, size_t size) override {
+    return DRIVER(cuMemcpyAsync)(word(host), word(device), size, stream_) == CUDA_SUCCESS &&
+           DRIVER(cuStreamSynchronize)(stream_) == CUDA_SUCCESS;
+  }
+
+  CUstream stream_;
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+void add_variables(Inspection& inspection, CUfunction function) {
+  CUmodule module = module_of(function);
+  inspection.plan().for_each_variable([&](const char* name) {
+    CUdeviceptr address = 0;
+    size_t size = 0;
+    if (DRIVER(cuModuleGetGlobal)(&address, &size, module, name) != CUDA_SUCCESS) return;
+    inspection.add({{wire::View::Kind::variable, 1, 0, 0, address, size, 0, size},
+                    reinterpret_cast<void*>(address),
+                    {},
+                    own_text(name)});
+  });
+}
+
+// Those that change what a kernel computes.
+void add_attributes(Inspection& inspection, const KernelCall& launch) {
+  LocalArray<CUlaunchAttribute> kept;
+  for (const CUlaunchAttribute& attribute : launch.attributes) {
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE ||
+        attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+      kept.append(attribute);
+    }
+  }
+  if (kept.size() != 0) inspection.add({{wire::View::Kind::attributes}, nullptr, {}, kept.blob()});
+}
+
+}  // namespace
+
+void inspect_before(const Kernel& kernel, const KernelCall& launch, CUstream stream, Word number,
+                    Word command) {
+  Inspection* inspection = Inspection::begin(kernel.plan, kernel.id, number, command);
+  if (inspection == nullptr) return;
+  LocalArray<char> storage;
+  inspection->add_arguments(kernel.slots, argument_block(kernel, launch, storage));
+  if (inspection->is_for_replay()) {
+    add_variables(*inspection, launch.function);
+    add_attributes(*inspection, launch);
+  }
+  Stream device(stream);
+  inspection->before(device);
+  under_way = {inspection, stream};
+}
+
+void inspect_after(bool launched) {
+  Inspection* inspection = std::exchange(under_way.inspection, nullptr);
+  if (inspection == nullptr) return;
+  Stream device(under_way.stream);
+  if (launched) inspection->after(device);
+  inspection->finish();
+}
+
+}  // namespace gputap::inject::cuda

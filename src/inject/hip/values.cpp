@@ -1,0 +1,50 @@
+#include "inject/hip/values.h"
+
+#include "generated/hip/real.h"
+#include "inject/hip/kernels.h"
+#include "inject/hip/own_calls.h"
+#include "inject/values/stream.h"
+
+namespace gputap::inject::hip {
+namespace {
+
+class Queue final : public StreamDevice {
+ public:
+  explicit Queue(hipStream_t stream) : StreamDevice(stream), stream_(stream) {}
+
+ private:
+  bool is_busy() override { return real::hipStreamQuery()(stream_) == hipErrorNotReady; }
+
+  bool copy_out(void* host, const void* device, size_t size) override {
+    return real::hipMemcpyAsync()(host, device, size, hipMemcpyDefault, stream_) == hipSuccess &&
+           real::hipStreamSynchronize()(stream_) == hipSuccess;
+  }
+
+  hipStream_t stream_;
+};
+
+}  // namespace
+
+Inspection* inspect_before(const Launch& launch, Blob arguments, Word command) {
+  const OwnCalls own_calls;
+  if (own_calls.device() < 0) return nullptr;
+  const Slots& slots = describe_kernel(launch.function, true);
+  Inspection* inspection = Inspection::begin(*plan_of(launch.function), launch.record.kernel,
+                                             launch.record.number, command);
+  if (inspection == nullptr) return nullptr;
+  inspection->add_arguments(slots, arguments);
+  Queue device(launch.stream);
+  inspection->before(device);
+  return inspection;
+}
+
+void inspect_after(Inspection& inspection, const Launch& launch, bool launched) {
+  if (launched) {
+    const OwnCalls own_calls;
+    Queue device(launch.stream);
+    inspection.after(device);
+  }
+  inspection.finish();
+}
+
+}  // namespace gputap::inject::hip

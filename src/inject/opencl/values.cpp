@@ -1,0 +1,213 @@
+// Data is read at once where the queue can be waited for. Otherwise the reads are enqueued around
+// the kernel, and looked at when a later call finds them done.
+#include "inject/opencl/values.h"
+
+#include <utility>
+
+#include "inject/core/pending.h"
+#include "inject/opencl/info.h"
+
+namespace gputap::inject::opencl {
+namespace {
+
+constexpr Word patience_seconds = 2;
+constexpr size_t window_bytes = 512 * wire::piece_bytes;
+
+struct Deferred {
+  Inspection* inspection;
+  cl_event launched;
+  cl_event reads_done;
+  bool is_overdue;
+};
+
+constinit std::atomic<int> unset_user_events{0};
+// Launches that outlasted our patience. Until they end, waiting again would only do the same.
+constinit std::atomic<int> overdue{0};
+constinit PendingList<Deferred> deferred;
+
+cl_int status_of(cl_event event) {
+  return info<cl_int>(real::clGetEventInfo(), event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+}
+
+void release(cl_event event) {
+  if (event != nullptr) real::clReleaseEvent()(event);
+}
+
+// Our commands form a chain that starts at the given events, which also suits an out-of-order
+// queue.
+class Queue final : public Device {
+ public:
+  Queue(cl_command_queue queue, cl_uint wait_count, const cl_event* waits)
+      : queue_(queue), wait_count_(wait_count), waits_(waits) {}
+  Queue(const Queue&) = delete;
+  ~Queue() { release(last_); }
+
+  // The end of the chain, if there is one.
+  cl_event take_last() { return std::exchange(last_, nullptr); }
+
+  bool settle() override {
+    if (unset_user_events.load() > 0 || overdue.load() > 0) return false;
+    if (!chain(real::clEnqueueMarkerWithWaitList())) return false;
+    real::clFlush()(queue_);
+    timed_out = !wait_at_most(patience_seconds, [this] { return status_of(last_) <= CL_COMPLETE; });
+    return status_of(last_) == CL_COMPLETE;
+  }
+
+  bool read(const Source& source, ByteSink& sink) override {
+    if (!can_map(source)) {
+      LocalArray<char> bytes;
+      return bytes.resize(source.view.size) && read_later(source, bytes.begin()) && wait() &&
+             sink.take(0, bytes.begin(), bytes.size());
+    }
+    auto* const buffer = static_cast<cl_mem>(source.handle);
+    for (Word start = 0; start < source.view.size; start += window_bytes) {
+      const size_t size = std::min(window_bytes, source.view.size - start);
+      void* bytes = real::clEnqueueMapBuffer()(queue_, buffer, CL_TRUE, CL_MAP_READ, start, size, 0,
+                                               nullptr, nullptr, nullptr);
+      if (bytes == nullptr) return false;
+      const bool taken = sink.take(start, static_cast<const char*>(bytes), size);
+      if (!chain(real::clEnqueueUnmapMemObject(), buffer, bytes) || !wait() || !taken) return false;
+    }
+    return true;
+  }
+
+  bool read_later(const Source& source, char* bytes) override {
+    const size_t size = source.view.size;
+    if (source.view.kind != wire::View::Kind::buffer &&
+        source.view.kind != wire::View::Kind::image) {
+      return chain(real::clEnqueueSVMMemcpy(), cl_bool{CL_FALSE}, bytes, source.handle, size);
+    }
+    auto* const memory = static_cast<cl_mem>(source.handle);
+    if (is_readable_buffer(source)) return read_buffer(memory, size, bytes);
+    // By way of a plain buffer, which the driver keeps for as long as the commands need it.
+    auto* const context = info<cl_context>(real::clGetCommandQueueInfo(), queue_, CL_QUEUE_CONTEXT);
+    cl_mem plain = real::clCreateBuffer()(context, CL_MEM_READ_WRITE, size, nullptr, nullptr);
+    if (plain == nullptr) return false;
+    const std::array<size_t, 3> origin{};
+    const bool copied =
+        source.view.kind == wire::View::Kind::buffer
+            ? chain(real::clEnqueueCopyBuffer(), memory, plain, size_t{0}, size_t{0}, size)
+            : chain(real::clEnqueueCopyImageToBuffer(), memory, plain, origin.data(),
+                    static_cast<const wire::Image*>(source.detail.data)->region.data(), size_t{0});
+    const bool enqueued = copied && read_buffer(plain, size, bytes);
+    real::clReleaseMemObject()(plain);
+    return enqueued;
+  }
+
+  bool timed_out = false;
+
+ private:
+  template <typename Enqueue, typename... Arguments>
+  bool chain(Enqueue enqueue, Arguments... arguments) {
+    cl_event next = nullptr;
+    const bool first = last_ == nullptr;
+    if (enqueue(queue_, arguments..., first ? wait_count_ : 1, first ? waits_ : &last_, &next) !=
+        CL_SUCCESS)
+      return false;
+    release(std::exchange(last_, next));
+    return true;
+  }
+
+  bool wait() { return real::clWaitForEvents()(1, &last_) == CL_SUCCESS; }
+
+  bool read_buffer(cl_mem buffer, size_t size, char* bytes) {
+    return chain(real::clEnqueueReadBuffer(), buffer, cl_bool{CL_FALSE}, size_t{0}, size, bytes);
+  }
+
+  static cl_mem_flags flags_of(const Source& source) {
+    return info<cl_mem_flags>(real::clGetMemObjectInfo(), static_cast<cl_mem>(source.handle),
+                              CL_MEM_FLAGS);
+  }
+
+  static bool is_readable_buffer(const Source& source) {
+    return source.view.kind == wire::View::Kind::buffer &&
+           (flags_of(source) & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) == 0;
+  }
+
+  // A map spares a copy, but would refresh the memory of a buffer that lies in the program's own.
+  static bool can_map(const Source& source) {
+    return is_readable_buffer(source) && (flags_of(source) & CL_MEM_USE_HOST_PTR) == 0;
+  }
+
+  cl_command_queue queue_;
+  cl_uint wait_count_;
+  const cl_event* waits_;
+  cl_event last_ = nullptr;
+};
+
+}  // namespace
+
+void InspectedLaunch::before() {
+  const KeepErrno keep_errno;
+  finish_inspections();
+  const size_t list_size = wait_count_ * sizeof(cl_event);
+  if (wait_count_ != 0 && checked_bytes(waits_, list_size).length != list_size) return;
+  inspection_ = begin_inspection(kernel_, queue_, number_, command_);
+  if (inspection_ == nullptr) return;
+  Queue queue(queue_, wait_count_, waits_);
+  inspection_->before(queue);
+  if (!inspection_->has_reads_pending()) return;
+  is_overdue_ = queue.timed_out;
+  reads_done_ = queue.take_last();
+  wait_count_ = 1;
+  waits_ = &reads_done_;
+}
+
+void InspectedLaunch::after(cl_event launched) {
+  if (inspection_ == nullptr) return;
+  const KeepErrno keep_errno;
+  if (launched != nullptr) {
+    Queue queue(queue_, 1, &launched);
+    inspection_->after(queue);
+    is_overdue_ = is_overdue_ || queue.timed_out;
+    if (cl_event last = queue.take_last()) release(std::exchange(reads_done_, last));
+  }
+  if (!inspection_->has_reads_pending()) {
+    release(reads_done_);
+    return inspection_->finish();
+  }
+  if (launched != nullptr) real::clRetainEvent()(launched);
+  overdue.fetch_add(is_overdue_ ? 1 : 0);
+  deferred.add({inspection_, launched, reads_done_, is_overdue_});
+}
+
+void user_event_made() { unset_user_events.fetch_add(1); }
+
+void user_event_set() { unset_user_events.fetch_sub(1); }
+
+void finish_inspections() {
+  if (!inspecting()) return;
+  deferred.collect(SIZE_MAX, [](const Deferred& each) {
+    const cl_int status = status_of(each.reads_done);
+    if (status > CL_COMPLETE) return false;
+    each.inspection->finish(status == CL_COMPLETE);
+    overdue.fetch_sub(each.is_overdue ? 1 : 0);
+    release(each.launched);
+    release(each.reads_done);
+    return true;
+  });
+}
+
+void Waits::substitute(cl_uint count) {
+  const size_t size = count * sizeof(cl_event);
+  if (deferred.size() == 0 || checked_bytes(events_, size).length != size) return;
+  // Retaining takes no lock of ours, and keeps another thread from freeing the event meanwhile.
+  if (!given_.append(events_, count) || !ours_.append(events_, count)) return;
+  for (cl_event& event : ours_) {
+    deferred.any([&](const Deferred& each) {
+      if (each.launched != event || event == nullptr) return false;
+      real::clRetainEvent()(event = each.reads_done);
+      return true;
+    });
+  }
+}
+
+void Waits::release() {
+  for (size_t i = 0; i < ours_.size(); ++i) {
+    if (ours_[i] != given_[i]) real::clReleaseEvent()(ours_[i]);
+  }
+  ours_.release();
+  given_.release();
+}
+
+}  // namespace gputap::inject::opencl

@@ -1,0 +1,101 @@
+// OpenCL's side of inspecting launches.
+#pragma once
+
+#include <CL/cl.h>
+
+#include "inject/values/inspection.h"
+
+namespace gputap::inject::opencl {
+
+// Arguments are followed in the process only while values are inspected (arguments.cpp).
+
+enum class ObjectKind { other, memory, sampler };
+void object_made(const void* handle, ObjectKind kind);
+void kernel_made(cl_kernel kernel, cl_kernel copied_from = nullptr);
+void hold_argument(cl_kernel kernel, cl_uint index, const void* value, size_t size);
+// Null unless this launch is to be inspected.
+Inspection* begin_inspection(cl_kernel kernel, cl_command_queue queue, Word launch, Word command);
+
+// One launch (values.cpp).
+class InspectedLaunch {
+ public:
+  InspectedLaunch(cl_command_queue queue, cl_kernel kernel, Word command)
+      : number_(kernel != nullptr ? number_launches() : 0),
+        queue_(queue),
+        kernel_(kernel),
+        command_(command) {}
+
+  Word number() const { return number_; }
+
+  cl_int run(decltype(&clEnqueueNDRangeKernel) real, cl_command_queue queue, cl_kernel kernel,
+             cl_uint dimensions, const size_t* offset, const size_t* global, const size_t* local,
+             cl_uint wait_count, const cl_event* waits, cl_event* event) {
+    return around(wait_count, waits, event, [&] {
+      return real(queue, kernel, dimensions, offset, global, local, wait_count_, waits_, event);
+    });
+  }
+
+  cl_int run(decltype(&clEnqueueTask) real, cl_command_queue queue, cl_kernel kernel,
+             cl_uint wait_count, const cl_event* waits, cl_event* event) {
+    return around(wait_count, waits, event,
+                  [&] { return real(queue, kernel, wait_count_, waits_, event); });
+  }
+
+ private:
+  template <typename Launch>
+  cl_int around(cl_uint wait_count, const cl_event* waits, const cl_event* event, Launch launch) {
+    wait_count_ = wait_count;
+    waits_ = waits;
+    if (!inspecting()) return launch();
+    before();
+    const cl_int status = launch();
+    after(status == CL_SUCCESS ? *event : nullptr);
+    return status;
+  }
+
+  void before();
+  void after(cl_event launched);
+
+  Word number_;
+  cl_command_queue queue_;
+  cl_kernel kernel_;
+  Word command_;
+  // What the kernel must wait for, which may come to be our own reads.
+  cl_uint wait_count_ = 0;
+  const cl_event* waits_ = nullptr;
+  Inspection* inspection_ = nullptr;
+  cl_event reads_done_ = nullptr;
+  bool is_overdue_ = false;
+};
+
+// While a user event is unset, waiting for a queue could wait for the program itself.
+void user_event_made();
+void user_event_set();
+
+// Finishes the inspections whose reads were left to a queue, as far as those are done.
+void finish_inspections();
+
+// A wait list in which each launch that is still to be read stands for the end of those reads, so
+// that nothing overwrites the data first.
+class Waits {
+ public:
+  Waits(cl_uint count, const cl_event* events) : events_(events) {
+    if (inspecting()) substitute(count);
+  }
+  Waits(const Waits&) = delete;
+  ~Waits() {
+    if (ours_.size() != 0) release();
+  }
+
+  const cl_event* get() const { return ours_.size() != 0 ? ours_.begin() : events_; }
+
+ private:
+  void substitute(cl_uint count);
+  void release();
+
+  const cl_event* events_;
+  Array<cl_event> given_;  // A copy, as the call may put its own event in the same place.
+  Array<cl_event> ours_;
+};
+
+}  // namespace gputap::inject::opencl

@@ -1,0 +1,26 @@
+// The memory that kernels can reach by address. It is followed only while values are inspected.
+#pragma once
+
+#include "inject/core/writer.h"
+
+namespace gputap::inject {
+
+inline bool inspecting() { return process.inspects; }
+
+struct Allocation {
+  Word start = 0;
+  Word size = 0;
+  // A piece of mapped virtual memory, which one array may share with its neighbours.
+  bool joins_neighbours = false;
+};
+
+void memory_allocated(const Allocation& allocation);
+// With a size, all that starts within it.
+void memory_freed(Word start, Word size = 1);
+
+// Of size zero if there is none.
+Allocation allocation_at(Word address);
+// From the lowest address that is allocated to the highest.
+Allocation allocated_span();
+
+}  // namespace gputap::inject

@@ -1,0 +1,53 @@
+// What an API must provide for its launches' data to be inspected.
+#pragma once
+
+#include "inject/core/writer.h"
+#include "wire/values.h"
+
+namespace gputap::inject {
+
+struct Source {
+  wire::View view;
+  void*
+      handle;  // The API's own, for a buffer or an image; otherwise the address of the first byte.
+  wire::Layout layout;
+  Blob detail;
+};
+
+class ByteSink {
+ public:
+  virtual bool take(Word start, const char* bytes, size_t size) = 0;
+
+ protected:
+  ~ByteSink() = default;
+};
+
+// The queue of one launch.
+class Device {
+ public:
+  // Waits for the work that is enqueued, but never for good: it may hang on the program's next
+  // step.
+  virtual bool settle() = 0;
+  // After `settle`. Gives the sink all of the source in order, in multiples of wire::piece_bytes.
+  virtual bool read(const Source& source, ByteSink& sink) = 0;
+  // In place of both: has the queue copy the source out when its turn comes.
+  virtual bool read_later(const Source& /*source*/, char* /*bytes*/) { return false; }
+
+ protected:
+  ~Device() = default;
+};
+
+// Polls, more and more slowly, until `is_done` or for about that long.
+template <typename Predicate>
+bool wait_at_most(Word seconds, Predicate is_done) {
+  const Word start = wire::clock_ns();
+  while (!is_done()) {
+    const Word waited = wire::clock_ns() - start;
+    if (waited > seconds * 1'000'000'000) return false;
+    const timespec pause{0, static_cast<long>(std::min<Word>(waited / 16, 5'000'000))};
+    waited < 50'000 ? sched_yield() : nanosleep(&pause, nullptr);
+  }
+  return true;
+}
+
+}  // namespace gputap::inject

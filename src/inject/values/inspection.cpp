@@ -1,0 +1,199 @@
+#include "inject/values/inspection.h"
+
+#include <utility>
+
+#include "inject/values/scanning.h"
+#include "inject/values/store.h"
+
+namespace gputap::inject {
+namespace {
+
+constexpr size_t max_staged_bytes = size_t{4} << 30;
+constinit std::atomic<size_t> staged_bytes{0};
+
+size_t head_size(const Source& source) {
+  return std::min<size_t>(source.view.size, std::clamp<size_t>(3 * source.layout.stride, 64, 1024));
+}
+
+}  // namespace
+
+class Inspection::Reader final : public ByteSink {
+ public:
+  Reader(Inspection& inspection, size_t index, bool is_after, bool stores)
+      : inspection_(inspection), index_(index), is_after_(is_after), stores_(stores) {}
+
+  bool take(Word start, const char* bytes, size_t size) override {
+    Item& item = inspection_.items_[index_];
+    if (start == 0) item.heads[is_after_].append(bytes, std::min(size, head_size(item.source)));
+    const Shadow::Options options{item.source.layout, is_after_, stores_,
+                                  inspection_.mode_ == wire::Inspection::check};
+    if (!item.shadow->absorb(options, start, bytes, size, item.snapshots[is_after_])) return false;
+    // It is too late for that once the launch has been made.
+    if (!is_after_ && !inspection_.deferred_[0] && inspection_.is_for_replay() &&
+        item.source.view.may_hold_pointers != 0) {
+      inspection_.follow_pointers(bytes, size);
+    }
+    return true;
+  }
+
+ private:
+  Inspection& inspection_;
+  size_t index_;
+  bool is_after_;
+  bool stores_;
+};
+
+Inspection* Inspection::begin(std::atomic<const KernelPlan*>& plan, Word kernel, Word launch,
+                              Word command) {
+  const KernelPlan* chosen = KernelPlan::for_launch(plan, kernel, launch);
+  auto* inspection = chosen != nullptr ? make<Inspection>() : nullptr;
+  if (inspection == nullptr) return nullptr;
+  inspection->plan_ = chosen;
+  inspection->mode_ = process.pool->inspection.mode.load();
+  inspection->launch_ = launch;
+  inspection->command_ = command;
+  return inspection;
+}
+
+bool Inspection::stage(Device& device, bool is_after) {
+  for (Item& item : items_) {
+    const size_t size = item.source.view.size;
+    if (size == 0) continue;
+    char* bytes = staged_bytes.load() + size <= max_staged_bytes
+                      ? static_cast<char*>(std::malloc(size))
+                      : nullptr;
+    if (bytes == nullptr || !device.read_later(item.source, bytes)) {
+      give_up(bytes == nullptr ? wire::Skip::out_of_memory : wire::Skip::device_busy);
+      std::free(bytes);
+      return false;
+    }
+    staged_bytes.fetch_add(size);
+    item.staged[is_after] = bytes;
+    deferred_[is_after] = true;
+  }
+  return true;
+}
+
+// From the device or, without one, from what was staged.
+bool Inspection::look(Device* device, bool is_after, bool stores) {
+  for (size_t i = 0; i < items_.size() && !has_failed_; ++i) {
+    const Source source = items_[i].source;
+    if (items_[i].shadow == nullptr)
+      items_[i].shadow = Shadow::take(source.view, source.layout.id());
+    items_[i].snapshots[is_after] = {launch_, is_after, stores, source.view, source.layout.id()};
+    items_[i].heads[is_after].resize(0);
+    Reader reader(*this, i, is_after, stores);
+    if (items_[i].shadow == nullptr) {
+      give_up(wire::Skip::out_of_memory);
+    } else if (source.view.size != 0 &&
+               !(device != nullptr
+                     ? device->read(source, reader)
+                     : reader.take(0, items_[i].staged[is_after], source.view.size))) {
+      give_up(wire::Skip::unreadable);
+    } else {
+      items_[i].snapshots[is_after].digest = root_digest(items_[i].shadow->digests(), stores);
+    }
+  }
+  return !has_failed_;
+}
+
+void Inspection::before(Device& device) {
+  const KeepErrno keep_errno;
+  bound_addresses();
+  if (has_failed_) return;
+  if (!device.settle()) {
+    stage(device, false);
+    if (deferred_[0] || has_failed_) return;
+  }
+  // Recorded at once, so that a kernel that crashes the process can be replayed.
+  if (look(&device, false, mode_ == wire::Inspection::capture) && mode_ != wire::Inspection::check)
+    record_snapshots(false);
+}
+
+void Inspection::after(Device& device) {
+  const KeepErrno keep_errno;
+  if (has_failed_) return;
+  if (deferred_[0] || !device.settle()) {
+    stage(device, true);
+    if (deferred_[1] || has_failed_) return;
+  }
+  conclude(&device);
+}
+
+void Inspection::conclude(Device* device) {
+  if (!look(device, true, mode_ == wire::Inspection::capture)) return;
+  if (mode_ != wire::Inspection::check) return record_snapshots(true);
+
+  wire::InspectionSettings& settings = process.pool->inspection;
+  const auto is_finding = [&](const Item& item) {
+    const wire::NonFinite& fresh = item.snapshots[1].fresh;
+    return fresh.nans != 0 || (fresh.infinities != 0 && settings.allows_infinity == 0);
+  };
+  if (std::none_of(items_.begin(), items_.end(), is_finding)) return;
+  settings.mode.store(wire::Inspection::none);  // The rest of the run goes at full speed.
+  // A second look stores the contents, and finds nothing fresh, as the first has been there.
+  LocalArray<wire::NonFinite> fresh;
+  for (const Item& item : items_) fresh.append(item.snapshots[1].fresh);
+  if (fresh.size() != items_.size() || !store_before() || !look(device, true, true)) return;
+  for (size_t i = 0; i < items_.size(); ++i) items_[i].snapshots[1].fresh = fresh[i];
+  record_snapshots(false);
+  record_snapshots(true);
+}
+
+bool Inspection::store_before() {
+  for (Item& item : items_) {
+    LocalArray<wire::Digest> pieces;
+    for (Word start = 0; start < item.source.view.size; start += wire::piece_bytes) {
+      const char* bytes = item.shadow->copy() + start;
+      const size_t size = std::min(wire::piece_bytes, item.source.view.size - start);
+      if (!pieces.append(scanner().digest(bytes, size))) return false;
+      store_piece(pieces.end()[-1], bytes, size);
+    }
+    root_digest(pieces, true);
+    item.snapshots[0].is_stored = 1;
+  }
+  return true;
+}
+
+void Inspection::record_snapshots(bool is_after) const {
+  for (const Item& item : items_) {
+    const wire::Snapshot& snapshot = item.snapshots[is_after];
+    record(
+        wire::snapshot, {command_},
+        {own_bytes(&snapshot, sizeof snapshot), item.heads[is_after].blob(), item.source.detail});
+  }
+  // Says that the launch was inspected, even if it has no buffers.
+  if (is_after) record(wire::inspected, {command_, launch_, word(is_for_replay())});
+}
+
+void Inspection::finish(bool reads_succeeded) {
+  const KeepErrno keep_errno;
+  if (has_reads_pending() && !reads_succeeded) give_up(wire::Skip::unreadable);
+  if (deferred_[0] && look(nullptr, false, mode_ == wire::Inspection::capture) &&
+      mode_ != wire::Inspection::check) {
+    record_snapshots(false);
+  }
+  if (deferred_[1] && !has_failed_) conclude(nullptr);
+  for (Item& item : items_) {
+    if (item.shadow != nullptr) item.shadow->put_back();
+    for (const bool is_after : {false, true}) {
+      if (item.staged[is_after] != nullptr) staged_bytes.fetch_sub(item.source.view.size);
+      std::free(item.staged[is_after]);
+      item.heads[is_after].release();
+    }
+    std::free(const_cast<void*>(item.source.detail.data));
+  }
+  items_.release();
+  std::free(this);
+}
+
+void Inspection::give_up(wire::Skip reason) {
+  if (!std::exchange(has_failed_, true)) record(wire::skipped, {command_, launch_, word(reason)});
+}
+
+void skip_in_graph(std::atomic<const KernelPlan*>& plan, Word kernel, Word launch, Word command) {
+  if (!inspecting() || KernelPlan::for_launch(plan, kernel, launch) == nullptr) return;
+  record(wire::skipped, {command, launch, word(wire::Skip::in_graph)});
+}
+
+}  // namespace gputap::inject

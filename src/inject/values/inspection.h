@@ -1,0 +1,65 @@
+#pragma once
+
+#include "inject/core/launches.h"
+#include "inject/values/allocations.h"
+#include "inject/values/device.h"
+#include "inject/values/plan.h"
+#include "inject/values/shadow.h"
+
+namespace gputap::inject {
+
+// The look at one launch's data, before and after.
+class Inspection {
+ public:
+  // Null unless the launch is among those chosen.
+  static Inspection* begin(std::atomic<const KernelPlan*>& plan, Word kernel, Word launch,
+                           Word command);
+
+  const KernelPlan& plan() const { return *plan_; }
+  bool is_for_replay() const { return mode_ != wire::Inspection::values; }
+
+  // Adds the memory that any of the argument's words points to.
+  void add_argument(uint32_t parameter, const char* bytes, size_t size);
+  void add_arguments(const Slots& slots, Blob block);
+  // A buffer takes its layout from the plan. The detail is copied.
+  void add(Source source);
+
+  void before(Device& device);
+  void after(Device& device);
+  // Whether some reads were left to the queue. If so, `finish` must wait until they are done.
+  bool has_reads_pending() const { return deferred_[0] || deferred_[1]; }
+  // Records what is left to record, and frees this.
+  void finish(bool reads_succeeded = true);
+
+ private:
+  struct Item {
+    Source source;
+    Shadow* shadow;
+    std::array<char*, 2> staged;  // Before and after, where read later.
+    std::array<wire::Snapshot, 2> snapshots;
+    std::array<Array<char>, 2> heads;
+  };
+  class Reader;
+
+  void bound_addresses();
+  void follow_pointers(const char* bytes, size_t size);
+  bool stage(Device& device, bool is_after);
+  bool look(Device* device, bool is_after, bool stores);
+  void conclude(Device* device);
+  bool store_before();
+  void record_snapshots(bool is_after) const;
+  void give_up(wire::Skip reason);
+
+  const KernelPlan* plan_ = nullptr;
+  wire::Inspection mode_{};
+  Word launch_ = 0;
+  Word command_ = 0;
+  Array<Item> items_;
+  std::array<bool, 2> deferred_{};
+  bool has_failed_ = false;
+};
+
+// Nothing can be put between a graph's kernels, so those that were chosen are marked as skipped.
+void skip_in_graph(std::atomic<const KernelPlan*>& plan, Word kernel, Word launch, Word command);
+
+}  // namespace gputap::inject

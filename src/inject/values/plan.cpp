@@ -1,0 +1,64 @@
+#include "inject/values/plan.h"
+
+#include "inject/core/questions.h"
+
+namespace gputap::inject {
+namespace {
+
+// Some libraries make a kernel anew for each launch, so equal plans are kept once, and for good.
+constinit HandleMap<std::atomic<const KernelPlan*>> plans;
+constinit HandleMap<std::atomic<Word>> launches_by_name;
+
+bool is_chosen(const wire::InspectionSettings& settings, Word number) {
+  const std::span ranges(settings.ranges.data(),
+                         std::min<size_t>(settings.range_count, settings.ranges.size()));
+  return ranges.empty() || std::any_of(ranges.begin(), ranges.end(), [number](const auto& range) {
+           return number >= range.first && number <= range.last;
+         });
+}
+
+}  // namespace
+
+const KernelPlan* KernelPlan::ask(Word kernel) {
+  LocalArray<char> answer;
+  ask_recorder(wire::Question::plan, kernel, answer);
+  if (answer.size() < sizeof(wire::Plan)) return nullptr;
+  std::atomic<const KernelPlan*>* known =
+      plans.find_or_add(reinterpret_cast<void*>(digest(answer.begin(), answer.size())));
+  if (known != nullptr && known->load() != nullptr) return known->load();
+  auto* plan = make<KernelPlan>();
+  if (plan == nullptr) return nullptr;
+  std::swap<Array<char>>(plan->bytes_, answer);
+  if (known != nullptr) known->store(plan);
+  return plan;
+}
+
+const KernelPlan* KernelPlan::for_launch(std::atomic<const KernelPlan*>& known, Word kernel,
+                                         Word launch) {
+  const wire::InspectionSettings& settings = process.pool->inspection;
+  if (settings.mode.load() == wire::Inspection::none || process.pool->stopped.load() != 0 ||
+      (settings.chooses_kernels == 0 && !is_chosen(settings, launch))) {
+    return nullptr;
+  }
+  if (known.load() == nullptr) known.store(ask(kernel));
+  const KernelPlan* plan = known.load();
+  if (plan == nullptr || plan->header().chosen == 0) return nullptr;
+  if (settings.chooses_kernels == 0) return plan;
+  // A forked child counts afresh.
+  std::atomic<Word>* count = launches_by_name.find_or_add(
+      reinterpret_cast<void*>(plan->header().name_digest + process.epoch.load()));
+  return count != nullptr && is_chosen(settings, count->fetch_add(1) + 1) ? plan : nullptr;
+}
+
+const wire::PointerPlan& KernelPlan::pointer(uint32_t parameter, uint32_t position) const {
+  return *std::find_if(pointers(), pointers() + header().pointer_count - 1,
+                       [&](const wire::PointerPlan& each) {
+                         return each.parameter == parameter && each.position == position;
+                       });
+}
+
+wire::Layout KernelPlan::layout(const wire::PointerPlan& pointer) const {
+  return {pointer.stride, {runs() + pointer.first_run, pointer.run_count}};
+}
+
+}  // namespace gputap::inject

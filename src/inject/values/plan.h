@@ -1,0 +1,38 @@
+#pragma once
+
+#include "inject/core/containers.h"
+#include "wire/values.h"
+
+namespace gputap::inject {
+
+// What the recorder, which can read sources and DWARF, says of a kernel's pointers.
+class KernelPlan {
+ public:
+  // Null if the launch is not to be inspected. It asks the recorder when `known` is still null.
+  static const KernelPlan* for_launch(std::atomic<const KernelPlan*>& known, Word kernel,
+                                      Word launch);
+
+  const wire::PointerPlan& pointer(uint32_t parameter, uint32_t position) const;
+  wire::Layout layout(const wire::PointerPlan& pointer) const;
+
+  template <typename Visit>
+  void for_each_variable(Visit visit) const {
+    for (const char* name = names(); name < bytes_.end(); name += std::strlen(name) + 1)
+      visit(name);
+  }
+
+ private:
+  static const KernelPlan* ask(Word kernel);
+  const wire::Plan& header() const { return *reinterpret_cast<const wire::Plan*>(bytes_.begin()); }
+  const wire::PointerPlan* pointers() const {
+    return reinterpret_cast<const wire::PointerPlan*>(&header() + 1);
+  }
+  const wire::ScalarRun* runs() const {
+    return reinterpret_cast<const wire::ScalarRun*>(pointers() + header().pointer_count);
+  }
+  const char* names() const { return reinterpret_cast<const char*>(runs() + header().run_count); }
+
+  Array<char> bytes_;
+};
+
+}  // namespace gputap::inject

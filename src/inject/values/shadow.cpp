@@ -1,0 +1,94 @@
+#include "inject/values/shadow.h"
+
+#include <utility>
+
+#include "inject/values/scanning.h"
+#include "inject/values/store.h"
+
+namespace gputap::inject {
+namespace {
+
+constexpr size_t max_cached = 256;
+constexpr size_t max_cached_copy_bytes = size_t{512} << 20;
+
+constinit pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+constinit Array<Shadow*> cache;  // The most recently used last.
+
+}  // namespace
+
+Shadow* Shadow::take(const wire::View& view, Word layout_id) {
+  {
+    const Lock lock(mutex);
+    Shadow** found = std::find_if(cache.begin(), cache.end(), [&](const Shadow* shadow) {
+      return shadow->memory_ == view.memory && shadow->offset_ == view.offset &&
+             shadow->size_ == view.size && shadow->layout_id_ == layout_id;
+    });
+    if (found != cache.end()) {
+      Shadow* shadow = *found;
+      cache.resize(std::copy(found + 1, cache.end(), found) - cache.begin());
+      return shadow;
+    }
+  }
+  auto* shadow = make<Shadow>();
+  if (shadow == nullptr) return nullptr;
+  shadow->memory_ = view.memory;
+  shadow->offset_ = view.offset;
+  shadow->size_ = view.size;
+  shadow->layout_id_ = layout_id;
+  const size_t count = (view.size + wire::piece_bytes - 1) / wire::piece_bytes;
+  if (!shadow->digests_.resize(count) || !shadow->pieces_.resize(count)) {
+    shadow->destroy();
+    return nullptr;
+  }
+  std::fill_n(shadow->digests_.begin(), count, wire::Digest{});
+  std::fill_n(shadow->pieces_.begin(), count, Piece{});
+  return shadow;
+}
+
+void Shadow::put_back() {
+  const Lock lock(mutex);
+  if (!cache.append(this)) return destroy();
+  size_t kept = 0;
+  for (size_t bytes = 0; kept < std::min(cache.size(), max_cached); ++kept) {
+    const Shadow& shadow = *cache[cache.size() - 1 - kept];
+    if ((bytes += shadow.copy_ != nullptr ? shadow.size_ : 0) > max_cached_copy_bytes) break;
+  }
+  std::for_each(cache.begin(), cache.end() - kept, [](Shadow* shadow) { shadow->destroy(); });
+  cache.erase_front(cache.size() - kept);
+}
+
+void Shadow::destroy() {
+  digests_.release();
+  pieces_.release();
+  std::free(copy_);
+  std::free(this);
+}
+
+bool Shadow::absorb(const Options& options, Word start, const char* bytes, size_t size,
+                    wire::Snapshot& snapshot) {
+  for (const Word end = start + size; start < end;
+       start += wire::piece_bytes, bytes += wire::piece_bytes) {
+    const size_t length = std::min(wire::piece_bytes, end - start);
+    const wire::Digest digest = scanner().digest(bytes, length);
+    Piece& piece = pieces_[start / wire::piece_bytes];
+    if (options.stores) store_piece(digest, bytes, length);
+    if (std::exchange(digests_[start / wire::piece_bytes], digest) != digest) {
+      const char* before = piece.is_copied ? copy_ + start : nullptr;
+      piece = {scanner().summarize(options.layout, start, bytes, length), false};
+      if (options.is_after && piece.summary.non_finite.count() != 0) {
+        snapshot.fresh.merge(wire::fresh_non_finite(options.layout, start, before, bytes, length));
+      }
+    }
+    snapshot.summary.merge(piece.summary);
+    if (options.is_after || piece.is_copied ||
+        (!options.keeps_all && piece.summary.non_finite.count() == 0))
+      continue;
+    if (copy_ == nullptr) copy_ = static_cast<char*>(std::malloc(size_));
+    if (copy_ == nullptr) return false;
+    std::memcpy(copy_ + start, bytes, length);
+    piece.is_copied = true;
+  }
+  return true;
+}
+
+}  // namespace gputap::inject

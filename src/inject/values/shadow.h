@@ -1,0 +1,49 @@
+#pragma once
+
+#include "inject/core/containers.h"
+#include "wire/values.h"
+
+namespace gputap::inject {
+
+// What a view held when it was last seen, piece by piece. Shadows are kept from launch to launch,
+// so a piece that has not changed is hashed and no more.
+class Shadow {
+ public:
+  // Takes the view's shadow out of the cache, or makes one. Null if memory has run out.
+  static Shadow* take(const wire::View& view, Word layout_id);
+  void put_back();
+
+  struct Options {
+    wire::Layout layout;
+    bool is_after;
+    bool stores;
+    // Copies all of "before", and not only the pieces in which leftover NaNs must be told from new.
+    bool keeps_all;
+  };
+  // Takes the view's bytes from `start` on, in whole pieces except at the end.
+  // Returns false if memory has run out.
+  bool absorb(const Options& options, Word start, const char* bytes, size_t size,
+              wire::Snapshot& snapshot);
+
+  const Array<wire::Digest>& digests() const { return digests_; }
+  // The copy of "before", which lasts until the next launch.
+  const char* copy() const { return copy_; }
+
+ private:
+  struct Piece {
+    wire::Summary summary;
+    bool is_copied = false;
+  };
+
+  void destroy();
+
+  Word memory_ = 0;
+  Word offset_ = 0;
+  Word size_ = 0;
+  Word layout_id_ = 0;
+  Array<wire::Digest> digests_;
+  Array<Piece> pieces_;
+  char* copy_ = nullptr;
+};
+
+}  // namespace gputap::inject

@@ -1,0 +1,35 @@
+#include "inject/values/stream.h"
+
+namespace gputap::inject {
+namespace {
+
+constexpr Word patience_seconds = 10;
+constexpr size_t window_bytes = 32 * wire::piece_bytes;
+
+// Waiting again for a stream that has not moved since would slow every launch by the full patience.
+constinit HandleMap<std::atomic<bool>, 64> stuck_streams;
+
+}  // namespace
+
+bool StreamDevice::settle() {
+  std::atomic<bool>* stuck = stuck_streams.find_or_add(stream_);
+  const bool ended = wait_at_most(stuck != nullptr && stuck->load() ? 0 : patience_seconds,
+                                  [this] { return !is_busy(); });
+  if (stuck != nullptr) stuck->store(!ended);
+  return ended;  // After a fault, it is the reads that fail.
+}
+
+bool StreamDevice::read(const Source& source, ByteSink& sink) {
+  LocalArray<char> window;
+  if (!window.resize(std::min(window_bytes, source.view.size))) return false;
+  for (Word start = 0; start < source.view.size; start += window_bytes) {
+    const size_t size = std::min(window_bytes, source.view.size - start);
+    if (!copy_out(window.begin(), static_cast<const char*>(source.handle) + start, size) ||
+        !sink.take(start, window.begin(), size)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace gputap::inject

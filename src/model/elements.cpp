@@ -1,0 +1,205 @@
+#include "model/elements.h"
+
+#include <bit>
+
+#include "binary/listing.h"
+#include "binary/opencl/source.h"
+#include "support/error.h"
+
+namespace gputap::model {
+namespace {
+
+using binary::Type;
+using wire::Scalar;
+using Kind = Type::Kind;
+
+// Larger elements count as bytes.
+constexpr size_t max_element_bytes = 65536;
+constexpr size_t max_runs = 256;
+constexpr size_t max_pointers = 512;
+
+constexpr std::array scalar_names{"int8",  "uint8",  "int16",   "uint16",   "int32",   "uint32",
+                                  "int64", "uint64", "float16", "bfloat16", "float32", "float64"};
+
+std::optional<Scalar> scalar_of(const Type& type) {
+  // To C++ these are structs around a 16-bit integer.
+  if (type.size == 2 && type.name.find("bfloat16") != std::string::npos) return Scalar::bf16;
+  if (type.size == 2 && type.name.find("BFloat16") != std::string::npos) return Scalar::bf16;
+  if (type.size == 2 && (type.name.ends_with("__half") || type.name.ends_with("::Half")))
+    return Scalar::f16;
+  if (!std::has_single_bit(type.size) || type.size > 8) return std::nullopt;
+  const int width = std::countr_zero(type.size);
+  switch (type.kind) {
+    case Kind::signed_integer:
+    case Kind::enumeration: return static_cast<Scalar>(2 * width);
+    case Kind::unsigned_integer:
+    case Kind::boolean: return static_cast<Scalar>(2 * width + 1);
+    case Kind::bfloat16: return Scalar::bf16;
+    case Kind::floating: return width == 3 ? Scalar::f64 : width == 2 ? Scalar::f32 : Scalar::f16;
+    default: return std::nullopt;
+  }
+}
+
+// Calls `visit(type, offset, path)` for each part that has no parts, in order.
+template <typename Visit>
+void for_each_leaf(const Type& type, uint64_t offset, const std::string& path, Visit& visit) {
+  if (type.size > max_element_bytes || offset > max_element_bytes) return;
+  if (type.kind == Kind::array && !type.element.empty() && type.element[0].size != 0) {
+    const Type& element = type.element[0];
+    for (uint64_t i = 0; i < std::min(type.count, type.size / element.size); ++i) {
+      for_each_leaf(element, offset + i * element.size, fmt::format("{}[{}]", path, i), visit);
+    }
+  } else if (type.kind == Kind::structure && !scalar_of(type)) {
+    for (const binary::Field& field : type.fields) {
+      // Nothing says which member of a union is meant.
+      const auto overlaps = [&](const binary::Field& other) {
+        return &other != &field && other.offset == field.offset && other.type.size > 1 &&
+               field.type.size > 1;
+      };
+      if (field.offset + field.type.size > type.size || std::ranges::any_of(type.fields, overlaps))
+        continue;
+      for_each_leaf(field.type, offset + field.offset,
+                    field.name.empty() ? path : path + '.' + field.name, visit);
+    }
+  } else {
+    visit(type, offset, path);
+  }
+}
+
+void append(std::vector<wire::ScalarRun>& runs, Scalar scalar, uint64_t offset) {
+  wire::ScalarRun* last = runs.empty() ? nullptr : &runs.back();
+  if (last != nullptr && last->scalar == scalar &&
+      last->offset + last->count * size_of(scalar) == offset) {
+    ++last->count;
+  } else {
+    runs.push_back({static_cast<uint32_t>(offset), 1, scalar});
+  }
+}
+
+Type type_named(const std::string& name) {
+  const auto* plain = std::ranges::find(
+      scalar_names, name.ends_with("_t") ? name.substr(0, name.size() - 2) : name);
+  if (plain != scalar_names.end())
+    return scalar_type(static_cast<Scalar>(plain - scalar_names.begin()));
+  const std::optional<Type> type = binary::opencl_builtin_type(name);
+  if (!type || !Element(&*type).is_known()) {
+    throw Error(
+        "'{}' is no element type; use one such as half, bfloat16, float, double, int32, uint8 or "
+        "float4",
+        name);
+  }
+  return *type;
+}
+
+// Frameworks pass every tensor as char* or void*, so those say nothing of the elements.
+const Type* target_of(const Type& pointer, const TypeChoices& choices) {
+  const Type* target = pointer.element.empty() ? nullptr : pointer.element.data();
+  const bool says_nothing = target == nullptr || !Element(target).is_known() ||
+                            target->name == "char" || target->name == "const char";
+  return says_nothing && choices.fallback() != nullptr ? choices.fallback() : target;
+}
+
+}  // namespace
+
+Type scalar_type(Scalar scalar) {
+  const auto index = static_cast<size_t>(scalar);
+  const Kind integer = index % 2 == 0 ? Kind::signed_integer : Kind::unsigned_integer;
+  return {scalar == Scalar::bf16 ? Kind::bfloat16
+          : is_real(scalar)      ? Kind::floating
+                                 : integer,
+          scalar_names.at(index), size_of(scalar)};
+}
+
+Element::Element(const Type* given) {
+  if (given == nullptr) return;
+  uint64_t plain_bytes = 0;
+  auto visit = [&](const Type& leaf, uint64_t offset, const std::string& /*path*/) {
+    const std::optional<Scalar> scalar = scalar_of(leaf);
+    if (!scalar) return;
+    append(numbers, *scalar, offset);
+    if (is_real(*scalar)) append(summed, *scalar, offset);
+    // Addresses hide in wide integers and in bytes.
+    plain_bytes += is_real(*scalar) || (leaf.size != 1 && leaf.size != 8) ? leaf.size : 0;
+  };
+  for_each_leaf(*given, 0, "", visit);
+  if (numbers.empty() || numbers.size() > max_runs) {
+    *this = Element();
+    return;
+  }
+  const std::optional<Scalar> plain = scalar_of(*given);
+  type = plain && given->kind != Kind::enumeration ? scalar_type(*plain) : *given;
+  stride = given->size;
+  if (summed.empty()) summed = numbers;
+  may_hold_pointers = stride - plain_bytes >= std::min<uint64_t>(stride, sizeof(Word));
+}
+
+std::string Element::path_to(uint64_t wanted) const {
+  std::string found;
+  auto visit = [&](const Type& /*leaf*/, uint64_t offset, const std::string& path) {
+    if (offset == wanted) found = path;
+  };
+  for_each_leaf(type, 0, "", visit);
+  return found;
+}
+
+TypeChoices::TypeChoices(const std::vector<std::string>& choices) {
+  for (const std::string& text : choices) {
+    const size_t equals = text.rfind('=');
+    const Type type = type_named(text.substr(equals + 1));
+    if (equals == std::string::npos) {
+      fallback_ = type;
+      continue;
+    }
+    const size_t colon = text.rfind(':', equals);
+    choices_.push_back({colon != std::string::npos ? text.substr(0, colon) : "*",
+                        text.substr(colon + 1, equals - colon - 1), type});
+  }
+}
+
+const Type* TypeChoices::for_argument(const std::string& kernel,
+                                      const std::string& argument) const {
+  for (auto choice = choices_.rbegin(); choice != choices_.rend(); ++choice) {
+    if (choice->argument == argument && kernel_matches(choice->kernel, kernel))
+      return &choice->type;
+  }
+  return nullptr;
+}
+
+Pointer undeclared_pointer(const Kernel& kernel, uint32_t parameter, uint32_t position,
+                           const TypeChoices& choices) {
+  const Kernel::Parameters& parameters = kernel.parameters();
+  const binary::Parameter declared =
+      parameter < parameters.size() ? parameters[parameter] : binary::Parameter{};
+  std::string name = binary::name_label(declared, parameter);
+  const bool is_part = declared.size > sizeof(Word);
+  if (is_part) name += fmt::format("@{}", position);
+  const Type* chosen = choices.for_argument(kernel.name(), name);
+  return {parameter, position,
+          name,      is_part ? "void*" : binary::type_label(declared.type),
+          false,     Element(chosen != nullptr ? chosen : choices.fallback())};
+}
+
+std::vector<Pointer> pointers_of(const Kernel& kernel, const TypeChoices& choices) {
+  std::vector<Pointer> pointers;
+  const Kernel::Parameters& parameters = kernel.parameters();
+  for (uint32_t index = 0; index < parameters.size(); ++index) {
+    const size_t first = pointers.size();
+    auto visit = [&](const Type& leaf, uint64_t offset, const std::string& name) {
+      if (leaf.kind != Kind::pointer || pointers.size() >= max_pointers) return;
+      const Type* chosen = choices.for_argument(kernel.name(), name);
+      pointers.push_back({index, static_cast<uint32_t>(offset), name, leaf.name,
+                          leaf.name.starts_with("const ") || leaf.name.ends_with(" const*"),
+                          Element(chosen != nullptr ? chosen : target_of(leaf, choices))});
+    };
+    for_each_leaf(parameters[index].type, 0, binary::name_label(parameters[index], index), visit);
+    for (uint32_t at = 0; pointers.size() == first || at != 0; at += sizeof(Word)) {
+      if (at >= std::clamp<uint64_t>(parameters[index].size, 1, max_element_bytes)) break;
+      Pointer pointer = undeclared_pointer(kernel, index, at, choices);
+      if (choices.for_argument(kernel.name(), pointer.name) != nullptr)
+        pointers.push_back(std::move(pointer));
+    }
+  }
+  return pointers;
+}
+
+}  // namespace gputap::model

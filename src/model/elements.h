@@ -1,0 +1,64 @@
+// What a kernel's pointers point to.
+#pragma once
+
+#include "model/call.h"
+#include "wire/values.h"
+
+namespace gputap::model {
+
+// The type of a buffer's elements, and the numbers in one.
+struct Element {
+  // Null, or a type with no numbers in it, makes an element of unknown type: one byte.
+  explicit Element(const binary::Type* type = nullptr);
+
+  bool is_known() const { return stride != 0; }
+  size_t size() const { return is_known() ? stride : 1; }
+  wire::Layout layout() const { return {stride, summed}; }
+  // As in ".velocity[2]": the way to the scalar at this offset. Empty for a plain number.
+  std::string path_to(uint64_t offset) const;
+
+  binary::Type type;
+  uint32_t stride = 0;
+  std::vector<wire::ScalarRun> numbers;
+  std::vector<wire::ScalarRun> summed;  // The reals or, if there are none, the integers.
+  bool may_hold_pointers = true;
+};
+
+binary::Type scalar_type(wire::Scalar scalar);
+
+// Element types that the user has named, each as TYPE, ARGUMENT=TYPE or KERNEL:ARGUMENT=TYPE.
+class TypeChoices {
+ public:
+  // Throws Error for one that cannot be read. Later choices win.
+  explicit TypeChoices(const std::vector<std::string>& choices);
+
+  const binary::Type* for_argument(const std::string& kernel, const std::string& argument) const;
+  // For all whose type is not known.
+  const binary::Type* fallback() const { return fallback_ ? &*fallback_ : nullptr; }
+
+ private:
+  struct Choice {
+    std::string kernel;
+    std::string argument;
+    binary::Type type;
+  };
+  std::vector<Choice> choices_;
+  std::optional<binary::Type> fallback_;
+};
+
+struct Pointer {
+  uint32_t parameter = 0;
+  uint32_t position = 0;  // Within the parameter.
+  std::string name;       // "x", or "mesh.cells" for one inside a struct.
+  std::string type_name;
+  bool is_const = false;
+  Element element;
+};
+
+// Those that the kernel's signature shows, and those that the user has named a type for.
+std::vector<Pointer> pointers_of(const Kernel& kernel, const TypeChoices& choices);
+// One that was found only by its value.
+Pointer undeclared_pointer(const Kernel& kernel, uint32_t parameter, uint32_t position,
+                           const TypeChoices& choices);
+
+}  // namespace gputap::model

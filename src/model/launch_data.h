@@ -1,0 +1,57 @@
+// What was seen of a launch's buffers, before and after it ran.
+#pragma once
+
+#include <memory>
+
+#include "model/elements.h"
+
+namespace gputap::model {
+
+struct BufferState : wire::Snapshot {
+  std::string head;
+};
+
+struct Buffer {
+  wire::View view{};
+  std::string detail;
+  std::shared_ptr<const Pointer> pointer;  // Its name and type.
+  Word argument = 0;                       // The handle or address that the kernel was given.
+  BufferState before;
+  std::optional<BufferState> after;  // Missing if the launch failed or never ended.
+
+  bool changed() const { return after && after->digest != before.digest; }
+  // Whether the summaries were made with the type that it is now read as.
+  bool is_summarized() const {
+    return pointer->element.is_known() && before.layout_id == pointer->element.layout().id();
+  }
+  uint64_t count() const { return view.size / pointer->element.size(); }
+};
+
+struct LaunchData {
+  std::vector<Buffer> buffers;
+  bool is_whole = false;  // All its buffers were seen, before and after.
+  bool is_for_replay = false;
+  std::optional<wire::Skip> skipped;
+
+  bool is_empty() const { return buffers.empty() && !is_whole && !skipped; }
+};
+
+// "it is part of a graph", for a sentence.
+std::string_view skip_reason(wire::Skip skip);
+
+class LaunchDataReader {
+ public:
+  explicit LaunchDataReader(const std::vector<std::string>& types) : choices_(types) {}
+
+  LaunchData read(const Call& call, const DeviceWork& launch);
+  const std::vector<std::shared_ptr<const Pointer>>& pointers(const Kernel& kernel);
+
+ private:
+  std::shared_ptr<const Pointer> pointer_for(const Kernel& kernel, const wire::View& view,
+                                             std::string_view detail);
+
+  TypeChoices choices_;
+  std::unordered_map<const Kernel*, std::vector<std::shared_ptr<const Pointer>>> pointers_;
+};
+
+}  // namespace gputap::model

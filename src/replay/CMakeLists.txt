@@ -1,0 +1,6 @@
+gputap_folder(replay gputap_analysis)
+file(GLOB backend_sources CONFIGURE_DEPENDS opencl/*.cpp module/*.cpp)
+target_sources(gputap_replay PRIVATE ${backend_sources})
+target_include_directories(gputap_replay SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+target_compile_definitions(gputap_replay PRIVATE CL_TARGET_OPENCL_VERSION=300)
+target_compile_options(gputap_replay PRIVATE -Wno-deprecated-declarations)

@@ -1,0 +1,149 @@
+#include "replay/staging.h"
+
+#include "binary/listing.h"
+#include "support/error.h"
+
+namespace gputap::replay {
+namespace {
+
+using Kind = wire::View::Kind;
+using Form = model::Argument::Form;
+
+bool is_addressed(const wire::View& view) {
+  return view.kind == Kind::address || view.kind == Kind::surround;
+}
+
+void put_word(std::string& bytes, size_t position, Word word) {
+  if (position + sizeof word <= bytes.size()) std::memcpy(&bytes[position], &word, sizeof word);
+}
+
+}  // namespace
+
+Staging::Staging(Backend& backend, model::LaunchReader& reader, const model::Launch& launch)
+    : backend_(backend),
+      objects_(reader.playback().objects()),
+      launch_(launch),
+      arguments_(launch.arguments) {
+  backend_.release_all();  // What a refused launch may have left.
+  allocate_blocks();
+  for (const model::Buffer& buffer : launch.data.buffers) {
+    const wire::View& view = buffer.view;
+    if (view.kind == Kind::attributes) continue;
+    Region region{buffer, 0, reader.contents(buffer.before).read_all(),
+                  buffer.after ? reader.contents(*buffer.after).read_all() : ""};
+    if (view.kind != Kind::variable)
+      region.place =
+          is_addressed(view) ? *relocated(view.memory + view.offset) : backend.create(buffer);
+    if (view.may_hold_pointers != 0) {
+      relocate_within(region.before, buffer.pointer->name, true);
+      relocate_within(region.after, buffer.pointer->name, false);
+    }
+    regions_.push_back(std::move(region));
+  }
+  relocate_arguments();
+}
+
+// Neighbours stay together: the address at which one ends may stand for either.
+void Staging::allocate_blocks() {
+  std::map<Word, Word> sizes;
+  for (const model::Buffer& buffer : launch_.data.buffers) {
+    const wire::View& view = buffer.view;
+    if (view.offset > view.memory_size || view.size > view.memory_size - view.offset)
+      throw Error("its record of {} is damaged", buffer.pointer->name);
+    if (is_addressed(view)) sizes[view.memory] = std::max(sizes[view.memory], view.memory_size);
+  }
+  for (const auto& [start, size] : sizes) {
+    const auto last = blocks_.rbegin();
+    if (last != blocks_.rend() && start <= last->first + last->second.size) {
+      last->second.size = std::max(last->second.size, start + size - last->first);
+    } else {
+      blocks_[start] = {size};
+    }
+  }
+  for (auto& [start, block] : blocks_) block.new_start = backend_.allocate(block.size);
+}
+
+std::optional<Word> Staging::relocated(Word address) const {
+  auto block = blocks_.upper_bound(address);
+  if (block == blocks_.begin() || address - (--block)->first > block->second.size)
+    return std::nullopt;
+  return block->second.new_start + (address - block->first);
+}
+
+void Staging::relocate_within(std::string& bytes, const std::string& name,
+                              bool refuses_strays) const {
+  constexpr Word lowest_address = 1 << 16;
+  constexpr Word highest_address = Word{1} << 57;
+  for (size_t at = 0; at + sizeof(Word) <= bytes.size(); at += sizeof(Word)) {
+    const auto word = wire::load<Word>(&bytes[at]);
+    if (word < lowest_address || word > highest_address) continue;
+    uint64_t offset = 0;
+    if (const std::optional<Word> moved = relocated(word)) {
+      put_word(bytes, at, *moved);
+    } else if (const model::Object* stray = objects_.by_address(word, offset);
+               refuses_strays && stray != nullptr && stray->references > 0) {
+      throw Error("{} holds a pointer into buf#{}, which was not captured", name, stray->id);
+    }
+  }
+}
+
+void Staging::relocate_arguments() {
+  const model::Kernel::Parameters& parameters = launch_.kernel->parameters();
+  const std::vector<model::Pointer> pointers =
+      model::pointers_of(*launch_.kernel, model::TypeChoices({}));
+  for (uint32_t i = 0; i < arguments_.size(); ++i) {
+    const std::string name = binary::name_label(parameters[i], i);
+    std::string& bytes = arguments_[i].bytes;
+    if (arguments_[i].form == Form::unknown) throw Error("the trace lacks its argument {}", name);
+    const auto object = std::ranges::find_if(regions_, [i](const Region& region) {
+      const wire::View& view = region.buffer.view;
+      return view.parameter == i && !is_addressed(view) && view.kind != Kind::variable;
+    });
+    if (object != regions_.end()) {
+      put_word(bytes, 0, object->place);
+      continue;
+    }
+    for (const model::Pointer& pointer : pointers) {
+      const bool fits = pointer.parameter == i && pointer.position + sizeof(Word) <= bytes.size();
+      const Word address = fits ? wire::load<Word>(&bytes[pointer.position]) : 0;
+      // Structs often carry host pointers that no kernel follows; following one fails loudly.
+      if (address == 0 || relocated(address) ||
+          parameters[i].type.kind != binary::Type::Kind::pointer)
+        continue;
+      throw Error(
+          "{} points to memory that was not captured, such as the host's own or another process's",
+          pointer.name);
+    }
+    if (arguments_[i].form == Form::handle_or_value && bytes.size() == sizeof(Word) &&
+        parameters[i].type.kind == binary::Type::Kind::opaque &&
+        objects_.by_handle(wire::load<Word>(bytes.data())) != nullptr) {
+      throw Error("{} is an object that cannot be captured, such as a pipe or a queue", name);
+    }
+    relocate_within(bytes, name, false);
+  }
+}
+
+Word Staging::place_of(const Region& region, Program& program) const {
+  return region.buffer.view.kind == Kind::variable ? program.variable(region.buffer.detail)
+                                                   : region.place;
+}
+
+int64_t Staging::run(Program& program) {
+  for (const Region& region : regions_) {
+    const Word place = region.before.empty() ? 0 : place_of(region, program);
+    if (place != 0) backend_.write(region.buffer, place, region.before);
+  }
+  return program.run(launch_, arguments_);
+}
+
+void Staging::for_each_output(Program& program, const std::function<void(const Output&)>& visit) {
+  for (const Region& region : regions_) {
+    const Word place = region.after.empty() ? 0 : place_of(region, program);
+    if (place == 0) continue;
+    Output output{region.buffer, region.after, std::string(region.after.size(), '\0')};
+    backend_.read(region.buffer, place, output.actual.data());
+    visit(output);
+  }
+}
+
+}  // namespace gputap::replay

@@ -1,0 +1,193 @@
+// The numbers in a buffer. The traced process sums them up where they lie, since copying them out
+// would cost more than that; readers use the same code on stored contents.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <span>
+
+#include "wire/record.h"
+
+namespace gputap::wire {
+
+enum class Scalar : uint32_t { i8, u8, i16, u16, i32, u32, i64, u64, f16, bf16, f32, f64 };
+
+constexpr bool is_real(Scalar scalar) { return scalar >= Scalar::f16; }
+constexpr size_t size_of(Scalar scalar) {
+  return std::array{1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8}[static_cast<size_t>(scalar)];
+}
+
+// Scalars side by side within an element.
+struct ScalarRun {
+  uint32_t offset;
+  uint32_t count;
+  Scalar scalar;
+};
+
+struct Layout {
+  uint32_t stride = 0;  // Zero where the type is unknown.
+  std::span<const ScalarRun> runs;
+
+  bool is_uniform() const {
+    return runs.size() == 1 && runs[0].count * size_of(runs[0].scalar) == stride;
+  }
+  // Tells layouts apart; zero for an unknown type.
+  Word id() const {
+    Word id = stride;
+    for (const ScalarRun& run : runs) {
+      id = (id * 1000003 + run.offset) * 1000003 +
+           (Word{run.count} << 4 | static_cast<Word>(run.scalar));
+    }
+    return id;
+  }
+};
+
+inline constexpr Word nowhere = UINT64_MAX;
+
+// Positions are in bytes from the start of what was summed up.
+struct NonFinite {
+  Word nans = 0;
+  Word infinities = 0;
+  Word first_nan = nowhere;
+  Word first_infinity = nowhere;
+
+  Word count() const { return nans + infinities; }
+  void add(double value, Word position) {
+    ++(std::isnan(value) ? nans : infinities);
+    Word& first = std::isnan(value) ? first_nan : first_infinity;
+    first = std::min(first, position);
+  }
+  void merge(const NonFinite& other) {
+    *this = {nans + other.nans, infinities + other.infinities, std::min(first_nan, other.first_nan),
+             std::min(first_infinity, other.first_infinity)};
+  }
+};
+
+struct Summary {
+  // Of the finite numbers.
+  double least = std::numeric_limits<double>::infinity();
+  double greatest = -std::numeric_limits<double>::infinity();
+  NonFinite non_finite;
+
+  void add(double value, Word position) {
+    if (!std::isfinite(value)) return non_finite.add(value, position);
+    least = std::min(least, value);
+    greatest = std::max(greatest, value);
+  }
+  void merge(const Summary& other) {
+    least = std::min(least, other.least);
+    greatest = std::max(greatest, other.greatest);
+    non_finite.merge(other.non_finite);
+  }
+};
+
+template <typename Value>
+Value load(const char* bytes) {
+  Value value;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
+}
+
+inline double read_scalar(Scalar scalar, const char* bytes) {
+  switch (scalar) {
+    case Scalar::i8: return load<int8_t>(bytes);
+    case Scalar::u8: return load<uint8_t>(bytes);
+    case Scalar::i16: return load<int16_t>(bytes);
+    case Scalar::u16: return load<uint16_t>(bytes);
+    case Scalar::i32: return load<int32_t>(bytes);
+    case Scalar::u32: return load<uint32_t>(bytes);
+    case Scalar::i64: return static_cast<double>(load<int64_t>(bytes));
+    case Scalar::u64: return static_cast<double>(load<uint64_t>(bytes));
+    case Scalar::f16: return load<_Float16>(bytes);
+    case Scalar::bf16: return std::bit_cast<float>(uint32_t{load<uint16_t>(bytes)} << 16);
+    case Scalar::f32: return load<float>(bytes);
+    case Scalar::f64: return load<double>(bytes);
+  }
+  return 0;
+}
+
+// Calls `visit(scalar, position)` for each scalar that lies wholly in [start, end), in order.
+template <typename Visit>
+void for_each_scalar(const Layout& layout, Word start, Word end, Visit visit) {
+  if (layout.stride == 0) return;
+  for (Word element = start - start % layout.stride; element < end; element += layout.stride) {
+    for (const ScalarRun& run : layout.runs) {
+      const size_t size = size_of(run.scalar);
+      Word position = element + run.offset;
+      for (uint32_t i = 0; i < run.count && position + size <= end; ++i, position += size) {
+        if (position >= start) visit(run.scalar, position);
+      }
+    }
+  }
+}
+
+// The bits of the least and the greatest. With the rest of a negative number's bits flipped, reals
+// sort as integers do, and NaNs and infinities come last at both ends.
+template <typename Bits, bool real>
+__attribute__((always_inline)) inline std::array<Bits, 2> extremes(const char* bytes, size_t size) {
+  const auto key = [](Bits bits) -> Bits {
+    return real ? bits ^ ((bits >> (8 * sizeof bits - 1)) & std::numeric_limits<Bits>::max())
+                : bits;
+  };
+  Bits least = std::numeric_limits<Bits>::max();
+  Bits greatest = std::numeric_limits<Bits>::min();
+  for (size_t i = 0; i < size / sizeof(Bits); ++i) {
+    const Bits value = key(load<Bits>(bytes + i * sizeof(Bits)));
+    least = value < least ? value : least;
+    greatest = value > greatest ? value : greatest;
+  }
+  return {key(least), key(greatest)};
+}
+
+// `bytes` are those from `start` on.
+__attribute__((always_inline)) inline Summary summarize(const Layout& layout, Word start,
+                                                        const char* bytes, size_t size) {
+  Summary summary;
+  if (layout.is_uniform() && size >= size_of(layout.runs[0].scalar)) {
+    const Scalar scalar = layout.runs[0].scalar;
+    const auto add = [&](const auto& pair) {
+      for (const auto& bits : pair)
+        summary.add(read_scalar(scalar, reinterpret_cast<const char*>(&bits)), 0);
+    };
+    switch (scalar) {
+      case Scalar::i8: add(extremes<int8_t, false>(bytes, size)); break;
+      case Scalar::u8: add(extremes<uint8_t, false>(bytes, size)); break;
+      case Scalar::i16: add(extremes<int16_t, false>(bytes, size)); break;
+      case Scalar::u16: add(extremes<uint16_t, false>(bytes, size)); break;
+      case Scalar::i32: add(extremes<int32_t, false>(bytes, size)); break;
+      case Scalar::u32: add(extremes<uint32_t, false>(bytes, size)); break;
+      case Scalar::i64: add(extremes<int64_t, false>(bytes, size)); break;
+      case Scalar::u64: add(extremes<uint64_t, false>(bytes, size)); break;
+      case Scalar::f16:
+      case Scalar::bf16: add(extremes<int16_t, true>(bytes, size)); break;
+      case Scalar::f32: add(extremes<int32_t, true>(bytes, size)); break;
+      case Scalar::f64: add(extremes<int64_t, true>(bytes, size)); break;
+    }
+    if (summary.non_finite.count() == 0) return summary;
+    summary = {};
+  }
+  for_each_scalar(layout, start, start + size, [&](Scalar scalar, Word position) {
+    summary.add(read_scalar(scalar, bytes + (position - start)), position);
+  });
+  return summary;
+}
+
+// The NaNs and infinities of `after` that were not there already. `before` may be null if it had
+// none.
+inline NonFinite fresh_non_finite(const Layout& layout, Word start, const char* before,
+                                  const char* after, size_t size) {
+  NonFinite fresh;
+  for_each_scalar(layout, start, start + size, [&](Scalar scalar, Word position) {
+    const size_t at = position - start;
+    const double value = read_scalar(scalar, after + at);
+    if (std::isfinite(value)) return;
+    if (before == nullptr || std::memcmp(before + at, after + at, size_of(scalar)) != 0)
+      fresh.add(value, position);
+  });
+  return fresh;
+}
+
+}  // namespace gputap::wire

@@ -1,0 +1,125 @@
+// Looking at the data of launches: what the recorder asks for, and what the process hands back.
+#pragma once
+
+#include <atomic>
+
+#include "wire/elements.h"
+
+namespace gputap::wire {
+
+enum class Inspection : uint32_t {
+  none,
+  values,   // Summaries.
+  capture,  // Summaries and contents.
+  check,    // Both, but only of the first launch that writes a NaN or an infinity.
+};
+
+struct InspectionSettings {
+  struct Range {
+    Word first;
+    Word last;
+  };
+  std::atomic<Inspection> mode;  // The recorder lowers `capture` to `values` at its size limit.
+  uint32_t allows_infinity;
+  uint32_t chooses_kernels;  // The ranges then count each kernel's own launches.
+  uint32_t range_count;
+  std::array<Range, 16> ranges;
+};
+
+// The answer to Question::plan is a Plan, its PointerPlans, their ScalarRuns, and then the names of
+// the module's variables, each with a terminator.
+struct Plan {
+  Word name_digest;
+  uint32_t chosen;
+  uint32_t pointer_count;  // The last is for pointers that have none of their own.
+  uint32_t run_count;
+  uint32_t reserved;
+};
+
+struct PointerPlan {
+  uint32_t parameter;
+  uint32_t position;  // Of the pointer, within the parameter.
+  uint32_t stride;
+  uint32_t first_run;
+  uint32_t run_count;
+  uint32_t may_hold_pointers;
+};
+
+// Contents go by the digest of a tree: bytes are cut into pieces of this size, and while there is
+// more than one piece, the same is done with the list of their digests.
+inline constexpr size_t piece_bytes = 131072;
+
+struct Digest {
+  Word low = 0;
+  Word high = 0;
+  bool operator==(const Digest&) const = default;
+};
+
+// Memory that a launch can reach, or something else that a replay needs.
+struct View {
+  enum class Kind : uint32_t {
+    address,     // From a pointer among the arguments, to the allocation's end or the next pointer.
+    surround,    // What else lies in those allocations, and in those that they point to.
+    buffer,      // By handle. A sub-buffer has its parent as `memory`.
+    image,       // Tightly packed; its detail is an Image.
+    sampler,     // Its detail is a Sampler.
+    variable,    // Of the kernel's module; its detail is its name.
+    attributes,  // Of the launch; its detail is the API's own array.
+  };
+  Kind kind;
+  uint32_t may_hold_pointers;
+  uint32_t parameter;
+  uint32_t position;
+  Word memory;  // The allocation's address or handle.
+  Word memory_size;
+  Word offset;
+  Word size;
+
+  bool is_argument() const {
+    return kind == Kind::address || kind == Kind::buffer || kind == Kind::image;
+  }
+};
+
+// With OpenCL's constants.
+struct Image {
+  uint32_t type;
+  uint32_t channel_order;
+  uint32_t channel_type;
+  uint32_t pixel_bytes;
+  ScalarRun channels;
+  uint32_t array_size;
+  std::array<Word, 3> region;
+};
+
+struct Sampler {
+  uint32_t normalized;
+  uint32_t addressing;
+  uint32_t filter;
+};
+
+struct Snapshot {
+  Word launch;
+  uint32_t is_after;
+  uint32_t is_stored;
+  View view;
+  Word layout_id;
+  Digest digest;
+  Summary summary;
+  NonFinite fresh;  // Those that the launch wrote.
+};
+
+enum class Skip : Word { device_busy, out_of_memory, unreadable, in_graph };
+
+// Pieces of contents on their way to the recorder. One thread writes at a time.
+struct ContentRing {
+  struct Slot {
+    Digest digest;
+    Word size;
+    alignas(64) std::array<char, piece_bytes> bytes;
+  };
+  alignas(64) std::atomic<uint32_t> written;
+  alignas(64) std::atomic<uint32_t> stored;
+  std::array<Slot, 128> slots;
+};
+
+}  // namespace gputap::wire
