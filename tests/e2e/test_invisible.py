@@ -3,7 +3,7 @@
 import pytest
 from harness import PROGRAMS, call_counts, count_independently, execute, record, report
 
-# Oclgrind has no SVM, and cannot launch during exit.
+# Oclgrind has no SVM, runs work only when it is waited for, and cannot launch during exit.
 HAZARDS = [
     "build_options",
     "callbacks",
@@ -37,10 +37,10 @@ def compare_through_loader(trace, *command, env=None):
     return compare(trace, *count_independently(trace.parent, *command, env=env), *command, env=env)
 
 
-@pytest.mark.parametrize("name", [*HAZARDS, "outside_main", "svm"])
+@pytest.mark.parametrize("name", [*HAZARDS, "abandoned_work", "outside_main", "svm"])
 def test_on_pocl(trace, name):
     summary = compare_through_loader(trace, PROGRAMS / name)
-    assert name == "outside_main" or summary["unreleased"] == []
+    assert name in ("abandoned_work", "outside_main") or summary["unreleased"] == []
 
 
 @pytest.mark.parametrize("name", HAZARDS)

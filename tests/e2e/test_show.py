@@ -74,6 +74,7 @@ def test_failures_by_name(trace):
         ("sub_buffers", "#1 saxpy<<<64, auto, offset 8>>>(int count=256, float alpha=2, const "),
         ("sub_buffers", "#2 saxpy<<<1, 1>>>(int count=256, float alpha=2, const float* x=buf#1, "),
         ("sub_buffers", "buffer_create_info=[{origin=0, size=512}]) = buf#3"),
+        ("abandoned_work", "#1 saxpy<<<256, 64>>>(int count=100, float alpha=2, "),
         ("svm", "const float* x=buf#3, float* y=buf#3+1024)"),
         ("images", "(image2d_t image=buf#2, sampler_t how=sampler#1, float* out=buf#3)"),
         ("images", "{image_channel_order=CL_RGBA, image_channel_data_type=CL_FLOAT}"),
@@ -169,7 +170,7 @@ def test_sites_skip_the_bindings_and_outlast_the_binary(tmp_path, trace):
     program = shutil.copy(PROGRAMS / "cpp_bindings", tmp_path)
     record(trace, program)
     os.unlink(program)
-    lines = show_json(trace, "-f", "clBuildProgram", "-f", "clCreateBuffer", "-k", "saxpy")
+    lines = show_json(trace, "-f", "clBuildProgram", "-f", "clCreateBuffer", "-k", "fill")
     assert [line["site"] for line in lines] == [
         site("cpp_bindings.cpp", comment)
         for comment in ("build", "buffer", "first launch", "second launch")

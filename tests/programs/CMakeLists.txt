@@ -1,6 +1,6 @@
 # Programs to trace, one for each hazard.
-foreach(name IN ITEMS build_options callbacks children dying extension_functions images
-                      invalid_arguments kernel_types mistakes out_of_order outside_main
+foreach(name IN ITEMS abandoned_work build_options callbacks children dying extension_functions
+                      images invalid_arguments kernel_types mistakes out_of_order outside_main
                       preserved_errno profiling reference_counts sub_buffers svm threads waiting)
   gputap_opencl_program(${name} ${name}.c)
 endforeach()

@@ -16,8 +16,9 @@ static int start(const char* how, char* self) {
   char command[4200];
   snprintf(command, sizeof command, "exec \"%s\" child", self);
   pid_t child = -1;
-  if (is(how, "fork") && (child = fork()) == 0) exit(be_child());
-  if (is(how, "raw_fork") && (child = (pid_t)syscall(SYS_fork)) == 0) _exit(be_child());
+  if (is(how, "fork")) child = fork();
+  if (is(how, "raw_fork")) child = (pid_t)syscall(SYS_fork);
+  if (child == 0) exit(be_child());
   clearenv();
   if (is(how, "execve")) execve(self, arguments, empty);
   if (is(how, "execv")) execv(self, arguments);
@@ -29,7 +30,8 @@ static int start(const char* how, char* self) {
   // NOLINTBEGIN(bugprone-command-processor, bugprone-unsafe-functions): these are under test.
   if (is(how, "system")) return system(command);
   if (is(how, "popen")) return pclose(popen(command, "r"));
-  if (is(how, "vfork") && (child = vfork()) == 0) _exit(execve(self, arguments, empty));
+  if (is(how, "vfork")) child = vfork();
+  if (child == 0) _exit(execve(self, arguments, empty));
   // NOLINTEND(bugprone-command-processor, bugprone-unsafe-functions)
   int status = 1;
   return wait(&status) == child && wait(NULL) == -1 ? status : 1;

@@ -2,13 +2,13 @@
 #define CL_HPP_TARGET_OPENCL_VERSION 300
 #include <CL/opencl.hpp>
 
-#include "saxpy.h"
+constexpr const char* source = "kernel void fill(global int* out, int value) { *out = value; }";
 
 int main() {
-  const cl::Program program(saxpy_source, true);      // build
-  const cl::Buffer buffer(CL_MEM_READ_WRITE, bytes);  // buffer
-  cl::KernelFunctor<int, float, cl::Buffer, cl::Buffer> saxpy(program, "saxpy");
-  saxpy(cl::EnqueueArgs(elements), 0, 1, buffer, buffer);  // first launch
-  saxpy(cl::EnqueueArgs(elements), 0, 2, buffer, buffer);  // second launch
+  const cl::Program program(source, true);                  // build
+  const cl::Buffer buffer(CL_MEM_READ_WRITE, sizeof(int));  // buffer
+  cl::KernelFunctor<cl::Buffer, int> fill(program, "fill");
+  fill(cl::EnqueueArgs(1), buffer, 1);  // first launch
+  fill(cl::EnqueueArgs(1), buffer, 2);  // second launch
   return cl::finish();
 }
