@@ -67,7 +67,8 @@ void Command::start_witness() {
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
   witness_ = File(ends[0]);
   const File other_end(ends[1]);
-  if ((witness_pid_ = fork()) != 0) return;
+  witness_pid_ = fork();
+  if (witness_pid_ != 0) return;
   rename_process("signal-witness");
   drop_descriptors({ends[1]});
   for (int signal = 0; recv(ends[1], &signal, sizeof signal, 0) == sizeof signal;) {
@@ -101,7 +102,8 @@ void Command::start(const std::filesystem::path& executable,
   if (pipe2(failure.data(), O_CLOEXEC) != 0) throw SystemError("run", executable);
   const File reader(failure[0]);
   const pid_t parent = getpid();
-  if ((pid_ = fork()) == 0) {
+  pid_ = fork();
+  if (pid_ == 0) {
     for (const auto& [name, value] : changes) setenv(name.c_str(), value.c_str(), 1);
     // SIGKILL cannot be passed on, but whoever sends it to us means the command.
     prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -46,8 +46,8 @@ void save() {
   for (const std::string_view entry : entries_of(environ)) {
     if (!is_ours(entry) || saved.count == saved.entries.size()) continue;
     if (used + entry.size() >= saved.text.size()) continue;
-    saved.entries[saved.count++] = std::strcpy(&saved.text[used], entry.data());
-    used += entry.size() + 1;
+    saved.entries[saved.count++] = &saved.text[used];
+    used = std::ranges::copy(entry, &saved.text[used]).out - saved.text.data() + 1;
   }
 }
 
@@ -70,7 +70,7 @@ const char* find_entry(const Entries& entries, const char* name) {
 }
 
 const char* preload_list(char* const* environment) {
-  const char* entry = find_entry(entries_of(environment), preload_prefix.data());
+  const char* entry = find_entry(entries_of(environment), "LD_PRELOAD");
   return entry != nullptr ? entry + preload_prefix.size() : "";
 }
 
@@ -105,7 +105,7 @@ char* const* traced_environment(char* const* environment, void* memory) {
   // Ours goes first: a preloaded implementation, such as Oclgrind, would not call on to it.
   const char* list = preload_list(environment);
   char* preload = reinterpret_cast<char*>(result + pointer_count(environment));
-  char* end = stpcpy(preload, preload_prefix.data());
+  char* end = std::ranges::copy(preload_prefix, preload).out;
   if (!std::string_view(list).starts_with(saved.library)) {
     end = stpcpy(stpcpy(end, saved.library), *list != '\0' ? ":" : "");
   }

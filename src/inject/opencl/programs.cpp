@@ -1,14 +1,12 @@
 // Drivers name a kernel's parameters only if it was built with -cl-kernel-arg-info, so we add that
 // option and keep both it and its effect from the program.
-#include <string_view>
-
 #include "inject/opencl/hooks.h"
 #include "inject/opencl/info.h"
 
 namespace gputap::inject::opencl {
 namespace {
 
-constexpr std::string_view argument_option = "-cl-kernel-arg-info";
+constexpr const char* argument_option = "-cl-kernel-arg-info";
 
 enum class Options { unchanged, were_null, were_given };
 constinit HandleMap<Options> programs;
@@ -31,11 +29,11 @@ cl_int build_with_argument_names(cl_program program, const char* options, Build 
   const Options before = options_of(program);
   LocalArray<char> extended;
   // Ours goes first, where a trailing -D or -I cannot take it for its value.
-  const bool extend =
-      readable && (options == nullptr || std::strstr(options, argument_option.data()) == nullptr) &&
-      extended.append(argument_option.data(), argument_option.size()) &&
-      (text.size() == 0 || extended.append(' ')) && extended.append(options, text.size()) &&
-      extended.append('\0');
+  const bool extend = readable &&
+                      (options == nullptr || std::strstr(options, argument_option) == nullptr) &&
+                      extended.append(argument_option, std::strlen(argument_option)) &&
+                      (text.size() == 0 || extended.append(' ')) &&
+                      extended.append(options, text.size()) && extended.append('\0');
   cl_int status = CL_INVALID_BUILD_OPTIONS;
   if (extend) {
     // Set beforehand, as the program's callback may ask for the options.
@@ -179,8 +177,8 @@ cl_int get_build_info(decltype(&clGetProgramBuildInfo) real, cl_program program,
   LocalArray<char> options;
   append_text_info(options, real, program, device, name);
   if (options.size() == 0) return CL_OUT_OF_HOST_MEMORY;
-  if (char* start = std::strstr(options.begin(), argument_option.data())) {
-    const char* rest = start + argument_option.size();
+  if (char* start = std::strstr(options.begin(), argument_option)) {
+    const char* rest = start + std::strlen(argument_option);
     if (*rest == ' ') {
       ++rest;
     } else if (start != options.begin()) {
