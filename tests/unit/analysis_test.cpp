@@ -124,9 +124,9 @@ TEST(Ranges, OfTimeTakeUnits) {
 
 TEST(KernelPatterns, NeedNoNamespaceOrTemplateArguments) {
   for (const char* pattern : {"scan", "lib::scan", "sc*", "lib::scan<a::b, int[2]>"}) {
-    EXPECT_TRUE(kernel_matches(pattern, "lib::scan<a::b, int[2]>")) << pattern;
+    EXPECT_TRUE(model::kernel_matches(pattern, "lib::scan<a::b, int[2]>")) << pattern;
   }
-  EXPECT_FALSE(kernel_matches("sca", "scan"));
+  EXPECT_FALSE(model::kernel_matches("sca", "scan"));
 }
 
 TEST(Text, GivesThreeSignificantDigits) {

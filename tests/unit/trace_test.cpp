@@ -135,7 +135,7 @@ class Recorded {
  private:
   ScratchFolder folder_;
   ProcessFiles files_ = name_process(folder_.path(), 1);
-  ProcessWriter writer_{files_};
+  ProcessWriter writer_{files_.with(calls_extension)};
   std::map<uint32_t, uint64_t> positions_;
 };
 
@@ -226,7 +226,7 @@ TEST(LateRecords, AreFoundInWhateverOrderTheyCame) {
     late.take(command, taken);
     ASSERT_EQ(taken.size(), 4);
     EXPECT_EQ(Record::at(taken.data()).word(1), command * 3);
-    EXPECT_FALSE(late.has(command));
+    EXPECT_FALSE(late.has_span(command));
   }
 }
 

@@ -1,4 +1,4 @@
-"""Usage: frameworks.py torch|triton|graph|profiler|jax|cupy. Prints a result to compare."""
+"""Usage: frameworks.py torch|nan|triton|graph|profiler|jax|cupy. Prints a result to compare."""
 
 import sys
 
@@ -11,6 +11,13 @@ def run_torch():
     with torch.cuda.nvtx.range("step"):
         layer(torch.ones(8, 64, device="cuda")).relu().sum().backward()
     print(layer.weight.grad.sum().item())
+
+
+def run_nan():
+    import torch
+
+    values = torch.arange(8.0, device="cuda")
+    print((4 - values).sqrt().isnan().sum().item())
 
 
 def run_triton():
