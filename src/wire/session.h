@@ -23,6 +23,8 @@ inline constexpr size_t session_length = 32;
 // A process that finds no recorder starts `$_GPUTAP_PROGRAM record-one`, with a socket as input.
 inline constexpr const char* program_variable = "_GPUTAP_PROGRAM";
 inline constexpr const char* trace_variable = "_GPUTAP_TRACE";
+// What must lead LD_PRELOAD: the tracers of other libraries, if any, and then libgputap.so.
+inline constexpr const char* preload_variable = "_GPUTAP_PRELOAD";
 inline constexpr const char* lone_recorder_verb = "record-one";
 
 struct Hello {

@@ -83,7 +83,12 @@ int compare(const char* a, const char* b) {
   return static_cast<unsigned char>(*a) - static_cast<unsigned char>(*b);
 }
 
+constinit std::atomic<Binding*> enlisted{nullptr};
+
 Binding* binding_for(const char* name) {
+  for (Binding* binding = enlisted.load(); binding != nullptr; binding = binding->next_enlisted()) {
+    if (binding->wraps(name)) return binding;
+  }
   for (Binding* binding : std::span(__start_gputap_bindings, __stop_gputap_bindings)) {
     if (binding->wraps(name)) return binding;
   }
@@ -139,6 +144,11 @@ void* plain_dlsym(void* handle, const char* name) {
 }
 
 void* next_symbol(const char* name) { return plain_dlsym(RTLD_NEXT, name); }
+
+void Binding::enlist() {
+  next_enlisted_ = enlisted.load();
+  enlisted.store(this);
+}
 
 size_t Binding::find(const char* name) const {
   const Wrapper* end = wrappers_ + count_;

@@ -54,6 +54,10 @@ class Binding {
   // What the program should get for `function`, which a vendor's resolver returned for `name`.
   void* wrap_resolved(const char* name, void* function);
 
+  // Makes dlsym substitute for a binding that is not in the section below. One thread at a time.
+  void enlist();
+  Binding* next_enlisted() const { return next_enlisted_; }
+
   bool wraps(const char* name) const { return find(name) != count_; }
   // Answers dlsym for a name that this API wraps.
   void* look_up(void* handle, const char* name, const void* caller);
@@ -69,6 +73,7 @@ class Binding {
   std::atomic<void*> library_{nullptr};
   uintptr_t library_start_ = 0;
   uintptr_t library_size_ = 0;
+  Binding* next_enlisted_ = nullptr;
 };
 
 // Each API's generated file adds its binding to this section.

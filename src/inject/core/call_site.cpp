@@ -114,6 +114,10 @@ __attribute__((noinline)) Word call_site(unsigned depth) {
   return site;
 }
 
+Word call_site_at(const Word* return_address, unsigned depth) {
+  return site_from(return_address, depth);
+}
+
 void record_failure_site(unsigned depth) { record(wire::failure_site, {call_site(depth)}); }
 
 }  // namespace gputap::inject

@@ -8,6 +8,9 @@ namespace gputap::inject {
 // returns. Several frames are kept since the nearest are often a binding's or a library's.
 wire::Word call_site(unsigned depth);
 
+// The same from a return address on the stack outwards.
+wire::Word call_site_at(const wire::Word* return_address, unsigned depth);
+
 // Records the site of a call that is about to return an error.
 void record_failure_site(unsigned depth);
 

@@ -74,6 +74,11 @@ const char* preload_list(char* const* environment) {
   return entry != nullptr ? entry + preload_prefix.size() : "";
 }
 
+const char* our_preloads() {
+  const char* list = launch_variable(wire::preload_variable);
+  return list != nullptr ? list : saved.library;
+}
+
 size_t pointer_count(char* const* environment) {
   return entries_of(environment).size() + saved_entries().size() + 2;
 }
@@ -89,7 +94,7 @@ const char* launch_variable(const char* name) {
 
 size_t traced_environment_bytes(char* const* environment) {
   const size_t pointers = pointer_count(environment);
-  return pointers * sizeof(char*) + preload_prefix.size() + std::strlen(saved.library) +
+  return pointers * sizeof(char*) + preload_prefix.size() + std::strlen(our_preloads()) +
          std::strlen(preload_list(environment)) + 2;
 }
 
@@ -106,8 +111,8 @@ char* const* traced_environment(char* const* environment, void* memory) {
   const char* list = preload_list(environment);
   char* preload = reinterpret_cast<char*>(result + pointer_count(environment));
   char* end = std::ranges::copy(preload_prefix, preload).out;
-  if (!std::string_view(list).starts_with(saved.library)) {
-    end = stpcpy(stpcpy(end, saved.library), *list != '\0' ? ":" : "");
+  if (!std::string_view(list).starts_with(our_preloads())) {
+    end = stpcpy(stpcpy(end, our_preloads()), *list != '\0' ? ":" : "");
   }
   std::strcpy(end, list);
   for (const char* entry : entries_of(environment)) {

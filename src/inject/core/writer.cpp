@@ -6,6 +6,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
+
+#include "wire/tracer.h"
 
 namespace gputap::inject {
 namespace {
@@ -107,14 +110,15 @@ inline Word* put(Word* out, const Blob& blob) {
     *out = value;
   } else if (size != 0) {
     out[wire::words_for(size) - 1] = 0;
-    std::memcpy(out, blob.data, size);
+    __mempcpy(out, blob.data,
+              size);  // Sanitizers leave this one alone, and blame no overread on the program.
   }
   return out + wire::words_for(size);
 }
 
 __attribute__((always_inline)) inline void put(Word* out, uint32_t type, size_t total,
-                                               std::initializer_list<Word> words,
-                                               std::initializer_list<Blob> blobs) {
+                                               std::span<const Word> words,
+                                               std::span<const Blob> blobs) {
   *out++ = type | Word{total - wire::header_words} << 32;
   *out++ = wire::read_ticks(process.uses_tsc);
   for (const Word value : words) {
@@ -129,8 +133,8 @@ void count_lost(uint32_t type) {
 }
 
 __attribute__((noinline)) void record_in_fragments(uint32_t type, size_t total,
-                                                   std::initializer_list<Word> words,
-                                                   std::initializer_list<Blob> blobs) {
+                                                   std::span<const Word> words,
+                                                   std::span<const Blob> blobs) {
   const KeepErrno keep_errno;
   const size_t size = total * sizeof(Word);
   const wire::Pool* pool = attach();
@@ -158,9 +162,8 @@ std::atomic<Word>& memory_slot(Word key) {
   return found != set + ways ? *found : set[key % ways];
 }
 
-}  // namespace
-
-void record(uint32_t type, std::initializer_list<Word> words, std::initializer_list<Blob> blobs) {
+__attribute__((always_inline)) inline void append(uint32_t type, std::span<const Word> words,
+                                                  std::span<const Blob> blobs) {
   size_t total = wire::header_words + words.size();
   for (const Blob& blob : blobs) total += 1 + wire::words_for(blob.size());
   if (stream.writing) [[unlikely]] {
@@ -184,6 +187,17 @@ void record(uint32_t type, std::initializer_list<Word> words, std::initializer_l
   }
   std::atomic_signal_fence(std::memory_order_seq_cst);
   stream.writing = false;
+}
+
+}  // namespace
+
+void record(uint32_t type, std::initializer_list<Word> words, std::initializer_list<Blob> blobs) {
+  append(type, words, blobs);
+}
+
+GPUTAP_EXPORT void gputap_record(uint32_t type, const Word* words, size_t word_count,
+                                 const GputapBlob* blobs, size_t blob_count) {
+  append(type, {words, word_count}, {reinterpret_cast<const Blob*>(blobs), blob_count});
 }
 
 void record_span(const wire::DeviceSpan& span) {
