@@ -41,6 +41,7 @@ void members(Object& object, Visit visit) {
     MEMBER(command_word), MEMBER(launch_word), MEMBER(entry_words), MEMBER(status_word);
     MEMBER(bytes_word), MEMBER(exit_words), MEMBER(status), MEMBER(creates), MEMBER(parent),
         MEMBER(retains);
+    MEMBER(result_capture), MEMBER(takes_more);
     MEMBER(releases), MEMBER(builds), MEMBER(queue), MEMBER(writes), MEMBER(reads), MEMBER(offset),
         MEMBER(written_word), MEMBER(work);
   }
@@ -78,6 +79,7 @@ bool is_consistent(const Function& function, int type_count) {
   const Function& f = function;
   return std::ranges::all_of(f.parameters, parameter_is_consistent) && f.entry_words >= count &&
          f.exit_words >= 1 && all_below({f.result_type, f.status_type}, type_count) &&
+         (f.result_capture == Capture::plain || f.result_type != none) &&
          (f.status_word == none) == (f.status_type == none) &&
          all_below({f.site_word, f.command_word, f.launch_word}, f.entry_words) &&
          all_below({f.status_word, f.bytes_word, f.written_word}, f.exit_words) &&

@@ -46,8 +46,11 @@ struct Function {
   std::string name;
   std::vector<Parameter> parameters;
   int result_type = none;
+  // `text` or `value` if the exit ends with a blob for the result.
+  Capture result_capture = Capture::plain;
   int status_type = none;
   bool fails_with_null = false;
+  bool takes_more = false;  // It has further arguments, which are not recorded.
 
   int site_word = none;  // In the entry.
   int command_word = none;

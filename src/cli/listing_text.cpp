@@ -219,6 +219,7 @@ class TextFormat final : public LineFormat {
         pending += std::exchange(separator, ", ") + parameter.name + '=';
       labels.push_back(printable(std::exchange(pending, "")));
     }
+    if (function.takes_more) pending.append(separator).append("...");
     labels.push_back(printable(pending) + ')');
     return labels;
   }

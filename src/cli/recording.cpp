@@ -109,11 +109,14 @@ Recorded record_command(const RecordingOptions& options) {
   } catch (const SystemError& error) {
     return cannot_run(error);
   }
+  const Tracers tracers(options.apis, recorded.executable, options.quiet);
+  recorded.has_apis = !tracers.libraries().empty();
   std::optional<record::RecorderProcess> recorder;
   record::Variables variables;
   if (recorded.path = create_trace(options, session); !recorded.path.empty()) {
     session.trace = fs::absolute(recorded.path);
-    variables = record::tracing_variables(session);
+    tracers.describe_in(recorded.path);
+    variables = record::tracing_variables(session, tracers.libraries());
     recorder.emplace(session);
   }
   // Starting the command leaves our own standard output at /dev/null.
@@ -147,9 +150,10 @@ std::string why_nothing_was_recorded(const Recorded& recorded) {
   // A process that cannot reach our recorder has had one of its own.
   if (recorded.outcome.processes != 0 || !trace::Directory(recorded.path).processes().empty())
     return "";
+  const std::string nor_apis = recorded.has_apis ? " or a library given to --api" : "";
   const std::string obstacle = record::why_untraceable(recorded.executable);
   return "nothing was recorded: " +
-         (obstacle.empty() ? "the command never called a GPU API"
+         (obstacle.empty() ? "the command never called a GPU API" + nor_apis
                            : printable(recorded.executable.native()) + ' ' + obstacle);
 }
 

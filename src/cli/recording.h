@@ -1,6 +1,7 @@
 // Recording a command, for `run` and `check`.
 #pragma once
 
+#include "cli/api_options.h"
 #include "cli/verb.h"
 #include "record/recorder.h"
 
@@ -17,6 +18,7 @@ struct RecordingOptions {
   std::vector<std::string> types;
   std::string capture_limit;
   bool allows_infinity = false;
+  ApiOptions apis;
   std::vector<std::string> command;
 
   enum class Output { commands, shared, ours };
@@ -34,6 +36,7 @@ struct Recorded {
   std::filesystem::path path;  // Empty if there was no room for a trace.
   std::filesystem::path executable;
   record::Outcome outcome;
+  bool has_apis = false;
 };
 
 // Says what goes wrong with recording itself. Signals stay blocked afterwards.

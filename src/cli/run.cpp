@@ -64,6 +64,7 @@ Verb run_verb() {
       [settings] { return run(*settings); },
       &settings->recording.command};
   settings->recording.add_to(verb.options);
+  settings->recording.apis.add_to(verb.options);
   return verb;
 }
 

@@ -40,6 +40,7 @@ Verb replay_verb();
 Verb export_verb();
 Verb att_verb();
 Verb kernels_verb();
+Verb shim_verb();
 Verb doctor_verb();
 Verb record_one_verb();
 

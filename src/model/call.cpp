@@ -28,11 +28,13 @@ Argument DeviceWork::argument(size_t index) const {
 
 Blob Call::blob(int parameter) const {
   const auto& parameters = function->parameters;
-  const bool output = parameters[parameter].is_output();
+  const bool is_result = parameter == apigen::the_result;
+  if (is_result && function->result_capture == apigen::Capture::plain) return {};
+  const bool output = is_result || parameters[parameter].is_output();
   if (!output && !parameters[parameter].is_input()) return {};
   trace::BlobReader blobs =
       output ? exit.blobs_after(function->exit_words) : entry.blobs_after(function->entry_words);
-  for (int i = 0; i < parameter; ++i) {
+  for (int i = 0; i < (is_result ? std::ssize(parameters) : parameter); ++i) {
     if (output ? parameters[i].is_output() : parameters[i].is_input()) blobs.next();
   }
   return blobs.next();

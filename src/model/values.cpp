@@ -4,6 +4,8 @@
 
 #include <bit>
 
+#include "binary/bytes.h"
+
 namespace gputap::model {
 namespace {
 
@@ -70,7 +72,10 @@ void Values::value(const Type& type, std::string_view bytes) {
         value(field.type, bytes.substr(std::min<size_t>(field.offset, size), field.type.size));
       }
       return sink_.end_struct();
-    case Type::Kind::opaque: break;
+    case Type::Kind::opaque:
+      if (api_ == nullptr || !type.name.ends_with("long double") || size != sizeof(long double))
+        break;
+      return sink_.real(static_cast<double>(binary::load<long double>(bytes)));
   }
   raw(bytes);
 }
@@ -115,6 +120,9 @@ void Values::handle(Word handle) {
 
 void Values::pointer(const Type& type, Word address) {
   if (address == 0) return sink_.null();
+  for (const auto& [name, value] : type.enumerators) {
+    if (static_cast<Word>(value) == address) return sink_.symbol(name);
+  }
   if (api_ != nullptr && api_->handles.contains(type.name)) return handle(address);
   uint64_t offset = 0;
   if (const Object* memory = playback_.objects().by_address(address, offset)) {
@@ -192,11 +200,19 @@ void Values::call_argument(const Call& call, int index) {
 
 void Values::result(const Call& call) {
   api_ = call.api;
-  word(call.function->result_type, call.word(apigen::the_result));
+  const apigen::Function& function = *call.function;
+  const Blob blob = call.blob(apigen::the_result);
+  if (!blob.present) return word(function.result_type, call.word(apigen::the_result));
+  if (function.result_capture == Capture::text) return sink_.string(blob.bytes, blob.cut);
+  value(api_->types[function.result_type], blob.bytes);
 }
 
 void Values::status(const Call& call) {
   api_ = call.api;
+  // A result of zero can be a failure, which the status word cannot hold.
+  if (call.function->status == apigen::none && call.word(apigen::the_result) == 0) {
+    return word(call.function->status_type, 0);
+  }
   word(call.function->status_type, call.status());
 }
 

@@ -57,10 +57,14 @@ fs::path injected_library() {
   return library;
 }
 
-Variables tracing_variables(const Session& session) {
+Variables tracing_variables(const Session& session, const std::vector<fs::path>& tracers) {
   const std::string library = preloadable(injected_library());
+  std::string preloads;
+  for (const fs::path& tracer : tracers) preloads += preloadable(tracer).native() + ':';
+  preloads += library;
   return {{"CUDA_INJECTION64_PATH", unless_set(library, "CUDA_INJECTION64_PATH")},
-          {"LD_PRELOAD", prepended(library, "LD_PRELOAD")},
+          {"LD_PRELOAD", prepended(preloads, "LD_PRELOAD")},
+          {wire::preload_variable, preloads},
           // AddressSanitizer otherwise refuses to run after another preload.
           {"ASAN_OPTIONS", prepended("verify_asan_link_order=0", "ASAN_OPTIONS")},
           {"NVTX_INJECTION64_PATH", unless_set(library, "NVTX_INJECTION64_PATH")},

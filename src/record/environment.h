@@ -9,8 +9,9 @@ namespace gputap::record {
 
 using Variables = std::map<std::string, std::string>;
 
-// The variables that must change for a command to be traced.
-Variables tracing_variables(const Session& session);
+// The variables that must change for a command to be traced, with `tracers` for further libraries.
+Variables tracing_variables(const Session& session,
+                            const std::vector<std::filesystem::path>& tracers = {});
 
 // The set variables that choose devices or change how GPU runtimes behave.
 Variables relevant_variables();

@@ -4,6 +4,8 @@
 #include <set>
 
 #include "support/error.h"
+#include "support/file.h"
+#include "support/text.h"
 
 namespace gputap::apigen {
 namespace {
@@ -12,7 +14,47 @@ using binary::clang::children;
 using binary::clang::take;
 using binary::clang::TranslationUnit;
 
-const char* const main_file = "gputap-api.c";
+// With what stands in extern "C" blocks and namespaces.
+std::vector<CXCursor> declarations_in(CXCursor scope) {
+  std::vector<CXCursor> all;
+  for (const CXCursor cursor : children(scope)) {
+    const bool nests = cursor.kind == CXCursor_LinkageSpec || cursor.kind == CXCursor_Namespace;
+    std::ranges::copy(nests ? declarations_in(cursor) : std::vector{cursor},
+                      std::back_inserter(all));
+  }
+  return all;
+}
+
+// An error in our own main file is a missing header, or one that stops too soon.
+[[noreturn]] void reject(const std::vector<std::string>& errors, const Overlay& overlay) {
+  const std::string& first = errors.front();
+  const bool is_missing = first.ends_with("file not found");
+  const char* advice = is_missing ? "; say where it is with -I or --pkg-config" : "";
+  if (!first.starts_with(main_file)) throw Error("{}{}", first, advice);
+  const std::string cause = first.substr(first.find("error: ") + 7);
+  if (is_missing) throw Error("{}{}", cause, advice);
+  const std::string& last = overlay.headers.back();
+  std::string text = last.starts_with('/') ? read_file(last) : "";
+  text.resize(text.find_last_not_of(" \t\r\n") + 1);
+  throw Error("{}:{}: error: the file ends inside a declaration: {}", last,
+              std::ranges::count(text, '\n') + 1, cause);
+}
+
+std::string type_of_probe(CXCursor probe) {
+  const std::string type = take(clang_getTypeSpelling(clang_getCursorType(probe)));
+  return type.substr(type.starts_with("const ") ? 6 : 0);
+}
+
+std::string variable_in(CXCursor expression) {
+  const CXCursor target = clang_getCursorReferenced(expression);
+  if (expression.kind == CXCursor_DeclRefExpr && target.kind == CXCursor_VarDecl) {
+    return take(clang_getCursorSpelling(target));
+  }
+  for (const CXCursor child : children(expression)) {
+    if (std::string name = variable_in(child); !name.empty()) return name;
+  }
+  return "";
+}
 
 // The text of the nearest comment that starts a line above `offset`, within one line.
 std::string heading_above(std::string_view file, size_t offset) {
@@ -42,12 +84,13 @@ std::string lower_case(std::string text) {
   return text;
 }
 
-Header::Header(const Overlay& overlay, std::vector<std::string> compiler_arguments)
-    : includes_(include_lines(overlay.headers)),
+Header::Header(const Overlay& overlay, std::vector<std::string> compiler_arguments,
+               const std::string& prelude)
+    : includes_(prelude + include_lines(overlay.headers)),
       arguments_(std::move(compiler_arguments)),
       unit_(main_file, arguments_, {{main_file, includes_}}),
-      top_level_(children(unit_.root())) {
-  if (const auto errors = unit_.errors(); !errors.empty()) throw Error("{}", errors.front());
+      top_level_(declarations_in(unit_.root())) {
+  if (const auto errors = unit_.errors(); !errors.empty()) reject(errors, overlay);
   std::vector<CXCursor> macros;
   std::set<std::string> seen;
   for (const CXCursor cursor : top_level_) {
@@ -57,12 +100,16 @@ Header::Header(const Overlay& overlay, std::vector<std::string> compiler_argumen
     } else if (cursor.kind == CXCursor_MacroDefinition) {
       if (!clang_Cursor_isMacroFunctionLike(cursor) && !name.starts_with('_'))
         macros.push_back(cursor);
-    } else if (cursor.kind == CXCursor_FunctionDecl && matches(overlay.functions, name) &&
-               !matches(overlay.skip, name) && seen.insert(name).second) {
-      read_function(cursor);
+    } else if (cursor.kind == CXCursor_FunctionDecl &&
+               seen.insert(take(clang_Cursor_getMangling(cursor))).second) {
+      all_functions_.push_back(cursor);
+      if (matches(overlay.functions, name) && !matches(overlay.skip, name)) read_function(cursor);
     }
   }
-  read_constants(macros);
+  const bool has_use_for_constants = overlay.constants_follow_comments ||
+                                     !overlay.constants.empty() || !overlay.selected.empty() ||
+                                     !overlay.handles.empty();
+  if (has_use_for_constants) read_constants(macros, overlay);
   std::ranges::sort(functions_, {}, &Declaration::name);
 }
 
@@ -71,6 +118,10 @@ void Header::read_function(CXCursor cursor) {
     // A declaration with empty parentheses counts as variadic, and takes nothing.
     if (clang_getCursorType(cursor).kind != CXType_FunctionNoProto) return;
   }
+  functions_.push_back(declaration_of(cursor));
+}
+
+Declaration declaration_of(CXCursor cursor) {
   Declaration function{take(clang_getCursorSpelling(cursor)), clang_getCursorResultType(cursor)};
   for (int i = 0; i < clang_Cursor_getNumArguments(cursor); ++i) {
     const CXCursor parameter = clang_Cursor_getArgument(cursor, i);
@@ -78,11 +129,21 @@ void Header::read_function(CXCursor cursor) {
     function.parameter_names.push_back(name.empty() ? fmt::format("arg{}", i) : name);
     function.parameter_types.push_back(clang_getCursorType(parameter));
   }
-  functions_.push_back(std::move(function));
+  auto& names = function.parameter_names;
+  for (std::string& name : names) {
+    while (std::ranges::count(names, name) > 1) name += '_';
+  }
+  return function;
+}
+
+void Header::read_handle(CXCursor probe, const std::string& name, std::optional<int64_t> value) {
+  const std::string symbol = value ? "" : variable_in(probe);
+  if (!value && symbol.empty()) return;
+  named_handles_.push_back({type_of_probe(probe), {name, value.value_or(0)}, symbol});
 }
 
 // libclang evaluates declarations but not macros, so each macro becomes a declaration.
-void Header::read_constants(const std::vector<CXCursor>& macros) {
+void Header::read_constants(const std::vector<CXCursor>& macros, const Overlay& overlay) {
   std::string source = includes_;
   for (size_t i = 0; i < macros.size(); ++i) {
     source += fmt::format("static const __auto_type gputap_{} = ({});\n", i,
@@ -94,9 +155,17 @@ void Header::read_constants(const std::vector<CXCursor>& macros) {
   for (const CXCursor cursor : children(values.root())) {
     const std::string name = take(clang_getCursorSpelling(cursor));
     if (cursor.kind != CXCursor_VarDecl || !name.starts_with("gputap_")) continue;
+    const auto index = parse_number<size_t>(name.substr(name.find('_') + 1));
+    if (!index) continue;
     CXEvalResult result = clang_Cursor_Evaluate(cursor);
+    const CXCursor macro = macros.at(*index);
+    if (overlay.is_tracer() && overlay.handles.contains(type_of_probe(cursor))) {
+      const bool is_number = result != nullptr && clang_EvalResult_getKind(result) == CXEval_Int;
+      read_handle(cursor, take(clang_getCursorSpelling(macro)),
+                  is_number ? std::optional<int64_t>(clang_EvalResult_getAsLongLong(result))
+                            : std::nullopt);
+    }
     if (result == nullptr) continue;
-    const CXCursor macro = macros.at(std::stoul(name.substr(name.find('_') + 1)));
     CXFile file = nullptr;
     unsigned offset = 0;
     clang_getFileLocation(clang_getCursorLocation(macro), &file, nullptr, nullptr, &offset);
@@ -108,6 +177,12 @@ void Header::read_constants(const std::vector<CXCursor>& macros) {
            heading_above({text, size}, offset)});
     }
     clang_EvalResult_dispose(result);
+  }
+  std::ranges::sort(named_handles_, {}, [](const NamedHandle& handle) {
+    return std::tie(handle.type, handle.enumerator.name);
+  });
+  for (size_t i = 0; i < named_handles_.size(); ++i) {
+    if (!named_handles_[i].symbol.empty()) named_handles_[i].enumerator.value = i + 1;
   }
 }
 

@@ -12,10 +12,10 @@
 namespace gputap::apigen {
 namespace {
 
-const std::set<std::string_view> rule_settings{"creates", "parent", "retains", "releases", "builds",
-                                               "queue",   "work",   "bytes",   "command",  "launch",
-                                               "site",    "before", "call",    "after",    "fails",
-                                               "writes",  "reads",  "offset",  "written"};
+const std::set<std::string_view> rule_settings{
+    "creates", "parent",  "retains", "releases", "builds",  "queue", "work",
+    "bytes",   "command", "launch",  "site",     "before",  "call",  "after",
+    "fails",   "writes",  "reads",   "offset",   "written", "result"};
 
 [[noreturn]] void reject(const toml::source_region& where, std::string_view problem) {
   throw Error("{}:{}: {}; docs/overlays.md lists the keys", where.path ? *where.path : "",
@@ -63,7 +63,8 @@ Container table_of(const toml::node& node, Read read) {
 using TextTable = std::map<std::string, std::string>;
 
 Rule read_rule(const toml::node& node) {
-  Rule rule;
+  Rule rule{fmt::format("{}:{}", node.source().path ? *node.source().path : "",
+                        node.source().begin.line)};
   for_each_key(node, [&](const std::string& key, const toml::node& value) {
     if (key == "functions")
       rule.functions = texts(value);
@@ -105,6 +106,12 @@ bool read_key(Overlay& overlay, const std::string& key, const toml::node& value)
     overlay.style = text(value);
   else if (key == "headers")
     overlay.headers = texts(value);
+  else if (key == "library")
+    overlay.libraries = texts(value);
+  else if (key == "pkg_config")
+    overlay.packages = texts(value);
+  else if (key == "defines")
+    overlay.defines = texts(value);
   else if (key == "hooks")
     overlay.hooks = text(value);
   else if (key == "functions")
@@ -142,6 +149,12 @@ bool matches(const Patterns& patterns, const std::string& name) {
   });
 }
 
+bool Rule::applies_to(const std::string& function, const std::vector<std::string>& names) const {
+  return matches(functions, function) && std::ranges::all_of(having, [&](const std::string& name) {
+           return std::ranges::count(names, name) > 0;
+         });
+}
+
 std::string Rule::setting(const std::string& key) const {
   const auto found = settings.find(key);
   return found != settings.end() ? found->second : "";
@@ -149,13 +162,17 @@ std::string Rule::setting(const std::string& key) const {
 
 Rule Overlay::rule_for(const std::string& function,
                        const std::vector<std::string>& parameters) const {
-  const auto has = [&](const std::string& name) {
-    return std::ranges::count(parameters, name) > 0;
-  };
   Rule merged;
   for (auto rule = rules.rbegin(); rule != rules.rend(); ++rule) {
-    if (!matches(rule->functions, function) || !std::ranges::all_of(rule->having, has)) continue;
+    if (!rule->applies_to(function, parameters)) continue;
     merged.parameters.insert(rule->parameters.begin(), rule->parameters.end());
+    for (const auto& [pattern, annotation] : rule->parameters) {
+      for (const std::string& name : parameters) {
+        if (fnmatch(pattern.c_str(), name.c_str(), 0) == 0)
+          merged.parameters.emplace(name, annotation);
+      }
+    }
+    merged.place += (merged.place.empty() ? "" : ", ") + rule->place;
     merged.pass.insert(rule->pass.begin(), rule->pass.end());
     merged.settings.insert(rule->settings.begin(), rule->settings.end());
   }

@@ -13,20 +13,25 @@ using Patterns = std::vector<std::string>;
 bool matches(const Patterns& patterns, const std::string& name);
 
 struct Rule {
+  std::string place;  // "FILE:LINE", for messages.
   Patterns functions{"*"};
   std::vector<std::string> having;  // Parameters that a function must have.
   std::map<std::string, std::string> parameters;
   std::map<std::string, std::string> pass;
   std::map<std::string, std::string> settings;  // All other keys: creates, bytes, after, ...
 
+  bool applies_to(const std::string& function, const std::vector<std::string>& names) const;
   std::string setting(const std::string& key) const;
 };
 
 struct Overlay {
   std::string name;
   uint32_t id = 0;
-  std::string style;  // "wrappers", or "cupti" for callbacks.
+  std::string style;  // "wrappers", "cupti" for callbacks, or "c" for a tracer of its own.
   std::vector<std::string> headers;
+  std::vector<std::string> libraries;  // These two list alternatives: the first found holds.
+  std::vector<std::string> packages;
+  std::vector<std::string> defines;
   std::string hooks;
   Patterns functions{"*"};
   Patterns skip;
@@ -42,6 +47,7 @@ struct Overlay {
   std::vector<std::pair<std::string, Patterns>> selected;
   std::vector<Rule> rules;
 
+  bool is_tracer() const { return style == "c"; }
   // All the rules that apply to a function, merged.
   Rule rule_for(const std::string& function, const std::vector<std::string>& parameters) const;
 };

@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <regex>
 
+#include "apigen/generator/annotation.h"
+#include "apigen/generator/dialect.h"
 #include "apigen/generator/type_table.h"
 #include "support/error.h"
 
@@ -13,53 +14,16 @@ namespace {
 
 using binary::clang::take;
 
-// A pointer to anything larger is recorded as an address, unless the overlay asks for more.
-constexpr long long largest_inferred = 512;
-
-struct Annotation {
-  Capture capture = Capture::plain;
-  std::string count;
-  bool always = false;
-  std::string condition;
-  std::string element;
-  std::string selector;
-  std::string constants;
-};
-
-Annotation parse_annotation(const std::string& text) {
-  static const std::regex grammar(
-      R"((plain|text|pairs|in|out)?(?:\[(.*)\])?( always(?: when (\w+))?)?)"
-      R"((?: of (\w+))?(?: by (\w+))?(?: ?as (.+))?)");
-  std::smatch parts;
-  if (!std::regex_match(text, parts, grammar)) throw Error("cannot read the annotation '{}'", text);
-  const bool one = !parts[2].matched || parts[2] == "1";
-  Annotation annotation{
-      Capture::plain, one ? "1" : parts[2].str(), parts[3].matched, parts[4], parts[5], parts[6],
-      parts[7]};
-  if (parts[1] == "text") annotation.capture = Capture::text;
-  if (parts[1] == "pairs") annotation.capture = Capture::pairs;
-  if (parts[1] == "in") annotation.capture = one ? Capture::in_one : Capture::in_array;
-  if (parts[1] == "out") annotation.capture = one ? Capture::out_one : Capture::out_array;
-  return annotation;
-}
-
-// What a pointer or array parameter refers to, with its typedef kept. Invalid for other types.
-CXType target_of(CXType type) {
-  for (const CXType form : {type, clang_getCanonicalType(type)}) {
-    if (form.kind == CXType_Pointer) return clang_getPointeeType(form);
-    if (form.kind == CXType_IncompleteArray) return clang_getArrayElementType(form);
-  }
-  return {CXType_Invalid};
-}
-
 class Planner {
  public:
   Planner(const Overlay& overlay, TypeTable& types, const Declaration& declaration, uint32_t index)
       : overlay_(overlay),
+        code_(overlay.is_tracer() ? c_dialect : cpp_dialect),
         types_(types),
         index_(index),
         plan{declaration, overlay.rule_for(declaration.name, declaration.parameter_names)} {
     function.name = declaration.name;
+    function.takes_more = declaration.is_untyped;
     for (const std::string& name : declaration.parameter_names) {
       plan.variables.push_back(name == "result" || name == "succeeded" ? name + "_" : name);
     }
@@ -93,18 +57,11 @@ class Planner {
     return found - names.begin();
   }
 
-  std::string infer_annotation(CXType type) const {
-    const CXType target = clang_getCanonicalType(target_of(type));
-    if (types_.is_handle(type) || target.kind == CXType_Invalid) return "plain";
-    const bool is_const = clang_isConstQualifiedType(target) != 0;
-    if (target.kind == CXType_Char_S && is_const) return "text";
-    const long long size = clang_Type_getSizeOf(target);
-    if (size <= 1 || size > largest_inferred) return "plain";
-    return is_const ? "in" : "out";
-  }
-
-  Annotation annotation_for(const std::string& name, CXType type) const {
+  Annotation annotation_for(size_t index) const {
+    const std::string& name = plan.declaration.parameter_names[index];
+    const CXType type = plan.declaration.parameter_types[index];
     if (name == overlay_.status_parameter) return parse_annotation("plain always");
+    if (types_.is_handle(type)) return {};
     const auto given = plan.rule.parameters.find(name);
     if (given != plan.rule.parameters.end()) {
       Annotation annotation = parse_annotation(given->second);
@@ -113,33 +70,43 @@ class Planner {
         return annotation;
       }
     }
-    return parse_annotation(infer_annotation(type));
+    return infer_annotation(plan.declaration, index, overlay_.is_tracer());
   }
 
   void add_parameter(size_t index) {
     const std::string& name = plan.declaration.parameter_names[index];
     const std::string& variable = plan.variables[index];
     const CXType type = plan.declaration.parameter_types[index];
-    const Annotation annotation = annotation_for(name, type);
+    Annotation annotation = annotation_for(index);
+    // By the time that such a function returns, its arguments are gone.
+    if (function.takes_more && Parameter{.capture = annotation.capture}.is_output())
+      annotation = {};
     const bool plain = annotation.capture == Capture::plain;
     Parameter parameter{name, binary::clang::spelling(type),
-                        types_.add(type, plain ? annotation.constants : ""), annotation.capture};
-    if (clang_Type_getSizeOf(type) > static_cast<long long>(sizeof(wire::Word))) {
+                        types_.add(type, plain ? annotation.constants : "", true),
+                        annotation.capture};
+    if (!decays(type) && clang_Type_getSizeOf(type) > static_cast<long long>(sizeof(wire::Word))) {
       parameter.capture = Capture::value;
-      entry_blobs_.push_back(fmt::format("own_bytes(&{0}, sizeof {0})", variable));
+      entry_blobs_.push_back(whole(variable));
     } else if (annotation.capture == Capture::text) {
-      entry_blobs_.push_back(fmt::format("checked_text({})", variable));
+      entry_blobs_.push_back(fmt::format("{}({})", code_.text, variable));
     } else if (!plain) {
       capture_target(parameter, variable, target_of(type), annotation);
     }
     entry_words_.push_back(parameter.capture == Capture::value ? "0"
-                                                               : fmt::format("word({})", variable));
+                                                               : recorded_word(variable, type));
     if (annotation.always) {
       plan.supply_outputs += fmt::format(
-          "  {1} gputap_{0}{{}};\n  if ({0} == nullptr && {2}) {0} = &gputap_{0};\n", variable,
-          code_for(target_of(type)), annotation.condition.empty() ? "true" : annotation.condition);
+          "  __typeof__(*{0}) gputap_own_{0};\n  __builtin_memset(&gputap_own_{0}, 0, sizeof "
+          "*{0});\n"
+          "  if (!{0} && {1}) {0} = &gputap_own_{0};\n",
+          variable, annotation.condition.empty() ? "1" : annotation.condition);
     }
     function.parameters.push_back(std::move(parameter));
+  }
+
+  std::string whole(const std::string& variable) const {
+    return fmt::format("{0}(&{1}, sizeof {1})", code_.own_bytes, variable);
   }
 
   void capture_target(Parameter& parameter, const std::string& variable, CXType target,
@@ -147,18 +114,20 @@ class Planner {
     const bool retyped = !annotation.element.empty();
     parameter.element =
         retyped ? types_.add(annotation.element) : types_.add(target, annotation.constants);
+    if (!retyped && clang_Type_getSizeOf(target) < 0) parameter.element = none;
     parameter.selector = index_of(annotation.selector);
     const std::string unit =
         parameter.element == none
             ? "1"
             : fmt::format("sizeof({})", retyped ? annotation.element : "*" + variable);
-    const std::string blob =
-        annotation.capture == Capture::pairs
-            ? fmt::format("checked_pairs({})", variable)
-            : fmt::format("checked_bytes({}, size_t({}) * {})", variable, annotation.count, unit);
+    const std::string blob = annotation.capture == Capture::pairs
+                                 ? fmt::format("{}({})", code_.pairs, variable)
+                                 : fmt::format("{}({}, (size_t)({}) * {})", code_.bytes, variable,
+                                               annotation.count, unit);
     if (parameter.is_output()) {
       // The count may read an output that is supplied only along with this one.
-      exit_blobs_.push_back(fmt::format("succeeded && {} ? {} : Blob{{}}", variable, blob));
+      exit_blobs_.push_back(
+          fmt::format("succeeded && {} ? {} : {}", variable, blob, code_.no_blob));
     } else {
       entry_blobs_.push_back(blob);
     }
@@ -167,8 +136,18 @@ class Planner {
   void add_roles() {
     const Rule& rule = plan.rule;
     const CXType result = plan.declaration.result;
-    const bool returns_status = std::ranges::count(overlay_.status_types, typedef_name(result)) > 0;
-    function.result_type = returns_status ? types_.add_status(result) : types_.add(result);
+    const bool returns_status =
+        std::ranges::count(overlay_.status_types, binary::clang::spelling(result)) > 0 ||
+        (overlay_.is_tracer() && overlay_.status_types.empty() && looks_like_status(result));
+    const Annotation annotation = parse_annotation(rule.setting("result"));
+    function.result_type = returns_status && annotation.constants.empty()
+                               ? types_.add_status(result)
+                               : types_.add(result, annotation.constants);
+    const bool is_text = rule.setting("result").empty() ? overlay_.is_tracer() && is_string(result)
+                                                        : annotation.capture == Capture::text;
+    if (is_text && target_of(result).kind == CXType_Invalid)
+      throw Error("the result is no pointer");
+    if (is_text) function.result_capture = Capture::text;
     function.creates = index_of(rule.setting("creates"));
     if (returns_status) {
       function.status_type = function.result_type;
@@ -188,67 +167,88 @@ class Planner {
 
   static int append(std::vector<std::string>& words, const std::string& code) {
     if (code.empty()) return none;
-    words.push_back(fmt::format("Word({})", code));
+    words.push_back(fmt::format("(uint64_t)({})", code));
     return words.size() - 1;
   }
 
-  static std::string record_call(uint32_t type, const std::vector<std::string>& words,
-                                 const std::vector<std::string>& blobs) {
-    return fmt::format("  record({:#x}, {{{}}}, {{{}}});\n", type, fmt::join(words, ", "),
-                       fmt::join(blobs, ", "));
+  std::string word(const std::string& value) const {
+    return fmt::format("{}({})", code_.word, value);
+  }
+
+  std::string recorded_word(const std::string& value, CXType type) const {
+    const auto [first, end] = types_.variables_for(type);
+    return first == end ? word(value)
+                        : fmt::format("gputap_named({}, {}, {})", word(value), first, end);
   }
 
   void plan_entry() {
     std::string site = plan.rule.setting("site");
     const bool wants_site =
         function.creates != none || function.builds != none || function.work != wire::Work::none;
-    if (site.empty() && wants_site) site = "call_site(site_depth)";
+    if (site.empty() && wants_site && !function.takes_more) site = code_.site;
     function.site_word = append(entry_words_, site);
     function.command_word = append(entry_words_, plan.rule.setting("command"));
     function.launch_word = append(entry_words_, plan.rule.setting("launch"));
     function.entry_words = entry_words_.size();
     plan.record_entry =
-        record_call(wire::entry_type(overlay_.id, index_), entry_words_, entry_blobs_);
+        code_.record(wire::entry_type(overlay_.id, index_), entry_words_, entry_blobs_);
   }
 
   void plan_exit() {
     const CXType result = plan.declaration.result;
     const bool fits = function.result_type != none && clang_Type_getSizeOf(result) <= 8;
-    if (!fits) function.result_type = none;
-    std::vector<std::string> words{fits ? "word(result)" : "0"};
-    std::string succeeded = function.status_word != none ? "word(result) == 0" : "true";
+    const std::string bits = word("result");
+    if (function.result_type != none && !fits) {
+      function.result_capture = Capture::value;
+      exit_blobs_.push_back(whole("result"));
+    } else if (function.result_capture == Capture::text) {
+      exit_blobs_.push_back(fmt::format("{}(result)", code_.text));
+    }
+    std::vector<std::string> words{fits ? recorded_word("result", result) : "0"};
+    std::string succeeded = function.status_word != none ? bits + " == 0" : "1";
     const auto& names = plan.declaration.parameter_names;
     if (const auto status = std::ranges::find(names, overlay_.status_parameter);
-        status != names.end()) {
+        status != names.end() && !function.takes_more) {
       function.status = status - names.begin();
       function.status_type =
           types_.add_status(target_of(plan.declaration.parameter_types[function.status]));
-      function.status_word = append(words, fmt::format("succeeded ? 0 : word(*{})", *status));
-      succeeded = fmt::format("word(result) != 0 || *{} == 0", *status);
+      function.status_word = append(words, "succeeded ? 0 : " + word('*' + *status));
+      // An OpenCL function that made an object may leave its status unset.
+      succeeded =
+          fmt::format("{}*{} == 0", overlay_.is_tracer() ? "" : bits + " != 0 || ", *status);
     } else if (function.creates == the_result) {
       function.fails_with_null = true;
-      succeeded = "word(result) != 0";
+      succeeded = bits + " != 0";
     }
     // Some statuses are answers: "not ready", or an earlier call's error.
     std::string failed = "!succeeded";
     if (const std::string fails = plan.rule.setting("fails"); !fails.empty()) {
-      if (function.status_word != 0) throw Error("'fails' needs a function that returns a status");
-      failed += fmt::format(" && ({})", fails);
-      function.status_word = append(words, failed + " ? word(result) : 0");
+      if (!fits || function.status != none)
+        throw Error("'fails' needs a result that is a number or a pointer");
+      if (function.status_word == 0 && !overlay_.is_tracer()) {
+        failed += fmt::format(" && ({})", fails);
+      } else {
+        succeeded = fmt::format("!({})", fails);
+      }
+      function.status_type = function.result_type;
+      function.fails_with_null = false;
+      function.status_word =
+          append(words, fmt::format("{0} ? ({1} ? {1} : INT64_MAX) : 0", failed, bits));
     }
     if (const std::string bytes = plan.rule.setting("bytes"); !bytes.empty()) {
       function.bytes_word = append(words, fmt::format("succeeded ? ({}) : 0", bytes));
     }
     function.written_word = append(words, plan.rule.setting("written"));
     function.exit_words = words.size();
-    plan.judge = fmt::format("  [[maybe_unused]] const bool succeeded = {};\n", succeeded);
-    if (function.site_word == none && succeeded != "true") {
-      plan.record_exit += fmt::format("  if ({}) record_failure_site(site_depth);\n", failed);
+    plan.judge = fmt::format("  __attribute__((unused)) const int succeeded = {};\n", succeeded);
+    if (function.site_word == none && succeeded != "1" && !function.takes_more) {
+      plan.record_exit += fmt::format("  if ({}) {};\n", failed, code_.failure_site);
     }
-    plan.record_exit += record_call(wire::exit_type(overlay_.id, index_), words, exit_blobs_);
+    plan.record_exit += code_.record(wire::exit_type(overlay_.id, index_), words, exit_blobs_);
   }
 
   const Overlay& overlay_;
+  const Dialect& code_;
   TypeTable& types_;
   uint32_t index_;
   std::vector<std::string> entry_words_;
@@ -277,7 +277,9 @@ Plan make_plan(const Header& header, const Overlay& overlay,
       plan.description.functions.push_back(std::move(planner.function));
       plan.functions.push_back(std::move(planner.plan));
     } catch (const Error& error) {
-      throw Error("in the rules for {}: {}", declaration.name, error.what());
+      throw Error("{}: in the rules for {}: {}; docs/overlays.md describes them",
+                  overlay.rule_for(declaration.name, declaration.parameter_names).place,
+                  declaration.name, error.what());
     }
   }
   for (const auto& [type, patterns] : overlay.selected) {

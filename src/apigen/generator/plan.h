@@ -6,7 +6,8 @@
 
 namespace gputap::apigen {
 
-// Pieces of C++, in which the parameters, `result` and `succeeded` are in scope.
+// Pieces of C++, or of C for a tracer, in which the parameters, `result` and `succeeded` are in
+// scope.
 struct FunctionPlan {
   Declaration declaration;
   Rule rule;

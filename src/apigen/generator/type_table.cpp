@@ -22,6 +22,13 @@ bool is_bit_set(CXType written) {
 
 }  // namespace
 
+bool decays(CXType type) {
+  const CXTypeKind kind = clang_getCanonicalType(type).kind;
+  return kind == CXType_ConstantArray || kind == CXType_IncompleteArray ||
+         kind == CXType_VariableArray || kind == CXType_FunctionProto ||
+         kind == CXType_FunctionNoProto;
+}
+
 std::string typedef_name(CXType type) {
   if (type.kind == CXType_Elaborated) type = clang_Type_getNamedType(type);
   return type.kind == CXType_Typedef ? take(clang_getTypedefName(type)) : "";
@@ -61,6 +68,14 @@ bool TypeTable::is_handle(CXType type) const {
   return overlay_.handles.contains(typedef_name(type));
 }
 
+std::pair<size_t, size_t> TypeTable::variables_for(CXType type) const {
+  const auto& all = header_.named_handles();
+  const auto run =
+      std::ranges::equal_range(all, typedef_name(type), {}, &Header::NamedHandle::type);
+  if (run.empty() || run.front().symbol.empty()) return {};
+  return {run.begin() - all.begin(), run.end() - all.begin()};
+}
+
 // Of several names for one value, the first stands.
 void TypeTable::name_values(Type& type, const std::string& group) const {
   const auto found = groups_.find(lower_case(group));
@@ -81,6 +96,9 @@ void TypeTable::refine(CXType written, Type& type) const {
       type.kind == Type::Kind::signed_integer || type.kind == Type::Kind::unsigned_integer;
   if (is_handle(written) || std::ranges::count(overlay_.addresses, name) > 0) {
     type = {Type::Kind::pointer, name, type.size};
+    for (const Header::NamedHandle& handle : header_.named_handles()) {
+      if (handle.type == name) type.enumerators.push_back(handle.enumerator);
+    }
   } else if (is_integer && !name.empty() && groups_.contains(lower_case(name))) {
     name_values(type, name);
     type.name = name;
@@ -96,10 +114,10 @@ int TypeTable::intern(const Type& type) {
   return entry->second;
 }
 
-int TypeTable::add(CXType type, const std::string& constants) {
+int TypeTable::add(CXType type, const std::string& constants, bool is_parameter) {
   const CXTypeKind kind = clang_getCanonicalType(type).kind;
-  if (kind == CXType_Void) return none;
-  if (kind == CXType_IncompleteArray || kind == CXType_FunctionProto) {
+  if (kind == CXType_Void || kind == CXType_Invalid) return none;
+  if (decays(type) && (kind != CXType_ConstantArray || is_parameter)) {
     return intern({Type::Kind::pointer, "void*", sizeof(void*)});
   }
   Type result =

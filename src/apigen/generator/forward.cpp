@@ -1,0 +1,37 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "apigen/generator/source_text.h"
+#include "apigen/generator/styles.h"
+#include "generated/templates.h"
+#include "support/error.h"
+
+namespace gputap::apigen {
+
+std::string forward_source(const UserApi& api, const Request& request) {
+  if (request.library.empty()) {
+    throw Error(
+        "--style forward needs the library to open; add --library, as in --library libz.so.1");
+  }
+  const std::string prefix =
+      request.prefix.empty() ? identifier_for(request.library) : request.prefix;
+  std::string variable = prefix + "_LIBRARY_PATH";
+  std::ranges::transform(variable, variable.begin(),
+                         [](unsigned char c) { return std::toupper(c); });
+  if (!request.path_variable.empty()) variable = request.path_variable;
+  std::string names;
+  std::string stubs;
+  for (size_t i = 0; i < api.functions.size(); ++i) {
+    names += fmt::format("    \"{}\",\n", api.functions[i].symbol);
+    stubs += fmt::format("SHIM_FORWARD(\"{}\", \"{}\");\n", api.functions[i].symbol, i);
+  }
+  return fill_in(templates::forward, {{"PREFIX", prefix},
+                                      {"VARIABLE", variable},
+                                      {"LIBRARY_IN_COMMENT", comment_text(request.library)},
+                                      {"LIBRARY", string_literal(request.library)},
+                                      {"NAMES", names},
+                                      {"STUBS", stubs}});
+}
+
+}  // namespace gputap::apigen
