@@ -142,7 +142,7 @@ def test_library_exports_only_what_it_intercepts():
     loader = exports("/usr/lib/x86_64-linux-gnu/libOpenCL.so.1")
     opencl = {name for name in ours if re.match("cl[A-Z]", name)}
     assert opencl == loader
-    other_apis = r"_*hip|_Z24hip|roctx|nvtx|Initialize[A-Z]|cu[A-Z]|cupti"
+    other_apis = r"_*hip|_Z24hip|roctx|nvtx|Initialize[A-Z]|cu[A-Z]|cupti|gputap_"
     assert {name for name in ours - opencl if not re.match(other_apis, name)} == set(
         "dlsym _exit _Exit execl execle execlp execv execve execveat execvp execvpe fexecve "
         "popen posix_spawn posix_spawnp system".split()

@@ -25,7 +25,7 @@ def generate(folder, overlay, status):
 def test_overlay_as_editors_save_it(tmp_path):
     generate(tmp_path, OVERLAY, 0)
     wrappers = (tmp_path / "wrappers.cpp").read_text()
-    assert "checked_bytes(values, size_t(count) * sizeof(*values))" in wrappers
+    assert "checked_bytes(values, (size_t)(count) * sizeof(*values))" in wrappers
     generate(tmp_path, "\ufeff# A comment\r\n" + OVERLAY.replace("\n", "\t\r\n\r\n"), 0)
     assert (tmp_path / "wrappers.cpp").read_text() == wrappers
 
