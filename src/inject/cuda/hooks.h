@@ -56,6 +56,8 @@ void launch_made(bool succeeded);
 
 // Code (kernels.cpp).
 
+// Before each call that may load a cubin, which is then tied to what the call returns.
+void loading_starts();
 // `image` is what the program passed, which may lie in the file that has the host side.
 void module_loaded(CUmodule module, const void* image);
 void library_loaded(CUlibrary library, const void* image);

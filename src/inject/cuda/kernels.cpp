@@ -3,6 +3,7 @@
 #include "inject/cuda/kernels.h"
 
 #include <cstdio>
+#include <optional>
 #include <utility>
 
 #include "inject/cuda/libraries.h"
@@ -15,8 +16,7 @@ constexpr size_t max_waiting_bytes = size_t{256} << 20;
 
 struct Cubin {
   uint32_t id;
-  pthread_t loader;
-  CUmodule module;  // Null until it is known.
+  const void* owner;  // Its module or library. Null until that is known.
   char* waiting;
   size_t size;
   Word digest;
@@ -35,6 +35,9 @@ constinit HandleMap<Known, 4096> functions;
 constinit HandleMap<std::atomic<const Kernel*>, 4096> kernels;  // By id.
 // Handles are reused after an unload, so each is then looked at afresh.
 constinit std::atomic<uint32_t> generation{1};
+// The cubin that this thread's present call has loaded, if any.
+constinit thread_local std::optional<uint32_t> just_loaded
+    __attribute__((tls_model("initial-exec")));
 
 void drop_copy(Cubin& cubin) {
   if (cubin.waiting != nullptr) waiting_bytes -= cubin.size;
@@ -49,30 +52,37 @@ Cubin* newest_cubin(Predicate predicate) {
   return nullptr;
 }
 
-// Just after a call that loads a module unless it is loaded already.
-void claim_cubin(CUmodule module) {
+void claim_cubin(const void* owner) {
+  const std::optional<uint32_t> id = std::exchange(just_loaded, std::nullopt);
   const Lock lock(cubins_lock);
-  if (newest_cubin([&](const Cubin& cubin) { return cubin.module == module; }) != nullptr) return;
-  Cubin* cubin =
-      newest_cubin([](const Cubin& c) { return pthread_equal(c.loader, pthread_self()) != 0; });
-  if (cubin != nullptr && cubin->module == nullptr) cubin->module = module;
+  if (Cubin* cubin = newest_cubin([id](const Cubin& c) { return c.id == id; }))
+    cubin->owner = owner;
 }
 
-Word record_cubin(CUmodule module, const char* symbol) {
+Word record_cubin(CUmodule module, CUlibrary library, const char* symbol) {
   const auto defines_symbol = [&](const Cubin& cubin) {
     return cubin.waiting != nullptr &&
            memmem(cubin.waiting, cubin.size, symbol, std::strlen(symbol) + 1) != nullptr;
   };
   const Lock lock(cubins_lock);
-  Cubin* cubin = newest_cubin(
-      [&](const Cubin& c) { return c.module == module && (c.digest != 0 || defines_symbol(c)); });
-  if (cubin == nullptr)
-    cubin = newest_cubin([&](const Cubin& c) { return c.module == nullptr && defines_symbol(c); });
+  Cubin* cubin = newest_cubin([&](const Cubin& c) {
+    return (c.owner == module && c.waiting == nullptr && c.digest != 0) ||
+           ((c.owner == module || (library != nullptr && c.owner == library)) && defines_symbol(c));
+  });
+  bool is_certain = true;
+  if (cubin == nullptr) {
+    const auto may_be_it = [&](const Cubin& c) { return c.owner == nullptr && defines_symbol(c); };
+    cubin = newest_cubin(may_be_it);
+    is_certain = cubin != nullptr && std::none_of(cubins.begin(), cubin, may_be_it);
+  }
   if (cubin == nullptr) cubin = newest_cubin(defines_symbol);
   if (cubin == nullptr) return 0;
-  cubin->module = module;
   if (cubin->digest == 0) cubin->digest = record_code(cubin->waiting, cubin->size);
-  drop_copy(*cubin);
+  // A template's kernel is in many cubins. Any serves for it, but not for the module's others.
+  if (is_certain) {
+    cubin->owner = module;
+    drop_copy(*cubin);
+  }
   return cubin->digest;
 }
 
@@ -107,7 +117,9 @@ CUfunction loaded_function(CUfunction function, CUlibrary* library) {
   auto* const handle = reinterpret_cast<CUkernel>(function);
   CUmodule module = nullptr;
   if (DRIVER(cuFuncGetModule)(&module, function) == CUDA_SUCCESS) return function;
+  loading_starts();
   if (DRIVER(cuKernelGetFunction)(&function, handle) != CUDA_SUCCESS) return nullptr;
+  function_loaded(function);
   DRIVER(cuKernelGetLibrary)(library, handle);
   return function;
 }
@@ -120,7 +132,7 @@ const Kernel* describe(CUfunction function, const char* symbol) {
   DRIVER(cuFuncGetName)(&symbol, function);
   if (symbol == nullptr) return nullptr;
 
-  const Word code = record_cubin(module, symbol);
+  const Word code = record_cubin(module, library, symbol);
   const Word id = digest(symbol, std::strlen(symbol), code);
   std::atomic<const Kernel*>* known = kernels.find_or_add(reinterpret_cast<void*>(id));
   if (known == nullptr || known->load() != nullptr)
@@ -158,11 +170,11 @@ const Kernel* kernel_for(CUfunction function, const char* symbol_hint) {
 }
 
 void cubin_loaded(const CUpti_ModuleResourceData& cubin) {
+  just_loaded = cubin.moduleId;
   const Lock lock(cubins_lock);
   const bool has_room = waiting_bytes + cubin.cubinSize <= max_waiting_bytes;
   auto* copy = static_cast<char*>(has_room ? std::malloc(cubin.cubinSize) : nullptr);
-  if (!cubins.append({cubin.moduleId, pthread_self(), nullptr, copy, cubin.cubinSize, 0}) ||
-      copy == nullptr) {
+  if (!cubins.append({cubin.moduleId, nullptr, copy, cubin.cubinSize, 0}) || copy == nullptr) {
     std::free(copy);
     return record_notice(
         "the program loaded too much device code to keep; some kernels lack names "
@@ -184,18 +196,22 @@ void cubin_unloading(uint32_t id) {
 
 void forget_handles() { generation.fetch_add(1); }
 
+void loading_starts() { just_loaded.reset(); }
+
 void module_loaded(CUmodule module, const void* image) {
   claim_cubin(module);
   if (const void** known = image != nullptr ? images.find_or_add(module) : nullptr) *known = image;
 }
 
 void library_loaded(CUlibrary library, const void* image) {
+  claim_cubin(library);
   if (const void** known = images.find_or_add(library)) *known = image;
 }
 
 void function_loaded(CUfunction function) {
   CUmodule module = nullptr;
-  if (DRIVER(cuFuncGetModule)(&module, function) == CUDA_SUCCESS) claim_cubin(module);
+  if (just_loaded && DRIVER(cuFuncGetModule)(&module, function) == CUDA_SUCCESS)
+    claim_cubin(module);
 }
 
 Blob argument_block(const Kernel& kernel, const KernelCall& launch, Array<char>& storage) {

@@ -22,19 +22,18 @@ namespace {
 constexpr int oldest_major = 12;
 using Path = std::array<char, PATH_MAX>;
 
-// The path of the first loaded object that has `part` in it, up to the end of `part` or whole.
-bool find_loaded(const char* part, bool whole, Path& path) {
+// The path of the first loaded object that has `part` in it, cut `kept` bytes after its start.
+bool find_loaded(const char* part, int kept, Path& path) {
   struct Search {
     const char* part;
-    bool whole;
+    int kept;
     Path& path;
-  } search{part, whole, path};
+  } search{part, kept, path};
   const auto keep_if_matches = [](dl_phdr_info* object, size_t, void* argument) {
     const auto& wanted = *static_cast<Search*>(argument);
     const char* found = std::strstr(object->dlpi_name, wanted.part);
     if (found == nullptr) return 0;
-    const int length =
-        wanted.whole ? INT_MAX : found + std::strlen(wanted.part) - object->dlpi_name;
+    const int length = found - object->dlpi_name + wanted.kept;
     std::snprintf(wanted.path.data(), wanted.path.size(), "%.*s", length, object->dlpi_name);
     return 1;
   };
@@ -53,9 +52,10 @@ void* open_cupti_in(const char* base, const char* directory, int driver_major) {
 
 void* open_cupti(int driver_major) {
   Path path;
-  if (find_loaded("/libcupti", true, path)) return dlopen(path.data(), RTLD_NOW | RTLD_NOLOAD);
-  for (const char* packages : {"/site-packages/", "/dist-packages/"}) {
-    if (!find_loaded(packages, false, path)) continue;
+  if (find_loaded("/libcupti", PATH_MAX, path)) return dlopen(path.data(), RTLD_NOW | RTLD_NOLOAD);
+  // Python takes packages from several folders, so PyTorch's own comes first.
+  for (const char* part : {"-packages/torch/", "-packages/nvidia/", "-packages/"}) {
+    if (!find_loaded(part, std::strlen("-packages/"), path)) continue;
     for (const char* directory :
          {"nvidia/cu13/lib/", "nvidia/cuda_cupti/lib/", "torch/lib/", "../../"}) {
       if (void* library = open_cupti_in(path.data(), directory, driver_major)) return library;
@@ -83,8 +83,7 @@ const char* open_libraries() {
   dlerror();
   if (cupti_library != nullptr) return nullptr;
   return "CUDA calls are not recorded: libcupti 12 or later was not found; install the CUDA "
-         "toolkit, "
-         "or set CUDA_HOME to it";
+         "toolkit, or set CUDA_HOME to it";
 }
 
 }  // namespace gputap::inject::cuda
