@@ -1,5 +1,6 @@
 #include "cli/recording.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/wait.h>
 
@@ -8,6 +9,7 @@
 #include "model/elements.h"
 #include "record/command.h"
 #include "record/daemon.h"
+#include "record/environment.h"
 #include "record/executable.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -76,6 +78,33 @@ fs::path create_trace(const RecordingOptions& options, const record::Session& se
 Recorded cannot_run(const SystemError& error) {
   notify(error.what());
   return {.status = W_EXITCODE(error.code() == ENOENT ? 127 : 126, 0)};  // As a shell has it.
+}
+
+// The toolkit's stub has the driver's name, but fails every call.
+bool has_nvidia_driver() {
+  void* driver = dlopen("libcuda.so.1", RTLD_LAZY);
+  void* get_version = driver != nullptr ? dlsym(driver, "cuDriverGetVersion") : nullptr;
+  int version = 0;
+  return get_version != nullptr && reinterpret_cast<int (*)(int*)>(get_version)(&version) == 0;
+}
+
+// It is the driver that starts the recording of CUDA, so calls that never reach it leave no sign.
+std::string why_no_call_was_seen(const Recorded& recorded) {
+  const char* injection = std::getenv("CUDA_INJECTION64_PATH");
+  std::string obstacle;
+  if (!has_nvidia_driver()) {
+    obstacle = "the NVIDIA driver (libcuda.so.1) is missing";
+  } else if (!fs::exists(library_directory() / "apis/cuda.api")) {
+    obstacle = "gputap was built without the CUDA toolkit";
+  } else if (injection != nullptr && *injection != '\0' &&
+             injection != record::injected_library()) {
+    obstacle = "CUDA_INJECTION64_PATH names another tool";
+  }
+  if (!obstacle.empty() && record::is_built_for_cuda(recorded.executable))
+    return fmt::format("{} uses CUDA, but {}", printable(recorded.executable.native()), obstacle);
+  return fmt::format("the command never called a GPU API{}{}",
+                     recorded.has_apis ? " or a library given to --api" : "",
+                     obstacle.empty() ? "" : ", unless it tried CUDA: " + obstacle);
 }
 
 }  // namespace
@@ -150,10 +179,9 @@ std::string why_nothing_was_recorded(const Recorded& recorded) {
   // A process that cannot reach our recorder has had one of its own.
   if (recorded.outcome.processes != 0 || !trace::Directory(recorded.path).processes().empty())
     return "";
-  const std::string nor_apis = recorded.has_apis ? " or a library given to --api" : "";
   const std::string obstacle = record::why_untraceable(recorded.executable);
   return "nothing was recorded: " +
-         (obstacle.empty() ? "the command never called a GPU API" + nor_apis
+         (obstacle.empty() ? why_no_call_was_seen(recorded)
                            : printable(recorded.executable.native()) + ' ' + obstacle);
 }
 
