@@ -8,6 +8,7 @@ target_link_libraries(unit_tests PRIVATE gputap_analysis gputap_att gputap_recor
 target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit COMMAND unit_tests)
 
+add_subdirectory(cuda)
 add_subdirectory(programs)
 
 file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py)

@@ -1,0 +1,164 @@
+// Starting up, callbacks, the device and its memory.
+#include "driver.h"
+
+#include <dlfcn.h>
+
+#include <cstdio>
+#include <cstring>
+#include <ctime>
+
+using namespace stand_in;
+
+namespace stand_in {
+namespace {
+
+std::atomic<uint32_t> correlations;
+thread_local uint32_t correlation = 0;
+thread_local int depth = 0;
+std::map<CUdeviceptr, size_t, std::greater<>> allocations;
+
+bool is_on_device(CUdeviceptr address) {
+  const auto below = allocations.lower_bound(address);
+  return below != allocations.end() && address - below->first < below->second;
+}
+
+void* pointer(CUdeviceptr address) { return reinterpret_cast<void*>(address); }
+CUdeviceptr address_of(const void* host) { return reinterpret_cast<CUdeviceptr>(host); }
+
+CUresult allocate(CUdeviceptr* address, size_t size) {
+  void* memory =
+      size < size_t{1} << 32 ? std::aligned_alloc(256, (size + 255) / 256 * 256) : nullptr;
+  if (memory == nullptr) return CUDA_ERROR_OUT_OF_MEMORY;
+  allocations[address_of(std::memset(memory, 0, size))] = size;
+  return give(address, address_of(memory));
+}
+
+CUresult copy(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
+  Work work{.kind = CUPTI_ACTIVITY_KIND_MEMCPY, .bytes = size};
+  work.direction =
+      is_on_device(to) ? CUPTI_ACTIVITY_MEMCPY_KIND_DTOD : CUPTI_ACTIVITY_MEMCPY_KIND_DTOH;
+  if (!is_on_device(from)) work.direction = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD;
+  return submit(stream, work, [=] { std::memcpy(pointer(to), pointer(from), size); });
+}
+
+CUresult copy_and_wait(CUdeviceptr to, CUdeviceptr from, size_t size) {
+  copy(to, from, size, nullptr);
+  return wait_for_device();
+}
+
+void load_injection() {
+  const char* path = std::getenv("CUDA_INJECTION64_PATH");
+  void* library = path != nullptr ? dlopen(path, RTLD_NOW) : nullptr;
+  void* initialize = library != nullptr ? dlsym(library, "InitializeInjection") : nullptr;
+  if (initialize != nullptr) reinterpret_cast<int (*)()>(initialize)();
+}
+
+}  // namespace
+
+std::recursive_mutex driver_lock;
+void (*on_callback)(CUpti_CallbackDomain, CUpti_CallbackId, const void*) = nullptr;
+void (*on_work)(const Work&) = nullptr;
+
+uint64_t now_ns() {
+  timespec time{};
+  clock_gettime(CLOCK_REALTIME, &time);
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
+uint32_t current_correlation() { return correlation; }
+
+void enter(CUpti_CallbackDomain domain, CUpti_CallbackId id, CUpti_CallbackData& data) {
+  if (depth++ == 0) correlation = ++correlations;
+  data.callbackSite = CUPTI_API_ENTER;
+  data.correlationId = correlation;
+  if (on_callback != nullptr) on_callback(domain, id, &data);
+}
+
+void leave(CUpti_CallbackDomain domain, CUpti_CallbackId id, CUpti_CallbackData& data) {
+  data.callbackSite = CUPTI_API_EXIT;
+  if (on_callback != nullptr) on_callback(domain, id, &data);
+  --depth;
+}
+
+void tell_resource(CUpti_CallbackId id, void* descriptor) {
+  CUpti_ResourceData data{};
+  data.resourceDescriptor = descriptor;
+  if (on_callback != nullptr) on_callback(CUPTI_CB_DOMAIN_RESOURCE, id, &data);
+}
+
+}  // namespace stand_in
+
+CUresult cuInit(unsigned /*flags*/) {
+  static std::once_flag once;
+  std::call_once(once, load_injection);
+  return CUDA_SUCCESS;
+}
+
+DRIVER_API(cuDriverGetVersion, (int* version), version) {
+  const char* chosen = std::getenv("STAND_IN_DRIVER_VERSION");
+  return give(version, chosen != nullptr ? std::stoi(chosen) : CUDA_VERSION);
+}
+
+DRIVER_API(cuDeviceGetCount, (int* count), count) { return give(count, 1); }
+
+DRIVER_API(cuDeviceGet, (CUdevice * device, int ordinal), device, ordinal) {
+  return give(device, ordinal);
+}
+
+DRIVER_API(cuDeviceGetName, (char* name, int size, CUdevice device), name, size, device) {
+  std::snprintf(name, size, "stand-in %d", device);
+  return CUDA_SUCCESS;
+}
+
+DRIVER_API(cuDeviceGetAttribute, (int* value, CUdevice_attribute attribute, CUdevice device), value,
+           attribute, device) {
+  return give(value, attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9 : 0);
+}
+
+DRIVER_API(cuDevicePrimaryCtxRetain, (CUcontext * context, CUdevice device), context, device) {
+  return give(context, reinterpret_cast<CUcontext>(&allocations));
+}
+
+DRIVER_API(cuDevicePrimaryCtxReset_v2, (CUdevice device), device) {
+  wait_for_device();
+  tell_resource(CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, nullptr);
+  clear_fault();
+  return CUDA_SUCCESS;
+}
+
+DRIVER_API(cuCtxSetCurrent, (CUcontext context), context) { return CUDA_SUCCESS; }
+
+DRIVER_API(cuCtxGetDevice, (CUdevice * device), device) { return give(device, 0); }
+
+DRIVER_API(cuMemAlloc_v2, (CUdeviceptr * address, size_t size), address, size) {
+  return allocate(address, size);
+}
+
+DRIVER_API(cuMemAllocAsync, (CUdeviceptr * address, size_t size, CUstream stream), address, size,
+           stream) {
+  return allocate(address, size);
+}
+
+DRIVER_API(cuMemFree_v2, (CUdeviceptr address), address) {
+  if (allocations.erase(address) == 0) return CUDA_ERROR_INVALID_VALUE;
+  std::free(pointer(address));
+  return CUDA_SUCCESS;
+}
+
+DRIVER_API(cuMemcpyHtoD_v2, (CUdeviceptr to, const void* from, size_t size), to, from, size) {
+  return copy_and_wait(to, address_of(from), size);
+}
+
+DRIVER_API(cuMemcpyDtoH_v2, (void* to, CUdeviceptr from, size_t size), to, from, size) {
+  return copy_and_wait(address_of(to), from, size);
+}
+
+DRIVER_API(cuMemcpyAsync, (CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream), to,
+           from, size, stream) {
+  return copy(to, from, size, stream);
+}
+
+DRIVER_API(cuMemsetD8_v2, (CUdeviceptr to, unsigned char value, size_t size), to, value, size) {
+  return submit(nullptr, {.kind = CUPTI_ACTIVITY_KIND_MEMSET, .bytes = size},
+                [=] { std::memset(pointer(to), value, size); });
+}

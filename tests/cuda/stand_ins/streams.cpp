@@ -1,0 +1,286 @@
+// Launches, streams, events and graphs.
+#include <algorithm>
+#include <cstring>
+#include <thread>
+#include <utility>
+
+#include "driver.h"
+
+using namespace stand_in;
+
+struct CUgraphNode_st {
+  CUgraphNodeType type;
+  Work work{};
+  std::function<void()> effect{};
+  CUDA_KERNEL_NODE_PARAMS kernel{};
+  std::vector<char> arguments{};
+  std::vector<void*> pointers{};
+  CUgraph child = nullptr;
+  CUgraphNode original = nullptr;  // In an executable graph.
+  bool enabled = true;
+};
+
+struct CUgraph_st {
+  std::vector<CUgraphNode> nodes;
+};
+
+// Child graphs are flattened.
+struct CUgraphExec_st {
+  uint64_t id;
+  std::vector<CUgraphNode_st> nodes;
+};
+
+struct CUstream_st {
+  CUgraph capture = nullptr;
+};
+
+struct CUevent_st {
+  uint64_t time_ns = 0;
+};
+
+namespace {
+
+uint64_t busy_until = 0;
+CUresult fault = CUDA_SUCCESS;
+int captures = 0;
+bool capture_is_invalid = false;
+thread_local CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+
+CUgraph capture_of(CUstream stream) { return stream != nullptr ? stream->capture : nullptr; }
+
+// Waiting spoils any capture that is under way, unless the thread has said that it is harmless.
+bool spoils_capture(CUstream stream) {
+  const bool spoils = capture_of(stream) != nullptr ||
+                      (captures > 0 && capture_mode != CU_STREAM_CAPTURE_MODE_RELAXED);
+  capture_is_invalid |= spoils;
+  return spoils;
+}
+
+void run(const CUgraphNode_st& node, uint64_t id) {
+  Work work = node.work;
+  if (node.type == CU_GRAPH_NODE_TYPE_KERNEL) {
+    const CUDA_KERNEL_NODE_PARAMS& kernel = node.kernel;
+    work = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+            run_twin({kernel.func, kernel.gridDimX, kernel.blockDimX, node.arguments}),
+            kernel.func->symbol.c_str()};
+    if (work.duration_ns == 0) fault = CUDA_ERROR_ILLEGAL_ADDRESS;
+  } else {
+    node.effect();
+  }
+  if (fault != CUDA_SUCCESS) return;
+  work.correlation = current_correlation();
+  work.node = id;
+  work.start_ns = std::max(now_ns() + 1000, busy_until);
+  busy_until = work.start_ns + work.duration_ns;
+  if (on_work != nullptr) on_work(work);
+}
+
+CUresult run_or_capture(CUstream stream, const CUgraphNode_st& node) {
+  CUgraph graph = capture_of(stream);
+  graph != nullptr ? graph->nodes.push_back(new CUgraphNode_st(node)) : run(node, 0);
+  return CUDA_SUCCESS;
+}
+
+void set_kernel(CUgraphNode_st& node, const CUDA_KERNEL_NODE_PARAMS& kernel) {
+  node.kernel = kernel;
+  node.kernel.func = loaded(kernel.func);
+  node.kernel.extra = nullptr;
+  node.arguments.clear();
+  size_t index = 0;
+  for (const auto& [offset, size] : node.kernel.func->slots) {
+    const void* value = kernel.kernelParams != nullptr
+                            ? kernel.kernelParams[index++]
+                            : static_cast<char*>(kernel.extra[1]) + offset;
+    node.arguments.resize(offset + size);
+    std::memcpy(&node.arguments[offset], value, size);
+  }
+}
+
+CUresult launch(CUstream stream, const CUDA_KERNEL_NODE_PARAMS& kernel) {
+  if (kernel.blockDimX * kernel.blockDimY * kernel.blockDimZ > 1024)
+    return CUDA_ERROR_INVALID_VALUE;
+  CUgraphNode_st node{CU_GRAPH_NODE_TYPE_KERNEL};
+  set_kernel(node, kernel);
+  return run_or_capture(stream, node);
+}
+
+void flatten(CUgraph graph, std::vector<CUgraphNode_st>& nodes) {
+  for (CUgraphNode node : graph->nodes) {
+    if (node->child != nullptr) {
+      flatten(node->child, nodes);
+    } else {
+      nodes.emplace_back(*node).original = node;
+    }
+  }
+}
+
+CUgraphNode_st& node_in(CUgraphExec exec, CUgraphNode original) {
+  return *std::ranges::find(exec->nodes, original, &CUgraphNode_st::original);
+}
+
+}  // namespace
+
+CUresult stand_in::submit(CUstream stream, const Work& work, const std::function<void()>& effect) {
+  return run_or_capture(stream, {CU_GRAPH_NODE_TYPE_MEMCPY, work, effect});
+}
+
+CUresult stand_in::wait_for_device() {
+  while (now_ns() < busy_until) std::this_thread::sleep_for(std::chrono::microseconds(20));
+  return fault;
+}
+
+void stand_in::clear_fault() { fault = CUDA_SUCCESS; }
+
+#define SHAPE_PARAMETERS \
+  unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared
+#define SHAPE gx, gy, gz, bx, by, bz, shared
+
+DRIVER_API(cuLaunchKernel,
+           (CUfunction function, SHAPE_PARAMETERS, CUstream stream, void** arguments, void** extra),
+           function, SHAPE, stream, arguments, extra) {
+  return launch(stream, {function, SHAPE, arguments, extra});
+}
+
+DRIVER_API(cuLaunchCooperativeKernel,
+           (CUfunction function, SHAPE_PARAMETERS, CUstream stream, void** arguments), function,
+           SHAPE, stream, arguments) {
+  return launch(stream, {function, SHAPE, arguments});
+}
+
+DRIVER_API(cuLaunchKernelEx,
+           (const CUlaunchConfig* c, CUfunction function, void** arguments, void** extra), c,
+           function, arguments, extra) {
+  return launch(c->hStream, {function, c->gridDimX, c->gridDimY, c->gridDimZ, c->blockDimX,
+                             c->blockDimY, c->blockDimZ, c->sharedMemBytes, arguments, extra});
+}
+
+DRIVER_API(cuStreamCreate, (CUstream * stream, unsigned flags), stream, flags) {
+  return give(stream, new CUstream_st);
+}
+
+DRIVER_API(cuStreamDestroy_v2, (CUstream stream), stream) {
+  delete stream;
+  return CUDA_SUCCESS;
+}
+
+DRIVER_API(cuStreamSynchronize, (CUstream stream), stream) {
+  return spoils_capture(stream) ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : wait_for_device();
+}
+
+DRIVER_API(cuStreamQuery, (CUstream stream), stream) {
+  if (spoils_capture(stream)) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+  return now_ns() < busy_until ? CUDA_ERROR_NOT_READY : fault;
+}
+
+DRIVER_API(cuEventCreate, (CUevent * event, unsigned flags), event, flags) {
+  return give(event, new CUevent_st);
+}
+
+DRIVER_API(cuEventDestroy_v2, (CUevent event), event) {
+  delete event;
+  return CUDA_SUCCESS;
+}
+
+DRIVER_API(cuEventRecord, (CUevent event, CUstream stream), event, stream) {
+  return give(&event->time_ns, std::max(now_ns(), busy_until));
+}
+
+DRIVER_API(cuEventSynchronize, (CUevent event), event) { return wait_for_device(); }
+
+#undef cuEventElapsedTime
+DRIVER_API(cuEventElapsedTime, (float* milliseconds, CUevent start, CUevent end), milliseconds,
+           start, end) {
+  return give(milliseconds, static_cast<float>(end->time_ns - start->time_ns) / 1e6F);
+}
+
+DRIVER_API(cuStreamBeginCapture_v2, (CUstream stream, CUstreamCaptureMode mode), stream, mode) {
+  ++captures;
+  return give(&stream->capture, new CUgraph_st);
+}
+
+DRIVER_API(cuStreamEndCapture, (CUstream stream, CUgraph* graph), stream, graph) {
+  --captures;
+  *graph = std::exchange(stream->capture, nullptr);
+  return capture_is_invalid ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : CUDA_SUCCESS;
+}
+
+DRIVER_API(cuStreamIsCapturing, (CUstream stream, CUstreamCaptureStatus* status), stream, status) {
+  return give(status, capture_of(stream) != nullptr ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                                                    : CU_STREAM_CAPTURE_STATUS_NONE);
+}
+
+DRIVER_API(cuThreadExchangeStreamCaptureMode, (CUstreamCaptureMode * mode), mode) {
+  return give(mode, std::exchange(capture_mode, *mode));
+}
+
+DRIVER_API(cuGraphCreate, (CUgraph * graph, unsigned flags), graph, flags) {
+  return give(graph, new CUgraph_st);
+}
+
+DRIVER_API(cuGraphAddChildGraphNode,
+           (CUgraphNode * node, CUgraph graph, const CUgraphNode* after, size_t count,
+            CUgraph child),
+           node, graph, after, count, child) {
+  return give(node, graph->nodes.emplace_back(
+                        new CUgraphNode_st{.type = CU_GRAPH_NODE_TYPE_GRAPH, .child = child}));
+}
+
+DRIVER_API(cuGraphGetNodes, (CUgraph graph, CUgraphNode* nodes, size_t* count), graph, nodes,
+           count) {
+  if (nodes != nullptr)
+    std::copy_n(graph->nodes.begin(), std::min(*count, graph->nodes.size()), nodes);
+  return give(count, graph->nodes.size());
+}
+
+DRIVER_API(cuGraphNodeGetType, (CUgraphNode node, CUgraphNodeType* type), node, type) {
+  return give(type, node->type);
+}
+
+DRIVER_API(cuGraphChildGraphNodeGetGraph, (CUgraphNode node, CUgraph* child), node, child) {
+  return give(child, node->child);
+}
+
+DRIVER_API(cuGraphKernelNodeGetParams_v2, (CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* kernel), node,
+           kernel) {
+  node->pointers.clear();
+  for (const auto& slot : node->kernel.func->slots)
+    node->pointers.push_back(&node->arguments[slot.first]);
+  node->kernel.kernelParams = node->pointers.data();
+  return give(kernel, node->kernel);
+}
+
+DRIVER_API(cuGraphInstantiateWithFlags,
+           (CUgraphExec * exec, CUgraph graph, unsigned long long flags), exec, graph, flags) {
+  static uint64_t last_id = 0;
+  *exec = new CUgraphExec_st{++last_id, {}};
+  flatten(graph, (*exec)->nodes);
+  return CUDA_SUCCESS;
+}
+
+DRIVER_API(cuGraphExecUpdate_v2,
+           (CUgraphExec exec, CUgraph graph, CUgraphExecUpdateResultInfo* info), exec, graph,
+           info) {
+  std::vector<CUgraphNode_st> nodes;
+  flatten(graph, nodes);
+  for (size_t i = 0; i < nodes.size(); ++i) nodes[i].original = exec->nodes.at(i).original;
+  return give(&exec->nodes, nodes);
+}
+
+DRIVER_API(cuGraphExecKernelNodeSetParams_v2,
+           (CUgraphExec exec, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS* kernel), exec, node,
+           kernel) {
+  set_kernel(node_in(exec, node), *kernel);
+  return CUDA_SUCCESS;
+}
+
+DRIVER_API(cuGraphNodeSetEnabled, (CUgraphExec exec, CUgraphNode node, unsigned enabled), exec,
+           node, enabled) {
+  return give(&node_in(exec, node).enabled, enabled != 0);
+}
+
+DRIVER_API(cuGraphLaunch, (CUgraphExec exec, CUstream stream), exec, stream) {
+  for (size_t i = 0; i < exec->nodes.size(); ++i) {
+    if (exec->nodes[i].enabled) run(exec->nodes[i], exec->id << 32 | i);
+  }
+  return CUDA_SUCCESS;
+}

@@ -1,0 +1,67 @@
+"""The data of CUDA launches, on stand-ins whose kernels run on the CPU."""
+
+import pytest
+from cuda_harness import BUILT, Recording, ask, needs_toolkit
+from harness import gputap
+
+pytestmark = needs_toolkit
+
+
+def capture(folder, how):
+    return Recording(folder, "values", how, options=["--capture"])
+
+
+@pytest.fixture(scope="module")
+def captured(tmp_path_factory):
+    return capture(tmp_path_factory.mktemp("cuda"), "fine")
+
+
+def first_elements(launch, when):
+    return [buffer[when]["first"][:3] for buffer in launch["buffers"]]
+
+
+def test_values_going_in_and_coming_out(trace):
+    # The program fails if looking at its first launch spoils the capture on its other stream.
+    run = Recording(trace, "values", "fine", options=["--values"])
+    ramp, amplify, _, narrow, reverse, _ = run.launches
+    assert first_elements(ramp, "before") == [[0, 0, 0]]
+    assert first_elements(ramp, "after") == [[0, 1, 2]]
+    assert first_elements(amplify, "after") == [[1, 2, 3], [2, 4, 6]]
+    assert first_elements(narrow, "after") == [[0, 1, 2]] * 3
+    assert first_elements(reverse, "after") == [[1023, 1022, 1021]]
+
+
+def test_our_own_copies_are_not_the_programs(captured):
+    assert captured.transfers("count") == {"to_device": 2, "to_host": 1, "fill": 1}
+    assert not captured.calls_to("cuMemcpyAsync")
+
+
+def test_every_launch_replays(captured):
+    outcomes = ask("replay", captured.path, "--all")["launches"]
+    assert [outcome["original"]["identical"] for outcome in outcomes] == [True] * 6
+
+
+def test_launches_in_graphs_are_marked_as_not_looked_at(trace):
+    run = Recording(trace, "graphs", options=["--values"])
+    assert len(run.launches) == 11 and all("graph" in each["skipped"] for each in run.launches)
+
+
+def test_check(trace):
+    command = ["check", "-o", trace, "--overwrite", "--", "./values"]
+    assert ask(*command, "fine") == {"first": None}
+    first = ask(*command, "nan", status=1)["first"]
+    assert [first[key] for key in ("launch", "kernel", "arg", "index")] == [6, "root", "out", 1021]
+    assert ask("replay", trace, "--launch", 6)["result"] == "same"
+
+
+def test_diff_of_two_runs(captured, trace):
+    first = ask("diff", captured.path, capture(trace, "nan").path, status=1)["first"]
+    assert (first["launch"], first["arg"], first["inputs"][0]["arg"]) == (6, "out", "shift")
+
+
+def test_diff_against_the_same_computation_in_opencl(captured, tmp_path):
+    for shift in ("0", "1"):
+        gputap("run", "--capture", "-o", tmp_path / shift, BUILT / "values_in_opencl", shift)
+    assert ask("diff", captured.path, tmp_path / "0")["first"] is None
+    first = ask("diff", captured.path, tmp_path / "1", status=1)["first"]
+    assert [first[key] for key in ("launch", "kernel", "arg", "index")] == [6, "root", "out", 0]
