@@ -10,6 +10,7 @@ add_test(NAME unit COMMAND unit_tests)
 
 add_subdirectory(cuda)
 add_subdirectory(programs)
+add_subdirectory(time)
 
 file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(path IN LISTS end_to_end_tests)

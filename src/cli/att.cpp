@@ -5,6 +5,7 @@
 
 #include "att/conversion.h"
 #include "att/decode/plugin.h"
+#include "cli/output_path.h"
 #include "cli/verb.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -60,17 +61,10 @@ std::vector<fs::path> plugin_files(const std::string& named) {
   return att::plugin_candidates(directories != nullptr ? directories : "");
 }
 
-fs::path unused_folder() {
-  fs::path folder = "att-results";
-  for (int number = 2; fs::exists(fs::symlink_status(folder)); ++number) {
-    folder = fmt::format("att-results-{}", number);
-  }
-  return folder;
-}
-
 int run(const Arguments& arguments) {
   att::ConversionOptions options;
-  options.output = arguments.output.empty() ? unused_folder() : fs::path(arguments.output);
+  options.output =
+      arguments.output.empty() ? unused_name("att-results") : fs::path(arguments.output);
   choose_formats(options, arguments.format);
   for (const std::string& text : arguments.load_bases) add_load_base(options.load_bases, text);
   for (const std::string& text : arguments.source_maps) {

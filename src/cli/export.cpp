@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/launch_argument.h"
+#include "cli/output_path.h"
 #include "cli/recording.h"
 #include "cli/trace_argument.h"
 #include "export/npy.h"
@@ -18,23 +19,6 @@ struct Settings {
   LaunchOptions launch;
   std::vector<std::string> types;
 };
-
-// The output is made under another name, so a failure leaves nothing half written.
-void publish(fs::path path, const std::function<void(const fs::path&)>& write) {
-  if (!path.has_filename()) path = path.parent_path();
-  if (fs::exists(path) && !(fs::is_directory(path) && fs::is_empty(path))) {
-    throw Error("{} exists; choose another name with -o", path.string());
-  }
-  const fs::path draft = fmt::format("{}.{}.partial", path.string(), getpid());
-  try {
-    write(draft);
-    if (rename(draft.c_str(), path.c_str()) != 0) throw SystemError("create", path);
-  } catch (const std::exception&) {
-    std::error_code ignored;
-    fs::remove_all(draft, ignored);
-    throw;
-  }
-}
 
 int export_trace(const Settings& settings) {
   if (settings.format != "npy" && settings.format != "source") {

@@ -12,9 +12,9 @@ namespace gputap::cli {
 namespace {
 
 std::vector<Verb> verbs() {
-  return {run_verb(),     report_verb(), show_verb(),   check_verb(),
-          diff_verb(),    replay_verb(), export_verb(), att_verb(),
-          kernels_verb(), shim_verb(),   doctor_verb(), record_one_verb()};
+  return {run_verb(),    report_verb(), show_verb(),      check_verb(), diff_verb(),
+          replay_verb(), hot_verb(),    export_verb(),    att_verb(),   kernels_verb(),
+          shim_verb(),   doctor_verb(), record_one_verb()};
 }
 
 CLI::App* declare(CLI::App& app, const Verb& verb) {

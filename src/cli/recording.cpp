@@ -13,6 +13,7 @@
 #include "record/executable.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "wire/samples.h"
 #include "wire/session.h"
 
 namespace gputap::cli {
@@ -146,6 +147,7 @@ Recorded record_command(const RecordingOptions& options) {
     session.trace = fs::absolute(recorded.path);
     tracers.describe_in(recorded.path);
     variables = record::tracing_variables(session, tracers.libraries());
+    if (options.samples_gpu) variables[wire::sample_gpu_variable] = "1";
     recorder.emplace(session);
   }
   // Starting the command leaves our own standard output at /dev/null.

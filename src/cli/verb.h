@@ -38,6 +38,8 @@ Verb check_verb();
 Verb diff_verb();
 Verb replay_verb();
 Verb export_verb();
+Verb compare_verb();
+Verb hot_verb();
 Verb att_verb();
 Verb kernels_verb();
 Verb shim_verb();

@@ -1,5 +1,6 @@
 #include "record/annotator.h"
 
+#include "model/nvidia/pc_samples.h"
 #include "record/plans.h"
 
 namespace gputap::record {
@@ -32,10 +33,11 @@ void Annotator::add(std::vector<OwnedRecord> facts) {
 }
 
 void Annotator::work() {
+  model::nvidia::PcSamples samples(catalog_.notes, catalog_.code);
   while (true) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] { return closing_ || !facts_.empty(); });
-    if (facts_.empty()) return;
+    if (facts_.empty()) break;
     const OwnedRecord fact = std::move(facts_.front());
     facts_.pop_front();
     lock.unlock();
@@ -45,6 +47,7 @@ void Annotator::work() {
       if (record.type == wire::question) {
         reply = answer(record);
       } else if (record.type != wire::opencl_kernel) {
+        samples.add(record);
         catalog_.add_with_notes(record);
       } else if (inspection_.mode != wire::Inspection::none) {
         opencl_kernels_[record.word(0)] = &catalog_.opencl_programs.kernel(record);
@@ -57,6 +60,11 @@ void Annotator::work() {
         reply.size() <= mailbox_.bytes.size() ? reply.copy(mailbox_.bytes.data(), reply.size()) : 0;
     mailbox_.ticket.store(record.word(0));
     wire::wake(mailbox_.ticket);
+  }
+  try {
+    samples.note_sources();
+  } catch (const std::exception&) {
+    return;  // As above.
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <span>
 #include <string_view>
 
@@ -31,5 +32,8 @@ void write_code_json(const model::InstructionProfile& profile, const std::filesy
 std::vector<std::string> write_snapshots(const model::InstructionProfile& profile,
                                          std::span<const SourceMapping> mappings,
                                          const std::filesystem::path& folder);
+// The same for texts that are at hand, by path.
+void write_snapshots(const std::map<std::string, std::string>& sources,
+                     const std::filesystem::path& folder);
 
 }  // namespace gputap::att

@@ -6,7 +6,7 @@
 
 #include "binary/bytes.h"
 #include "binary/dwarf_declaration.h"
-#include "binary/nvidia/first_lines.h"
+#include "binary/nvidia/line_table.h"
 
 namespace gputap::binary::nvidia {
 namespace {

@@ -7,6 +7,7 @@
 #include "inject/core/containers.h"
 #include "inject/cuda/hooks.h"
 #include "inject/cuda/libraries.h"
+#include "inject/cuda/sampling.h"
 
 namespace gputap::inject::cuda {
 namespace {
@@ -162,6 +163,7 @@ void* flush_regularly(void* /*unused*/) {
     if (!active) return nullptr;
     CUPTI(cuptiActivityFlushAll)(0);
     record_held_back();
+    collect_samples();
   }
 }
 
@@ -182,6 +184,7 @@ bool stop_flushing() {
   if (!active) return false;
   active = false;
   CUPTI(cuptiActivityFlushAll)(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  stop_sampling(nullptr);
   return true;
 }
 

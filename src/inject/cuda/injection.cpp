@@ -5,6 +5,7 @@
 #include "inject/cuda/hooks.h"
 #include "inject/cuda/kernels.h"
 #include "inject/cuda/libraries.h"
+#include "inject/cuda/sampling.h"
 
 namespace gputap::inject::cuda {
 namespace {
@@ -19,7 +20,10 @@ void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
   } else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
     cubin_unloading(
         static_cast<const CUpti_ModuleResourceData*>(data.resourceDescriptor)->moduleId);
+  } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
+    start_sampling(data.context);
   } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
+    stop_sampling(data.context);
     flush_activity();
     forget_handles();
   }
@@ -65,7 +69,7 @@ void start() {
   subscriber.store(handle);
   for (const CUpti_CallbackId id :
        {CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
-        CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING}) {
+        CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING}) {
     CUPTI(cuptiEnableCallback)(1, handle, CUPTI_CB_DOMAIN_RESOURCE, id);
   }
   for (const CUpti_CallbackDomain domain :

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "inject/cuda/libraries.h"
+#include "inject/cuda/sampling.h"
 
 namespace gputap::inject::cuda {
 namespace {
@@ -77,7 +78,10 @@ Word record_cubin(CUmodule module, CUlibrary library, const char* symbol) {
   }
   if (cubin == nullptr) cubin = newest_cubin(defines_symbol);
   if (cubin == nullptr) return 0;
-  if (cubin->digest == 0) cubin->digest = record_code(cubin->waiting, cubin->size);
+  if (cubin->digest == 0) {
+    cubin->digest = record_code(cubin->waiting, cubin->size);
+    identify_sampled_code(cubin->waiting, cubin->size, cubin->digest);
+  }
   // A template's kernel is in many cubins. Any serves for it, but not for the module's others.
   if (is_certain) {
     cubin->owner = module;

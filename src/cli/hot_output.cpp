@@ -1,0 +1,140 @@
+#include "cli/hot_output.h"
+
+#include <algorithm>
+
+#include "cli/table.h"
+#include "support/error.h"
+#include "support/json_writer.h"
+#include "support/text.h"
+
+namespace gputap::cli {
+namespace {
+
+using namespace analysis;
+
+std::string share(uint64_t part, uint64_t whole) {
+  return fmt::format("{:.1f}%", 100.0 * part / std::max<uint64_t>(whole, 1));
+}
+
+// "long_scoreboard 91%, wait 6%".
+std::string stalls_text(const Heat& heat) {
+  std::multimap<uint64_t, std::string_view, std::greater<>> order;
+  for (const auto& [reason, count] : heat.stalls) order.emplace(count, reason);
+  std::string text;
+  int shown = 0;
+  for (const auto& [count, reason] : order) {
+    if (count == 0 || count * 20 < heat.weight || ++shown > 3) break;
+    text += fmt::format("{}{} {:.0f}%", shown > 1 ? ", " : "", printable(reason),
+                        100.0 * count / heat.weight);
+  }
+  return text;
+}
+
+std::string line_text(const model::SourceLine& source, const model::SampledProfile& profile) {
+  if (source.file.empty()) return "(no line)";
+  std::string_view code;
+  if (const auto file = profile.sources.find(source.file); file != profile.sources.end()) {
+    const std::vector<std::string_view> lines = split(file->second, '\n');
+    if (source.line - 1 < lines.size()) code = lines[source.line - 1];
+    if (code.starts_with("\xEF\xBB\xBF")) code.remove_prefix(3);
+    code.remove_prefix(std::min(code.find_first_not_of(" \t"), code.size()));
+    code = code.substr(0, code.find_last_not_of(" \t\r") + 1);
+  }
+  std::string text =
+      fmt::format("{}:{}  {}", source.file.substr(source.file.rfind('/') + 1), source.line, code);
+  std::ranges::replace(text, '\t', ' ');
+  return shortened(printable(text), 80);
+}
+
+// At most `top`, and past the first only those with a hundredth of `whole`.
+template <typename Item>
+std::span<const Item> leading(const std::vector<Item>& items, size_t top, uint64_t whole) {
+  size_t count = 0;
+  while (count < std::min(top, items.size()) &&
+         (count == 0 || top == SIZE_MAX || items[count].heat.weight * 100 >= whole)) {
+    ++count;
+  }
+  return std::span(items).first(count);
+}
+
+void print_function(const HotFunction& function, const model::SampledProfile& profile, size_t top) {
+  const uint64_t whole = function.heat.weight;
+  Table table(
+      {">Share", ">Hits", "Line and instruction", function.heat.stalls.empty() ? "" : "Stalls"});
+  const auto add = [&](const Heat& heat, std::string text) {
+    table.add(
+        {share(heat.weight, whole), count_text(heat.hits), std::move(text), stalls_text(heat)});
+  };
+  for (const HotLine& line : leading(function.lines, top, whole)) {
+    add(line.heat, line_text(line.source, profile));
+    for (const auto& [heat, instruction] : leading(line.instructions, top, whole))
+      add(heat,
+          fmt::format("  {:#06x}  {}", instruction->place.address, printable(instruction->text)));
+  }
+  table.print(stdout);
+}
+
+}  // namespace
+
+void print_hotspots(const std::vector<HotFunction>& functions, const model::SampledProfile& profile,
+                    size_t top) {
+  // A GPU's samples come at another rate than a CPU's, so each kind has its own total.
+  std::array<std::vector<HotFunction>, 2> kinds;
+  for (const HotFunction& function : functions)
+    kinds[function.heat.stalls.empty() ? 1 : 0].push_back(function);
+  std::map<std::string, std::string> advice;
+  const char* gap = "";
+  for (const std::vector<HotFunction>& kind : kinds) {
+    uint64_t whole = 0;
+    for (const HotFunction& function : kind) whole += function.heat.weight;
+    const std::span<const HotFunction> shown = leading(kind, top, whole);
+    for (const HotFunction& function : shown) {
+      const std::string name = shortened(printable(function.name), 120);
+      fmt::print("{}{}: {} of the {} time, {}\n", std::exchange(gap, "\n"), bold(name, stdout),
+                 share(function.heat.weight, whole), function.heat.stalls.empty() ? "CPU" : "GPU",
+                 count_text(function.heat.hits, "hit"));
+      print_function(function, profile, top);
+      if (const auto how = profile.line_advice.find(function.function->symbol);
+          how != profile.line_advice.end())
+        advice.try_emplace(how->second, name);
+    }
+    if (shown.size() < kind.size())
+      fmt::print("\n... and {} (--all)\n", count_text(kind.size() - shown.size(), "more function"));
+  }
+  std::fflush(stdout);
+  for (const auto& [how, name] : advice)
+    notify(fmt::format("{} has no line information; {}", name, how));
+}
+
+void print_hotspots_json(const std::vector<HotFunction>& functions) {
+  std::multimap<uint64_t, std::pair<const HotFunction*, const HotInstruction*>, std::greater<>>
+      order;
+  for (const HotFunction& function : functions) {
+    for (const HotLine& line : function.lines) {
+      for (const HotInstruction& hot : line.instructions)
+        order.emplace(hot.heat.weight, std::pair(&function, &hot));
+    }
+  }
+  std::string text;
+  JsonWriter json(text);
+  json.begin_array();
+  for (const auto& [weight, entry] : order) {
+    const auto& [heat, instruction] = *entry.second;
+    json.begin_object();
+    json.member("function", entry.first->name);
+    json.member("address", instruction->place.address);
+    json.member("instruction", instruction->text);
+    json.member("source", model::source_text(instruction->source));
+    json.member("hits", heat.hits);
+    json.member("weight", weight);
+    json.key("stalls").begin_object();
+    for (const auto& [reason, count] : heat.stalls) json.member(reason, count);
+    json.end_object();
+    json.end_object();
+  }
+  json.end_array();
+  json.end_line();
+  fmt::print("{}", text);
+}
+
+}  // namespace gputap::cli

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "analysis/hotspots.h"
+
+namespace gputap::cli {
+
+void print_hotspots(const std::vector<analysis::HotFunction>& functions,
+                    const model::SampledProfile& profile, size_t top);
+void print_hotspots_json(const std::vector<analysis::HotFunction>& functions);
+
+}  // namespace gputap::cli

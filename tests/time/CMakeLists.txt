@@ -1,0 +1,3 @@
+add_executable(plant_gpu_samples plant_gpu_samples.cpp)
+target_link_libraries(plant_gpu_samples PRIVATE gputap_trace gputap_binary)
+target_compile_options(plant_gpu_samples PRIVATE -O0)
