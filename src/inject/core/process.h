@@ -6,6 +6,7 @@
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <cstdlib>
 
 #include "wire/pool.h"
 
@@ -48,6 +49,20 @@ Word number_launches(Word count = 1);
 
 // Writes one line to standard error. Only for failures that the trace cannot carry.
 void complain(const char* what, const char* detail);
+
+// Registers `action` once, for this process and not for its forks. Called after a driver has
+// started, it runs before the driver's own handlers, and so while the driver still works.
+template <void (*action)()>
+void run_at_exit() {
+  static pid_t owner;
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] {
+    owner = getpid();
+    std::atexit([] {
+      if (getpid() == owner) action();
+    });
+  });
+}
 
 class KeepErrno {
  public:

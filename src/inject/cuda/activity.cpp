@@ -28,7 +28,7 @@ struct Buffer {
 constinit pthread_mutex_t buffers_lock = PTHREAD_MUTEX_INITIALIZER;
 constinit Array<Buffer*> buffers;  // Those that CUPTI has.
 constinit pthread_mutex_t flush_lock = PTHREAD_MUTEX_INITIALIZER;
-constinit bool active = false;
+constinit std::atomic<bool> active{false};
 constinit pid_t owner = 0;  // Flushing in a forked child hangs.
 
 wire::Work direction(uint8_t kind) {
@@ -191,9 +191,9 @@ bool stop_flushing() {
 }  // namespace
 
 bool start_activity() {
-  promise_zeroed_buffers(1);
   if (CUPTI(cuptiActivityRegisterCallbacks)(give_buffer, take_buffer) != CUPTI_SUCCESS)
     return false;
+  promise_zeroed_buffers(1);
   bool enabled = true;
   for (const CUpti_ActivityKind kind : kinds) {
     enabled = CUPTI(cuptiActivityEnable)(kind) == CUPTI_SUCCESS && enabled;
@@ -206,7 +206,8 @@ bool start_activity() {
 }
 
 void flush_activity() {
-  if (getpid() == owner) CUPTI(cuptiActivityFlushAll)(0);
+  // No lock: this runs inside the driver, which the flushing thread may be waiting for.
+  if (getpid() == owner && active.load()) CUPTI(cuptiActivityFlushAll)(0);
 }
 
 void stop_activity() {

@@ -66,18 +66,6 @@ void collect_while_locked() {
   streams.for_each([](Stream& stream) { stream.pending.collect(1, finish); });
 }
 
-// Registered after the runtime's own handlers, so that it runs while the runtime still works.
-void collect_at_exit() {
-  static pid_t owner;
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, [] {
-    owner = getpid();
-    std::atexit([] {
-      if (getpid() == owner) collect_device_times();
-    });
-  });
-}
-
 // Each device has default streams of its own, under the same small handles.
 const void* key_for(hipStream_t stream, int device) {
   constexpr Word reserved_handles = 16;
@@ -107,7 +95,7 @@ void Timer::start(hipStream_t stream, const Timed& timed) {
   device_ = state->device.load() >= 0 ? state->device.load() : calls.device();
   Device* device = Device::find(device_);
   if (device == nullptr) return;
-  collect_at_exit();
+  run_at_exit<collect_device_times>();
   start_ = device->take_event(calls);
   end_ = device->take_event(calls);
   enqueued_ns_ = wire::clock_ns();

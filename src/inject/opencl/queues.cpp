@@ -58,18 +58,9 @@ bool finish_in_callback(const PendingEvent& pending) {
   return true;
 }
 
-// Registered after the driver's own handlers, so that it runs while the driver still works.
-void collect_at_exit() {
-  static pid_t owner;
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, [] {
-    owner = getpid();
-    std::atexit([] {
-      if (getpid() != owner) return;
-      finish_inspections();
-      queues.for_each([](Queue& queue) { queue.pending.collect(everything, finish); });
-    });
-  });
+void collect_everything() {
+  finish_inspections();
+  queues.for_each([](Queue& queue) { queue.pending.collect(everything, finish); });
 }
 
 void track(cl_command_queue handle, cl_device_id device, cl_command_queue_properties asked,
@@ -86,7 +77,7 @@ void track(cl_command_queue handle, cl_device_id device, cl_command_queue_proper
   LocalArray<char> name;
   append_text_info(name, real::clGetDeviceInfo(), device, cl_device_info{CL_DEVICE_NAME});
   record(wire::device, {word(device)}, {own_text(name.begin())});
-  collect_at_exit();
+  run_at_exit<collect_everything>();
 }
 
 bool may_add_profiling(cl_command_queue_properties asked) {
