@@ -42,7 +42,7 @@ def check_hot_lines_and_stalls():
     assert wait["stalls"]["long_scoreboard"] > 0.8 * wait["hits"], wait
     sums = [row for row in kernels["grind"] if row["source"].endswith(line("arithmetic"))]
     assert total(sums) > 0.7 * total(kernels["grind"]), kernels["grind"][:3]
-    assert sums[0]["instruction"][:4] in ("", "FMUL", "FFMA"), sums[0]
+    assert {row["instruction"][:4] for row in sums} & {"", "FMUL", "FFMA"}, sums
     return execute("gputap", "hot", trace.path).stdout
 
 

@@ -37,6 +37,14 @@ std::atomic<Word>& entry_for(Word path) {
   return set[path % ways];
 }
 
+constinit std::array<LoadedObject, 3> passed_over{};
+
+bool is_passed_over(Word address) {
+  return std::any_of(passed_over.begin(), passed_over.end(), [address](const LoadedObject& object) {
+    return address >= object.start && address < object.end;
+  });
+}
+
 struct Walk {
   const Word* first;
   unsigned count = 0;
@@ -54,6 +62,7 @@ _Unwind_Reason_Code visit_frame(_Unwind_Context* context, void* argument) {
       (walk.count > 0 && static_cast<Word>(slot - walk.slots[walk.count - 1]) > distance_mask)) {
     return _URC_END_OF_STACK;
   }
+  if (walk.count > 0 && is_passed_over(*slot)) return _URC_NO_REASON;
   walk.slots[walk.count++] = slot;
   return walk.count < walk.limit ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
@@ -116,6 +125,10 @@ __attribute__((noinline)) Word call_site(unsigned depth) {
 
 Word call_site_at(const Word* return_address, unsigned depth) {
   return site_from(return_address, depth);
+}
+
+void pass_over_frames_in(const void* first, const void* second) {
+  passed_over = {object_at(word(&passed_over)), object_at(word(first)), object_at(word(second))};
 }
 
 void record_failure_site(unsigned depth) { record(wire::failure_site, {call_site(depth)}); }

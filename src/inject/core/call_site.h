@@ -11,6 +11,10 @@ wire::Word call_site(unsigned depth);
 // The same from a return address on the stack outwards.
 wire::Word call_site_at(const wire::Word* return_address, unsigned depth);
 
+// Leaves out of all stacks the frames of this library, and of those that hold these addresses. One
+// hop then crosses them all. Call it before the calls that go through them.
+void pass_over_frames_in(const void* first, const void* second);
+
 // Records the site of a call that is about to return an error.
 void record_failure_site(unsigned depth);
 

@@ -180,6 +180,10 @@ __attribute__((always_inline)) inline void append(uint32_t type, std::span<const
     Word* const start = stream.cursor;
     wire::Block* const block = stream.block;
     stream.cursor = start + total;
+    // The recorder read these lines last. Owning them in time spares the driver's next locked
+    // instruction the wait for our stores.
+    for (size_t ahead = 0; ahead < total; ahead += 8)
+      asm("prefetchw 512(%0)" : : "r"(start + ahead));
     put(start, type, total, words, blobs);
     block->used.store(start + total - block->words.data(), std::memory_order_release);
   } else {

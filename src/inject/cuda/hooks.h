@@ -9,8 +9,7 @@
 
 namespace gputap::inject::cuda {
 
-// CUPTI's and the driver's own frames come first.
-inline constexpr unsigned site_depth = 20;
+inline constexpr unsigned site_depth = 12;
 
 struct Callback {
   const CUpti_CallbackData& data;

@@ -1,6 +1,7 @@
 // The driver loads this library through CUDA_INJECTION64_PATH, however the program reaches it.
 #include <cstdio>
 
+#include "inject/core/call_site.h"
 #include "inject/cuda/activity.h"
 #include "inject/cuda/hooks.h"
 #include "inject/cuda/kernels.h"
@@ -67,6 +68,8 @@ void start() {
                                  : CUPTI(cuptiSubscribe)(&handle, on_callback, nullptr);
   if (result != CUPTI_SUCCESS) return report_refusal(result);
   subscriber.store(handle);
+  pass_over_frames_in(plain_dlsym(cupti_library, "cuptiGetTimestamp"),
+                      plain_dlsym(driver_library, "cuInit"));
   for (const CUpti_CallbackId id :
        {CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
         CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING}) {
