@@ -20,6 +20,12 @@ struct Deferred {
   bool is_overdue;
 };
 
+struct Turn {
+  // It fails at once for its holder, in whom a driver may run a callback that launches.
+  pthread_mutex_t mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+};
+
+constinit HandleMap<Turn, 64> turns;
 constinit std::atomic<int> unset_user_events{0};
 // Launches that outlasted our patience. Until they end, waiting again would only do the same.
 constinit std::atomic<int> overdue{0};
@@ -75,7 +81,8 @@ class Queue final : public Device {
     const size_t size = source.view.size;
     if (source.view.kind != wire::View::Kind::buffer &&
         source.view.kind != wire::View::Kind::image) {
-      return chain(real::clEnqueueSVMMemcpy(), cl_bool{CL_FALSE}, bytes, source.handle, size);
+      const auto copy = copy_function_for(source);
+      return copy != nullptr && chain(copy, cl_bool{CL_FALSE}, bytes, source.handle, size);
     }
     auto* const memory = static_cast<cl_mem>(source.handle);
     if (is_readable_buffer(source)) return read_buffer(memory, size, bytes);
@@ -110,6 +117,15 @@ class Queue final : public Device {
 
   bool wait() { return real::clWaitForEvents()(1, &last_) == CL_SUCCESS; }
 
+  decltype(&clEnqueueSVMMemcpy) copy_function_for(const Source& source) const {
+    if (!allocation_at(source.view.memory).is_unified) return real::clEnqueueSVMMemcpy();
+    auto* const device = info<cl_device_id>(real::clGetCommandQueueInfo(), queue_, CL_QUEUE_DEVICE);
+    return reinterpret_cast<decltype(&clEnqueueSVMMemcpy)>(
+        real::clGetExtensionFunctionAddressForPlatform()(
+            info<cl_platform_id>(real::clGetDeviceInfo(), device, CL_DEVICE_PLATFORM),
+            "clEnqueueMemcpyINTEL"));
+  }
+
   bool read_buffer(cl_mem buffer, size_t size, char* bytes) {
     return chain(real::clEnqueueReadBuffer(), buffer, cl_bool{CL_FALSE}, size_t{0}, size, bytes);
   }
@@ -124,9 +140,12 @@ class Queue final : public Device {
            (flags_of(source) & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) == 0;
   }
 
-  // A map spares a copy, but would refresh the memory of a buffer that lies in the program's own.
+  // A map spares a copy, but would refresh the memory of a buffer that lies in the program's own,
+  // or that it has mapped.
   static bool can_map(const Source& source) {
-    return is_readable_buffer(source) && (flags_of(source) & CL_MEM_USE_HOST_PTR) == 0;
+    return is_readable_buffer(source) && (flags_of(source) & CL_MEM_USE_HOST_PTR) == 0 &&
+           info<cl_uint>(real::clGetMemObjectInfo(), static_cast<cl_mem>(source.handle),
+                         CL_MEM_MAP_COUNT) == 0;
   }
 
   cl_command_queue queue_;
@@ -136,6 +155,18 @@ class Queue final : public Device {
 };
 
 }  // namespace
+
+// Another thread's launch on this queue must not come between ours and its reads. The wait is
+// bounded, as the holder may be waiting for the callback that we are in.
+void InspectedLaunch::take_turn() {
+  const KeepErrno keep_errno;
+  Turn* turn = turns.find_or_add(queue_);
+  timespec deadline{};
+  clock_gettime(CLOCK_MONOTONIC, &deadline);
+  deadline.tv_sec += 5 * patience_seconds;
+  if (turn != nullptr && pthread_mutex_clocklock(&turn->mutex, CLOCK_MONOTONIC, &deadline) == 0)
+    turn_ = &turn->mutex;
+}
 
 void InspectedLaunch::before() {
   const KeepErrno keep_errno;

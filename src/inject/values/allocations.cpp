@@ -47,7 +47,7 @@ Allocation allocation_at(Word address) {
   const Allocation* last = first;
   while (first != allocations.begin() && joined(first[-1], *first)) --first;
   while (last + 1 != allocations.end() && joined(*last, last[1])) ++last;
-  return {first->start, last->start + last->size - first->start};
+  return {first->start, last->start + last->size - first->start, false, first->is_unified};
 }
 
 Allocation allocated_span() {

@@ -12,6 +12,7 @@ struct Allocation {
   Word size = 0;
   // A piece of mapped virtual memory, which one array may share with its neighbours.
   bool joins_neighbours = false;
+  bool is_unified = false;  // OpenCL's second kind of shared memory, which has calls of its own.
 };
 
 void memory_allocated(const Allocation& allocation);
