@@ -2,6 +2,7 @@
 
 #include "analysis/filter.h"
 #include "binary/listing.h"
+#include "model/forgotten_launches.h"
 #include "support/error.h"
 
 namespace gputap::analysis {
@@ -42,6 +43,12 @@ class ProcessSearch {
   }
 
   std::optional<NanFinding> run() {
+    const auto forgotten = model::ForgottenLaunches::of(reader_.playback());
+    search_.launches += forgotten.clean;
+    for (size_t i = 0; i < forgotten.skipped.size(); ++i) {
+      if (forgotten.skipped[i] != 0)
+        search_.skipped[static_cast<wire::Skip>(i)] += forgotten.skipped[i];
+    }
     std::optional<NanFinding> finding;
     while (!finding) {
       const std::optional<model::Launch> launch = reader_.next();

@@ -40,6 +40,7 @@ class Recording {
 
  private:
   void drain(bool all, bool checkpoint);
+  void thin_if_grown();
   void make_room();
   void stop(std::string reason);
 
@@ -51,6 +52,8 @@ class Recording {
   Drainer drainer_{pool_, writer_};
   std::optional<Annotator> annotator_;
   std::optional<ContentWriter> contents_;
+  const trace::InspectionRequest& inspection_;
+  uint64_t thinned_size_ = 0;
   bool live_;
   uint64_t period_ns_;
   uint64_t last_checkpoint_ns_ = 0;

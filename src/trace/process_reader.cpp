@@ -44,7 +44,8 @@ void ProcessReader::add(const Chunk& chunk) {
 void ProcessReader::add_run(Run run) {
   const ChunkHeader& header = run.chunk.header;
   uint64_t& end = stream_ends_[header.stream];
-  holes_ += header.position > end ? 1 : 0;
+  // A run of no words says that what came before it was left out on purpose.
+  holes_ += header.position > end && header.run.words != 0 ? 1 : 0;
   end = header.position + header.run.words;
   runs_.push_back(std::move(run));
 }

@@ -43,6 +43,10 @@ RecordMerger::Stream* RecordMerger::earliest(uint64_t until) {
 
   const size_t run = stream.runs[stream.next_run++];
   const ChunkHeader& header = reader_.runs()[run].chunk.header;
+  if (header.run.words == 0) {
+    stream.position = header.position;
+    return &stream;
+  }
   reader_.load(run, stream.words);
   stream.at = 0;
   if (header.position != stream.position || stream.words.empty()) {
