@@ -3,10 +3,19 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include <utility>
+
 #include "support/error.h"
 #include "trace/contents.h"
 
 namespace gputap::record {
+namespace {
+
+// Enough to compress as fast as one thread of the program can hash.
+constexpr unsigned most_threads = 4;
+constexpr uint32_t most_slots_claimed = 4;
+
+}  // namespace
 
 ContentWriter::ContentWriter(const trace::ProcessFiles& files, wire::InspectionSettings& settings,
                              std::atomic<int64_t>& room)
@@ -20,7 +29,8 @@ ContentWriter::ContentWriter(const trace::ProcessFiles& files, wire::InspectionS
                                    ring_file_.descriptor(), 0);
   if (memory == MAP_FAILED) throw SystemError("allocate", ring_file_.path());
   ring_ = static_cast<wire::ContentRing*>(memory);
-  thread_ = std::thread([this] { work(); });
+  threads_.resize(std::clamp(std::thread::hardware_concurrency(), 1U, most_threads));
+  for (std::thread& thread : threads_) thread = std::thread([this] { work(); });
 }
 
 ContentWriter::~ContentWriter() {
@@ -31,33 +41,48 @@ ContentWriter::~ContentWriter() {
 std::string ContentWriter::finish() {
   closing_.store(true);
   wire::wake(ring_->written);
-  if (thread_.joinable()) thread_.join();
+  for (std::thread& thread : std::exchange(threads_, {})) thread.join();
   return failure_;
 }
 
+std::pair<uint32_t, uint32_t> ContentWriter::claim() {
+  const std::scoped_lock lock(claim_mutex_);
+  while (!closing_.load() && ring_->written.load() == claimed_) {
+    // The process wakes us only when all has been stored.
+    wire::sleep_while(ring_->written, claimed_, ring_->stored.load() == claimed_ ? 5 : 1);
+  }
+  const uint32_t count = std::min(ring_->written.load() - claimed_, most_slots_claimed);
+  return {std::exchange(claimed_, claimed_ + count), count};
+}
+
 void ContentWriter::work() {
-  for (uint32_t next = 0;;) {
-    const bool closing = closing_.load();
-    if (ring_->written.load() == next) {
-      if (closing) return;
-      wire::sleep_while(ring_->written, next, 5);
-      continue;
+  std::string chunks;
+  while (true) {
+    const std::pair<uint32_t, uint32_t> claimed = claim();
+    const auto [first, count] = claimed;
+    if (count == 0) return;
+    chunks.clear();
+    for (uint32_t i = 0; i < count; ++i) {
+      const wire::ContentRing::Slot& slot = ring_->slots[(first + i) % ring_->slots.size()];
+      trace::frame_piece(slot.digest, {slot.bytes.data(), std::min(slot.size, slot.bytes.size())},
+                         chunks);
     }
-    if (failure_.empty()) store(ring_->slots[next % ring_->slots.size()]);
-    ring_->stored.store(++next);
+    std::unique_lock lock(store_mutex_);
+    turn_.wait(lock, [&] { return stored_ == claimed.first; });
+    if (failure_.empty()) store(chunks);
+    ring_->stored.store(stored_ += count);
+    turn_.notify_all();
     // Half way, so that the two sides do not wake each other for every piece.
-    if (ring_->written.load() - next == ring_->slots.size() / 2) wire::wake(ring_->stored);
+    if (ring_->slots.size() / 2 - (ring_->written.load() - stored_) < count)
+      wire::wake(ring_->stored);
   }
 }
 
-void ContentWriter::store(const wire::ContentRing::Slot& slot) {
-  chunk_.clear();
-  trace::frame_piece(slot.digest, {slot.bytes.data(), std::min(slot.size, slot.bytes.size())},
-                     chunk_);
+void ContentWriter::store(std::string_view chunks) {
   try {
-    if (room_.fetch_sub(chunk_.size()) < std::ssize(chunk_))
+    if (room_.fetch_sub(chunks.size()) < std::ssize(chunks))
       throw Error("it reached its size limit, which --capture-limit raises");
-    writer_.append(chunk_);
+    writer_.append(chunks);
   } catch (const Error& error) {
     failure_ =
         fmt::format("capturing stopped, and later launches have summaries only: {}", error.what());

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <thread>
 
 #include "trace/process_writer.h"
 
 namespace gputap::record {
 
-// Moves one process's captured contents from its ring to the trace, on a thread of its own.
+// Moves one process's captured contents from its ring to the trace, on threads of its own.
 class ContentWriter {
  public:
   // `room` is the bytes that all processes together may still store.
@@ -22,17 +23,23 @@ class ContentWriter {
 
  private:
   void work();
-  void store(const wire::ContentRing::Slot& slot);
+  // The next few slots, once there are any. There are none at the end.
+  std::pair<uint32_t, uint32_t> claim();
+  void store(std::string_view chunks);
 
   trace::ProcessWriter writer_;
   wire::InspectionSettings& settings_;
   std::atomic<int64_t>& room_;
   File ring_file_;
   wire::ContentRing* ring_;
-  std::string chunk_;
+  std::mutex claim_mutex_;
+  uint32_t claimed_ = 0;
+  std::mutex store_mutex_;
+  std::condition_variable turn_;
+  uint32_t stored_ = 0;
   std::string failure_;
   std::atomic<bool> closing_{false};
-  std::thread thread_;
+  std::vector<std::thread> threads_;
 };
 
 }  // namespace gputap::record

@@ -1,5 +1,6 @@
 #include "support/compression.h"
 
+#define ZSTD_STATIC_LINKING_ONLY  // For the name of one parameter.
 #include <zstd.h>
 
 #include <memory>
@@ -14,15 +15,25 @@ size_t checked(size_t result) {
   return result;
 }
 
+void append_frame(std::string& out, std::string_view bytes, int level, ZSTD_paramSwitch_e huffman) {
+  thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
+                                                                                  ZSTD_freeCCtx);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, level);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_literalCompressionMode, huffman);
+  const size_t start = out.size();
+  out.resize(start + ZSTD_compressBound(bytes.size()));
+  out.resize(start + checked(ZSTD_compress2(context.get(), &out[start], out.size() - start,
+                                            bytes.data(), bytes.size())));
+}
+
 }  // namespace
 
 void compress_into(std::string& out, std::string_view bytes, int level) {
-  thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
-                                                                                  ZSTD_freeCCtx);
-  const size_t start = out.size();
-  out.resize(start + ZSTD_compressBound(bytes.size()));
-  out.resize(start + checked(ZSTD_compressCCtx(context.get(), &out[start], out.size() - start,
-                                               bytes.data(), bytes.size(), level)));
+  append_frame(out, bytes, level, ZSTD_ps_auto);
+}
+
+void compress_bytewise_into(std::string& out, std::string_view bytes) {
+  append_frame(out, bytes, -2000, ZSTD_ps_enable);
 }
 
 void decompress_frame(std::string_view& frames, std::string& out, size_t limit) {

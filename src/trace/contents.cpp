@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <xxhash.h>
 
+#include <numeric>
+
 #include "support/compression.h"
 #include "support/error.h"
 
@@ -33,16 +35,39 @@ __attribute__((target_clones("avx2", "default"))) void join_planes(const char* _
   }
 }
 
-// Noise shows most byte values within a short run, and few repeats of the step between neighbours.
-bool looks_like_noise(std::string_view plane) {
-  if (plane.size() < 2 * sample_bytes) return false;
-  std::array<bool, 256> values{};
-  std::array<bool, 256> steps{};
-  for (size_t i = plane.size() / 2; i < plane.size() / 2 + sample_bytes; ++i) {
-    values[static_cast<uint8_t>(plane[i])] = true;
-    steps[static_cast<uint8_t>(plane[i] - plane[i - 1])] = true;
+enum Stored : char { plain, compressed, compressed_steps };
+
+// The chances that two bytes are equal, and that two steps between neighbours are, from a sample.
+std::array<double, 2> chances_of_a_match(std::string_view plane) {
+  constexpr size_t spots = 8;
+  std::array<std::array<uint16_t, 256>, 2> counts{};
+  std::array<double, 2> chances{};
+  for (size_t i = 0; i < sample_bytes; ++i) {
+    const size_t at = 1 + i % spots * (plane.size() / spots) + i / spots;
+    chances[0] += counts[0][static_cast<uint8_t>(plane[at])]++;
+    chances[1] += counts[1][static_cast<uint8_t>(plane[at] - plane[at - 1])]++;
   }
-  return std::ranges::count(values, true) > 160 && std::ranges::count(steps, true) > 160;
+  for (double& chance : chances) chance /= sample_bytes * (sample_bytes - 1) / 2.0;
+  return chances;
+}
+
+// Searching for repeats is quick only where they are long.
+void append_plane(std::string& payload, std::string_view bytes) {
+  const auto [of_values, of_steps] =
+      bytes.size() >= 2 * sample_bytes ? chances_of_a_match(bytes) : std::array{1.0, 1.0};
+  if (bytes.size() < 32 || std::max(of_values, of_steps) < 1 / 160.0) {
+    (payload += plain) += bytes;
+  } else if (of_steps > 0.8) {
+    compress_into(payload += compressed, bytes);
+  } else if (of_values >= of_steps) {
+    compress_bytewise_into(payload += compressed, bytes);
+  } else {
+    thread_local std::string steps;
+    steps.resize(bytes.size());
+    steps[0] = bytes[0];
+    std::transform(bytes.begin() + 1, bytes.end(), bytes.begin(), steps.begin() + 1, std::minus());
+    compress_bytewise_into(payload += compressed_steps, steps);
+  }
 }
 
 Digest digest_of(const ChunkHeader& header) { return {header.position, header.run.first_ticks}; }
@@ -50,7 +75,7 @@ Digest digest_of(const ChunkHeader& header) { return {header.position, header.ru
 }  // namespace
 
 // The payload is each plane, as a byte that says how it is stored and then the plane or a zstd
-// frame of it, and at last the bytes that are left over.
+// frame of it or of its steps, and at last the bytes that are left over.
 void frame_piece(const Digest& digest, std::string_view bytes, std::string& out) {
   thread_local std::string split;
   thread_local std::string payload;
@@ -58,12 +83,8 @@ void frame_piece(const Digest& digest, std::string_view bytes, std::string& out)
   split.resize(count * planes);
   split_planes(bytes.data(), count, split.data());
   payload.clear();
-  for (size_t i = 0; i < planes; ++i) {
-    const std::string_view plane = std::string_view(split).substr(i * count, count);
-    const bool is_plain = count < 32 || looks_like_noise(plane);
-    payload += is_plain ? '\0' : '\1';
-    is_plain ? void(payload += plane) : compress_into(payload, plane);
-  }
+  for (size_t i = 0; i < planes; ++i)
+    append_plane(payload, std::string_view(split).substr(i * count, count));
   payload += bytes.substr(count * planes);
   frame_chunk({.kind = ChunkKind::piece,
                .position = digest.low,
@@ -99,9 +120,11 @@ void ContentStore::read_piece(const Digest& digest, std::string& out) const {
   std::string_view rest = read_payload(file_, chunk, payload) ? payload : std::string_view();
   split.clear();
   for (size_t i = 0; i < planes && !rest.empty(); ++i) {
-    const bool is_plain = rest[0] == '\0';
+    const char stored = rest[0];
+    const bool is_plain = stored == plain;
     rest.remove_prefix(1);
     if (!is_plain) decompress_frame(rest, plane, count);
+    if (stored == compressed_steps) std::partial_sum(plane.begin(), plane.end(), plane.begin());
     split += is_plain ? rest.substr(0, count) : plane;
     if (is_plain) rest.remove_prefix(std::min(count, rest.size()));
   }
