@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/origins.h"
 #include "model/launch_reader.h"
 
 namespace gputap::analysis {
@@ -26,6 +27,8 @@ class Alignment {
   const std::map<std::string, uint64_t>& unpaired(size_t side) const {
     return sides_[side].unpaired;
   }
+  // Launches that were chosen but could not be looked at, so far.
+  uint64_t skipped(size_t side) const { return sides_[side].skipped; }
 
  private:
   struct Side {
@@ -35,13 +38,20 @@ class Alignment {
     const model::Launch* peek(size_t index);
     std::optional<size_t> find(const std::string& name);
 
+    // A later launch that has just the inputs of `other`, which is the other side's.
+    std::optional<size_t> find_twin(const model::Launch& other);
+    void bring_forward(size_t index);
+
     model::LaunchReader reader;
+    Origins origins{reader.playback()};
+    uint64_t skipped = 0;
     std::deque<model::Launch> ahead;
     std::map<std::string, int64_t> remaining;
     std::map<std::string, uint64_t> unpaired;
   };
 
   int64_t surplus(size_t side, const std::string& name);
+  void undo_swap();
   bool has_better_match_ahead(size_t side);
   model::Launch take(size_t side);
   void leave_out(size_t side);

@@ -55,6 +55,12 @@ class Cursor {
     return {bytes_.data() + element_ + leaves_[leaf_].offset, size_of(scalar())};
   }
   double value() const { return wire::read_scalar(scalar(), bits().data()); }
+  bool is_wide_integer() const { return scalar() == Scalar::i64 || scalar() == Scalar::u64; }
+  long double exact_value() const {
+    if (scalar() == Scalar::i64) return wire::load<int64_t>(bits().data());
+    if (scalar() == Scalar::u64) return wire::load<uint64_t>(bits().data());
+    return value();
+  }
   uint64_t index() const { return (start_ + element_) / stride_; }
   uint32_t offset() const { return leaves_[leaf_].offset; }
 
@@ -88,6 +94,13 @@ long double steps_from_zero(double value, Scalar scalar) {
   return std::copysign(steps, static_cast<long double>(value));
 }
 
+double error_of(const Cursor& a, const Cursor& b) {
+  if (a.is_wide_integer() && b.is_wide_integer())
+    return static_cast<double>(std::fabs(a.exact_value() - b.exact_value()));
+  const double error = std::fabs(a.value() - b.value());
+  return std::isnan(error) ? INFINITY : error;
+}
+
 bool agree(const Cursor& a, const Cursor& b, const Tolerance& tolerance) {
   const bool same_type = a.scalar() == b.scalar();
   if (same_type && a.bits() == b.bits()) return true;
@@ -97,14 +110,7 @@ bool agree(const Cursor& a, const Cursor& b, const Tolerance& tolerance) {
   if (same_type && tolerance.is_exact()) return false;
   if (std::isinf(x) || std::isinf(y)) return x == y;
   const bool real = is_real(a.scalar()) || is_real(b.scalar());
-  // Wide integers can differ by less than a double shows.
-  const double error = !real && same_type ? std::max(std::fabs(x - y), 1.0) : std::fabs(x - y);
-  return error <= tolerance.absolute + (real ? tolerance.relative * std::fabs(y) : 0);
-}
-
-double error_of(const Cursor& a, const Cursor& b) {
-  const double error = std::fabs(a.value() - b.value());
-  return std::isnan(error) ? INFINITY : error;
+  return error_of(a, b) <= tolerance.absolute + (real ? tolerance.relative * std::fabs(y) : 0);
 }
 
 // Its path and ULPs are filled in at the end, as only two are kept of what may be millions.
@@ -116,8 +122,8 @@ struct Found {
   Found(const Cursor& a, const Cursor& b)
       : mismatch{a.index(),
                  {},
-                 a.value(),
-                 b.value(),
+                 a.exact_value(),
+                 b.exact_value(),
                  size_of(a.scalar()) <= size_of(b.scalar()) ? a.scalar() : b.scalar(),
                  error_of(a, b)},
         offset(a.offset()) {}
@@ -125,11 +131,13 @@ struct Found {
   Mismatch finish(const model::Element& element) {
     Mismatch& m = mismatch;
     m.path = element.path_to(offset);
+    const auto first = static_cast<double>(m.first);
+    const auto second = static_cast<double>(m.second);
     m.relative =
-        m.absolute == 0 || std::isinf(m.absolute) ? m.absolute : m.absolute / std::fabs(m.second);
+        m.absolute == 0 || std::isinf(m.absolute) ? m.absolute : m.absolute / std::fabs(second);
     if (is_real(m.scalar) && std::isfinite(m.absolute)) {
       m.ulps = static_cast<double>(
-          std::fabs(steps_from_zero(m.first, m.scalar) - steps_from_zero(m.second, m.scalar)));
+          std::fabs(steps_from_zero(first, m.scalar) - steps_from_zero(second, m.scalar)));
     }
     return m;
   }
@@ -149,6 +157,7 @@ Differences compare(const Side& first, const Side& second, const Tolerance& tole
   const size_t unit = std::lcm(a.per_element(), b.per_element());
   const size_t batch = unit * std::max<size_t>(wire::piece_bytes / a.bytes_for(unit), 1);
 
+  const Tolerance allowed = element.is_known() ? tolerance : Tolerance{};
   Differences result{.compared = (total + a.per_element() - 1) / a.per_element()};
   Found earliest;
   Found worst;
@@ -164,7 +173,7 @@ Differences compare(const Side& first, const Side& second, const Tolerance& tole
     b.load(start, count);
     if (same_layout && a.batch() == b.batch()) continue;
     for (size_t i = 0; i < count; ++i, a.advance(), b.advance()) {
-      if (agree(a, b, tolerance) || (!a.has_changed() && !b.has_changed())) continue;
+      if (agree(a, b, allowed) || (!a.has_changed() && !b.has_changed())) continue;
       if (result.count == 0) earliest = worst = Found(a, b);
       if (error_of(a, b) > worst.mismatch.absolute) worst = Found(a, b);
       result.count += std::exchange(last_index, a.index()) != a.index() ? 1 : 0;

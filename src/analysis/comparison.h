@@ -16,10 +16,10 @@ struct Tolerance {
 };
 
 struct Mismatch {
-  uint64_t index = 0;  // Of the element.
-  std::string path;    // Within it.
-  double first = 0;
-  double second = 0;
+  uint64_t index = 0;     // Of the element.
+  std::string path;       // Within it.
+  long double first = 0;  // Wide enough for any integer.
+  long double second = 0;
   wire::Scalar scalar{};
   double absolute = 0;
   double relative = 0;
@@ -40,7 +40,8 @@ struct Side {
   trace::Contents* before = nullptr;
 };
 
-// Goes number by number as far as the shorter side, so the types may differ.
+// Goes number by number as far as the shorter side, so the types may differ. Bytes of
+// unknown type must be the same, whatever the tolerance.
 Differences compare(const Side& first, const Side& second, const Tolerance& tolerance);
 
 }  // namespace gputap::analysis

@@ -2,6 +2,7 @@
 
 #include "binary/listing.h"
 #include "support/error.h"
+#include "support/text.h"
 
 namespace gputap::analysis {
 namespace {
@@ -39,6 +40,15 @@ class PairComparer {
     return found;
   }
 
+  std::vector<std::string> unset() const {
+    std::vector<std::string> names;
+    for (const Buffer& x : a_.data.buffers) {
+      const Buffer* y = counterpart(a_, x, b_);
+      if (y != nullptr && has_other_leftovers(x, *y)) names.push_back(x.pointer->name);
+    }
+    return names;
+  }
+
   std::vector<ArgumentDifference> inputs() {
     std::vector<ArgumentDifference> found;
     for (size_t i = 0; i < a_.arguments.size(); ++i) {
@@ -55,13 +65,17 @@ class PairComparer {
     }
     for (const Buffer& x : a_.data.buffers) {
       const Buffer* y = counterpart(a_, x, b_);
-      if (y == nullptr) continue;
+      if (y == nullptr || has_other_leftovers(x, *y)) continue;
       if (auto difference = compare_states(x, *y, false)) found.push_back(std::move(*difference));
     }
     return found;
   }
 
  private:
+  static bool has_other_leftovers(const Buffer& x, const Buffer& y) {
+    return !x.was_set && !y.was_set && x.before.digest != y.before.digest;
+  }
+
   void remark(const Buffer& buffer, std::string_view text) {
     search_.remarks.insert(fmt::format("{} of {} {}", buffer.pointer->name,
                                        model::short_name(a_.kernel->name()), text));
@@ -72,6 +86,8 @@ class PairComparer {
     const BufferState& first = is_after ? *x.after : x.before;
     const BufferState& second = is_after ? *y.after : y.before;
     if (first.digest == second.digest) return std::nullopt;
+    const bool is_typed = x.pointer->element.is_known() || y.pointer->element.is_known();
+    if (!is_typed) remark(x, "has an unknown type, and was compared as bytes; name it with --type");
     const bool stored = first.is_stored != 0 && second.is_stored != 0;
     const auto open = [&](size_t side, const BufferState& state) {
       return stored ? alignment_.reader(side).contents(state) : trace::Contents(state.head);
@@ -86,9 +102,13 @@ class PairComparer {
     if (saw_all) return std::nullopt;
     const bool digests_tell = tolerance_.is_exact() && first.view.size == second.view.size &&
                               first.layout_id == second.layout_id;
-    if (digests_tell || (is_after && summaries_differ(first.summary, second.summary)))
-      return ArgumentDifference{x.pointer->name};
-    if (!is_after) return std::nullopt;
+    if (digests_tell || summaries_differ(first.summary, second.summary))
+      return ArgumentDifference{.name = x.pointer->name,
+                                .may_be_leftovers = has_other_leftovers(x, y)};
+    if (!is_after) {
+      remark(x, "may have differed beforehand; summaries cannot say by how much");
+      return std::nullopt;
+    }
     throw Error(
         "{} of launch #{} is not the same in both traces, and summaries cannot say by how much; "
         "record both with 'gputap run --capture'",
@@ -135,6 +155,7 @@ DivergenceSearch find_divergence(model::Trace& first, model::Trace& second,
                                  const Tolerance& tolerance,
                                  const std::vector<std::string>& types) {
   const std::array processes{inspected_processes(first), inspected_processes(second)};
+  const Tolerance exact;
   DivergenceSearch search;
   if (processes[0].size() != processes[1].size()) {
     search.remarks.insert(fmt::format(
@@ -158,12 +179,20 @@ DivergenceSearch find_divergence(model::Trace& first, model::Trace& second,
           {a.site, b.site},
           a.kernel->name(),
           std::move(outputs),
-          comparer.inputs()};
+          comparer.inputs(),
+          PairComparer(alignment, a, b, exact, search).inputs().empty(),
+          comparer.unset()};
       break;
     }
     for (const size_t side : {0, 1}) {
       for (const auto& [kernel, count] : alignment.unpaired(side))
         search.unpaired[side][kernel] += count;
+      if (alignment.skipped(side) != 0) {
+        search.remarks.insert(
+            fmt::format("{} lacks the data of {}; 'gputap show' says why",
+                        (side == 0 ? first : second).directory().path().string(),
+                        count_text(alignment.skipped(side), "launch", "launches")));
+      }
       if (!alignment.reader(side).playback().integrity().is_whole()) {
         search.remarks.insert(
             fmt::format("{} is not whole; 'gputap report' says what it lacks",

@@ -13,6 +13,8 @@ struct ArgumentDifference {
   bool is_counted = false;
   std::optional<Differences> differences;
   bool is_scalar = false;
+  // It had never been set, and only its digest differs, which bits that no launch wrote can cause.
+  bool may_be_leftovers = false;
 };
 
 struct Divergence {
@@ -22,6 +24,9 @@ struct Divergence {
   std::string kernel;
   std::vector<ArgumentDifference> outputs;
   std::vector<ArgumentDifference> inputs;
+  bool inputs_are_identical = false;  // Not merely within the tolerance.
+  // Buffers that nothing had set, and in which the allocator had left different bits.
+  std::vector<std::string> unset{};
 };
 
 struct DivergenceSearch {

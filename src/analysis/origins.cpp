@@ -19,6 +19,19 @@ Origins::Place Origins::place_of(model::Word word) const {
                            : Place{word, object->id, 0};
 }
 
+Origins::Place Origins::place_of(const wire::View& view, uint64_t position) const {
+  const bool by_handle = view.kind != wire::View::Kind::address;
+  const model::Object* object = playback_.objects().by_handle(view.memory);
+  return by_handle && object != nullptr ? Place{view.memory, object->id, view.offset + position}
+                                        : place_of(view.memory + view.offset + position);
+}
+
+Origins::History& Origins::history_of(const Place& place) {
+  History& history = histories_[place.memory];
+  if (history.object != place.object) history = {place.object, {}};
+  return history;
+}
+
 const Origins::Write* Origins::latest(const Place& place) const {
   const auto history = histories_.find(place.memory);
   if (history == histories_.end() || history->second.object != place.object) return nullptr;
@@ -52,18 +65,41 @@ void Origins::add(const model::Call& call) {
                                        earlier->is_from_host}
                                : Write{write.start, write.size, &function, call.site, false};
   }
-  History& history = histories_[target.memory];
-  if (history.object != target.object) history = {target.object, {}};
+  History& history = history_of(target);
   history.writes.push_front(write);
-  if (history.writes.size() > remembered_writes) history.writes.pop_back();
+  if (history.writes.size() <= remembered_writes) return;
+  history.writes.pop_back();
+  history.has_other_writes = true;
+}
+
+void Origins::add_unseen(const model::DeviceWork& launch) {
+  for (size_t i = 0; i < launch.kernel->parameters().size(); ++i) {
+    const model::Blob argument{launch.argument(i).bytes};
+    for (size_t at = 0; at < argument.count<model::Word>(); ++at) {
+      const Place place = place_of(argument.at<model::Word>(at));
+      if (place.memory != 0) history_of(place).has_other_writes = true;
+    }
+  }
+}
+
+void Origins::add_seen(model::LaunchData& data) {
+  for (model::Buffer& buffer : data.buffers) {
+    const Place place = place_of(buffer.view, 0);
+    if (place.memory == 0) continue;
+    const History& history = history_of(place);
+    const uint64_t start = place.offset.value_or(0);
+    buffer.was_set =
+        history.has_other_writes || std::ranges::any_of(history.writes, [&](const Write& write) {
+          return start - write.start < write.size || write.start - start < buffer.view.size;
+        });
+  }
+  for (const model::Buffer& buffer : data.buffers) {
+    if (buffer.changed()) history_of(place_of(buffer.view, 0)).has_other_writes = true;
+  }
 }
 
 std::optional<Origin> Origins::find(const wire::View& view, uint64_t position) const {
-  const bool by_handle = view.kind != wire::View::Kind::address;
-  const model::Object* object = playback_.objects().by_handle(view.memory);
-  const Write* write =
-      latest(by_handle && object != nullptr ? Place{view.memory, object->id, view.offset + position}
-                                            : place_of(view.memory + view.offset + position));
+  const Write* write = latest(place_of(view, position));
   if (write == nullptr) return std::nullopt;
   return Origin{write->function->name, playback_.catalog().sites.find(write->site).text,
                 write->is_from_host};

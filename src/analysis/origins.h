@@ -24,6 +24,11 @@ class Origins {
   // transfer that its source came from.
   std::optional<Origin> find(const wire::View& view, uint64_t position) const;
 
+  // A launch whose data was not looked at may have written whatever it was given.
+  void add_unseen(const model::DeviceWork& launch);
+  // Fills in each buffer's `was_set`, and then notes what the launch wrote.
+  void add_seen(model::LaunchData& data);
+
  private:
   struct Write {
     uint64_t start;
@@ -35,6 +40,7 @@ class Origins {
   struct History {
     uint64_t object = 0;  // Its id, as handles are reused.
     std::deque<Write> writes;
+    bool has_other_writes = false;  // By launches, or by transfers that have been forgotten.
   };
   struct Place {
     model::Word memory = 0;
@@ -43,6 +49,8 @@ class Origins {
   };
 
   Place place_of(model::Word handle_or_address) const;
+  Place place_of(const wire::View& view, uint64_t position) const;
+  History& history_of(const Place& place);
   const Write* latest(const Place& place) const;
 
   model::Playback& playback_;

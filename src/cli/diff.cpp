@@ -29,6 +29,7 @@ Json list_json(const std::vector<ArgumentDifference>& list) {
     items.push_back(differences_json(each.name, each.differences.value_or(analysis::Differences{}),
                                      each.is_counted));
     if (each.is_scalar) items.back()["scalar"] = true;
+    if (each.may_be_leftovers) items.back()["may_be_leftovers"] = true;
   }
   return items;
 }
@@ -43,6 +44,8 @@ Json divergence_json(const Divergence& divergence) {
                    {"pid", divergence.processes[0].pid},
                    {"pid_b", divergence.processes[1].pid},
                    {"inputs_differ", !divergence.inputs.empty()},
+                   {"inputs_identical", divergence.inputs_are_identical},
+                   {"unset", divergence.unset},
                    {"outputs", outputs},
                    {"inputs", list_json(divergence.inputs)}});
   return json;
@@ -60,10 +63,14 @@ void print_divergence(const Divergence& divergence, const Settings& settings) {
                divergence.sites[side]);
   }
   fmt::print("Outputs:\n");
-  for (const Json& output : list_json(divergence.outputs))
+  for (const Json& output : list_json(divergence.outputs)) {
     fmt::print("{}", differences_text(output));
-  fmt::print("{}\n", divergence.inputs.empty() ? "Its inputs were the same."
-                                               : "Its inputs already differed:");
+    if (output.contains("may_be_leftovers"))
+      fmt::print("    It had never been set, so this may be only in what the launch left alone.\n");
+  }
+  fmt::print("Its inputs {}\n", !divergence.inputs.empty()        ? "already differed:"
+                                : divergence.inputs_are_identical ? "were the same."
+                                                                  : "agreed within the tolerance.");
   for (const Json& input : list_json(divergence.inputs)) {
     if (!input.contains("scalar")) {
       fmt::print("{}", differences_text(input));
@@ -74,6 +81,9 @@ void print_divergence(const Divergence& divergence, const Settings& settings) {
                printable(input["arg"].get<std::string>() + first["field"].get<std::string>()),
                first["a"].dump(), first["b"].dump());
   }
+  for (const std::string& name : divergence.unset)
+    fmt::print("Nothing had set {} before, which matters if the kernel reads it.\n",
+               printable(name));
 }
 
 void say_unpaired(const std::map<std::string, uint64_t>& unpaired, const std::string& trace) {

@@ -22,8 +22,10 @@ Json number_json(double value) {
 }
 
 // With the digits that its type has.
-Json value_json(double value, wire::Scalar scalar) {
-  if (!is_real(scalar) && std::fabs(value) < 9e18) return static_cast<int64_t>(value);
+Json value_json(long double exact, wire::Scalar scalar) {
+  if (!is_real(scalar) && exact == std::trunc(exact) && exact >= INT64_MIN && exact <= UINT64_MAX)
+    return exact < 0 ? Json(static_cast<int64_t>(exact)) : Json(static_cast<uint64_t>(exact));
+  const auto value = static_cast<double>(exact);
   const bool is_narrow =
       std::isfinite(value) && value == static_cast<float>(value) && scalar != wire::Scalar::f64;
   return number_json(is_narrow ? *parse_number<double>(fmt::format("{}", static_cast<float>(value)))

@@ -18,6 +18,8 @@ struct Buffer {
   Word argument = 0;                       // The handle or address that the kernel was given.
   BufferState before;
   std::optional<BufferState> after;  // Missing if the launch failed or never ended.
+  // False where analysis has shown that `before` is only what the allocator left there.
+  bool was_set = true;
 
   bool changed() const { return after && after->digest != before.digest; }
   // Whether the summaries were made with the type that it is now read as.
