@@ -108,6 +108,10 @@ int replay_one(const Settings& settings, const replay::Request& request, model::
 }
 
 int replay_all(const Settings& settings, const replay::Request& request, model::Trace& trace) {
+  if (trace.inspection().mode == wire::Inspection::values) {
+    throw Error("{} has summaries but no contents; record with 'gputap run --capture'",
+                trace.directory().path().string());
+  }
   Json outcomes = Json::array();
   std::map<std::string, uint64_t> counts;
   uint64_t total = 0;

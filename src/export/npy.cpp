@@ -61,7 +61,11 @@ std::string field_items(const std::string& name, const Type& type) {
   if (!is_array(type)) return fmt::format("('{}', {}), ", name, dtype(type));
   const uint64_t count = std::min(type.count, type.size / type.element[0].size);
   const uint64_t spare = type.size - count * type.element[0].size;
-  return fmt::format("('{}', {}, ({},)), {}", name, dtype(type.element[0]), count,
+  std::string shape = fmt::format("{},", count);
+  const Type* inner = type.element.data();
+  for (; is_array(*inner); inner = inner->element.data())
+    shape += fmt::format("{},", inner->size / inner->element[0].size);
+  return fmt::format("('{}', {}, ({})), {}", name, dtype(*inner), shape,
                      spare != 0 ? padding(spare) : "");
 }
 
