@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from harness import BUILD, ROOT, execute, gputap, gputap_json
+from scenes import answer, exported, place, replay_results
 
 SOURCES = ROOT / "tests" / "hip"
 pytestmark = pytest.mark.skipif(
@@ -144,3 +145,21 @@ def test_a_crash_shows_the_kernel_in_flight(built, tmp_path):
     run = Recording(tmp_path, built / "simulated", "crash", status=None)
     assert run.report["processes"][0]["in_flight"] == ["scale"]
     assert values(run.launches[0])["count"] == 7
+
+
+def test_values_are_captured_checked_compared_and_replayed(built, tmp_path, monkeypatch):
+    monkeypatch.setenv("ALL_SCALE", "1")
+    good, bad = tmp_path / "good", tmp_path / "bad"
+    gputap("run", "--capture", "-o", good, built / "simulated", "values", 2)
+    gputap("run", "--capture", "-o", bad, built / "simulated", "values", 1e38)
+    assert exported(good, 2, tmp_path)["data.after"][:8].tolist() == [10] * 3 + [4] * 4 + [2]
+    assert place(answer("check", bad, status=1)["first"]) == (2, "scale", "data", 0)
+    assert answer("diff", good, bad, status=1)["first"]["inputs"][0]["arg"] == "factor"
+    monkeypatch.setenv("LD_PRELOAD", str(built / "libstand_in.so"))
+    assert replay_results(good) == ["same"] * 2
+
+
+def test_values_leave_stream_capture_alone(built, trace):
+    command = built / "simulated", "graphs"
+    assert gputap("run", "--values", "-o", trace, *command).stdout == execute(*command).stdout
+    assert "it is part of a graph" in gputap("show", trace).stdout

@@ -164,6 +164,14 @@ void threads(int launches) {
   for (std::thread& worker : workers) worker.join();
 }
 
+void values(float last_factor) {
+  const std::vector<float> host(size / sizeof(float), 2);
+  SAY(hipMemcpy(data, host.data(), size, hipMemcpyHostToDevice));
+  scale<<<1, 64, 0, stream>>>(factor, data, count);
+  scale<<<1, 64, 0, stream>>>(last_factor, data + 4, count);
+  SAY(hipStreamSynchronize(stream));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -177,6 +185,7 @@ int main(int argc, char** argv) {
   if (scene == "forms") forms();
   if (scene == "modules") modules(argv[2]);
   if (scene == "graphs") graphs();
+  if (scene == "values") values(std::stof(argv[2]));
   if (scene == "threads") threads(std::stoi(argv[2]));
   if (scene == "reset" || scene == "crash") scale<<<9000000, 1>>>(factor, data, count);
   if (scene == "crash") std::raise(SIGKILL);

@@ -1,6 +1,7 @@
 // Stands in for libamdhip64 where there is no GPU. It runs no code: a kernel keeps its stream busy
 // for a microsecond a block, and a transfer for a nanosecond a byte. It is as strict as ROCm about
 // captures, the devices of events, and the last error, which is sticky if STICKY_ERRORS is set.
+// With ALL_SCALE set, it takes every kernel for `scale` and does its work on the host.
 #include <hip/hip_runtime_api.h>
 
 #include <algorithm>
@@ -101,6 +102,14 @@ hipError_t launch(unsigned blocks, unsigned threads, hipStream_t stream) {
   return answer();
 }
 
+void run_scale(unsigned threads, void** arguments) {
+  static const bool runs = std::getenv("ALL_SCALE") != nullptr;
+  if (!runs) return;
+  float* data = *static_cast<float**>(arguments[1]);
+  const int count = std::min(*static_cast<int*>(arguments[2]), static_cast<int>(threads));
+  for (int i = 0; i < count; ++i) data[i] *= *static_cast<float*>(arguments[0]);
+}
+
 hipError_t ready(Clock::time_point time) {
   if (captures != 0) capture_is_broken = true;
   return answer(Clock::now() >= time ? hipSuccess : hipErrorNotReady);
@@ -132,6 +141,8 @@ hipError_t __hipPopCallConfiguration(dim3* grid, dim3* block, size_t* shared, hi
 
 hipError_t hipGetLastError() { return std::exchange(last_error, hipSuccess); }
 hipError_t hipPeekAtLastError() { return last_error; }
+hipError_t hipInit(unsigned) { return answer(); }
+hipError_t hipGetDeviceCount(int* count) { return give(count, 2); }
 hipError_t hipGetDevice(int* device) { return give(device, current_device); }
 hipError_t hipSetDevice(int device) { return give(&current_device, device); }
 hipError_t hipDeviceGetName(char* name, int size, hipDevice_t device) {
@@ -146,10 +157,18 @@ hipError_t hipDeviceReset() { return answer(); }
 
 hipError_t hipMalloc(void** pointer, size_t size) { return give(pointer, std::malloc(size)); }
 hipError_t hipFree(void* pointer) { return std::free(pointer), answer(); }
-hipError_t hipMemcpy(void*, const void*, size_t size, hipMemcpyKind) {
-  return transfer(nullptr, size, true);
+hipError_t hipMemcpy(void* to, const void* from, size_t size, hipMemcpyKind) {
+  return std::memmove(to, from, size), transfer(nullptr, size, true);
 }
-hipError_t hipMemcpyAsync(void*, const void*, size_t size, hipMemcpyKind, hipStream_t stream) {
+hipError_t hipMemcpyHtoD(void* to, void* from, size_t size) {
+  return hipMemcpy(to, from, size, hipMemcpyDefault);
+}
+hipError_t hipMemcpyDtoH(void* to, void* from, size_t size) {
+  return hipMemcpy(to, from, size, hipMemcpyDefault);
+}
+hipError_t hipMemcpyAsync(void* to, const void* from, size_t size, hipMemcpyKind,
+                          hipStream_t stream) {
+  std::memmove(to, from, size);
   return transfer(stream, size, false);
 }
 hipError_t hipMemcpyDtoD(void*, void*, size_t size) { return transfer(nullptr, size, false); }
@@ -165,6 +184,11 @@ hipError_t hipStreamQuery(hipStream_t stream) { return ready(state(stream).busy_
 hipError_t hipStreamSynchronize(hipStream_t stream) { return transfer(stream, 0, true); }
 hipError_t hipEventCreate(hipEvent_t* event) {
   return give(event, new ihipEvent_t{current_device});
+}
+hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned) { return hipEventCreate(event); }
+hipError_t hipEventDestroy(hipEvent_t event) { return delete event, answer(); }
+hipError_t hipEventSynchronize(hipEvent_t event) {
+  return std::this_thread::sleep_until(event->time), answer();
 }
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
   if (event->device != state(stream).device) return answer(hipErrorInvalidHandle);
@@ -184,7 +208,8 @@ hipError_t hipFuncGetAttributes(hipFuncAttributes*, const void* function) {
 hipError_t hipLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments, size_t,
                            hipStream_t stream) {
   load(function);
-  if (state(stream).capture == nullptr) return launch(grid.x, block.x, stream);
+  if (state(stream).capture == nullptr)
+    return run_scale(block.x, arguments), launch(grid.x, block.x, stream);
   state(stream).capture->nodes.push_back(make_node(function, grid, block, arguments));
   return answer();
 }
@@ -217,7 +242,9 @@ hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t, const char
   return give(function, reinterpret_cast<hipFunction_t>(&all_done));
 }
 hipError_t hipModuleLaunchKernel(hipFunction_t, unsigned x, unsigned, unsigned, unsigned block,
-                                 unsigned, unsigned, unsigned, hipStream_t stream, void**, void**) {
+                                 unsigned, unsigned, unsigned, hipStream_t stream, void** arguments,
+                                 void**) {
+  run_scale(block, arguments);
   return launch(x, block, stream);
 }
 

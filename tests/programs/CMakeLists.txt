@@ -1,7 +1,8 @@
 # Programs to trace, one for each hazard.
 foreach(name IN ITEMS abandoned_work build_options callbacks children dying extension_functions
-                      images invalid_arguments kernel_types mistakes out_of_order outside_main
-                      preserved_errno profiling reference_counts sub_buffers svm threads waiting)
+                      images invalid_arguments kernel_types long_run mistakes out_of_order outside_main
+                      preserved_errno profiling reference_counts sub_buffers svm threads
+                      unified_memory waiting)
   gputap_opencl_program(${name} ${name}.c)
 endforeach()
 
@@ -26,10 +27,12 @@ target_compile_options(cpp_bindings PRIVATE -O0)
 
 add_library(counting_layer MODULE counting_layer.c)
 add_library(other_preload MODULE other_preload.c)
+add_library(unified_memory_layer MODULE unified_memory_layer.c)
 foreach(name IN ITEMS feature_probe local_module looked_up signals)
   add_executable(${name} ${name}.c)
 endforeach()
-foreach(name IN ITEMS counting_layer other_preload feature_probe local_module looked_up signals)
+foreach(name IN ITEMS counting_layer other_preload unified_memory_layer feature_probe local_module
+                      looked_up signals)
   target_include_directories(${name} SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
   target_compile_definitions(${name} PRIVATE CL_TARGET_OPENCL_VERSION=300 _GNU_SOURCE)
 endforeach()
