@@ -1,4 +1,5 @@
 gputap_opencl_program(opencl_load opencl_load.c)
+gputap_opencl_program(values_load values_load.c)
 
 add_executable(att_decode att_decode.cpp)
 target_link_libraries(att_decode PRIVATE gputap_att)
