@@ -51,14 +51,13 @@ class Cursor {
 
   std::string_view batch() const { return bytes_; }
   Scalar scalar() const { return leaves_[leaf_].scalar; }
-  std::string_view bits() const {
-    return {bytes_.data() + element_ + leaves_[leaf_].offset, size_of(scalar())};
-  }
-  double value() const { return wire::read_scalar(scalar(), bits().data()); }
+  const char* place() const { return &bytes_[element_ + leaves_[leaf_].offset]; }
+  std::string_view bits() const { return {place(), size_of(scalar())}; }
+  double value() const { return wire::read_scalar(scalar(), place()); }
   bool is_wide_integer() const { return scalar() == Scalar::i64 || scalar() == Scalar::u64; }
   long double exact_value() const {
-    if (scalar() == Scalar::i64) return wire::load<int64_t>(bits().data());
-    if (scalar() == Scalar::u64) return wire::load<uint64_t>(bits().data());
+    if (scalar() == Scalar::i64) return wire::load<int64_t>(place());
+    if (scalar() == Scalar::u64) return wire::load<uint64_t>(place());
     return value();
   }
   uint64_t index() const { return (start_ + element_) / stride_; }

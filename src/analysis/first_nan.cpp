@@ -97,8 +97,9 @@ class ProcessSearch {
       const std::string_view old = before.read(start, wire::piece_bytes);
       result.before.merge(wire::summarize(layout, start, old.data(), old.size()).non_finite);
       if (before.is_known_equal(after, start, old.size())) continue;
-      result.fresh.merge(wire::fresh_non_finite(layout, start, old.data(),
-                                                after.read(start, old.size()).data(), old.size()));
+      // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it is as long as `old`.
+      const char* now = after.read(start, old.size()).data();
+      result.fresh.merge(wire::fresh_non_finite(layout, start, old.data(), now, old.size()));
     }
     return result;
   }

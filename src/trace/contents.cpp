@@ -18,8 +18,9 @@ constexpr size_t planes = 4;
 constexpr size_t sample_bytes = 512;
 
 __attribute__((target_clones("avx2", "default"))) void split_planes(const char* __restrict bytes,
-                                                                    size_t count,
+                                                                    size_t size,
                                                                     char* __restrict out) {
+  const size_t count = size / planes;
   for (size_t i = 0; i < count; ++i) {
     for (size_t plane = 0; plane < planes; ++plane)
       out[plane * count + i] = bytes[i * planes + plane];
@@ -35,7 +36,10 @@ __attribute__((target_clones("avx2", "default"))) void join_planes(const char* _
   }
 }
 
-enum Stored : char { plain, compressed, compressed_steps };
+// How a plane is stored.
+constexpr char plain = 0;
+constexpr char compressed = 1;
+constexpr char compressed_steps = 2;
 
 // The chances that two bytes are equal, and that two steps between neighbours are, from a sample.
 std::array<double, 2> chances_of_a_match(std::string_view plane) {
@@ -81,7 +85,7 @@ void frame_piece(const Digest& digest, std::string_view bytes, std::string& out)
   thread_local std::string payload;
   const size_t count = bytes.size() / planes;
   split.resize(count * planes);
-  split_planes(bytes.data(), count, split.data());
+  split_planes(bytes.data(), bytes.size(), split.data());
   payload.clear();
   for (size_t i = 0; i < planes; ++i)
     append_plane(payload, std::string_view(split).substr(i * count, count));

@@ -8,6 +8,7 @@
 #include "replay/replayer.h"
 #include "scratch_folder.h"
 
+// NOLINTBEGIN(bugprone-random-generator-seed): fixed seeds make failures repeatable.
 namespace gputap {
 namespace {
 
@@ -169,3 +170,4 @@ TEST(MedianInterval, CoversTheMedianOfSkewedTimes) {
 
 }  // namespace
 }  // namespace gputap
+// NOLINTEND(bugprone-random-generator-seed)
