@@ -49,7 +49,10 @@ void Origins::add(const model::Call& call) {
       (function.written_word != none && call.exit.word(function.written_word) == 0)) {
     return;
   }
-  const Place target = place_of(call.word(function.writes));
+  const bool is_output =
+      function.writes != apigen::the_result && function.parameters[function.writes].is_output();
+  const Place target = place_of(is_output ? call.blob(function.writes).at<model::Word>(0)
+                                          : call.word(function.writes));
   if (target.memory == 0) return;
   // Rectangles and images count as covering everything.
   const bool is_linear = target.offset && (function.offset != none ||

@@ -4,6 +4,7 @@
 
 #include "inject/cuda/libraries.h"
 #include "inject/values/stream.h"
+#include "inject/values/turn.h"
 
 namespace gputap::inject::cuda {
 namespace {
@@ -11,6 +12,7 @@ namespace {
 struct UnderWay {
   Inspection* inspection;
   CUstream stream;
+  Turn turn;
 };
 constinit thread_local UnderWay under_way __attribute__((tls_model("initial-exec"))) = {};
 
@@ -64,6 +66,7 @@ void add_attributes(Inspection& inspection, const KernelCall& launch) {
 
 void inspect_before(const Kernel& kernel, const KernelCall& launch, CUstream stream, Word number,
                     Word command) {
+  if (stream != CU_STREAM_PER_THREAD) under_way.turn.take(stream);
   Inspection* inspection = Inspection::begin(kernel.plan, kernel.id, number, command);
   if (inspection == nullptr) return;
   LocalArray<char> storage;
@@ -74,15 +77,17 @@ void inspect_before(const Kernel& kernel, const KernelCall& launch, CUstream str
   }
   Stream device(stream);
   inspection->before(device);
-  under_way = {inspection, stream};
+  under_way.inspection = inspection;
+  under_way.stream = stream;
 }
 
 void inspect_after(bool launched) {
-  Inspection* inspection = std::exchange(under_way.inspection, nullptr);
-  if (inspection == nullptr) return;
-  Stream device(under_way.stream);
-  if (launched) inspection->after(device);
-  inspection->finish();
+  if (Inspection* inspection = std::exchange(under_way.inspection, nullptr)) {
+    Stream device(under_way.stream);
+    if (launched) inspection->after(device);
+    inspection->finish();
+  }
+  under_way.turn.give_back();
 }
 
 }  // namespace gputap::inject::cuda

@@ -24,6 +24,10 @@ hipError_t Submission::graph(decltype(&hipGraphLaunch) real, hipGraphExec_t exec
 
 void Submission::before_call() {
   const Word first = number_launches(list_.launches.size());
+  if (inspecting() && list_.launches.size() == 1 && !is_graph_ &&
+      list_.launches[0].stream != hipStreamPerThread) {
+    turn_.take(list_.launches[0].stream);
+  }
   Word count = 0;
   for (Launch& launch : list_.launches) {
     launch.record.part = count++;
@@ -47,6 +51,7 @@ void Submission::after_call(bool succeeded) {
     launch.timer.stop(succeeded);
     if (launch.inspection != nullptr) inspect_after(*launch.inspection, launch, succeeded);
   }
+  turn_.give_back();
 }
 
 }  // namespace gputap::inject::hip

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "inject/hip/launch_list.h"
+#include "inject/values/turn.h"
 
 namespace gputap::inject::hip {
 
@@ -106,6 +107,7 @@ class Submission {
   hipStream_t graph_stream_ = nullptr;
   bool is_graph_ = false;
   Timer graph_timer_;
+  Turn turn_;
 };
 
 }  // namespace gputap::inject::hip

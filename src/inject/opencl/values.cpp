@@ -20,12 +20,6 @@ struct Deferred {
   bool is_overdue;
 };
 
-struct Turn {
-  // It fails at once for its holder, in whom a driver may run a callback that launches.
-  pthread_mutex_t mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
-};
-
-constinit HandleMap<Turn, 64> turns;
 constinit std::atomic<int> unset_user_events{0};
 // Launches that outlasted our patience. Until they end, waiting again would only do the same.
 constinit std::atomic<int> overdue{0};
@@ -155,18 +149,6 @@ class Queue final : public Device {
 };
 
 }  // namespace
-
-// Another thread's launch on this queue must not come between ours and its reads. The wait is
-// bounded, as the holder may be waiting for the callback that we are in.
-void InspectedLaunch::take_turn() {
-  const KeepErrno keep_errno;
-  Turn* turn = turns.find_or_add(queue_);
-  timespec deadline{};
-  clock_gettime(CLOCK_MONOTONIC, &deadline);
-  deadline.tv_sec += 5 * patience_seconds;
-  if (turn != nullptr && pthread_mutex_clocklock(&turn->mutex, CLOCK_MONOTONIC, &deadline) == 0)
-    turn_ = &turn->mutex;
-}
 
 void InspectedLaunch::before() {
   const KeepErrno keep_errno;

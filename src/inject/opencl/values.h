@@ -4,6 +4,7 @@
 #include <CL/cl.h>
 
 #include "inject/values/inspection.h"
+#include "inject/values/turn.h"
 
 namespace gputap::inject::opencl {
 
@@ -47,15 +48,15 @@ class InspectedLaunch {
     wait_count_ = wait_count;
     waits_ = waits;
     if (!inspecting()) return launch();
-    take_turn();
+    Turn turn;
+    turn.take(queue_);
     before();
     const cl_int status = launch();
     after(status == CL_SUCCESS ? *event : nullptr);
-    if (turn_ != nullptr) pthread_mutex_unlock(turn_);
+    turn.give_back();
     return status;
   }
 
-  void take_turn();
   void before();
   void after(cl_event launched);
 
@@ -69,7 +70,6 @@ class InspectedLaunch {
   Inspection* inspection_ = nullptr;
   cl_event reads_done_ = nullptr;
   bool is_overdue_ = false;
-  pthread_mutex_t* turn_ = nullptr;
 };
 
 // While a user event is unset, waiting for a queue could wait for the program itself.

@@ -1,0 +1,36 @@
+#include "inject/values/turn.h"
+
+#include <utility>
+
+#include "inject/core/containers.h"
+
+namespace gputap::inject {
+namespace {
+
+constexpr time_t patience_seconds = 10;
+
+struct Queue {
+  // It fails at once for its holder, in whom a driver may run a callback that launches.
+  pthread_mutex_t mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+};
+
+constinit HandleMap<Queue, 64> queues;
+
+}  // namespace
+
+void Turn::take(const void* queue) {
+  const KeepErrno keep_errno;
+  Queue* known = queues.find_or_add(queue);
+  pthread_mutex_t* mutex = known != nullptr ? &known->mutex : nullptr;
+  timespec deadline{};
+  clock_gettime(CLOCK_MONOTONIC, &deadline);
+  deadline.tv_sec += patience_seconds;
+  if (mutex != nullptr && pthread_mutex_clocklock(mutex, CLOCK_MONOTONIC, &deadline) == 0)
+    held_ = mutex;
+}
+
+void Turn::give_back() {
+  if (held_ != nullptr) pthread_mutex_unlock(std::exchange(held_, nullptr));
+}
+
+}  // namespace gputap::inject
