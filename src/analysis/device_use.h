@@ -1,40 +1,54 @@
 #pragma once
 
+#include <numeric>
 #include <queue>
 
+#include "analysis/causes.h"
 #include "model/call.h"
 
 namespace gputap::analysis {
 
+class IdleSplitter;
+
 // From a device's first work to its last, over all of one process's queues.
 struct DeviceTime {
   int64_t busy_ns = 0;
-  int64_t nothing_enqueued_ns = 0;
-  int64_t launch_latency_ns = 0;  // Work had been handed over, but had not started.
+  std::array<int64_t, idle_cause_count> idle_by_cause{};
 
-  int64_t idle_ns() const { return nothing_enqueued_ns + launch_latency_ns; }
+  int64_t idle_ns() const { return std::reduce(idle_by_cause.begin(), idle_by_cause.end()); }
   void merge(const DeviceTime& other);
+};
+
+struct TimedWork {
+  int64_t start = 0;
+  int64_t end = 0;
+  int64_t enqueued = 0;
+  const apigen::Function* function = nullptr;
+  model::Word site = 0;
+  uint32_t thread = 0;
+  bool is_kernel = false;
+  bool is_first_launch = false;  // Of its kernel.
+
+  bool operator>(const TimedWork& other) const { return start > other.start; }
 };
 
 // Work arrives in order of enqueueing, and is put in order of starting as time passes it.
 class DeviceUse {
  public:
-  void add(const model::Call& call, const model::DeviceWork& work) {
-    waiting_.push({work.start, work.end, call.start});
+  void add(const model::Call& call, const model::DeviceWork& work, bool is_first_launch = false) {
+    waiting_.push({work.start, work.end, call.start, call.function, call.site, call.thread,
+                   work.kind == model::Work::kernel, is_first_launch});
   }
   // No work that is added later may start before `time`.
-  void settle(int64_t time);
+  void settle(int64_t time, IdleSplitter& splitter);
+  // No idle time that is still to be explained starts before this.
+  int64_t explained_until() const {
+    return busy_until_.value_or(waiting_.empty() ? INT64_MAX : waiting_.top().start);
+  }
   const DeviceTime& time() const { return time_; }
 
  private:
-  struct Interval {
-    int64_t start;
-    int64_t end;
-    int64_t enqueued;
-    auto operator<=>(const Interval&) const = default;
-  };
-
-  std::priority_queue<Interval, std::vector<Interval>, std::greater<>> waiting_;
+  std::priority_queue<TimedWork, std::vector<TimedWork>, std::greater<>> waiting_;
   std::optional<int64_t> busy_until_;
   DeviceTime time_;
 };

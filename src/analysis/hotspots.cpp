@@ -1,6 +1,7 @@
 #include "analysis/hotspots.h"
 
 #include "binary/demangle.h"
+#include "model/cpu_profile.h"
 #include "model/nvidia/pc_samples.h"
 #include "trace/record_merger.h"
 
@@ -40,9 +41,13 @@ void add_gpu_samples(model::SampledProfile& profile, const trace::ProcessFiles& 
 
 model::SampledProfile read_samples(model::Trace& trace, const std::vector<std::string>& patterns) {
   model::SampledProfile profile;
+  model::CpuProfile cpu(profile);
   for (const trace::ProcessFiles& files : trace.directory().processes()) {
     add_gpu_samples(profile, files, patterns);
+    model::CpuSamples samples(files, trace.start_ns());
+    cpu.add(samples, patterns);
   }
+  cpu.finish();
   return profile;
 }
 

@@ -1,5 +1,6 @@
 #include "analysis/report.h"
 
+#include "analysis/host_use.h"
 #include "analysis/tally.h"
 #include "support/parallel.h"
 
@@ -54,9 +55,12 @@ Report make_report(model::Trace& trace, bool by_range) {
   for_each_in_parallel(files.size(), [&](size_t index, const std::function<void()>& wait_for_turn) {
     model::Playback playback(trace, files[index], {});
     Tally tally(playback, by_range);
+    HostUse host(files[index], trace.start_ns());
+    tally.idle().on_host_code = std::bind_front(&HostUse::add_host_code, &host);
     playback.play(tally);
     wait_for_turn();
     report.processes[index] = tally.add_to(totals);
+    host.add_to(totals.evidence, report.processes[index]);
   });
   report.span_ns = totals.last_ns > totals.first_ns ? totals.last_ns - totals.first_ns : 0;
   report.calls = largest_first(totals.calls, &CallTotals::total_ns);
@@ -75,6 +79,9 @@ Report make_report(model::Trace& trace, bool by_range) {
   report.unreleased = largest_first(totals.unreleased, [](const PlaceTotals& group) {
     return std::pair(group.bytes, group.count);
   });
+  report.findings = make_findings(totals.evidence, report);
+  report.own_ns = std::min(totals.evidence.own_ns, totals.evidence.elapsed_ns);
+  report.own_share = report.own_ns > 0 ? 1.0 * report.own_ns / totals.evidence.elapsed_ns : 0;
   return report;
 }
 

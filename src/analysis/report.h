@@ -3,9 +3,11 @@
 
 #include "analysis/device_use.h"
 #include "analysis/distribution.h"
+#include "analysis/findings.h"
 #include "analysis/range_tree.h"
 #include "model/trace.h"
 #include "trace/process_reader.h"
+#include "trace/samples.h"
 
 namespace gputap::analysis {
 
@@ -58,6 +60,7 @@ struct ProcessReport {
   uint64_t peak_device_bytes = 0;
   std::vector<InFlight> in_flight;
   std::vector<std::string> notices;
+  std::vector<trace::Usage> usage{};  // With `run --sample`.
 };
 
 template <typename Key, typename Totals>
@@ -79,6 +82,9 @@ struct Report {
   Table<Place, PlaceTotals> builds;
   Table<Place, PlaceTotals> failures;
   Table<Place, PlaceTotals> unreleased;
+  std::vector<Finding> findings;
+  int64_t own_ns = 0;  // An estimate of what tracing added.
+  double own_share = 0;
 
   uint64_t lost_events() const;
   bool is_disturbed() const {

@@ -11,6 +11,9 @@ using model::Call;
 using model::DeviceWork;
 
 constexpr size_t max_in_flight = 1024;
+// What recording adds to a call, and to timing a command; docs/performance.md has the method.
+constexpr int64_t own_call_ns = 30;
+constexpr int64_t own_command_ns = 1000;
 
 void merge(PlaceTotals& into, const PlaceTotals& from) {
   into = {into.count + from.count, into.total_ns + from.total_ns, into.bytes + from.bytes,
@@ -24,13 +27,15 @@ void Tally::on_call(const Call& call) {
   if (api >= functions_.size()) functions_.resize(api + 1);
   if (functions_[api].empty()) functions_[api].resize(call.api->functions.size());
   FunctionTally& tally = functions_[api][wire::function_of(call.entry.type)];
-  tally.function = call.function;
+  if (tally.function == nullptr)
+    tally = {call.function, {}, model::role_of(*call.api, *call.function)};
   ++tally.totals.count;
   tally.totals.errors += call.failed ? 1 : 0;
   tally.totals.total_ns += call.end - call.start;
   first_ns_ = std::min(first_ns_, call.start);
   last_ns_ = std::max(last_ns_, call.end);
-  if (!call.work.empty()) count_work(call);
+  if (!call.work.empty()) count_work(call, tally.role);
+  if (tally.role.kind != model::CallRole::Kind::other) count_delay(call, tally.role);
   if (call.failed || !call.returned || call.function->builds != apigen::none) count_rarities(call);
 }
 
@@ -43,9 +48,16 @@ void Tally::on_marker(const model::Marker& marker) {
     ranges_.add_range(marker, last_ns_);
 }
 
-void Tally::count_work(const Call& call) {
+void Tally::count_work(const Call& call, const model::CallRole& role) {
+  ++work_count_;
+  repeats_.add_work(call);
   for (const DeviceWork& work : call.work) {
-    if (work.timed) devices_[work.device].add(call, work);
+    if (work.timed) {
+      DeviceUse& use = devices_[work.device];
+      // While the host waits for a transfer, the device has nothing to compute.
+      if (!role.blocks_on(call, work))
+        use.add(call, work, work.kernel != nullptr && !kernels_.contains(work.kernel));
+    }
     if (work.kind == model::Work::graph) {
       graphs_.add({1, work.duration()});
       if (!call.ranges.empty()) ranges_.add_work(call.ranges, work, by_range_);
@@ -70,10 +82,39 @@ void Tally::count_work(const Call& call) {
       tally.unfinished_site = call.site;
     }
   }
-  if (++work_count_ % 1024 == 0) {
-    const int64_t settled = playback_.earliest_open_call(call.end);
-    for (auto& [device, use] : devices_) use.settle(settled);
+}
+
+void Tally::count_delay(const Call& call, const model::CallRole& role) {
+  using Kind = model::CallRole::Kind;
+  const bool blocks = !call.work.empty() && role.blocks_on(call, call.work[0]);
+  switch (role.kind) {
+    case Kind::build: idle_.add_call(call, Cause::builds); break;
+    case Kind::wait: idle_.add_call(call, Cause::synchronization); break;
+    case Kind::allocation: idle_.add_call(call, Cause::allocation); break;
+    case Kind::mpi: idle_.add_call(call, Cause::mpi); break;
+    default: idle_.add_call(call, blocks ? Cause::blocking_transfers : Cause::launch_overhead);
   }
+  if (++delay_count_ % 1024 != 0) return;
+  const int64_t settled = playback_.earliest_open_call(call.end);
+  int64_t explained = settled;
+  for (auto& [device, use] : devices_) {
+    use.settle(settled, idle_);
+    explained = std::min(explained, use.explained_until());
+  }
+  idle_.forget_calls_before(explained);
+}
+
+void Tally::add_evidence(Evidence& evidence, uint64_t calls) {
+  for (const auto* costs : {&idle_.costs(), &repeats_.costs()}) {
+    for (const auto& [blame, cost] : *costs) {
+      evidence
+          .costs[{blame.cause, blame.function != nullptr ? blame.function->name : "",
+                  site_text(blame.site), blame.is_before_site}]
+          .add(cost);
+    }
+  }
+  evidence.own_ns += calls * own_call_ns + work_count_ * own_command_ns;
+  evidence.elapsed_ns += last_ns_ > first_ns_ ? last_ns_ - first_ns_ : 0;
 }
 
 void Tally::count_rarities(const Call& call) {
@@ -86,6 +127,7 @@ void Tally::count_rarities(const Call& call) {
     if (totals.count++ == 0) totals.first = model::error_text(playback_, call);
   }
   if (call.function->builds != apigen::none) {
+    repeats_.add_build(call, playback_.catalog());
     PlaceTotals& totals = builds_[{call.function, 0, call.site}];
     if (totals.count++ == 0)
       totals.first = model::subject_text(playback_, call, call.function->builds);
@@ -115,7 +157,7 @@ ProcessReport Tally::add_to(Totals& totals) {
       playback_.info(),           playback_.integrity(), 0, playback_.objects().peak_bytes(), {},
       playback_.catalog().notices};
   for (const auto& api : functions_) {
-    for (const auto& [function, tally] : api) {
+    for (const auto& [function, tally, role] : api) {
       if (function == nullptr) continue;
       CallTotals& all = totals.calls[function->name];
       all = {all.count + tally.count, all.errors + tally.errors, all.total_ns + tally.total_ns};
@@ -138,7 +180,7 @@ ProcessReport Tally::add_to(Totals& totals) {
            all.device_ns + tally.device_ns};
   }
   for (auto& [device, use] : devices_) {
-    use.settle(INT64_MAX);
+    use.settle(INT64_MAX, idle_);
     totals.devices[playback_.catalog().devices[device]].merge(use.time());
   }
   for (const auto& [where, tally] : builds_) {
@@ -147,6 +189,7 @@ ProcessReport Tally::add_to(Totals& totals) {
   for (const auto& [where, tally] : failures_) {
     merge(totals.failures[{where.function->name, tally.first, site_text(where.site)}], tally);
   }
+  add_evidence(totals.evidence, process.calls);
   totals.ranges.merge(ranges_);
   totals.graphs.add(graphs_);
   totals.marks += marks_;

@@ -2,7 +2,9 @@
 
 #include <map>
 
+#include "analysis/repeats.h"
 #include "analysis/report.h"
+#include "model/call_role.h"
 #include "model/playback.h"
 
 namespace gputap::analysis {
@@ -16,6 +18,7 @@ struct Totals {
   std::map<Place, PlaceTotals> builds;
   std::map<Place, PlaceTotals> failures;
   std::map<Place, PlaceTotals> unreleased;
+  Evidence evidence;
   RangeTree ranges;
   uint64_t marks = 0;
   DeviceLoad graphs;
@@ -31,11 +34,13 @@ class Tally : public model::Observer {
   void on_call(const model::Call& call) override;
   void on_marker(const model::Marker& marker) override;
   ProcessReport add_to(Totals& totals);
+  IdleSplitter& idle() { return idle_; }
 
  private:
   struct FunctionTally {
     const apigen::Function* function = nullptr;
     CallTotals totals;
+    model::CallRole role;
   };
   struct KernelTally {
     KernelTotals totals;
@@ -49,7 +54,9 @@ class Tally : public model::Observer {
     auto operator<=>(const Where&) const = default;
   };
 
-  void count_work(const model::Call& call);
+  void count_work(const model::Call& call, const model::CallRole& role);
+  void count_delay(const model::Call& call, const model::CallRole& role);
+  void add_evidence(Evidence& evidence, uint64_t calls);
   void count_rarities(const model::Call& call);
   void add_unreleased(Totals& totals);
   std::string site_text(model::Word site) { return playback_.catalog().sites.find(site).text; }
@@ -60,6 +67,8 @@ class Tally : public model::Observer {
   std::unordered_map<const model::Kernel*, KernelTally> kernels_;
   std::map<model::Work, TransferTotals> transfers_;
   std::map<model::Word, DeviceUse> devices_;
+  IdleSplitter idle_;
+  Repeats repeats_;
   std::map<Where, PlaceTotals> builds_;
   std::map<Where, PlaceTotals> failures_;  // Here `first` holds the error's name.
   std::vector<InFlight> unreturned_;
@@ -67,6 +76,7 @@ class Tally : public model::Observer {
   uint64_t marks_ = 0;
   DeviceLoad graphs_;
   uint64_t work_count_ = 0;
+  uint64_t delay_count_ = 0;
   int64_t first_ns_ = INT64_MAX;
   int64_t last_ns_ = INT64_MIN;
 };

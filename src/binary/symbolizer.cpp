@@ -8,6 +8,7 @@
 
 #include "binary/demangle.h"
 #include "binary/function_index.h"
+#include "binary/symbol_table.h"
 #include "support/error.h"
 #include "support/file.h"
 
@@ -51,17 +52,10 @@ std::string function_name(Dwarf_Die& die, std::string_view symbol) {
 class Symbolizer::Index {
  public:
   Index(const std::filesystem::path& path, MappedFile file, const ElfImage& image)
-      : file_(std::move(file)), debug_path_(find_debug_file(path, image)), debug_(debug_path_) {
-    if (!debug_path_.empty() && debug_path_ != path) {
-      add_symbols(ElfImage(debug_file_.emplace(debug_path_).bytes()));
-    }
-    add_symbols(image);
-    symbols_.sort();
-  }
+      : file_(std::move(file)), symbols_(path, image), debug_(symbols_.debug_path()) {}
 
   std::vector<SourceFrame> frames(uint64_t address) {
-    const std::string_view* found = symbols_.find(address);
-    const std::string_view symbol = found != nullptr ? *found : "";
+    const std::string_view symbol = symbols_.function_at(address);
     const SourceLocation location = functions_.line_at(address);
     SourceFrame frame{"", location.file, location.line};
     std::vector<SourceFrame> frames;
@@ -79,18 +73,6 @@ class Symbolizer::Index {
   }
 
  private:
-  void add_symbols(const ElfImage& image) {
-    const std::vector<ElfImage::Symbol> symbols = image.symbols();
-    // Of aliases such as __libc_malloc and malloc, people know the plain one.
-    for (const bool reserved : {false, true}) {
-      for (const ElfImage::Symbol& symbol : symbols) {
-        if (!symbol.is_function() || symbol.name.starts_with('_') != reserved) continue;
-        symbols_.add(symbol.st_value, symbol.st_value + symbol.st_size,
-                     symbol.name.substr(0, symbol.name.find('@')));
-      }
-    }
-  }
-
   static SourceFrame call_site(DebugInfo::Unit& unit, Dwarf_Die& call) {
     Dwarf_Files* files = nullptr;
     if (dwarf_getsrcfiles(&unit.head, &files, nullptr) != 0) return {};
@@ -100,10 +82,8 @@ class Symbolizer::Index {
   }
 
   MappedFile file_;
-  std::filesystem::path debug_path_;
-  std::optional<MappedFile> debug_file_;
+  SymbolTable symbols_;
   DebugInfo debug_;
-  RangeMap<std::string_view> symbols_;
   FunctionIndex functions_{debug_};
   InnerScopes inner_scopes_;
 };

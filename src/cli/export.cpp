@@ -5,6 +5,7 @@
 #include "cli/recording.h"
 #include "cli/trace_argument.h"
 #include "export/npy.h"
+#include "export/stacks.h"
 #include "support/error.h"
 
 namespace gputap::cli {
@@ -20,10 +21,7 @@ struct Settings {
   std::vector<std::string> types;
 };
 
-int export_trace(const Settings& settings) {
-  if (settings.format != "npy" && settings.format != "source") {
-    throw Error("there is no format '{}'; choose npy or source", settings.format);
-  }
+int export_launch(const Settings& settings) {
   model::Trace trace(choose_trace(settings.trace));
   model::LaunchReader reader(trace, settings.launch.find_process(trace), settings.types);
   const model::Launch launch = *reader.find(settings.launch.number());
@@ -48,16 +46,31 @@ int export_trace(const Settings& settings) {
   return 0;
 }
 
+int export_stacks(const Settings& settings) {
+  const model::Trace trace(choose_trace(settings.trace));
+  const auto make =
+      settings.format == "folded" ? exporting::folded_stacks : exporting::pprof_profile;
+  publish(settings.output, [&](const fs::path& file) { write_file(file, make(trace)); });
+  return 0;
+}
+
+int export_trace(const Settings& settings) {
+  if (settings.format == "npy" || settings.format == "source") return export_launch(settings);
+  if (settings.format == "folded" || settings.format == "pprof") return export_stacks(settings);
+  throw Error("there is no format '{}'; choose npy, source, folded or pprof", settings.format);
+}
+
 }  // namespace
 
 Verb export_verb() {
   const auto settings = std::make_shared<Settings>();
   Verb verb{"export",
-            "Hand a launch's data or source to another tool",
+            "Hand a launch's data or source, or CPU samples, to another tool",
             "gputap export solver.gputap --format npy --launch 37 -o launch37",
             {trace_option(settings->trace),
              {"--format", "FORMAT",
-              "npy: a directory of NumPy arrays; source: the kernel's OpenCL source",
+              "npy: a directory of NumPy arrays; source: the kernel's OpenCL source; folded or "
+              "pprof: stacks for a flame graph",
               &settings->format, true},
              {"-o,--output", "PATH", "What to make", &settings->output, true},
              type_option(settings->types)},

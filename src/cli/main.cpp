@@ -12,9 +12,9 @@ namespace gputap::cli {
 namespace {
 
 std::vector<Verb> verbs() {
-  return {run_verb(),    report_verb(), show_verb(),      check_verb(), diff_verb(),
-          replay_verb(), hot_verb(),    export_verb(),    att_verb(),   kernels_verb(),
-          shim_verb(),   doctor_verb(), record_one_verb()};
+  return {run_verb(),     report_verb(), show_verb(),   check_verb(),     diff_verb(),
+          compare_verb(), replay_verb(), hot_verb(),    export_verb(),    att_verb(),
+          kernels_verb(), shim_verb(),   doctor_verb(), record_one_verb()};
 }
 
 CLI::App* declare(CLI::App& app, const Verb& verb) {
@@ -26,6 +26,8 @@ CLI::App* declare(CLI::App& app, const Verb& verb) {
         [&]<typename Value>(Value* target) {
           if constexpr (std::is_same_v<Value, bool>) {
             parser->add_flag(option.names, *target, option.help);
+          } else if (option.value_name.starts_with("[=")) {
+            parser->add_flag(option.names, *target, option.help)->option_text(option.value_name);
           } else {
             parser->add_option(option.names, *target, option.help)
                 ->type_name(option.value_name)

@@ -11,6 +11,7 @@
 #include "record/daemon.h"
 #include "record/environment.h"
 #include "record/executable.h"
+#include "record/perf_events.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "wire/samples.h"
@@ -57,6 +58,23 @@ trace::InspectionRequest inspection_request(const RecordingOptions& options) {
   }
   const model::TypeChoices readable(request.types);
   return request;
+}
+
+// Zero for none, which is also where sampling is forbidden.
+int sample_rate(const std::string& text) {
+  constexpr int usual_rate = 249, highest_rate = 10'000;
+  if (text.empty() || text == "false") return 0;
+  const int rate = text == "true" ? usual_rate : parse_number<int>(text).value_or(0);
+  if (rate < 1 || rate > highest_rate)
+    throw Error("cannot read '--sample={}'; give samples a second, from 1 to {}", text,
+                highest_rate);
+  try {
+    const record::PerfEvents trial(getpid(), 1'000'000'000);
+    return rate;
+  } catch (const Error& error) {
+    notify(error.what());
+    return 0;
+  }
 }
 
 // Empty if the disk is full, in which case the command is still worth running.
@@ -132,6 +150,7 @@ void RecordingOptions::add_to(std::vector<Option>& options) {
 
 Recorded record_command(const RecordingOptions& options) {
   record::Session session{record::new_session_key(), {}, options.live, inspection_request(options)};
+  session.sample_rate = sample_rate(options.sample_rate);
   record::Command command;
   Recorded recorded;
   try {
@@ -147,6 +166,8 @@ Recorded record_command(const RecordingOptions& options) {
     session.trace = fs::absolute(recorded.path);
     tracers.describe_in(recorded.path);
     variables = record::tracing_variables(session, tracers.libraries());
+    if (session.sample_rate != 0)
+      variables[wire::sample_variable] = std::to_string(session.sample_rate);
     if (options.samples_gpu) variables[wire::sample_gpu_variable] = "1";
     recorder.emplace(session);
   }

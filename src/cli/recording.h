@@ -12,6 +12,7 @@ struct RecordingOptions {
   bool quiet = false;
   bool overwrite = false;
   bool live = false;
+  std::string sample_rate;
   bool samples_gpu = false;
   wire::Inspection mode = wire::Inspection::none;
   std::vector<std::string> kernels;

@@ -20,6 +20,10 @@ Json process_json(const ProcessReport& process) {
   const trace::Integrity& integrity = process.integrity;
   Json in_flight = Json::array();
   for (const InFlight& item : process.in_flight) in_flight.push_back(item.name);
+  Json usage = Json::array();
+  for (const trace::Usage& point : process.usage)
+    usage.push_back(
+        {{"time_ns", point.ns}, {"cpu_ns", point.cpu_ns}, {"memory_bytes", point.memory_bytes}});
   return {{"pid", process.info.pid},
           {"rank", process.info.rank ? Json(*process.info.rank) : Json()},
           {"complete", integrity.is_complete()},
@@ -35,7 +39,8 @@ Json process_json(const ProcessReport& process) {
           {"lost_calls", integrity.lost_calls},
           {"damaged_chunks", integrity.damaged_chunks},
           {"cut", integrity.cut},
-          {"notices", process.notices}};
+          {"notices", process.notices},
+          {"usage", usage}};
 }
 
 Json kernel_json(const std::string& name, const KernelTotals& totals) {
@@ -65,13 +70,34 @@ Json range_kernels_json(const std::string& path, const Table<std::string, Device
   return {{"range", path.empty() ? Json() : Json(path)}, {"kernels", list(kernels, kernel)}};
 }
 
+Json causes_json(const DeviceTime& time) {
+  std::multimap<int64_t, Cause, std::greater<>> order;
+  for (size_t i = 0; i < idle_cause_count; ++i)
+    order.emplace(time.idle_by_cause[i], static_cast<Cause>(i));
+  return list(order, [](int64_t ns, Cause cause) {
+    return Json{{"cause", cause_name(cause)}, {"ns", ns}};
+  });
+}
+
 Json idle_json(const Report& report) {
-  return {{"total_ns", sum(report.devices, &DeviceTime::idle_ns)},
-          {"causes",
-           {{{"cause", "nothing enqueued"},
-             {"ns", sum(report.devices, &DeviceTime::nothing_enqueued_ns)}},
-            {{"cause", "launch overhead"},
-             {"ns", sum(report.devices, &DeviceTime::launch_latency_ns)}}}}};
+  DeviceTime all;
+  for (const auto& [name, time] : report.devices) all.merge(time);
+  return {{"total_ns", all.idle_ns()}, {"causes", causes_json(all)}};
+}
+
+Json finding_json(const Finding& finding) {
+  const auto function = [](const std::string& name, int64_t ns) {
+    return Json{{"name", name}, {"ns", ns}};
+  };
+  return {{"cause", cause_name(finding.cause)},
+          {"ns", finding.cost.ns},
+          {"count", finding.cost.count},
+          {"summary", finding.summary},
+          {"function", finding.function},
+          {"site", finding.site},
+          {"before_site", finding.is_before_site},
+          {"advice", finding.advice},
+          {"host_functions", list(finding.host_functions, function)}};
 }
 
 }  // namespace
@@ -88,6 +114,9 @@ void print_report_json(const Report& report) {
   });
   out["kernels"] = list(report.kernels, kernel_json);
   out["idle"] = idle_json(report);
+  out["findings"] = Json::array();
+  for (const Finding& finding : report.findings) out["findings"].push_back(finding_json(finding));
+  out["tracing_ns"] = report.own_ns;
   out["transfers"] = list(report.transfers, [](model::Work kind, const TransferTotals& totals) {
     return Json{{"kind", apigen::work_name(kind)},
                 {"count", totals.count},
@@ -95,7 +124,10 @@ void print_report_json(const Report& report) {
                 {"device_ns", totals.device_ns}};
   });
   out["devices"] = list(report.devices, [](const std::string& name, const DeviceTime& time) {
-    return Json{{"name", name}, {"busy_ns", time.busy_ns}, {"idle_ns", time.idle_ns()}};
+    return Json{{"name", name},
+                {"busy_ns", time.busy_ns},
+                {"idle_ns", time.idle_ns()},
+                {"causes", causes_json(time)}};
   });
   out["ranges"] = list(report.ranges, range_json);
   out["graphs"] = {{"launches", report.graphs.launches}, {"device_ns", report.graphs.device_ns}};

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "cli/report_output.h"
+#include "cli/report_time.h"
 #include "cli/table.h"
 #include "cli/trace_argument.h"
 #include "support/text.h"
@@ -47,6 +48,7 @@ class Printer {
     const std::vector<std::string> problems = report_problems(report_);
     if (!problems.empty()) fmt::print("\n");
     for (const std::string& line : problems) fmt::print("{}\n", alarming(line, stdout));
+    print_findings(report_);
     report_.kernels_by_range.empty() ? kernels() : kernels_by_range();
     if (report_.graphs.launches != 0) {
       fmt::print("\n{} took {}; a graph's kernels have no times of their own.\n",
@@ -56,6 +58,7 @@ class Printer {
     ranges();
     transfers();
     devices();
+    print_idle_causes(report_);
     section(report_.builds, {"Builds", ">Count", ">Total", "First", "Site"},
             [](const Place& place, const PlaceTotals& totals) {
               return Row{printable(place.function), count_text(totals.count),
@@ -79,6 +82,7 @@ class Printer {
                          printable(place.function), place.site};
             });
     processes();
+    print_host_use(report_, all_);
   }
 
  private:

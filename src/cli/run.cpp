@@ -57,6 +57,8 @@ Verb run_verb() {
       "gputap run -o saxpy.gputap -- ./saxpy 4096",
       {{"-q,--quiet", "", "Print no summary", &settings->recording.quiet},
        {"--live", "", "List calls on standard error as they happen", &settings->recording.live},
+       {"--sample", "[=HZ]", "Sample the stacks of all threads, by default 249 times a second",
+        &settings->recording.sample_rate},
        {"--sample-gpu", "", "Sample the instructions of kernels on NVIDIA GPUs, for hot",
         &settings->recording.samples_gpu},
        {"--values", "", "Sum up each buffer argument before and after each launch",

@@ -11,8 +11,8 @@ inline constexpr int exit_finding = 1;
 inline constexpr int exit_error = 2;
 
 struct Option {
-  std::string names;  // "-o,--output", or "TRACE" for a positional argument.
-  std::string value_name;
+  std::string names;       // "-o,--output", or "TRACE" for a positional argument.
+  std::string value_name;  // As "[=HZ]", it may be left out, which gives "true".
   std::string help;
   std::variant<bool*, std::string*, std::vector<std::string>*> target;
   bool required = false;

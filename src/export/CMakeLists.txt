@@ -1,1 +1,5 @@
-gputap_folder(export gputap_model)
+find_package(ZLIB REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
+
+gputap_folder(export gputap_model ZLIB::ZLIB)
+target_include_directories(gputap_export SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})

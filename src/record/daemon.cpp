@@ -10,6 +10,8 @@
 #include <csignal>
 
 #include "support/error.h"
+#include "support/text.h"
+#include "wire/samples.h"
 #include "wire/session.h"
 
 namespace gputap::record {
@@ -101,8 +103,9 @@ void record_one() {
   if (manifest && !std::string_view(key).starts_with(manifest->id)) return;
   File connection(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3));
   become_recorder({connection.descriptor()});
-  Recorder recorder(
-      {key, path, false, manifest ? manifest->inspection : trace::InspectionRequest{}});
+  const char* rate = std::getenv(wire::sample_variable);
+  Recorder recorder({key, path, false, manifest ? manifest->inspection : trace::InspectionRequest{},
+                     parse_number<int>(rate != nullptr ? rate : "").value_or(0)});
   recorder.serve(std::move(connection));
   exit_when_idle(recorder, {});
 }

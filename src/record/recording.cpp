@@ -57,6 +57,8 @@ Recording::Recording(const Session& session, int64_t pid, std::atomic<int64_t>& 
     if (session.inspection.mode > wire::Inspection::values)
       contents_.emplace(files_, settings, capture_room);
     publish(session.inspection, settings);
+    if (session.sample_rate > 0)
+      sampler_.emplace(files_, info_.monotonic_to_real_ns, session.sample_rate);
   } catch (const SystemError& error) {
     stop(error.what());
   }
@@ -141,6 +143,7 @@ void Recording::finish() {
   drain(true, inspection_.mode == wire::Inspection::check);
   annotator_.reset();
   thin_if_grown();
+  sampler_.reset();
   if (contents_) capture_failure_ = contents_->finish();
   if (!failure_.empty() && pool_.is_in_trace())
     return;  // The pool stays, with the count of losses.

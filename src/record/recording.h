@@ -3,6 +3,7 @@
 #include "record/annotator.h"
 #include "record/content_writer.h"
 #include "record/drainer.h"
+#include "record/sampler.h"
 
 namespace gputap::record {
 
@@ -11,6 +12,7 @@ struct Session {
   std::filesystem::path trace;
   bool live = false;
   trace::InspectionRequest inspection{};
+  int sample_rate = 0;
 };
 
 // The recording of one process image, from the making of its pool to its last checkpoint.
@@ -54,6 +56,7 @@ class Recording {
   std::optional<ContentWriter> contents_;
   const trace::InspectionRequest& inspection_;
   uint64_t thinned_size_ = 0;
+  std::optional<Sampler> sampler_;
   bool live_;
   uint64_t period_ns_;
   uint64_t last_checkpoint_ns_ = 0;

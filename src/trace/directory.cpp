@@ -10,6 +10,7 @@
 #include "support/error.h"
 #include "support/file.h"
 #include "support/text.h"
+#include "trace/samples.h"
 #include "wire/pool.h"
 
 namespace gputap::trace {
@@ -39,7 +40,7 @@ bool belongs_to_trace(const fs::path& file) {
   return file.filename() == manifest_name || extension == calls_extension ||
          extension == pool_extension || extension == api_extension ||
          extension == contents_extension || extension == lost_extension ||
-         extension == status_extension;
+         extension == status_extension || extension == samples_extension;
 }
 
 // Making the manifest is what claims a directory, so two runs cannot both have it. What a full disk

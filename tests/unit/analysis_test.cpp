@@ -6,6 +6,7 @@
 #include "analysis/device_use.h"
 #include "analysis/distribution.h"
 #include "analysis/filter.h"
+#include "analysis/idle_splitter.h"
 #include "model/device_clock.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -63,15 +64,16 @@ TEST(DeviceClock, TakesMissingAndBackwardStampsAsNoTime) {
 TEST(DeviceUse, CountsOverlappingWorkOnce) {
   std::mt19937_64 random(2);
   DeviceUse use;
+  IdleSplitter splitter;
   std::string busy(12'000, ' ');
   for (int64_t now = 0; now < 10'000; now += random() % 60) {
     const int64_t start = now + random() % 200;
     const int64_t length = 1 + random() % 40;
     use.add({.start = now}, {.start = start, .end = start + length});
     busy.replace(start, length, length, '#');
-    use.settle(now);
+    use.settle(now, splitter);
   }
-  use.settle(INT64_MAX);
+  use.settle(INT64_MAX, splitter);
   EXPECT_EQ(use.time().busy_ns, std::ranges::count(busy, '#'));
   EXPECT_EQ(use.time().busy_ns + use.time().idle_ns(), busy.rfind('#') + 1 - busy.find('#'));
 }

@@ -25,4 +25,7 @@ struct DisassembledInstruction {
 std::vector<DisassembledInstruction> disassemble(const std::filesystem::path& elf,
                                                  std::span<const AddressRange> ranges);
 
+// The text of the instruction that each piece of x86-64 code starts with. Throws Error.
+std::vector<std::string> disassemble_x86(std::span<const std::string_view> pieces);
+
 }  // namespace gputap::binary

@@ -11,6 +11,7 @@
 
 #include "inject/core/binding.h"
 #include "inject/core/environment.h"
+#include "wire/samples.h"
 #include "wire/session.h"
 
 namespace gputap::inject {
@@ -64,8 +65,9 @@ int spawn_recorder(void* socket) {
   dup2(*static_cast<int*>(socket), STDIN_FILENO);
   const char* program = launch_variable(wire::program_variable);
   const std::array<const char*, 3> arguments{program, wire::lone_recorder_verb, nullptr};
-  const std::array<const char*, 3> environment{launch_entry(wire::session_variable),
-                                               launch_entry(wire::trace_variable), nullptr};
+  const std::array<const char*, 4> environment{launch_entry(wire::session_variable),
+                                               launch_entry(wire::trace_variable),
+                                               launch_entry(wire::sample_variable), nullptr};
   pid_t recorder = 0;
   return next_definition<decltype(posix_spawn)>("posix_spawn")(
       &recorder, program, nullptr, nullptr, const_cast<char**>(arguments.data()),

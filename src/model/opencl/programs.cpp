@@ -101,6 +101,14 @@ void Programs::add_build(const Record& record) {
   programs_[record.word(0)] = std::move(built);
 }
 
+Word Programs::build_digest(Word program) const {
+  const auto found = programs_.find(program);
+  if (found == programs_.end()) return 0;
+  const Program& built = found->second;
+  const Word code = built.source_digest | built.binary_digest;
+  return code != 0 ? XXH3_64bits_withSeed(built.options.data(), built.options.size(), code) : 0;
+}
+
 std::map<std::string, std::string> Programs::includes(const Unit& unit) {
   const std::string key = fmt::format("includes {:x} {:x}", unit.digest,
                                       XXH3_64bits(unit.options.data(), unit.options.size()));

@@ -17,6 +17,8 @@ class Programs {
   void add_program(const Record& record);
   void add_build(const Record& record);
   void note_includes(Word program);
+  // Equal for builds of the same code with the same options. Zero if it is not known.
+  Word build_digest(Word program) const;
 
   // The kernel that an opencl_kernel record describes.
   const Kernel& kernel(const Record& record);

@@ -1,0 +1,55 @@
+// Why a device waits, and the other things that `report` gives advice on.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace gputap::analysis {
+
+enum class Cause : uint8_t {
+  builds,
+  blocking_transfers,
+  synchronization,
+  allocation,
+  launch_overhead,
+  host_code,
+  mpi,
+  // The rest are no shares of idle time of their own.
+  tiny_launches,  // The part of the launch overhead that comes before very short kernels.
+  repeated_builds,
+  repeated_uploads,
+};
+inline constexpr size_t idle_cause_count = 7;
+
+constexpr std::string_view cause_name(Cause cause) {
+  constexpr std::array names{"program builds",  "blocking transfers", "synchronization",
+                             "allocation",      "launch overhead",    "host code",
+                             "MPI waits",       "tiny launches",      "repeated builds",
+                             "repeated uploads"};
+  return names[static_cast<size_t>(cause)];
+}
+
+// Work that is shorter than this costs less than starting it does.
+inline constexpr int64_t tiny_ns = 10'000;
+
+template <typename Function, typename Site>
+struct Blame {
+  Cause cause{};
+  Function function{};
+  Site site{};
+  bool is_before_site = false;  // The culprit has no site, so this is that of the work it held up.
+  auto operator<=>(const Blame&) const = default;
+};
+using NamedBlame = Blame<std::string, std::string>;
+
+struct Cost {
+  uint64_t count = 0;
+  int64_t ns = 0;
+  uint64_t bytes = 0;
+
+  void add(const Cost& other) { *this = {count + other.count, ns + other.ns, bytes + other.bytes}; }
+};
+
+}  // namespace gputap::analysis

@@ -1,0 +1,114 @@
+"""run --sample, and what hot, report and export make of it."""
+
+import collections
+import gzip
+import shutil
+
+import pytest
+from harness import BUILD, ROOT, execute, gputap, gputap_json, report
+
+WASTEFUL = BUILD / "tests" / "time" / "wasteful"
+SOURCE = ROOT / "tests" / "time" / "wasteful.c"
+
+
+@pytest.fixture(scope="module")
+def sampled(tmp_path_factory):
+    """A trace whose program has since been deleted."""
+    folder = tmp_path_factory.mktemp("sampled run")
+    program = shutil.copy(WASTEFUL, folder)
+    done = gputap("run", "-q", "--sample", "-o", folder / "trace", program, "host", 20, 1_000_000)
+    if "CPU sampling is off" in done.stderr:
+        pytest.skip(done.stderr)
+    (folder / "wasteful").unlink()
+    return folder / "trace"
+
+
+def stacks(trace, folder):
+    gputap("export", trace, "--format", "folded", "-o", folder / "folded")
+    lines = [line.rpartition(" ") for line in (folder / "folded").read_text().splitlines()]
+    return [(stack.split(";"), int(hits)) for stack, _, hits in lines]
+
+
+def test_unwinds_every_thread_from_before_main(sampled, tmp_path):
+    hits = collections.Counter()
+    for stack, count in stacks(sampled, tmp_path):
+        hits.update(dict.fromkeys(stack, count))
+        assert stack[0] == "wasteful"
+        if "prepare_input" in stack:
+            assert stack[1] == "_start" and ";main;waste;prepare_input" in ";".join(stack)
+    for function, seconds in [
+        ("before_any_call", 0.1),
+        ("on_another_thread", 0.1),
+        ("prepare_input", 0.2),
+    ]:
+        assert hits[function] == pytest.approx(249 * seconds, rel=0.4), function
+
+
+def test_report_names_the_host_code_and_the_use(sampled):
+    summary = report(sampled)
+    (finding,) = [row for row in summary["findings"] if row["cause"] == "host code"]
+    assert finding["host_functions"][0]["name"] == "prepare_input"
+    assert "before_any_call" not in str(finding)
+    usage = summary["processes"][0]["usage"]
+    assert usage == sorted(usage, key=lambda point: point["cpu_ns"])
+    assert usage[-1]["cpu_ns"] > 3e8 and max(point["memory_bytes"] for point in usage) > 16 << 20
+
+
+def test_hot_has_lines_instructions_and_kernels(sampled):
+    first = gputap_json("hot", sampled, "--kernel", "prepare_input")[0]
+    lines = SOURCE.read_text().splitlines()
+    (number,) = [n for n, line in enumerate(lines, 1) if line.endswith("// spin")]
+    assert f"wasteful.c:{number} -> " in first["source"] and first["instruction"]
+    assert "sink = sink * 0.5 + 1" in gputap("hot", sampled).stdout
+    assert {row["function"] for row in gputap_json("hot", sampled, "-k", "gr?nd")} == {"grind"}
+
+
+def fields(message):
+    """A protobuf message, as lists by field number."""
+    found, rest = collections.defaultdict(list), iter(message)
+    while (key := varint(rest)) is not None:
+        value = varint(rest)
+        found[key >> 3].append(bytes(next(rest) for _ in range(value)) if key & 7 else value)
+    return found
+
+
+def varint(rest):
+    value = 0
+    for place, byte in enumerate(rest):
+        value |= (byte & 127) << 7 * place
+        if byte < 128:
+            return value
+
+
+def test_pprof_agrees_with_folded(sampled, tmp_path):
+    gputap("export", sampled, "--format", "pprof", "-o", tmp_path / "profile")
+    profile = fields(gzip.decompress((tmp_path / "profile").read_bytes()))
+    names = {entry[1][0]: profile[6][entry[2][0]].decode() for entry in map(fields, profile[5])}
+    leaves = {entry[1][0]: names[fields(entry[4][0])[1][0]] for entry in map(fields, profile[4])}
+    hits = collections.Counter()
+    for sample in map(fields, profile[2]):
+        hits[leaves[varint(iter(sample[1][0]))]] += varint(iter(sample[2][0]))
+    for stack, count in stacks(sampled, tmp_path):
+        hits[stack[-1]] -= count
+    assert profile[6][0] == b"" and len(hits) > 3 and not any(hits.values())
+
+
+def test_damage_is_reported(sampled, tmp_path):
+    copy = shutil.copytree(sampled, tmp_path / "trace")
+    (file,) = [path for path in copy.glob("*.samples") if path.stat().st_size > 2000][:1]
+    whole = file.read_bytes()
+    for place in range(100, len(whole), len(whole) // 6):
+        file.write_bytes(whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :])
+        done = gputap("hot", copy, status=None)
+        assert done.returncode in (0, 2) and "CPU samples are missing" in done.stderr
+
+
+def test_goes_on_tracing_where_it_is_forbidden(trace):
+    forbid = BUILD / "tests" / "time" / "without_perf_events"
+    done = execute(
+        forbid, BUILD / "bin/gputap", "run", "--sample=99", "-o", trace, WASTEFUL, "none"
+    )
+    assert done.stderr.count("perf_event_paranoid") == 1
+    assert report(trace)["kernels"][0]["launches"] == 40
+    assert "run --sample" in gputap("hot", trace, status=2).stderr
+    assert "from 1 to" in gputap("run", "--sample=0", "true", status=2).stderr
