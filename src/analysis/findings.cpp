@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t max_findings = 4;
 constexpr size_t max_host_functions = 5;
-constexpr int64_t least_ns = 200'000;
+constexpr int64_t least_ns = 1'000'000;
 
 struct Rule {
   Cause cause;

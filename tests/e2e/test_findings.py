@@ -1,6 +1,7 @@
 """Idle causes and findings, on a program with one planted waste at a time."""
 
 import re
+import shutil
 
 import pytest
 from harness import BUILD, ROOT, execute, gputap, record, report
@@ -69,3 +70,14 @@ def test_finds_uploads_of_unchanged_data(trace, how, count):
     found = [(row["cause"], row["count"], row["site"]) for row in report(trace)["findings"]]
     # The first of the fresh ones is still all zeros, and once is not worth a word.
     assert found == ([("repeated uploads", count, site("upload"))] if count else [])
+
+
+@pytest.mark.skipif(not shutil.which("mpicc.openmpi"), reason="Open MPI is not installed")
+def test_finds_waits_for_another_rank(trace, tmp_path):
+    flags = [f"-I{ROOT}/examples", f"-I{ROOT}/tests/programs", "-g", "-w", "-lOpenCL"]
+    execute("mpicc.openmpi", ROOT / "tests/time/uneven_ranks.c", *flags, "-o", tmp_path / "uneven")
+    local = "--allow-run-as-root --oversubscribe --mca btl self,vader --mca pml ob1 -n 2".split()
+    gputap("run", "-q", "--api", "mpi", "-o", trace, "mpirun.openmpi", *local, tmp_path / "uneven")
+    summary = report(trace)
+    assert summary["idle"]["causes"][0]["cause"] == "MPI waits"
+    assert findings(summary)["MPI waits"]["function"] == "MPI_Barrier"
