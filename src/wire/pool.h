@@ -66,14 +66,16 @@ struct Pool {
   alignas(64) pthread_mutex_t recorder_alive;  // Robust, and held for the recorder's life.
   alignas(64) BlockBitmap free;
   BlockBitmap sealed;
-  Mailbox mailbox;
   InspectionSettings inspection;
+  Mailbox mailbox;
 
   // The header takes the room of one block; the file holds as many more as have been needed.
   Block* blocks() { return reinterpret_cast<Block*>(this) + 1; }
   const Block* blocks() const { return reinterpret_cast<const Block*>(this) + 1; }
 };
 static_assert(sizeof(Pool) <= block_bytes);
+// Under a tight limit on file size there is one page, which must do for counting losses.
+static_assert(offsetof(Pool, mailbox) <= 4096);
 
 constexpr size_t pool_bytes(size_t blocks) { return (blocks + 1) * block_bytes; }
 

@@ -320,7 +320,7 @@ def test_both_plugin_interfaces_feed_the_writers(early, kernel, tmp_path):
 def test_a_missing_plugin_lists_each_place_tried(tmp_path):
     plugin = build_plugin(tmp_path / "b" / "librocprof-trace-decoder.so", "-DINCOMPLETE")
     env = {"ROCPROF_ATT_LIBRARY_PATH": f"{tmp_path}/a:{tmp_path}/b"}
-    tried = gputap("att", tmp_path, env=env, status=2).stderr.splitlines()[1:]
+    tried = gputap("att", tmp_path, env=env, status=2).stderr.splitlines()[:-1]
     assert len(tried) == 4
     assert f"{tmp_path}/a/libatt_decoder_trace.so" in tried[1] and "No such file" in tried[1]
     assert f"{plugin}: it lacks rocprof_trace_decoder_get_info_string" in tried[2]

@@ -159,29 +159,29 @@ std::vector<std::filesystem::path> plugin_candidates(std::string_view directorie
 }
 
 Decoder load_plugin(std::span<const std::filesystem::path> candidates) {
-  std::string failures;
+  std::vector<std::string> failures;
   for (const std::filesystem::path& candidate : candidates) {
     // Without a slash, the loader would search the system's folders.
     const std::filesystem::path file = std::filesystem::absolute(candidate);
     void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr) {
       const std::string_view cause = dlerror();
-      failures += cause.starts_with(file.native())
-                      ? fmt::format("\n  {}", cause)
-                      : fmt::format("\n  {}: {}", file.string(), cause);
+      failures.push_back(cause.starts_with(file.native())
+                             ? std::string(cause)
+                             : fmt::format("{}: {}", file.string(), cause));
       continue;
     }
     std::string missing;
     if (Decoder released = decoder_in<>(library, "rocprof_trace_decoder_", missing))
       return released;
     if (Decoder early = decoder_in<int>(library, "rocprofiler_att_decoder_", missing)) return early;
-    failures += fmt::format("\n  {}: it lacks {}", file.string(), missing);
+    failures.push_back(fmt::format("{}: it lacks {}", file.string(), missing));
     dlclose(library);
   }
+  for (const std::string& failure : failures) notify("tried " + failure);
   throw Error(
       "cannot load AMD's decoder; name it with --decoder FILE, or leave out that option and "
-      "ROCPROF_ATT_LIBRARY_PATH to use the built-in one. Tried:{}",
-      failures);
+      "ROCPROF_ATT_LIBRARY_PATH to use the built-in one.");
 }
 
 }  // namespace gputap::att

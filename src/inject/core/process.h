@@ -54,7 +54,7 @@ void complain(const char* what, const char* detail);
 // started, it runs before the driver's own handlers, and so while the driver still works.
 template <void (*action)()>
 void run_at_exit() {
-  static pid_t owner;
+  static constinit pid_t owner = 0;  // NOLINT(bugprone-dynamic-static-initializers)
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, [] {
     owner = getpid();
