@@ -1,16 +1,49 @@
 #include "inject/core/blob.h"
 
-#include <algorithm>
+#include <dlfcn.h>
+#include <emmintrin.h>
+#include <sys/auxv.h>
 
-#include "inject/core/process.h"
+#include <bit>
+
+#include "inject/core/writer.h"
 
 namespace gputap::inject {
 
 constinit std::array<std::atomic<uintptr_t>, 4096> readable_pages{};
+constinit uintptr_t main_stack_top = 0;
 
 namespace {
 
 constexpr uintptr_t page_size = uintptr_t{1} << page_shift;
+
+constinit Word heap_start = UINT64_MAX;
+
+__attribute__((constructor)) void find_lasting_memory() {
+  heap_start = word(sbrk(0)) & ~(page_size - 1);
+  main_stack_top = getauxval(AT_RANDOM);
+}
+
+// Any other page may have been unmapped since it was checked, by calls that no preload sees.
+bool stays_mapped(uintptr_t page) {
+  void* const last = reinterpret_cast<void*>(page + page_size - 1);
+  dl_find_object library;
+  return (page >= heap_start && page < word(sbrk(0))) || is_on_live_stack(last, 1) ||
+         _dl_find_object(reinterpret_cast<void*>(page), &library) == 0;
+}
+
+// strnlen, up to the end of a page. A sanitizer's own would end the program at an unterminated
+// string.
+inline size_t length_within(const char* text, size_t room) {
+  constexpr size_t width = sizeof(__m128i);
+  for (size_t length = 0; length < room; length += width - word(text + length) % width) {
+    const size_t skipped = word(text + length) % width;
+    const __m128i block = _mm_load_si128(reinterpret_cast<const __m128i*>(text + length - skipped));
+    const unsigned zeros = _mm_movemask_epi8(_mm_cmpeq_epi8(block, _mm_setzero_si128()));
+    if (zeros >> skipped != 0) return length + std::countr_zero(zeros >> skipped);
+  }
+  return room;
+}
 
 // rt_sigprocmask copies its set in before it rejects the operation, and no sandbox forbids it.
 bool probe(uintptr_t page) {
@@ -35,7 +68,9 @@ size_t readable_length(const void* data, size_t size) {
   size_t length = 0;
   while (length < size) {
     const uintptr_t page = (start + length) & ~(page_size - 1);
-    if (!known_readable(reinterpret_cast<const void*>(page), 1) && !probe(page)) break;
+    const bool is_known =
+        known_readable(reinterpret_cast<const void*>(page), 1) && stays_mapped(page);
+    if (!is_known && !probe(page)) break;
     length = page + page_size - start;
   }
   return std::min(length, size);
@@ -50,7 +85,7 @@ Blob checked_text(const char* text) {
   size_t length = 0;
   while (length < argument_limit && readable_length(text + length, 1) == 1) {
     const size_t room = page_size - reinterpret_cast<uintptr_t>(text + length) % page_size;
-    const size_t found = strnlen(text + length, room);
+    const size_t found = length_within(text + length, room);
     length += found;
     if (found < room) return part(text, length, true);
   }

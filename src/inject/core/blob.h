@@ -2,6 +2,7 @@
 // functions that take the program's pointers check each page first.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstring>
@@ -29,13 +30,32 @@ inline constexpr size_t argument_limit = 65536;
 inline constexpr unsigned page_shift = 12;
 extern constinit std::array<std::atomic<uintptr_t>, 4096> readable_pages;
 
-// Pages are remembered by their last byte, which is never zero.
+// Whether the page has been readable, which is not to say that it still is. Pages are remembered by
+// their last byte, which is never zero.
 inline bool known_readable(const void* data, size_t size) {
   constexpr uintptr_t within_page = (uintptr_t{1} << page_shift) - 1;
   const auto address = reinterpret_cast<uintptr_t>(data);
   const uintptr_t last = readable_pages[(address >> page_shift) % readable_pages.size()].load(
       std::memory_order_relaxed);
   return last == (address | within_page) && size <= last - address + 1;
+}
+
+extern constinit uintptr_t main_stack_top;
+
+// Most arguments lie in a caller's frame, which cannot go away.
+inline bool is_on_live_stack(const void* data, size_t size) {
+  // A frame further than this from the top may be a coroutine's.
+  constexpr uintptr_t main_reach = 64 << 20;
+  constexpr uintptr_t thread_reach = 256 << 10;
+  uintptr_t frame = 0;
+  asm("mov %%rsp, %0" : "=r"(frame));
+  uintptr_t top = main_stack_top;
+  if (top - frame >= main_reach) {
+    top = reinterpret_cast<uintptr_t>(__builtin_thread_pointer());  // It tops a thread's stack.
+    if (top - frame >= thread_reach) return false;
+  }
+  const auto address = reinterpret_cast<uintptr_t>(data);
+  return address - frame < top - frame && size <= std::min(top - address, argument_limit);
 }
 
 // How many of the first `size` bytes can be read.
@@ -45,7 +65,7 @@ Blob checked_bytes_slow(const void* data, size_t size);
 
 inline Blob checked_bytes(const void* data, size_t size) {
   if (data == nullptr) return {};
-  return known_readable(data, size) ? Blob{data, size} : checked_bytes_slow(data, size);
+  return is_on_live_stack(data, size) ? Blob{data, size} : checked_bytes_slow(data, size);
 }
 
 Blob checked_text(const char* text);
