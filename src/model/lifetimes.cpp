@@ -74,8 +74,10 @@ void Lifetimes::enter(const Call& call, Objects& objects) const {
 }
 
 void Lifetimes::exit(const Call& call, Objects& objects) const {
-  if (call.failed) return change(released_, 1, call, objects);
   const apigen::Function& function = *call.function;
+  // A link that fails may still make a program, which holds the log.
+  const bool made_anyway = function.builds == the_result && call.word(the_result) != 0;
+  if (call.failed && !made_anyway) return change(released_, 1, call, objects);
   change(retained_, 1, call, objects);
   if (created_.parameter != none) {
     // The bytes of a call that does device work are what it moves, not the size of its event.

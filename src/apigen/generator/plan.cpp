@@ -213,9 +213,10 @@ class Planner {
       function.status_type =
           types_.add_status(target_of(plan.declaration.parameter_types[function.status]));
       function.status_word = append(words, "succeeded ? 0 : " + word('*' + *status));
-      // An OpenCL function that made an object may leave its status unset.
-      succeeded =
-          fmt::format("{}*{} == 0", overlay_.is_tracer() ? "" : bits + " != 0 || ", *status);
+      // An OpenCL function that made an object may leave its status unset. A link that fails may
+      // make one all the same.
+      const bool by_status_alone = overlay_.is_tracer() || function.builds == the_result;
+      succeeded = fmt::format("{}*{} == 0", by_status_alone ? "" : bits + " != 0 || ", *status);
     } else if (function.creates == the_result) {
       function.fails_with_null = true;
       succeeded = bits + " != 0";
