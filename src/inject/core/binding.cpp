@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <span>
 
+#include "inject/core/deep_binding.h"
 #include "inject/core/modules.h"
 #include "inject/core/writer.h"
 
@@ -106,20 +107,10 @@ void* substituting_dlsym(void* handle, const char* name) {
 
 // RTLD_NEXT cannot see a library that came in with a module loaded RTLD_LOCAL.
 void* search_loaded_objects(const Wrapper& wrapper) {
-  struct Cursor {
-    size_t skip;
-    const char* name;
-  };
-  // The loader's lock is held inside the callback, so each name is opened after leaving it.
-  const auto nth_name = [](dl_phdr_info* object, size_t, void* argument) {
-    auto& cursor = *static_cast<Cursor*>(argument);
-    cursor.name = object->dlpi_name;
-    return cursor.skip-- == 0 ? 1 : 0;
-  };
+  dl_phdr_info object{};
   for (size_t position = 1;; ++position) {
-    Cursor cursor{position, nullptr};
-    if (dl_iterate_phdr(nth_name, &cursor) == 0) return nullptr;
-    void* handle = dlopen(cursor.name, RTLD_LAZY | RTLD_NOLOAD);
+    if (!nth_object(position, object)) return nullptr;
+    void* handle = dlopen(object.dlpi_name, RTLD_LAZY | RTLD_NOLOAD);
     if (handle == nullptr) continue;
     void* function = plain_dlsym(handle, wrapper.name);
     dlclose(handle);
@@ -131,10 +122,17 @@ void* search_loaded_objects(const Wrapper& wrapper) {
 
 extern "C" __attribute__((used)) Dlsym gputap_choose_dlsym(void* handle, const char* name,
                                                            const void* caller) {
+  if (handle != RTLD_NEXT) reach_deeply_bound_libraries();
   // Only the executable comes before us, so for any other caller RTLD_NEXT passes us by.
   const bool substitute =
       binding_for(name) != nullptr && (handle != RTLD_NEXT || is_in_executable(caller));
   return substitute ? substituting_dlsym : libc_dlsym();
+}
+
+void* substitute_for(void* handle, const char* name) {
+  Binding* binding = binding_for(name);
+  void* answer = binding != nullptr ? binding->look_up(handle, name, nullptr) : nullptr;
+  return answer != nullptr && answer != plain_dlsym(handle, name) ? answer : nullptr;
 }
 
 void* plain_dlsym(void* handle, const char* name) {

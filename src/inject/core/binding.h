@@ -88,6 +88,9 @@ Function* next_definition(const char* name) {
   return reinterpret_cast<Function*>(next_symbol(name));
 }
 
+// The wrapper that stands for what dlsym would find, or null.
+void* substitute_for(void* handle, const char* name);
+
 // dlsym, without our substitutions.
 void* plain_dlsym(void* handle, const char* name);
 

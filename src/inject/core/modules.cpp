@@ -42,6 +42,16 @@ LoadedObject object_at(Word address) {
   return dl_iterate_phdr(keep_if_holds, &object) != 0 ? object : LoadedObject{};
 }
 
+bool nth_object(size_t position, dl_phdr_info& object) {
+  std::pair<size_t, dl_phdr_info&> cursor(position, object);
+  const auto keep = [](dl_phdr_info* info, size_t, void* argument) {
+    auto& [skip, kept] = *static_cast<decltype(cursor)*>(argument);
+    kept = *info;
+    return skip-- == 0 ? 1 : 0;
+  };
+  return dl_iterate_phdr(keep, &cursor) != 0;
+}
+
 void record_module(Word address) {
   const LoadedObject object = object_at(address);
   if (object.end == 0) return;

@@ -14,6 +14,9 @@ struct LoadedObject {
 };
 LoadedObject object_at(wire::Word address);
 
+// By order of loading, the executable first. False past the last.
+bool nth_object(size_t position, dl_phdr_info& object);
+
 // Makes sure that the trace says which file is loaded at this address.
 void record_module(wire::Word address);
 
