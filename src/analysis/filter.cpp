@@ -29,8 +29,15 @@ std::optional<Range> parse_range(std::string_view text, Range open, Parse parse)
 }
 
 std::optional<int64_t> parse_time(std::string_view text) {
-  constexpr std::array<std::pair<std::string_view, double>, 6> units{
-      {{"ns", 1}, {"us", 1e3}, {"µs", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"", 1e9}}};
+  constexpr std::array<std::pair<std::string_view, double>, 9> units{{{"ns", 1},
+                                                                      {"us", 1e3},
+                                                                      {"µs", 1e3},
+                                                                      {"ms", 1e6},
+                                                                      {"s", 1e9},
+                                                                      {"min", 60e9},
+                                                                      {"m", 60e9},
+                                                                      {"h", 3600e9},
+                                                                      {"", 1e9}}};
   const auto [unit, scale] =
       *std::ranges::find_if(units, [&](const auto& entry) { return text.ends_with(entry.first); });
   const auto number = parse_number<double>(trimmed(text.substr(0, text.size() - unit.size())));
@@ -51,6 +58,24 @@ std::vector<Range> parse_ranges(std::string_view text, std::string_view option) 
     ranges.push_back(*range);
   }
   return ranges;
+}
+
+std::vector<Range> parse_ranks(std::string_view text) {
+  std::vector<Range> ranges;
+  for (const std::string_view piece : split(text, ',')) {
+    const std::optional<Range> range = parse_range(piece, {0, INT64_MAX}, parse_number<int64_t>);
+    if (!range) throw Error("cannot read '--ranks {}'; give ranks as in 0, 0-3, 8- or 0,5-9", text);
+    ranges.push_back(*range);
+  }
+  return ranges;
+}
+
+int64_t parse_duration(std::string_view text, std::string_view option) {
+  constexpr int64_t ten_years_ns = int64_t{3653} * 86400 * 1'000'000'000;
+  const std::optional<int64_t> time = parse_time(trimmed(text));
+  if (!time || *time < 0 || *time > ten_years_ns)
+    throw Error("cannot read '{} {}'; give a time such as 200ms, 1.5s or 10m", option, text);
+  return *time;
 }
 
 Range parse_time_range(std::string_view text, std::string_view option) {

@@ -15,6 +15,10 @@ struct Range {
 
 // "37", "10-20", "100-" or a list of those. Throws Error, which names `option`.
 std::vector<Range> parse_ranges(std::string_view text, std::string_view option);
+// The same for ranks, which count from 0.
+std::vector<Range> parse_ranks(std::string_view text);
+// "1.5s", "200ms" or "10m"; a bare number is seconds.
+int64_t parse_duration(std::string_view text, std::string_view option);
 // "1.5s-2s", "200ms-" or "-1s"; a bare number is seconds.
 Range parse_time_range(std::string_view text, std::string_view option);
 

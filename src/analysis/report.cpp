@@ -76,6 +76,8 @@ Report make_report(model::Trace& trace, bool by_range) {
   if (by_range) group_kernels_by_range(report);
   report.builds = largest_first(totals.builds, &PlaceTotals::total_ns);
   report.failures = largest_first(totals.failures, &PlaceTotals::count);
+  // Releases are not recorded once a window has closed for good.
+  if (report.manifest && report.manifest->scope.duration_ns != 0) totals.unreleased.clear();
   report.unreleased = largest_first(totals.unreleased, [](const PlaceTotals& group) {
     return std::pair(group.bytes, group.count);
   });

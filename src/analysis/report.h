@@ -61,6 +61,8 @@ struct ProcessReport {
   std::vector<InFlight> in_flight;
   std::vector<std::string> notices;
   std::vector<trace::Usage> usage{};  // With `run --sample`.
+  DeviceLoad load{};                  // Of its kernels and graphs.
+  int64_t last_ns = 0;                // When its last call ended.
 };
 
 template <typename Key, typename Totals>

@@ -164,11 +164,14 @@ ProcessReport Tally::add_to(Totals& totals) {
       process.calls += tally.count;
     }
   }
+  process.load = graphs_;
+  process.last_ns = std::max<int64_t>(last_ns_, 0);
   std::vector<InFlight> unfinished;
   for (auto& [kernel, tally] : kernels_) {
     KernelTotals& all = totals.kernels[kernel->name()];
     all.launches += tally.totals.launches;
     all.failed += tally.totals.failed;
+    process.load.add({tally.totals.launches, static_cast<int64_t>(tally.totals.device_ns.total())});
     all.device_ns.merge(tally.totals.device_ns);
     if (tally.unfinished.launches == 0) continue;
     unfinished.push_back({kernel->name(), site_text(tally.unfinished_site), 0,

@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(gputap ${sources})
-target_link_libraries(gputap PRIVATE gputap_analysis gputap_att gputap_record gputap_replay gputap_export CLI11::CLI11)
+target_link_libraries(gputap PRIVATE gputap_analysis gputap_att gputap_record gputap_replay gputap_export CLI11::CLI11
+                                     tomlplusplus::tomlplusplus)
 set_source_files_properties(main.cpp PROPERTIES
                             COMPILE_DEFINITIONS GPUTAP_VERSION="${PROJECT_VERSION}")
 set_target_properties(gputap PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${GPUTAP_BIN_DIR})

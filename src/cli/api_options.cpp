@@ -37,8 +37,8 @@ bool is_elf_file(const std::string& path) {
 void add_header_options(std::vector<Option>& options, apigen::Request& request) {
   options.insert(
       options.end(),
-      {{"-I", "DIR", "Look for headers here", &request.include_directories},
-       {"-D", "NAME[=VALUE]", "Define a macro for the headers", &request.defines},
+      {{"-I,--header-dir", "DIR", "Look for headers here", &request.include_directories},
+       {"-D,--define", "NAME[=VALUE]", "Define a macro for the headers", &request.defines},
        {"--pkg-config", "NAME", "Take flags and the library from this package", &request.packages},
        {"--functions", "PATTERN", "Wrap only the functions that match", &request.functions},
        {"--skip", "PATTERN", "Leave out the functions that match", &request.skip},

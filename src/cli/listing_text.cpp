@@ -146,7 +146,7 @@ class TextFormat final : public LineFormat {
     if (style_.times) {
       fmt::format_to(std::back_inserter(out_), "{:12.9f} ", static_cast<double>(time) / 1e9);
     }
-    const bool names_thread = thread != playback_.info().pid;
+    const bool names_thread = thread != playback_.info().main_thread;
     if (!style_.names_process && !names_thread) return;
     out_ += style_.names_process ? "[pid " : "[";
     if (style_.names_process) number(playback_.info().pid);

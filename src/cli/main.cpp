@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <span>
 
+#include "cli/settings.h"
 #include "cli/verb.h"
 #include "support/error.h"
 
@@ -12,9 +13,9 @@ namespace gputap::cli {
 namespace {
 
 std::vector<Verb> verbs() {
-  return {run_verb(),     report_verb(), show_verb(),   check_verb(),     diff_verb(),
-          compare_verb(), replay_verb(), hot_verb(),    export_verb(),    att_verb(),
-          kernels_verb(), shim_verb(),   doctor_verb(), record_one_verb()};
+  return {run_verb(),     report_verb(), show_verb(),   check_verb(),  diff_verb(),
+          compare_verb(), replay_verb(), hot_verb(),    export_verb(), att_verb(),
+          kernels_verb(), shim_verb(),   config_verb(), doctor_verb(), record_one_verb()};
 }
 
 CLI::App* declare(CLI::App& app, const Verb& verb) {
@@ -60,6 +61,14 @@ size_t own_argument_count(const CLI::App& parser, std::span<const std::string> w
   return std::min(count, words.size());
 }
 
+std::vector<Option> with_origins(const CLI::App& parser, const Verb& verb) {
+  std::vector<Option> options = verb.options;
+  for (Option& option : options) {
+    if (parser.count("--" + key_of(option)) != 0) option.origin = from_command_line;
+  }
+  return options;
+}
+
 int dispatch(std::vector<std::string> words) {
   CLI::App app("Shows what an unmodified GPU program did.", "gputap");
   app.set_version_flag("--version", "gputap " GPUTAP_VERSION);
@@ -89,6 +98,8 @@ int dispatch(std::vector<std::string> words) {
     std::fputs(app.help().c_str(), stderr);
     return exit_error;
   }
+  if (chosen->configure)
+    chosen->configure(with_origins(*app.get_subcommand(chosen->name), *chosen));
   const int status = chosen->run();
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
     throw SystemError("write to", "standard output");

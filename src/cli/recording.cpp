@@ -11,9 +11,12 @@
 #include "record/daemon.h"
 #include "record/environment.h"
 #include "record/executable.h"
+#include "record/gate.h"
+#include "record/job.h"
 #include "record/perf_events.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "trace/creation.h"
 #include "wire/samples.h"
 #include "wire/session.h"
 
@@ -77,21 +80,87 @@ int sample_rate(const std::string& text) {
   }
 }
 
+// The command as it is to be started, and where it records.
+struct Launch {
+  std::vector<std::string> command;
+  record::Variables variables;
+  fs::path trace;  // Empty if there is none, or the ranks name their own.
+};
+
 // Empty if the disk is full, in which case the command is still worth running.
-fs::path create_trace(const RecordingOptions& options, const record::Session& session) {
-  const trace::Manifest manifest{session.key.substr(0, wire::session_id_length), options.command,
-                                 static_cast<int64_t>(wire::clock_ns(CLOCK_REALTIME)),
-                                 record::relevant_variables(), session.inspection};
+fs::path create_trace(const RecordingOptions& options, trace::Creation& creation) {
+  fs::path output = record::expand_path(options.output);
   try {
-    if (options.output.empty())
-      return trace::create_fresh_trace(fs::path(options.command[0]).filename(), manifest);
-    trace::create_trace(options.output, manifest, options.overwrite);
-    return options.output;
+    if (output.empty()) {
+      return trace::create_fresh_trace(fs::path(options.command[options.traced_from]).filename(),
+                                       creation);
+    }
+    trace::create_trace(output, creation);
+    return output;
   } catch (const SystemError& error) {
     if (!error.is_lack_of_space()) throw Error("{}; choose another place with -o", error.what());
     notify(fmt::format("{}; the command runs unrecorded", error.what()));
     return {};
   }
+}
+
+trace::Creation creation_for(const RecordingOptions& options, const record::Session& session) {
+  const std::string id = session.key.substr(0, wire::session_id_length);
+  trace::Creation creation{
+      {id, options.command, static_cast<int64_t>(wire::clock_ns(CLOCK_REALTIME)),
+       record::relevant_variables(), session.inspection, options.scope, options.job},
+      std::nullopt,
+      options.overwrite,
+      options.dry_run};
+  if (!options.job.empty()) return creation;
+  creation.manifest.job = options.launcher_flags ? id : record::own_job();
+  if (!options.launcher_flags) creation.rank = session.rank;
+  return creation;
+}
+
+// The trace is made here, so that a refusal comes once and before the job starts.
+Launch through_launcher(const RecordingOptions& options, const std::vector<std::string>& flags,
+                        trace::Creation creation) {
+  Launch launch{options.command};
+  std::string output = options.output;
+  if (!record::has_placeholders(output)) {
+    launch.trace = create_trace(options, creation);
+    if (launch.trace.empty()) return launch;
+    output = fs::absolute(launch.trace);
+  }
+  std::vector<std::string> words{program_path(),       "run", "-q", "-o", output, "--job",
+                                 creation.manifest.job};
+  words.insert(words.end(), flags.begin(), flags.end());
+  words.emplace_back("--");
+  launch.command.insert(launch.command.begin() + options.traced_from, words.begin(), words.end());
+  return launch;
+}
+
+Launch traced(const RecordingOptions& options, const Tracers& tracers, record::Session& session) {
+  Launch launch{options.command};
+  const bool would_stay_empty = session.rank && !options.scope.has_rank(*session.rank) &&
+                                options.output.find("%rank%") != std::string::npos;
+  if (would_stay_empty) return launch;
+  trace::Creation creation = creation_for(options, session);
+  launch.trace = create_trace(options, creation);
+  if (launch.trace.empty()) return launch;
+  session.trace = fs::absolute(launch.trace);
+  record::tie_key_to_trace(session.key, creation.manifest);
+  launch.variables = record::tracing_variables(session, tracers.libraries());
+  if (session.sample_rate != 0)
+    launch.variables[wire::sample_variable] = std::to_string(session.sample_rate);
+  if (options.samples_gpu) launch.variables[wire::sample_gpu_variable] = "1";
+  if (options.dry_run) return launch;
+  tracers.describe_in(launch.trace);
+  if (!options.exec) session.gate = record::make_gate(launch.trace, creation.manifest);
+  return launch;
+}
+
+void print_for_shell(const Launch& launch, std::FILE* stream) {
+  std::string text;
+  for (const auto& [name, value] : launch.variables)
+    text += fmt::format("{}={} \\\n", name, shell_text({value}));
+  fmt::print(stream, "{}{}\n", text, shell_text(launch.command));
 }
 
 Recorded cannot_run(const SystemError& error) {
@@ -148,36 +217,54 @@ void RecordingOptions::add_to(std::vector<Option>& options) {
         &capture_limit}});
 }
 
+void check_inspection(const RecordingOptions& options) { inspection_request(options); }
+
 Recorded record_command(const RecordingOptions& options) {
-  record::Session session{record::new_session_key(), {}, options.live, inspection_request(options)};
-  session.sample_rate = sample_rate(options.sample_rate);
+  record::Session session{record::new_session_key(),
+                          {},
+                          options.live,
+                          inspection_request(options),
+                          options.launcher_flags ? 0 : sample_rate(options.sample_rate),
+                          options.scope,
+                          record::rank_in(record::own_environment())};
   record::Command command;
   Recorded recorded;
+  fs::path executable;
   try {
-    recorded.executable = record::find_executable(options.command[0]);
+    executable = record::find_executable(options.command[0]);
   } catch (const SystemError& error) {
-    return cannot_run(error);
+    // A dry run is also for a look at what another machine would start.
+    if (!options.dry_run) return cannot_run(error);
   }
-  const Tracers tracers(options.apis, recorded.executable, options.quiet);
-  recorded.has_apis = !tracers.libraries().empty();
+  Launch launch;
+  if (options.launcher_flags) {
+    launch = through_launcher(options, *options.launcher_flags, creation_for(options, session));
+    if (options.traced_from == 0) executable = record::find_executable(launch.command[0]);
+    recorded.executable = options.command[options.traced_from];
+  } else {
+    const Tracers tracers(options.apis, executable, options.quiet);
+    launch = traced(options, tracers, session);
+    recorded.executable = executable;
+    if (record::has_peers()) recorded.rank = session.rank;
+  }
+  if (options.dry_run || options.verbose)
+    print_for_shell(launch, options.dry_run ? stdout : stderr);
+  if (options.dry_run) return {};
+  if (options.exec) {
+    return cannot_run(
+        {"run", executable, command.exec(executable, launch.command, launch.variables)});
+  }
+  recorded.path = launch.trace;
+  recorded.has_apis = !options.apis.apis.empty();
   std::optional<record::RecorderProcess> recorder;
-  record::Variables variables;
-  if (recorded.path = create_trace(options, session); !recorded.path.empty()) {
-    session.trace = fs::absolute(recorded.path);
-    tracers.describe_in(recorded.path);
-    variables = record::tracing_variables(session, tracers.libraries());
-    if (session.sample_rate != 0)
-      variables[wire::sample_variable] = std::to_string(session.sample_rate);
-    if (options.samples_gpu) variables[wire::sample_gpu_variable] = "1";
-    recorder.emplace(session);
-  }
+  if (!session.trace.empty()) recorder.emplace(session);
   // Starting the command leaves our own standard output at /dev/null.
   using Output = RecordingOptions::Output;
   const File kept(
       options.standard_output != Output::commands ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) : -1);
   if (options.standard_output == Output::ours) dup2(STDERR_FILENO, STDOUT_FILENO);
   try {
-    command.start(recorded.executable, options.command, variables);
+    command.start(executable, launch.command, launch.variables);
   } catch (const SystemError& error) {
     return cannot_run(error);
   }
@@ -200,8 +287,11 @@ Recorded record_command(const RecordingOptions& options) {
 
 std::string why_nothing_was_recorded(const Recorded& recorded) {
   // A process that cannot reach our recorder has had one of its own.
-  if (recorded.outcome.processes != 0 || !trace::Directory(recorded.path).processes().empty())
-    return "";
+  if (recorded.outcome.processes != 0) return "";
+  const trace::Directory directory(recorded.path);
+  if (!directory.processes().empty()) return "";
+  if (directory.manifest() && !directory.manifest()->scope.ranks.empty())
+    return "nothing was recorded: no rank that --ranks chooses called a GPU API";
   const std::string obstacle = record::why_untraceable(recorded.executable);
   return "nothing was recorded: " +
          (obstacle.empty() ? why_no_call_was_seen(recorded)

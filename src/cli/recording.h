@@ -21,6 +21,14 @@ struct RecordingOptions {
   std::string capture_limit;
   bool allows_infinity = false;
   ApiOptions apis;
+  trace::Scope scope;
+  std::string job;
+  // With flags, the command is a launcher that stays untraced, and gputap goes before this word.
+  std::optional<std::vector<std::string>> launcher_flags;
+  size_t traced_from = 0;
+  bool exec = false;
+  bool dry_run = false;
+  bool verbose = false;
   std::vector<std::string> command;
 
   enum class Output { commands, shared, ours };
@@ -39,7 +47,11 @@ struct Recorded {
   std::filesystem::path executable;
   record::Outcome outcome;
   bool has_apis = false;
+  std::optional<int64_t> rank;  // Set where other ranks record into the same trace.
 };
+
+// Throws Error if the options on launches' data do not go together.
+void check_inspection(const RecordingOptions& options);
 
 // Says what goes wrong with recording itself. Signals stay blocked afterwards.
 Recorded record_command(const RecordingOptions& options);

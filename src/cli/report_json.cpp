@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/report_output.h"
+#include "cli/report_ranks.h"
 #include "support/json.h"
 
 namespace gputap::cli {
@@ -150,6 +151,7 @@ void print_report_json(const Report& report) {
     return Json{{"kind", place.detail},  {"function", place.function}, {"site", place.site},
                 {"count", totals.count}, {"bytes", totals.bytes},      {"first", totals.first}};
   });
+  add_ranks_json(report, out);
   out["command"] = report.manifest ? Json(report.manifest->command) : Json();
   out["disturbed"] = report.is_disturbed();
   out["span_ns"] = report.span_ns;

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "cli/report_output.h"
+#include "cli/report_ranks.h"
 #include "cli/report_time.h"
 #include "cli/table.h"
 #include "cli/trace_argument.h"
@@ -81,6 +82,7 @@ class Printer {
                          count_text(totals.count), totals.bytes != 0 ? size_text(totals.bytes) : "",
                          printable(place.function), place.site};
             });
+    print_ranks(report_);
     processes();
     print_host_use(report_, all_);
   }
@@ -237,6 +239,9 @@ std::vector<std::string> report_problems(const Report& report) {
         fmt::format("{} is damaged, so the command is not known", trace::manifest_name));
   if (report.is_disturbed())
     lines.emplace_back("times are disturbed: launches were held up to look at their data");
+  if (const std::string scope = report.manifest ? scope_text(report.manifest->scope) : "";
+      !scope.empty())
+    lines.push_back(scope);
   std::set<std::string> said;
   for (const ProcessReport& process : report.processes) {
     std::ranges::move(problems(process.info, process.integrity), std::back_inserter(lines));

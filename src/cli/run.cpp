@@ -1,5 +1,7 @@
-#include "cli/recording.h"
 #include "cli/report_output.h"
+#include "cli/run_options.h"
+#include "cli/settings.h"
+#include "cli/trace_argument.h"
 #include "record/command.h"
 #include "record/daemon.h"
 #include "support/error.h"
@@ -12,17 +14,28 @@ namespace {
 // Reading back more calls than this would hold the prompt up.
 constexpr uint64_t most_calls_summarized = 20'000'000;
 
-struct Settings {
-  RecordingOptions recording;
-  bool values = false;
-  bool capture = false;
-};
+// The ranks that a launcher started have recorders of their own, so only the files tell the size.
+bool is_large(const Recorded& recorded) {
+  constexpr uint64_t most_bytes = 64 << 20;
+  if (recorded.outcome.processes != 0) return recorded.outcome.calls > most_calls_summarized;
+  uint64_t bytes = 0;
+  for (const std::filesystem::path& file : trace::files_in(recorded.path)) {
+    if (file.extension() == trace::calls_extension) bytes += std::filesystem::file_size(file);
+  }
+  return bytes > most_bytes;
+}
 
 // Nothing here may change the command's status.
 void summarize(const Recorded& recorded) try {
+  const std::string next = fmt::format("gputap report {}", printable(shell_text({recorded.path})));
+  // One line for a whole job, whose other ranks may still be running.
+  if (recorded.rank) {
+    if (recorded.rank == 0) notify("next, once all ranks have ended: " + next);
+    return;
+  }
   if (const std::string why = why_nothing_was_recorded(recorded); !why.empty()) return notify(why);
-  if (recorded.outcome.calls > most_calls_summarized) {
-    notify(count_text(recorded.outcome.calls, "call"));
+  if (is_large(recorded)) {
+    if (recorded.outcome.calls != 0) notify(count_text(recorded.outcome.calls, "call"));
   } else {
     model::Trace trace(recorded.path);
     const analysis::Report report = analysis::make_report(trace);
@@ -31,17 +44,14 @@ void summarize(const Recorded& recorded) try {
     problems.resize(std::min<size_t>(problems.size(), 8));
     std::ranges::for_each(problems, notify);
   }
-  notify(fmt::format("next: gputap report {}", printable(shell_text({recorded.path}))));
+  notify("next: " + next);
 } catch (const std::exception& error) {
   notify(error.what());
 }
 
-int run(Settings& settings) {
-  RecordingOptions& options = settings.recording;
+int run(const RecordingOptions& options) {
   if (options.command.empty())
     throw Error("there is no command to run; try 'gputap run -- PROGRAM ARGUMENTS...'");
-  if (settings.values) options.mode = wire::Inspection::values;
-  if (settings.capture) options.mode = wire::Inspection::capture;
   const Recorded recorded = record_command(options);
   if (!options.quiet && !recorded.path.empty()) summarize(recorded);
   record::Command::end_like(recorded.status);
@@ -50,25 +60,31 @@ int run(Settings& settings) {
 }  // namespace
 
 Verb run_verb() {
-  const auto settings = std::make_shared<Settings>();
-  Verb verb{
-      "run",
-      "Record a command",
-      "gputap run -o saxpy.gputap -- ./saxpy 4096",
-      {{"-q,--quiet", "", "Print no summary", &settings->recording.quiet},
-       {"--live", "", "List calls on standard error as they happen", &settings->recording.live},
-       {"--sample", "[=HZ]", "Sample the stacks of all threads, by default 249 times a second",
-        &settings->recording.sample_rate},
-       {"--sample-gpu", "", "Sample the instructions of kernels on NVIDIA GPUs, for hot",
-        &settings->recording.samples_gpu},
-       {"--values", "", "Sum up each buffer argument before and after each launch",
-        &settings->values},
-       {"--capture", "", "Keep their whole contents too, for diff, replay and export",
-        &settings->capture}},
-      [settings] { return run(*settings); },
-      &settings->recording.command};
-  settings->recording.add_to(verb.options);
-  settings->recording.apis.add_to(verb.options);
+  const auto options = std::make_shared<RunOptions>();
+  return {.name = "run",
+          .summary = "Record a command",
+          .example = "gputap run -o saxpy.gputap -- ./saxpy 4096",
+          .options = options->declare(),
+          .run = [options] { return run(options->recording); },
+          .command = &options->recording.command,
+          .configure =
+              [options](std::vector<Option> parsed) { options->configure(std::move(parsed)); }};
+}
+
+Verb config_verb() {
+  const auto options = std::make_shared<RunOptions>();
+  const auto json = std::make_shared<bool>();
+  Verb verb{"config", "Print the settings of 'run', and where each comes from",
+            "gputap config --values --ranks 0 > gputap.toml", options->declare(), [options, json] {
+              check_inspection(options->recording);
+              (*json ? print_settings_json : print_settings)(options->table);
+              return 0;
+            }};
+  verb.options.push_back(json_option(*json));
+  verb.configure = [options](std::vector<Option> parsed) {
+    parsed.pop_back();  // --json is no setting.
+    options->configure(std::move(parsed));
+  };
   return verb;
 }
 

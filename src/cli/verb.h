@@ -16,6 +16,7 @@ struct Option {
   std::string help;
   std::variant<bool*, std::string*, std::vector<std::string>*> target;
   bool required = false;
+  std::string origin{};  // Where its value came from; empty for the default.
 };
 
 // A verb is data, so that parsing and help come from one table.
@@ -29,6 +30,8 @@ struct Verb {
   std::vector<std::string>* command = nullptr;
   // A directory in place of that word is then a trace, and an ordinary argument.
   bool takes_trace_instead = false;
+  // Where set, it gets the options once the command line is read, to fill in the rest.
+  std::function<void(std::vector<Option>)> configure{};
 };
 
 Verb run_verb();
@@ -43,6 +46,7 @@ Verb hot_verb();
 Verb att_verb();
 Verb kernels_verb();
 Verb shim_verb();
+Verb config_verb();
 Verb doctor_verb();
 Verb record_one_verb();
 

@@ -1,5 +1,7 @@
 #include "model/playback.h"
 
+#include "wire/gate.h"
+
 namespace gputap::model {
 namespace {
 
@@ -33,6 +35,23 @@ DeviceWork compiled_launch(const Record& record, CompiledKernels& kernels) {
           .shape = {dimensions, launch.grid, launch.block, {}, launch.shared_bytes},
           .packed_arguments = record.blobs_after(sizeof launch / sizeof(Word)).next().bytes};
 }
+
+// Of unlisted markers, passes on only the ends of ranges that had something listed in their time.
+class ListedRanges : public Observer {
+ public:
+  ListedRanges(Observer& observer, int64_t last_listed_ns)
+      : observer_(observer), last_listed_ns_(last_listed_ns) {}
+
+  void on_call(const Call& /*call*/) override {}
+  void on_marker(const Marker& marker) override {
+    if (marker.kind == Marker::Kind::end && marker.path.back().start <= last_listed_ns_)
+      observer_.on_marker(marker);
+  }
+
+ private:
+  Observer& observer_;
+  int64_t last_listed_ns_;
+};
 
 }  // namespace
 
@@ -79,7 +98,7 @@ inline bool Playback::enter(Thread& thread, const Record& entry, int64_t patient
     traits->lifetimes.enter({.api = traits->api, .function = traits->function, .entry = entry},
                             objects_);
   }
-  thread.frames.push_back({traits, thread.used, 0});
+  thread.frames.push_back({traits, thread.used, 0, thread.unlisted});
   thread.keep(entry);
   return true;
 }
@@ -119,7 +138,10 @@ void Playback::finish_call(uint32_t id, Thread& thread, const Record* exit, Obse
                  call);
   }
   call.ranges = markers_.open_on(id);
-  observer.on_call(call);
+  if (!frame.unlisted) {
+    last_listed_ns_ = call.end;
+    observer.on_call(call);
+  }
   thread.used = frame.start;
   thread.frames.pop_back();
 }
@@ -168,13 +190,22 @@ void Playback::collect_work(const Traits& traits, trace::Words launches, Call& c
   call.late = late_words_;
 }
 
+void Playback::take_marker(uint32_t id, const Thread& thread, const Record& marker,
+                           Observer& observer) {
+  const int64_t time = time_of(marker.ticks);
+  if (!thread.unlisted) last_listed_ns_ = time;
+  ListedRanges listed(observer, last_listed_ns_);
+  markers_.add(id, marker, time, thread.unlisted ? listed : observer);
+}
+
 void Playback::take_fact(uint32_t id, Thread& thread, const Record& fact, Observer& observer) {
-  if (wire::is_marker(fact.type)) return markers_.add(id, fact, time_of(fact.ticks), observer);
+  if (wire::is_marker(fact.type)) return take_marker(id, thread, fact, observer);
   switch (fact.type) {
     case trace::gap_type:
       while (!thread.frames.empty()) finish_call(id, thread, nullptr, observer);
       markers_.abandon(id, observer);
       return opencl_.forget_arguments();
+    case wire::unlisted_fact: thread.unlisted = fact.word(0) != 0; return;
     case wire::failure_site:
       if (!thread.frames.empty()) thread.frames.back().failure_site = fact.word(0);
       return;

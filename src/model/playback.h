@@ -54,10 +54,12 @@ class Playback {
       const Traits* traits;
       size_t start;  // In `words`: its entry, then its launch records.
       Word failure_site;
+      bool unlisted;
     };
     std::vector<Frame> frames;
     std::vector<Word> words;
     size_t used = 0;
+    bool unlisted = false;  // What it now records only explains other calls.
 
     void keep(const Record& record);
   };
@@ -69,6 +71,7 @@ class Playback {
   void finish_call(uint32_t id, Thread& thread, const Record* exit, Observer& observer);
   void collect_work(const Traits& traits, trace::Words launches, Call& call);
   void take_fact(uint32_t id, Thread& thread, const Record& fact, Observer& observer);
+  void take_marker(uint32_t id, const Thread& thread, const Record& marker, Observer& observer);
   int64_t time_of(uint64_t ticks) { return reader_.clock().ns(ticks) + host_offset_; }
 
   Trace& trace_;
@@ -87,6 +90,7 @@ class Playback {
   std::vector<Word> late_words_;
   std::vector<wire::DeviceSpan> spans_;
   uint64_t undescribed_calls_ = 0;
+  int64_t last_listed_ns_ = INT64_MIN;
   bool paused_ = false;
 };
 

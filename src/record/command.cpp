@@ -92,26 +92,32 @@ bool Command::witness_saw(int signal) {
   return saw && !was_stopped && getpgid(pid_) == getpgrp();
 }
 
-void Command::start(const std::filesystem::path& executable,
-                    const std::vector<std::string>& arguments, const Variables& changes) {
+int Command::exec(const std::filesystem::path& executable,
+                  const std::vector<std::string>& arguments, const Variables& changes) {
   std::vector<char*> argv;
   argv.reserve(arguments.size() + 1);
   for (const std::string& argument : arguments) argv.push_back(const_cast<char*>(argument.c_str()));
   argv.push_back(nullptr);
+  for (const auto& [name, value] : changes) setenv(name.c_str(), value.c_str(), 1);
+  sigaction(SIGCHLD, &inherited_child_action_, nullptr);
+  sigprocmask(SIG_SETMASK, &inherited_mask_, nullptr);
+  execvp(executable.c_str(), argv.data());  // Unlike execv, it runs a script that has no #! line.
+  return errno;
+}
+
+void Command::start(const std::filesystem::path& executable,
+                    const std::vector<std::string>& arguments, const Variables& changes) {
   std::array<int, 2> failure{};
   if (pipe2(failure.data(), O_CLOEXEC) != 0) throw SystemError("run", executable);
   const File reader(failure[0]);
   const pid_t parent = getpid();
   pid_ = fork();
   if (pid_ == 0) {
-    for (const auto& [name, value] : changes) setenv(name.c_str(), value.c_str(), 1);
     // SIGKILL cannot be passed on, but whoever sends it to us means the command.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) _exit(1);
-    sigaction(SIGCHLD, &inherited_child_action_, nullptr);
-    sigprocmask(SIG_SETMASK, &inherited_mask_, nullptr);
-    execvp(executable.c_str(), argv.data());  // Unlike execv, it runs a script that has no #! line.
-    std::ignore = write(failure[1], &errno, sizeof errno);
+    const int cause = exec(executable, arguments, changes);
+    std::ignore = write(failure[1], &cause, sizeof cause);
     _exit(127);
   }
   int cause = errno;

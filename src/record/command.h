@@ -16,6 +16,9 @@ class Command {
   // Throws SystemError if the program cannot be executed.
   void start(const std::filesystem::path& executable, const std::vector<std::string>& arguments,
              const Variables& changes);
+  // Becomes the command, with the same pid. Returns an errno if it cannot.
+  int exec(const std::filesystem::path& executable, const std::vector<std::string>& arguments,
+           const Variables& changes);
   pid_t pid() const { return pid_; }
 
   // Passes signals on until the command ends, and returns its wait status.

@@ -9,6 +9,7 @@
 
 #include <csignal>
 
+#include "record/gate.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "wire/samples.h"
@@ -16,6 +17,8 @@
 
 namespace gputap::record {
 namespace {
+
+constexpr size_t tied_digits = 8;
 
 void become_recorder(std::vector<int> keep) {
   drop_descriptors(std::move(keep));
@@ -100,12 +103,19 @@ void record_one() {
     throw Error("traced programs start this; use 'gputap run'");
   // The trace may have been overwritten since, by a run that this process is no part of.
   const std::optional<trace::Manifest> manifest = trace::Directory(path).manifest();
-  if (manifest && !std::string_view(key).starts_with(manifest->id)) return;
+  if (manifest && !std::string_view(key).starts_with(manifest->id.substr(0, tied_digits))) return;
   File connection(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3));
   become_recorder({connection.descriptor()});
+  const trace::Manifest settings = manifest.value_or(trace::Manifest());
   const char* rate = std::getenv(wire::sample_variable);
-  Recorder recorder({key, path, false, manifest ? manifest->inspection : trace::InspectionRequest{},
-                     parse_number<int>(rate != nullptr ? rate : "").value_or(0)});
+  Recorder recorder({key,
+                     path,
+                     false,
+                     settings.inspection,
+                     parse_number<int>(rate != nullptr ? rate : "").value_or(0),
+                     settings.scope,
+                     {},
+                     make_gate(path, settings)});
   recorder.serve(std::move(connection));
   exit_when_idle(recorder, {});
 }
@@ -115,6 +125,10 @@ std::string new_session_key() {
   if (getrandom(random.data(), sizeof random, 0) != sizeof random)
     throw SystemError("read", "random bytes");
   return fmt::format("{:016x}{:016x}", random[0], random[1]);
+}
+
+void tie_key_to_trace(std::string& key, const trace::Manifest& manifest) {
+  manifest.id.copy(key.data(), tied_digits);
 }
 
 void drop_descriptors(std::vector<int> keep) {

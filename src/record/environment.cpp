@@ -1,9 +1,11 @@
 #include "record/environment.h"
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <xxhash.h>
 
 #include "support/error.h"
+#include "support/text.h"
 #include "wire/session.h"
 
 namespace gputap::record {
@@ -38,9 +40,25 @@ fs::path preloadable(const fs::path& library) {
   return link;
 }
 
-std::string prepended(const std::string& first, const char* variable) {
-  const char* rest = std::getenv(variable);
-  return rest != nullptr && *rest != '\0' ? first + ':' + rest : first;
+// Each path stays at its first place, which is the one that counts.
+std::string preload_list(const std::string& ours) {
+  const char* theirs = std::getenv("LD_PRELOAD");
+  std::string all = ours + ':' + (theirs != nullptr ? theirs : "");
+  std::ranges::replace(all, ' ', ':');
+  std::vector<std::string_view> paths;
+  for (const std::string_view path : split(all, ':')) {
+    if (!path.empty() && std::ranges::count(paths, path) == 0) paths.push_back(path);
+  }
+  return fmt::format("{}", fmt::join(paths, ":"));
+}
+
+// AddressSanitizer otherwise refuses to run after another preload.
+std::string asan_options() {
+  std::string ours = "verify_asan_link_order=0";
+  const char* theirs = std::getenv("ASAN_OPTIONS");
+  if (theirs == nullptr || *theirs == '\0') return ours;
+  return std::string_view(theirs).find(ours) != std::string_view::npos ? theirs
+                                                                       : ours + ':' + theirs;
 }
 
 // Where another tool has claimed a hook that takes one library, it keeps it.
@@ -62,15 +80,22 @@ Variables tracing_variables(const Session& session, const std::vector<fs::path>&
   std::string preloads;
   for (const fs::path& tracer : tracers) preloads += preloadable(tracer).native() + ':';
   preloads += library;
-  return {{"CUDA_INJECTION64_PATH", unless_set(library, "CUDA_INJECTION64_PATH")},
-          {"LD_PRELOAD", prepended(preloads, "LD_PRELOAD")},
-          {wire::preload_variable, preloads},
-          // AddressSanitizer otherwise refuses to run after another preload.
-          {"ASAN_OPTIONS", prepended("verify_asan_link_order=0", "ASAN_OPTIONS")},
-          {"NVTX_INJECTION64_PATH", unless_set(library, "NVTX_INJECTION64_PATH")},
-          {wire::session_variable, session.key},
-          {wire::trace_variable, session.trace},
-          {wire::program_variable, program_path()}};
+  Variables variables{{"CUDA_INJECTION64_PATH", unless_set(library, "CUDA_INJECTION64_PATH")},
+                      {"LD_PRELOAD", preload_list(preloads)},
+                      {wire::preload_variable, preloads},
+                      {"ASAN_OPTIONS", asan_options()},
+                      {"NVTX_INJECTION64_PATH", unless_set(library, "NVTX_INJECTION64_PATH")},
+                      {wire::session_variable, session.key},
+                      {wire::trace_variable, session.trace},
+                      {wire::program_variable, program_path()}};
+  // Not starting CUPTI at all saves its cost, and leaves it to the program.
+  if (std::ranges::count(session.scope.exclude, "cuda") != 0 && !session.scope.profiler_api)
+    variables.erase("CUDA_INJECTION64_PATH");
+  std::erase_if(variables, [](const auto& variable) {
+    const char* present = std::getenv(variable.first.c_str());
+    return present != nullptr && variable.second == present;
+  });
+  return variables;
 }
 
 Variables relevant_variables() {

@@ -9,7 +9,8 @@ namespace gputap::record {
 
 using Variables = std::map<std::string, std::string>;
 
-// The variables that must change for a command to be traced, with `tracers` for further libraries.
+// The variables that must change, and no others, for a command to be traced, with `tracers` for
+// further libraries.
 Variables tracing_variables(const Session& session,
                             const std::vector<std::filesystem::path>& tracers = {});
 

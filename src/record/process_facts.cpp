@@ -1,39 +1,47 @@
 #include "record/process_facts.h"
 
+#include <sys/timex.h>
+
+#include "record/job.h"
 #include "support/error.h"
 #include "support/file.h"
 #include "support/text.h"
+#include "trace/directory.h"
 #include "wire/pool.h"
 
 namespace gputap::record {
 namespace {
 
-// The most specific first: torchrun and mpirun both run inside Slurm jobs.
-constexpr std::array<std::string_view, 5> rank_variables{
-    "RANK=", "OMPI_COMM_WORLD_RANK=", "PMI_RANK=", "PMIX_RANK=", "SLURM_PROCID="};
-
-std::optional<int64_t> number_after(const std::vector<std::string_view>& lines,
-                                    std::string_view prefix) {
-  for (const std::string_view line : lines) {
-    if (line.starts_with(prefix)) return parse_number<int64_t>(line.substr(prefix.size()));
+std::optional<int64_t> last_number(std::string_view status, std::string_view field) {
+  for (const std::string_view line : split(status, '\n')) {
+    if (line.starts_with(field)) return parse_number<int64_t>(line.substr(line.rfind('\t') + 1));
   }
   return std::nullopt;
 }
 
+// The bound that the host's time service has given the kernel.
+std::optional<int64_t> clock_error_ns() {
+  timex clock{};
+  const int state = ntp_adjtime(&clock);
+  if (state < 0 || state == TIME_ERROR) return std::nullopt;
+  return clock.maxerror * 1000;
+}
+
 }  // namespace
 
-trace::ProcessInfo describe_process(const trace::ProcessFiles& files) {
-  trace::ProcessInfo info{files.host, files.pid};
+trace::ProcessInfo describe_process(int64_t pid) {
+  trace::ProcessInfo info{trace::host_name(), pid};
   info.monotonic_to_real_ns = wire::clock_ns(CLOCK_REALTIME) - wire::clock_ns();
-  const std::filesystem::path proc = fmt::format("/proc/{}", files.pid);
+  info.clock_error_ns = clock_error_ns();
+  const std::filesystem::path proc = fmt::format("/proc/{}", pid);
   try {
     const std::string command = read_file(proc / "cmdline");
     for (const std::string_view word : split(command, '\0')) info.command.emplace_back(word);
-    info.parent = number_after(split(read_file(proc / "status"), '\n'), "PPid:\t").value_or(0);
+    const std::string status = read_file(proc / "status");
+    info.parent = last_number(status, "PPid:").value_or(0);
+    info.main_thread = last_number(status, "NSpid:").value_or(pid);
     const std::string environment = read_file(proc / "environ");
-    for (const std::string_view name : rank_variables) {
-      if (!info.rank) info.rank = number_after(split(environment, '\0'), name);
-    }
+    info.rank = rank_in(split(environment, '\0'));
     info.directory = std::filesystem::read_symlink(proc / "cwd");
   } catch (const std::exception&) {
     return info;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "record/process_facts.h"
 #include "support/error.h"
 #include "wire/session.h"
 
@@ -23,12 +24,13 @@ std::optional<pid_t> admit(const File& connection, const std::string& key) {
   return peer.pid;
 }
 
-void send_pool(const File& connection, const Recording& recording) {
+void send_pool(const File& connection, const Recording& recording, const wire::Gate* gate) {
   const File pool = recording.open_pool_for_process();
   const File* ring = recording.ring_file();
   const std::array descriptors{pool.descriptor(), ring != nullptr ? ring->descriptor() : -1};
   const size_t size = (ring != nullptr ? 2 : 1) * sizeof(int);
-  wire::DescriptorMessage message;
+  wire::DescriptorMessage message(const_cast<wire::Gate*>(gate),
+                                  gate != nullptr ? sizeof *gate : 0);
   cmsghdr* control = CMSG_FIRSTHDR(&message.header);
   *control = {CMSG_LEN(size), SOL_SOCKET, SCM_RIGHTS};
   std::memcpy(CMSG_DATA(control), descriptors.data(), size);
@@ -51,6 +53,12 @@ void Recorder::serve(File connection) {
 void Recorder::record(File connection, Client& client) {
   const std::optional<pid_t> pid = admit(connection, session_.key);
   if (!pid) return;
+  trace::ProcessInfo info = describe_process(*pid);
+  if (!info.rank) info.rank = session_.rank;
+  if (info.rank && !session_.scope.has_rank(*info.rank)) {
+    send(connection.descriptor(), &wire::not_chosen, 1, MSG_NOSIGNAL);
+    return;
+  }
   std::optional<Recording> recording;
   std::string failure;
   const auto update = [&](const auto& change) {
@@ -63,8 +71,8 @@ void Recorder::record(File connection, Client& client) {
     changed_.notify_all();
   };
   try {
-    recording.emplace(session_, *pid, capture_room_);
-    send_pool(connection, *recording);
+    recording.emplace(session_, std::move(info), capture_room_);
+    send_pool(connection, *recording, session_.gate.get());
     connection = {};
     update([&] { client.recording = &*recording; });
     for (uint64_t round = 0;;) {

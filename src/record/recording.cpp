@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "record/plans.h"
-#include "record/process_facts.h"
 #include "record/thinning.h"
 #include "support/error.h"
 
@@ -35,10 +34,11 @@ trace::Checkpoint read_clocks() {
 
 }  // namespace
 
-Recording::Recording(const Session& session, int64_t pid, std::atomic<int64_t>& capture_room)
-    : files_(trace::name_process(session.trace, pid)),
+Recording::Recording(const Session& session, trace::ProcessInfo info,
+                     std::atomic<int64_t>& capture_room)
+    : files_(trace::name_process(session.trace, info.pid)),
       origin_(read_clocks()),
-      info_(describe_process(files_)),
+      info_(std::move(info)),
       writer_(files_.with(trace::calls_extension)),
       pool_(files_),
       annotator_(std::in_place, writer_, pool_.pool().mailbox, info_.directory, session.inspection),

@@ -4,6 +4,7 @@
 #include "record/content_writer.h"
 #include "record/drainer.h"
 #include "record/sampler.h"
+#include "wire/gate.h"
 
 namespace gputap::record {
 
@@ -13,12 +14,15 @@ struct Session {
   bool live = false;
   trace::InspectionRequest inspection{};
   int sample_rate = 0;
+  trace::Scope scope{};
+  std::optional<int64_t> rank{};             // For processes whose own variables give none.
+  std::shared_ptr<const wire::Gate> gate{};  // Null if every call is recorded.
 };
 
 // The recording of one process image, from the making of its pool to its last checkpoint.
 class Recording {
  public:
-  Recording(const Session& session, int64_t pid, std::atomic<int64_t>& capture_room);
+  Recording(const Session& session, trace::ProcessInfo info, std::atomic<int64_t>& capture_room);
 
   File open_pool_for_process() const { return pool_.open_for_process(); }
 

@@ -35,6 +35,7 @@ void JsonWriter::end_object() { state_->writer.EndObject(); }
 void JsonWriter::begin_array() { state_->writer.StartArray(); }
 void JsonWriter::end_array() { state_->writer.EndArray(); }
 void JsonWriter::null() { state_->writer.Null(); }
+void JsonWriter::boolean(bool flag) { state_->writer.Bool(flag); }
 void JsonWriter::value(int64_t number) { state_->writer.Int64(number); }
 void JsonWriter::value(uint64_t number) { state_->writer.Uint64(number); }
 void JsonWriter::value(float number) { state_->real(number); }

@@ -19,6 +19,7 @@ class JsonWriter {
   void end_array();
   JsonWriter& key(std::string_view name);
   void null();
+  void boolean(bool flag);
   void value(std::string_view text);
   void value(int64_t number);
   void value(uint64_t number);

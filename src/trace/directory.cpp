@@ -28,6 +28,8 @@ std::optional<uint64_t> take_number(std::string& name) {
   return number;
 }
 
+}  // namespace
+
 std::vector<fs::path> files_in(const fs::path& directory) {
   std::error_code error;
   const fs::directory_iterator entries(directory, error);
@@ -40,28 +42,9 @@ bool belongs_to_trace(const fs::path& file) {
   return file.filename() == manifest_name || extension == calls_extension ||
          extension == pool_extension || extension == api_extension ||
          extension == contents_extension || extension == lost_extension ||
-         extension == status_extension || extension == samples_extension;
+         extension == status_extension || extension == samples_extension ||
+         extension == claim_extension;
 }
-
-// Making the manifest is what claims a directory, so two runs cannot both have it. What a full disk
-// keeps out is not needed: readers do without the manifest, and know the installed descriptions.
-void populate(const fs::path& path, const Manifest& manifest) {
-  const auto write = [](const fs::path& name, std::string_view bytes) {
-    const File file(name, O_WRONLY | O_CREAT | O_EXCL);
-    try {
-      file.write_at(0, bytes);
-    } catch (const SystemError& error) {
-      if (!error.is_lack_of_space()) throw;
-    }
-  };
-  write(path / manifest_name, serialize(manifest));
-  for (const fs::path& installed : files_in(library_directory() / "apis")) {
-    const std::string bytes = read_file(installed);
-    write(path / description_name(installed.stem().native(), bytes), bytes);
-  }
-}
-
-}  // namespace
 
 Directory::Directory(fs::path path) : path_(std::move(path)) {
   if (!fs::exists(path_)) {
@@ -131,36 +114,6 @@ std::optional<fs::path> newest_trace(const fs::path& parent) {
     if (!error && (!newest || entry > *newest)) newest = entry;
   }
   return newest ? std::optional(newest->second.lexically_normal()) : std::nullopt;
-}
-
-void create_trace(const fs::path& path, const Manifest& manifest, bool overwrite) {
-  if (is_trace(path)) {
-    if (!overwrite) {
-      throw Error("{} already holds a trace; choose another name with -o, or add --overwrite",
-                  path.string());
-    }
-    for (const fs::path& file : files_in(path)) {
-      if (belongs_to_trace(file) && unlink(file.c_str()) != 0) throw SystemError("remove", file);
-    }
-  } else if (fs::exists(path) && !(fs::is_directory(path) && fs::is_empty(path))) {
-    throw Error("{} exists and is not a trace; choose another name with -o", path.string());
-  }
-  std::error_code error;
-  fs::create_directories(path, error);
-  if (error) throw SystemError("create", path, error.value());
-  populate(path, manifest);
-}
-
-fs::path create_fresh_trace(const std::string& name, const Manifest& manifest) {
-  for (int number = 1;; ++number) {
-    const fs::path path =
-        number == 1 ? name + ".gputap" : fmt::format("{}-{}.gputap", name, number);
-    if (mkdir(path.c_str(), 0777) == 0) {
-      populate(path, manifest);
-      return path;
-    }
-    if (errno != EEXIST) throw SystemError("create", path);
-  }
 }
 
 std::string host_name() {

@@ -16,6 +16,7 @@ inline constexpr std::string_view calls_extension = ".calls";
 inline constexpr std::string_view pool_extension = ".pool";
 inline constexpr std::string_view contents_extension = ".contents";
 inline constexpr std::string_view api_extension = ".api";
+inline constexpr std::string_view claim_extension = ".claim";
 
 // The files of one process image share the stem "HOST.PID.START".
 struct ProcessFiles {
@@ -49,10 +50,8 @@ class Directory {
 bool is_trace(const fs::path& path);
 std::optional<fs::path> newest_trace(const fs::path& parent);
 
-// Makes `path` an empty trace. It may be missing, empty or, with `overwrite`, a trace.
-void create_trace(const fs::path& path, const Manifest& manifest, bool overwrite);
-// The same in the current directory, under the first free name of NAME.gputap, NAME-2.gputap, ...
-fs::path create_fresh_trace(const std::string& name, const Manifest& manifest);
+std::vector<fs::path> files_in(const fs::path& directory);
+bool belongs_to_trace(const fs::path& file);
 
 std::string host_name();
 ProcessFiles name_process(const fs::path& trace, int64_t pid);

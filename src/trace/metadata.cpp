@@ -18,7 +18,27 @@ namespace gputap::trace {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InspectionRequest, mode, kernels, launches, types,
                                    allows_infinity, capture_limit)
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scope, ranks, wait_ns, duration_ns, range, profiler_api, include,
+                                   exclude)
+
 using nlohmann::json;
+
+namespace {
+
+json number_or_null(std::optional<int64_t> number) { return number ? json(*number) : json(); }
+
+std::optional<int64_t> number_in(const json& object, const char* key) {
+  const json value = object.value(key, json());
+  return value.is_null() ? std::nullopt : std::optional(value.get<int64_t>());
+}
+
+}  // namespace
+
+bool Scope::has_rank(int64_t rank) const {
+  return ranks.empty() || std::ranges::any_of(ranks, [rank](const auto& span) {
+           return rank >= span.first && rank <= span.second;
+         });
+}
 
 std::string serialize(const Manifest& manifest) {
   return to_text(json{{"format", format_version},
@@ -26,7 +46,9 @@ std::string serialize(const Manifest& manifest) {
                       {"command", manifest.command},
                       {"start_ns", manifest.start_ns},
                       {"variables", manifest.variables},
-                      {"inspection", manifest.inspection}},
+                      {"inspection", manifest.inspection},
+                      {"scope", manifest.scope},
+                      {"job", manifest.job}},
                  2) +
          '\n';
 }
@@ -35,31 +57,35 @@ std::string serialize(const ProcessInfo& info) {
   return to_text(json{{"host", info.host},
                       {"pid", info.pid},
                       {"parent", info.parent},
-                      {"rank", info.rank ? json(*info.rank) : json()},
+                      {"rank", number_or_null(info.rank)},
                       {"command", info.command},
                       {"directory", info.directory},
-                      {"monotonic_to_real_ns", info.monotonic_to_real_ns}});
+                      {"monotonic_to_real_ns", info.monotonic_to_real_ns},
+                      {"clock_error_ns", number_or_null(info.clock_error_ns)},
+                      {"main_thread", info.main_thread}});
 }
 
 std::optional<Manifest> parse_manifest(std::string_view text, std::string_view path) try {
   const json in = json::parse(text);
   check_format(in.at("format"), path);
-  return Manifest{in.at("id"), in.at("command"), in.at("start_ns"), in.at("variables"),
-                  in.at("inspection")};
+  return Manifest{in.at("id"),        in.at("command"),    in.at("start_ns"),
+                  in.at("variables"), in.at("inspection"), in.value("scope", Scope()),
+                  in.value("job", "")};
 } catch (const json::exception&) {
   return std::nullopt;
 }
 
 std::optional<ProcessInfo> parse_process_info(std::string_view text) try {
   const json in = json::parse(text);
-  const json& rank = in.at("rank");
   return ProcessInfo{in.at("host"),
                      in.at("pid"),
                      in.at("parent"),
-                     rank.is_null() ? std::nullopt : std::optional(rank.get<int64_t>()),
+                     number_in(in, "rank"),
                      in.at("command"),
                      in.at("directory"),
-                     in.at("monotonic_to_real_ns")};
+                     in.at("monotonic_to_real_ns"),
+                     number_in(in, "clock_error_ns"),
+                     in.value("main_thread", in.at("pid"))};
 } catch (const json::exception&) {
   return std::nullopt;
 }

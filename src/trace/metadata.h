@@ -21,12 +21,31 @@ struct InspectionRequest {
   int64_t capture_limit = 0;
 };
 
+// Which processes and calls are to be recorded. What is empty or zero leaves nothing out.
+struct Scope {
+  std::vector<std::pair<int64_t, int64_t>> ranks;
+  int64_t wait_ns = 0;  // From the trace's start.
+  int64_t duration_ns = 0;
+  std::string range;
+  bool profiler_api = false;
+  std::vector<std::string> include;
+  std::vector<std::string> exclude;
+
+  bool has_window() const {
+    return wait_ns != 0 || duration_ns != 0 || !range.empty() || profiler_api;
+  }
+  bool leaves_out_calls() const { return has_window() || !include.empty() || !exclude.empty(); }
+  bool has_rank(int64_t rank) const;
+};
+
 struct Manifest {
   std::string id;
   std::vector<std::string> command;
   int64_t start_ns = 0;                          // Since 1970.
   std::map<std::string, std::string> variables;  // A few that bear on GPUs; never all.
   InspectionRequest inspection{};
+  Scope scope{};
+  std::string job{};  // The same for all runs that may join this trace; empty if none may.
 };
 
 struct ProcessInfo {
@@ -37,6 +56,8 @@ struct ProcessInfo {
   std::vector<std::string> command;
   std::string directory;
   int64_t monotonic_to_real_ns = 0;  // Added to the host's monotonic clock, gives time since 1970.
+  std::optional<int64_t> clock_error_ns{};  // A bound on that time's error, if the host has one.
+  int64_t main_thread = pid;  // As the process numbers it, which a PID namespace changes.
 };
 
 std::string serialize(const Manifest& manifest);

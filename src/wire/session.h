@@ -27,6 +27,9 @@ inline constexpr const char* trace_variable = "_GPUTAP_TRACE";
 inline constexpr const char* preload_variable = "_GPUTAP_PRELOAD";
 inline constexpr const char* lone_recorder_verb = "record-one";
 
+// An answer with no descriptor has an errno as its byte, or this for a rank that is not to record.
+inline constexpr char not_chosen = -1;
+
 struct Hello {
   uint64_t magic;  // pool_magic, which changes with the contract.
   std::array<char, session_length> session;
@@ -44,14 +47,15 @@ struct SocketAddress {
 };
 
 // One byte with room for two descriptors, the pool and any ContentRing, for sendmsg and recvmsg.
+// A Gate may follow the byte.
 struct DescriptorMessage {
-  DescriptorMessage() = default;
+  DescriptorMessage(void* gate, size_t size) : data{{{&byte, 1}, {gate, size}}} {}
   DescriptorMessage(const DescriptorMessage&) = delete;
 
   char byte = 0;
-  iovec data{&byte, 1};
+  std::array<iovec, 2> data;
   alignas(cmsghdr) std::array<char, CMSG_SPACE(2 * sizeof(int))> control{};
-  msghdr header{nullptr, 0, &data, 1, control.data(), control.size(), 0};
+  msghdr header{nullptr, 0, data.data(), data.size(), control.data(), control.size(), 0};
 };
 
 }  // namespace gputap::wire

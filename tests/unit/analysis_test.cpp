@@ -119,7 +119,7 @@ TEST(Ranges, OfTimeTakeUnits) {
     EXPECT_TRUE(range.first == 1'500'000'000 && range.last == 2'000'000'000) << text;
   }
   EXPECT_TRUE(parse_time_range("-1s", "--time").holds(0));
-  for (const char* bad : {"s", "2s-1s", "1h", "nan", "1e99"}) {
+  for (const char* bad : {"s", "2s-1s", "1d", "nan", "1e99"}) {
     EXPECT_THROW(parse_time_range(bad, "--time"), Error) << bad;
   }
 }

@@ -11,6 +11,7 @@
 
 #include "inject/core/binding.h"
 #include "inject/core/environment.h"
+#include "inject/core/gate.h"
 #include "wire/samples.h"
 #include "wire/session.h"
 
@@ -22,30 +23,33 @@ namespace {
 
 constinit uint32_t attachments = 0;  // Survives a fork.
 
-// The pool's and the ring's, or -1.
-using Descriptors = std::array<int, 2>;
-constexpr Descriptors no_descriptors{-1, -1};
+struct Answer {
+  bool came = false;
+  std::array<int, 2> descriptors{-1, -1};  // The pool's and the ring's.
+  bool has_gate = false;
+  bool is_chosen = true;
+};
 
-// Takes the socket.
-Descriptors ask_for_pool(int socket, const char* session) {
+// Takes the socket. Where there is no pool, errno says why.
+Answer ask_for_pool(int socket, const char* session) {
   wire::Hello hello{wire::pool_magic, {}};
   std::memcpy(hello.session.data(), session, hello.session.size());
   const timeval patience{30, 0};
   setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-  wire::DescriptorMessage answer;
-  Descriptors descriptors = no_descriptors;
-  if (send(socket, &hello, sizeof hello, MSG_NOSIGNAL) == sizeof hello &&
-      TEMP_FAILURE_RETRY(recvmsg(socket, &answer.header, MSG_CMSG_CLOEXEC)) == 1) {
-    if (const cmsghdr* control = CMSG_FIRSTHDR(&answer.header)) {
-      std::memcpy(descriptors.data(), CMSG_DATA(control), control->cmsg_len - CMSG_LEN(0));
-    }
-    errno = answer.byte != 0 ? answer.byte : EMFILE;
-  }
+  wire::DescriptorMessage message(&gate, sizeof gate);
+  const ssize_t size = send(socket, &hello, sizeof hello, MSG_NOSIGNAL) == sizeof hello
+                           ? TEMP_FAILURE_RETRY(recvmsg(socket, &message.header, MSG_CMSG_CLOEXEC))
+                           : 0;
+  Answer answer{
+      .came = size > 0, .has_gate = size > 1, .is_chosen = message.byte != wire::not_chosen};
+  if (const cmsghdr* control = answer.came ? CMSG_FIRSTHDR(&message.header) : nullptr)
+    std::memcpy(answer.descriptors.data(), CMSG_DATA(control), control->cmsg_len - CMSG_LEN(0));
+  errno = !answer.came ? ECONNREFUSED : message.byte != 0 ? message.byte : EMFILE;
   close(socket);
-  return descriptors;
+  return answer;
 }
 
-Descriptors ask_running_recorder(const char* session) {
+Answer ask_running_recorder(const char* session) {
   const int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
   const wire::SocketAddress address(session);
   ucred peer{};
@@ -57,7 +61,7 @@ Descriptors ask_running_recorder(const char* session) {
     return ask_for_pool(connection, session);
   }
   close(connection);
-  return no_descriptors;
+  return {};
 }
 
 // Runs in a go-between that raises no SIGCHLD, so the recorder is never the program's child.
@@ -74,13 +78,14 @@ int spawn_recorder(void* socket) {
       const_cast<char**>(environment.data()));
 }
 
-// For a process that outlives the command, or runs where the socket cannot be reached.
-Descriptors ask_new_recorder(const char* session) {
+// For a process that replaced gputap, outlives the command, or runs where the socket cannot be
+// reached.
+Answer ask_new_recorder(const char* session) {
   alignas(16) static std::array<char, 65536> stack;
   std::array<int, 2> sockets{};
   if (launch_variable(wire::program_variable) == nullptr ||
       socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets.data()) != 0) {
-    return no_descriptors;
+    return {};
   }
   const pid_t go_between =
       clone(spawn_recorder, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &sockets[1]);
@@ -103,8 +108,11 @@ void* map_shared(int descriptor, size_t size) {
 void open_pool() {
   const char* session = launch_variable(wire::session_variable);
   if (session == nullptr || std::strlen(session) != wire::session_length) return;
-  Descriptors descriptors = ask_running_recorder(session);
-  if (descriptors[0] < 0) descriptors = ask_new_recorder(session);
+  Answer answer = ask_running_recorder(session);
+  process.has_own_recorder = !answer.came;
+  if (!answer.came) answer = ask_new_recorder(session);
+  if (!answer.is_chosen) return;
+  const std::array<int, 2>& descriptors = answer.descriptors;
   process.ring =
       static_cast<wire::ContentRing*>(map_shared(descriptors[1], sizeof(wire::ContentRing)));
   process.pool =
@@ -113,8 +121,11 @@ void open_pool() {
     return complain("this process goes on unrecorded, as it could not set up its trace",
                     strerror(errno));
   }
+  process.is_gated = answer.has_gate;
   process.uses_tsc = process.pool->uses_tsc != 0;
-  process.inspects = process.pool->inspection.mode.load() != wire::Inspection::none;
+  // A pool that was stopped from the start may have only its first page.
+  process.inspects = process.pool->stopped.load() == 0 &&
+                     process.pool->inspection.mode.load() != wire::Inspection::none;
 }
 
 void wipe_on_fork() {
@@ -124,7 +135,22 @@ void wipe_on_fork() {
                  [] { std::memset(static_cast<void*>(&process), 0, sizeof process); });
 }
 
-__attribute__((destructor)) void mark_exit() { mark_ending(wire::Ending::exit); }
+// Nobody waits for a recorder of the process's own, and a scheduler kills it once the process ends.
+void wait_for_drain(wire::Pool& pool) {
+  constexpr int patience_ms = 1000;
+  const uint32_t passes = pool.passes.load();  // The one under way may have begun too early.
+  for (int waited = 0; waited < patience_ms && recorder_is_working(pool); ++waited) {
+    const uint32_t now = pool.passes.load();
+    if (now - passes >= 2) return;
+    wire::request(pool, wire::drain_all);
+    wire::sleep_while(pool.passes, now, 1);
+  }
+}
+
+__attribute__((destructor(101))) void mark_exit() {
+  mark_ending(wire::Ending::exit);
+  if (process.pool != nullptr && process.has_own_recorder) wait_for_drain(*process.pool);
+}
 
 }  // namespace
 

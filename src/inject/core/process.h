@@ -23,6 +23,8 @@ struct alignas(4096) Process {
   std::atomic<uint32_t> epoch;  // Nonzero once attached, and unlike that of any ancestor.
   bool uses_tsc;
   bool inspects;
+  bool is_gated;
+  bool has_own_recorder;
   pid_t pid;
   pthread_mutex_t attach_lock;
   pthread_mutex_t question_lock;

@@ -8,10 +8,18 @@
 #include <bit>
 #include <span>
 
+#include "inject/core/gate.h"
 #include "wire/tracer.h"
 
 namespace gputap::inject {
 namespace {
+
+// One test of this keeps all that is unusual off the fast path.
+enum class State : uint8_t {
+  open,
+  writing,  // So that a signal handler cannot write into a half-written record.
+  gated,    // Or not yet known to be open.
+};
 
 struct Stream {
   Word* cursor;
@@ -20,8 +28,9 @@ struct Stream {
   uint32_t epoch;  // The pointers hold only while this equals the process's.
   uint32_t id;
   uint64_t position;
-  // Set inside `record`, so that a signal handler cannot write into a half-written record.
-  volatile bool writing;
+  volatile State state = State::gated;
+  bool unlisted;  // As the stream last said, in `said_epoch`.
+  uint32_t said_epoch;
 };
 constinit thread_local Stream stream __attribute__((tls_model("initial-exec"))) = {};
 
@@ -162,17 +171,19 @@ std::atomic<Word>& memory_slot(Word key) {
   return found != set + ways ? *found : set[key % ways];
 }
 
+void pass_gate(uint32_t type, std::span<const Word> words, std::span<const Blob> blobs);
+
 __attribute__((always_inline)) inline void append(uint32_t type, std::span<const Word> words,
                                                   std::span<const Blob> blobs) {
   size_t total = wire::header_words + words.size();
   for (const Blob& blob : blobs) total += 1 + wire::words_for(blob.size());
-  if (stream.writing) [[unlikely]] {
-    return count_lost(type);
+  if (stream.state != State::open) [[unlikely]] {
+    return pass_gate(type, words, blobs);
   }
   if (total > wire::max_record_words) [[unlikely]] {
     return record_in_fragments(type, total, words, blobs);
   }
-  stream.writing = true;
+  stream.state = State::writing;
   std::atomic_signal_fence(std::memory_order_seq_cst);
   const bool has_room = stream.epoch == process.epoch.load(std::memory_order_relaxed) &&
                         total <= static_cast<size_t>(stream.end - stream.cursor);
@@ -190,7 +201,27 @@ __attribute__((always_inline)) inline void append(uint32_t type, std::span<const
     count_lost(type);
   }
   std::atomic_signal_fence(std::memory_order_seq_cst);
-  stream.writing = false;
+  stream.state = State::open;
+}
+
+__attribute__((noinline)) void pass_gate(uint32_t type, std::span<const Word> words,
+                                         std::span<const Blob> blobs) {
+  if (stream.state == State::writing) return count_lost(type);
+  stream.state = State::writing;
+  const bool is_gated = attach() != nullptr && process.is_gated;
+  const Verdict verdict = is_gated ? judge(type, words, blobs) : Verdict::kept;
+  if (verdict != Verdict::dropped) {
+    stream.state = State::open;
+    const bool unlisted = verdict == Verdict::unlisted;
+    if (verdict != Verdict::kept &&
+        (unlisted != stream.unlisted || stream.said_epoch != process.epoch.load())) {
+      record(wire::unlisted_fact, {word(unlisted)});
+      stream.unlisted = unlisted;
+      stream.said_epoch = process.epoch.load();
+    }
+    append(type, words, blobs);
+  }
+  if (is_gated) stream.state = State::gated;
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "inject/values/plan.h"
 
+#include "inject/core/gate.h"
 #include "inject/core/questions.h"
 
 namespace gputap::inject {
@@ -37,7 +38,7 @@ const KernelPlan* KernelPlan::for_launch(std::atomic<const KernelPlan*>& known, 
                                          Word launch) {
   const wire::InspectionSettings& settings = process.pool->inspection;
   if (settings.mode.load() == wire::Inspection::none || process.pool->stopped.load() != 0 ||
-      (settings.chooses_kernels == 0 && !is_chosen(settings, launch))) {
+      !window_is_open() || (settings.chooses_kernels == 0 && !is_chosen(settings, launch))) {
     return nullptr;
   }
   if (known.load() == nullptr) known.store(ask(kernel));

@@ -1,0 +1,137 @@
+#include "inject/core/gate.h"
+
+#include <fnmatch.h>
+
+#include "inject/core/process.h"
+
+namespace gputap::inject {
+
+constinit wire::Gate gate{};
+
+namespace {
+
+using Switch = wire::Gate::Switch;
+
+struct ThreadState {
+  uint64_t dropped_calls;  // A bit for each call that has not returned, the innermost lowest.
+  Word range_domain;       // Of the outermost chosen range that the thread has pushed.
+  uint32_t range_depth;    // Pushes in that domain from there on.
+};
+constinit thread_local ThreadState thread __attribute__((tls_model("initial-exec"))) = {};
+
+constinit std::atomic<int> open_ranges{0};
+constinit std::array<std::atomic<Word>, 256> started_ranges{};  // Ids plus one.
+constinit std::atomic<bool> profiler_is_on{false};
+// It may forget a command, which costs a record that no reader asks for.
+constinit std::array<std::atomic<Word>, 65536> dropped_commands{};
+
+enum class Window { not_now, open, over };
+
+Window window() {
+  if (gate.closes_ns != 0) {
+    const uint64_t now = wire::clock_ns();
+    if (now >= gate.closes_ns) return Window::over;
+    if (now < gate.opens_ns) return Window::not_now;
+  }
+  const bool is_open = (!gate.follows_profiler || profiler_is_on.load()) &&
+                       (gate.range[0] == '\0' || open_ranges.load() > 0);
+  return is_open ? Window::open : Window::not_now;
+}
+
+// The name is matched with its domain in front, as readers show it, and without.
+bool is_chosen_range(std::span<const Word> marker, std::span<const Blob> names) {
+  std::array<char, 1024> text;
+  size_t size = 0;
+  const auto append = [&](const Blob& name, bool wide) {
+    const auto* bytes = static_cast<const char*>(name.data);
+    for (size_t i = 0; i < name.size() && size + 8 < text.size(); i += wide ? 4 : 1) {
+      const auto code = wide ? wire::load<char32_t>(bytes + i) : 0;
+      // A wide character becomes UTF-8: a lead byte, then six bits in each further one.
+      const int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+      text[size++] = more == 0 ? bytes[i] : static_cast<char>(0xff80 >> more | code >> 6 * more);
+      for (int k = more; k-- > 0;) text[size++] = static_cast<char>(0x80 | (code >> 6 * k & 63));
+    }
+  };
+  append(names[1], marker[3] != 0);
+  if (size != 0) text[size++] = ':';
+  const size_t own_name = size;
+  append(names[0], marker[2] != 0);
+  text[size] = '\0';
+  const auto matches = [](const char* name) {
+    return std::strcmp(gate.range.data(), name) == 0 || fnmatch(gate.range.data(), name, 0) == 0;
+  };
+  return matches(&text[own_name]) || (own_name != 0 && matches(text.data()));
+}
+
+bool swap_started_range(Word from, Word to) {
+  return std::ranges::any_of(started_ranges, [=](std::atomic<Word>& slot) {
+    Word expected = from;
+    return slot.load() == from && slot.compare_exchange_strong(expected, to);
+  });
+}
+
+bool opens_range(uint32_t type, std::span<const Word> marker, std::span<const Blob> names) {
+  if (type == wire::range_start)
+    return is_chosen_range(marker, names) && swap_started_range(0, marker[1] + 1);
+  if (type != wire::range_push) return false;
+  if (thread.range_depth != 0) {
+    thread.range_depth += marker[0] == thread.range_domain ? 1 : 0;
+    return false;
+  }
+  thread.range_domain = marker[0];
+  thread.range_depth = is_chosen_range(marker, names) ? 1 : 0;
+  return thread.range_depth != 0;
+}
+
+bool closes_range(uint32_t type, std::span<const Word> marker) {
+  if (type == wire::range_end) return swap_started_range(marker[1] + 1, 0);
+  if (type != wire::range_pop || thread.range_depth == 0 || marker[0] != thread.range_domain)
+    return false;
+  return --thread.range_depth == 0;
+}
+
+// Ranges outside the window are kept, since those inside have them in their paths.
+Verdict judge_marker(uint32_t type, std::span<const Word> marker, std::span<const Blob> names) {
+  const bool follows_ranges = gate.range[0] != '\0';
+  if (follows_ranges && opens_range(type, marker, names)) ++open_ranges;
+  const bool is_open = window() == Window::open;
+  if (follows_ranges && closes_range(type, marker)) --open_ranges;
+  if (gate.excludes_markers) return Verdict::dropped;
+  if (is_open) return Verdict::listed;
+  return type == wire::mark ? Verdict::dropped : Verdict::unlisted;
+}
+
+Verdict judge_entry(uint32_t type, std::span<const Word> words) {
+  const wire::Gate::Rule rule = gate.rule_for(type);
+  if (rule.profiler == Switch::start) profiler_is_on.store(true);
+  const Window now = window();
+  if (rule.profiler == Switch::stop) profiler_is_on.store(false);
+  const bool listed = now == Window::open && !rule.excluded;
+  const bool dropped = !listed && (rule.needless || now == Window::over);
+  thread.dropped_calls = thread.dropped_calls << 1 | (dropped ? 1 : 0);
+  if (!dropped) return listed ? Verdict::listed : Verdict::unlisted;
+  if (rule.command_word != 0 && rule.command_word <= words.size()) {
+    const Word command = words[rule.command_word - 1];
+    dropped_commands[command % dropped_commands.size()].store(command, std::memory_order_relaxed);
+  }
+  return Verdict::dropped;
+}
+
+}  // namespace
+
+Verdict judge(uint32_t type, std::span<const Word> words, std::span<const Blob> blobs) {
+  if (wire::is_entry(type)) return judge_entry(type, words);
+  if (wire::is_marker(type)) return judge_marker(type, words, blobs);
+  bool dropped = false;
+  if (wire::is_late(type)) {
+    dropped = dropped_commands[words[0] % dropped_commands.size()].load() == words[0];
+  } else if (wire::api_of(type) != 0 || type == wire::launch || type == wire::failure_site) {
+    dropped = (thread.dropped_calls & 1) != 0;
+    if (wire::api_of(type) != 0) thread.dropped_calls >>= 1;
+  }
+  return dropped ? Verdict::dropped : Verdict::kept;
+}
+
+bool window_is_open() { return !process.is_gated || window() == Window::open; }
+
+}  // namespace gputap::inject

@@ -1,0 +1,26 @@
+// Decides what is recorded where a window or a choice of APIs leaves some calls out.
+#pragma once
+
+#include <span>
+
+#include "inject/core/blob.h"
+#include "wire/gate.h"
+
+namespace gputap::inject {
+
+// Filled in on attaching, if `process.is_gated`.
+extern constinit wire::Gate gate;
+
+enum class Verdict {
+  dropped,
+  kept,  // As the thread's last call or marker was, or a fact, which is never listed.
+  listed,
+  unlisted,
+};
+
+// It must see each of a thread's records, in order.
+Verdict judge(uint32_t type, std::span<const wire::Word> words, std::span<const Blob> blobs);
+
+bool window_is_open();
+
+}  // namespace gputap::inject

@@ -1,0 +1,28 @@
+// What the launchers of parallel jobs tell their processes.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gputap::record {
+
+// Entries of the form NAME=VALUE.
+using Environment = std::vector<std::string_view>;
+Environment own_environment();
+
+std::optional<int64_t> rank_in(const Environment& environment);
+
+// The same for all ranks of this process's job, on any host. Empty if it is no rank.
+std::string own_job();
+
+// Whether its launcher started other ranks too, as far as it tells.
+bool has_peers();
+
+// With %rank%, %pid%, %host% and %env{NAME}% filled in for this process. Throws Error.
+std::string expand_path(std::string_view pattern);
+bool has_placeholders(std::string_view pattern);
+
+}  // namespace gputap::record

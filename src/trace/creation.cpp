@@ -1,0 +1,146 @@
+#include "trace/creation.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "support/error.h"
+#include "support/file.h"
+
+namespace gputap::trace {
+namespace {
+
+// False if the file exists. What a full disk keeps out is not needed: readers do without the
+// manifest, and know the installed descriptions.
+bool write_new(const fs::path& path, std::string_view bytes) {
+  const File file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), path);
+  if (!file && errno == EEXIST) return false;
+  if (!file) throw SystemError("create", path);
+  try {
+    file.write_at(0, bytes);
+  } catch (const SystemError& error) {
+    if (!error.is_lack_of_space()) throw;
+  }
+  return true;
+}
+
+// Another rank may be in the middle of writing it. Empty if it is missing.
+std::string read_manifest(const fs::path& path, const Creation& creation) {
+  constexpr int patience_ms = 3000;
+  for (int waited = 0;; ++waited) {
+    const File file(open(path.c_str(), O_RDONLY | O_CLOEXEC), path);
+    if (!file) return "";
+    std::string text = file.read_to_end();
+    if (text.ends_with("\n}\n") || creation.manifest.job.empty() || waited == patience_ms)
+      return text;
+    usleep(1000);
+  }
+}
+
+fs::path claim(const fs::path& trace, std::string_view manifest, std::string_view what) {
+  return trace / fmt::format("{:016x}.{}{}", XXH3_64bits(manifest.data(), manifest.size()), what,
+                             claim_extension);
+}
+
+bool join(const fs::path& path, const std::string& text, Creation& creation) {
+  const std::string& job = creation.manifest.job;
+  if (job.empty()) return false;
+  const std::optional<Manifest> manifest = parse_manifest(text, path.native());
+  if (!manifest || manifest->job != job) return false;
+  if (creation.rank) {
+    const fs::path seat = claim(path, text, std::to_string(*creation.rank));
+    if (creation.dry_run ? fs::exists(seat) : !write_new(seat, "")) return false;
+  }
+  // The claim may have been free only because the trace is being replaced.
+  if (fs::exists(claim(path, text, "next"))) return false;
+  creation.manifest = *manifest;
+  return true;
+}
+
+// The first rank to propose a successor decides it. All then carry it out alike, and remove only
+// what they saw while the old manifest stood.
+void replace(const fs::path& path, const std::string& old, const Creation& creation) {
+  const fs::path manifest = path / manifest_name;
+  const fs::path proposal = claim(path, old, "next");
+  std::string successor = serialize(creation.manifest);
+  const bool is_shared = !creation.manifest.job.empty();
+  if (is_shared && !write_new(proposal, successor)) successor = read_manifest(proposal, creation);
+  const std::vector<fs::path> files = files_in(path);
+  if (read_manifest(manifest, creation) != old) return;
+  for (const fs::path& file : files) {
+    const bool stays =
+        is_shared && (file == manifest || file == proposal || file.stem().extension() == ".draft");
+    if (!stays && belongs_to_trace(file) && unlink(file.c_str()) != 0 && errno != ENOENT)
+      throw SystemError("remove", file);
+  }
+  if (!is_shared) return;
+  const fs::path draft = claim(path, creation.manifest.id, "draft");
+  write_new(draft, successor);
+  if (rename(draft.c_str(), manifest.c_str()) != 0) throw SystemError("replace", manifest);
+}
+
+// Making the manifest is what claims a directory, so two jobs cannot both have it.
+bool enter(const fs::path& path, Creation& creation, bool overwrite) {
+  const fs::path manifest = path / manifest_name;
+  const std::string own = serialize(creation.manifest);
+  // An interrupted run may have left a proposal, which takes a round of its own to get past.
+  for (int round = 0; round < 4; ++round) {
+    std::error_code error;
+    const bool is_empty = fs::is_empty(path, error);
+    const bool may_start = is_empty || (round > 0 && creation.manifest.job.empty());
+    if (may_start && (creation.dry_run || write_new(manifest, own))) {
+      if (creation.rank && !creation.dry_run)
+        write_new(claim(path, own, std::to_string(*creation.rank)), "");
+      return true;
+    }
+    const std::string text = read_manifest(manifest, creation);
+    if (join(path, text, creation)) return true;
+    if (!overwrite || !is_trace(path)) return false;
+    if (creation.dry_run) return true;
+    replace(path, text, creation);
+  }
+  return false;
+}
+
+void add_descriptions(const fs::path& path, const Creation& creation) {
+  if (creation.dry_run) return;
+  for (const fs::path& installed : files_in(library_directory() / "apis")) {
+    const std::string bytes = read_file(installed);
+    write_new(path / description_name(installed.stem().native(), bytes), bytes);
+  }
+}
+
+}  // namespace
+
+void create_trace(const fs::path& path, Creation& creation) {
+  if (!fs::exists(path)) {
+    if (creation.dry_run) return;
+    std::error_code error;
+    fs::create_directories(path, error);
+    if (error) throw SystemError("create", path, error.value());
+  }
+  if (fs::is_directory(path) && enter(path, creation, creation.overwrite))
+    return add_descriptions(path, creation);
+  if (!is_trace(path))
+    throw Error("{} exists and is not a trace; choose another name with -o", path.string());
+  throw Error("{} already holds a trace; choose another name with -o, or add --overwrite",
+              path.string());
+}
+
+fs::path create_fresh_trace(const std::string& name, Creation& creation) {
+  for (int number = 1;; ++number) {
+    const fs::path path =
+        number == 1 ? name + ".gputap" : fmt::format("{}-{}.gputap", name, number);
+    if (creation.dry_run && !fs::exists(path)) return path;
+    const bool is_new = !creation.dry_run && mkdir(path.c_str(), 0777) == 0;
+    if (!is_new && !creation.dry_run && errno != EEXIST) throw SystemError("create", path);
+    const bool may_be_ours = !creation.manifest.job.empty() && access(path.c_str(), W_OK) == 0;
+    if ((is_new || may_be_ours) && fs::is_directory(path) && enter(path, creation, false)) {
+      add_descriptions(path, creation);
+      return path;
+    }
+  }
+}
+
+}  // namespace gputap::trace

@@ -1,0 +1,24 @@
+// Making a trace, or joining the one that another rank of the job has made.
+//
+// Ranks on any number of hosts agree through exclusive creation of files alone, which network file
+// systems honour. None holds a lock, and none depends on another's staying alive.
+#pragma once
+
+#include "trace/directory.h"
+
+namespace gputap::trace {
+
+struct Creation {
+  Manifest manifest;  // Afterwards the trace's own, which may be another rank's.
+  // A job's name need not be unique, so a rank that finds itself there already is of a later job.
+  std::optional<int64_t> rank{};
+  bool overwrite = false;
+  bool dry_run = false;  // Nothing is written.
+};
+
+// `path` may be missing, empty, this job's trace or, with `overwrite`, any trace.
+void create_trace(const fs::path& path, Creation& creation);
+// The same in the current directory, under the first such name of NAME.gputap, NAME-2.gputap, ...
+fs::path create_fresh_trace(const std::string& name, Creation& creation);
+
+}  // namespace gputap::trace

@@ -1,0 +1,41 @@
+// The gate: which calls a process records, where that is not all. It comes with the pool.
+#pragma once
+
+#include "wire/record.h"
+
+namespace gputap::wire {
+
+// A fact with one word: whether the thread's next calls and markers are unlisted. Those lie outside
+// what was asked for, and are kept only to give the others their names, arguments and ranges.
+inline constexpr uint32_t unlisted_fact = 16;
+
+struct Gate {
+  enum class Switch : uint8_t { none, start, stop };
+  struct Rule {
+    bool excluded : 1;
+    bool needless : 1;  // No other call depends on it.
+    Switch profiler : 2;
+    uint8_t command_word;  // Plus one; zero if it has none.
+  };
+  struct Api {
+    uint32_t id;
+    std::array<Rule, 2048> rules;
+  };
+
+  uint64_t opens_ns;  // On the monotonic clock. Both are zero if time plays no part.
+  uint64_t closes_ns;
+  bool follows_profiler;
+  bool excludes_markers;
+  std::array<char, 256> range;  // A pattern, or empty.
+  std::array<Api, 16> apis;
+
+  Rule rule_for(uint32_t type) const {
+    for (const Api& api : apis) {
+      if (api.id == api_of(type) && function_of(type) < api.rules.size())
+        return api.rules[function_of(type)];
+    }
+    return {};
+  }
+};
+
+}  // namespace gputap::wire
