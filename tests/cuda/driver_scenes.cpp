@@ -1,5 +1,6 @@
 // Usage: driver_scenes SCENE [LIBRARY...], beside the cubins of module.cu. It loads the libraries
 // first, and uses the driver directly, as Triton and JAX do.
+#include <cudaProfiler.h>
 #include <cupti.h>
 #include <dlfcn.h>
 
@@ -63,6 +64,15 @@ void modules() {
   const Loaded again(2);
   std::printf("handle reused: %d\n", static_cast<int>(again.function == first.function));
   launch_second(again.function, 2);
+}
+
+void window() {
+  const Loaded loaded(2);
+  for (int step = 1; step <= 5; ++step) {
+    if (step == 3) check(cuProfilerStart());
+    launch_second(loaded.function, step);
+    if (step == 4) check(cuProfilerStop());
+  }
 }
 
 std::array<CUlibrary, 3> load_libraries() {
@@ -165,6 +175,7 @@ int main(int argc, char** argv) {
   if (scene == "libraries") libraries();
   if (scene == "questions") questions();
   if (scene.ends_with("capture")) capture(scene == "crash-in-capture");
+  if (scene == "window") window();
   if (scene == "threads") threads();
   if (scene.ends_with("profiler")) profile(scene == "early-profiler");
   if (scene == "which-cupti") print_cupti();

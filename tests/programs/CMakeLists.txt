@@ -6,6 +6,19 @@ foreach(name IN ITEMS abandoned_work build_options callbacks children dying exte
   gputap_opencl_program(${name} ${name}.c)
 endforeach()
 
+foreach(name IN ITEMS calls_in_signal_handler closed_descriptors counted_calls no_free_descriptor
+                      oversized_argument skipped_epilogue steps unmapped_argument)
+  gputap_opencl_program(${name} ${name}.c)
+endforeach()
+target_compile_options(oversized_argument PRIVATE -fsanitize=address)
+target_link_options(oversized_argument PRIVATE -fsanitize=address)
+
+add_library(failing_linker SHARED failed_link.c)
+target_compile_definitions(failing_linker PRIVATE DRIVER PUBLIC CL_TARGET_OPENCL_VERSION=300)
+target_include_directories(failing_linker SYSTEM PUBLIC ${OpenCL_INCLUDE_DIRS})
+add_executable(failed_link failed_link.c)
+target_link_libraries(failed_link PRIVATE failing_linker)
+
 # One source, reaching OpenCL in each way that a program can.
 gputap_opencl_program(linked linked.c)
 gputap_opencl_program(linked_without_plt linked.c)
@@ -28,13 +41,18 @@ target_compile_options(cpp_bindings PRIVATE -O0)
 add_library(counting_layer MODULE counting_layer.c)
 add_library(other_preload MODULE other_preload.c)
 add_library(unified_memory_layer MODULE unified_memory_layer.c)
-foreach(name IN ITEMS feature_probe local_module looked_up signals)
+foreach(name IN ITEMS deep_binding feature_probe local_module looked_up own_runpath signals)
   add_executable(${name} ${name}.c)
 endforeach()
-foreach(name IN ITEMS counting_layer other_preload unified_memory_layer feature_probe local_module
-                      looked_up signals)
+foreach(name IN ITEMS counting_layer other_preload unified_memory_layer deep_binding feature_probe
+                      local_module looked_up own_runpath signals)
   target_include_directories(${name} SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
   target_compile_definitions(${name} PRIVATE CL_TARGET_OPENCL_VERSION=300 _GNU_SOURCE)
 endforeach()
+set_target_properties(own_runpath PROPERTIES BUILD_RPATH $ORIGIN)
+add_library(looked_up_module MODULE looked_up.c)
+target_include_directories(looked_up_module SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+target_compile_definitions(looked_up_module PRIVATE CL_TARGET_OPENCL_VERSION=300 _GNU_SOURCE)
+target_link_options(looked_up_module PRIVATE LINKER:-z,now)
 add_executable(static_program signals.c)
 target_link_options(static_program PRIVATE -static)

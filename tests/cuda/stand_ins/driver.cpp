@@ -162,3 +162,10 @@ DRIVER_API(cuMemsetD8_v2, (CUdeviceptr to, unsigned char value, size_t size), to
   return submit(nullptr, {.kind = CUPTI_ACTIVITY_KIND_MEMSET, .bytes = size},
                 [=] { std::memset(pointer(to), value, size); });
 }
+
+struct cuProfilerStart_params {};
+struct cuProfilerStop_params {};
+
+DRIVER_API(cuProfilerStart, ()) { return CUDA_SUCCESS; }
+
+DRIVER_API(cuProfilerStop, ()) { return CUDA_SUCCESS; }
