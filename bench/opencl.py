@@ -37,7 +37,7 @@ def added(runs: dict[str, list[Usage]], figure: Callable[[Usage], float]) -> dic
 def compare(
     arguments: list[str], tools: dict[str, list[str]], rounds: int
 ) -> dict[str, list[Usage]]:
-    prefixes = {"untraced": [], "gputap": RUN, **tools}
+    prefixes: dict[str, list[str]] = {"untraced": [], "gputap": RUN, **tools}
     return interleaved({name: [*run, LOAD, *arguments] for name, run in prefixes.items()}, rounds)
 
 

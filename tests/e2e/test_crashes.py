@@ -79,7 +79,7 @@ def test_killing_a_hung_job(trace, recorder_too):
     wait_until(lambda: not report(trace)["processes"][0]["running"])
     process = check_numbered_calls(trace)
     assert (process["complete"], process["in_flight"]) == (False, ["clFinish", "saxpy"])
-    assert show(trace)[-1] == "clFinish(command_queue=queue#1) did not return"
+    assert show(trace)[-1].startswith("clFinish(command_queue=queue#1) did not return  dying.c:")
     assert "dying.c:" in show(trace, "-f", "clCreateUserEvent")[0]
 
 

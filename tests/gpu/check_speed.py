@@ -6,9 +6,8 @@ from runner import HERE, PROGRAMS, execute, skip_without
 
 
 def measure(work):
-    done = execute(
-        sys.executable, HERE / "bench" / "cuda.py", "gputap", PROGRAMS, work, status=None
-    )
+    command = [sys.executable, HERE / "bench" / "cuda.py", "gputap", PROGRAMS, work]
+    done = execute(*command, status=None, timeout=240)
     assert done.stdout, done.stderr
     return done.stdout + ("" if done.returncode == 0 else "target missed")
 

@@ -24,7 +24,7 @@ NVIDIA_OPENCL = {
     "OCL_ICD_VENDORS": f"{HERE}/vendors/",
     "OCL_ICD_FILENAMES": "libnvidia-opencl.so.1",
 }
-TIME_LIMIT = 540
+TIME_LIMIT = 480
 
 
 class Skipped(Exception):
