@@ -65,8 +65,9 @@ void Staging::allocate_blocks() {
 
 std::optional<Word> Staging::relocated(Word address) const {
   auto block = blocks_.upper_bound(address);
-  if (block == blocks_.begin() || address - (--block)->first > block->second.size)
-    return std::nullopt;
+  if (block == blocks_.begin()) return std::nullopt;
+  --block;
+  if (address - block->first > block->second.size) return std::nullopt;
   return block->second.new_start + (address - block->first);
 }
 

@@ -81,7 +81,7 @@ std::string count_text(uint64_t count, std::string_view one, std::string_view ma
 }
 
 std::string non_finite_text(uint64_t nans, uint64_t infinities) {
-  const std::string first = nans != 0 ? count_text(nans) + " NaN" : "";
+  std::string first = nans != 0 ? count_text(nans) + " NaN" : "";
   if (infinities == 0) return first;
   return first + (nans != 0 ? " and " : "") + count_text(infinities, "infinity", "infinities");
 }
@@ -90,7 +90,7 @@ void append_printable(std::string& out, std::string_view text) {
   const auto is_control = [](unsigned char c) { return c < 0x20 || c == 0x7f; };
   while (true) {
     const auto* control = std::ranges::find_if(text, is_control);
-    out.append(text.data(), control - text.begin());
+    out.append(text.substr(0, control - text.begin()));
     if (control == text.end()) return;
     out += fmt::format("\\x{:02x}", static_cast<int>(*control));
     text = {control + 1, text.end()};

@@ -24,6 +24,6 @@ __attribute__((flatten)) wire::Summary summary_of(const wire::Layout& layout, wi
 
 }  // namespace
 
-const Scanner GPUTAP_SCANNER{digest_of, summary_of};
+constinit const Scanner GPUTAP_SCANNER{digest_of, summary_of};
 
 }  // namespace gputap::inject

@@ -11,8 +11,8 @@ struct Scanner {
                              size_t size);
 };
 
-extern const Scanner baseline_scanner;
-extern const Scanner avx2_scanner;
+extern constinit const Scanner baseline_scanner;
+extern constinit const Scanner avx2_scanner;
 
 inline const Scanner& scanner() {
   return __builtin_cpu_supports("avx2") ? avx2_scanner : baseline_scanner;

@@ -51,7 +51,8 @@ void Shadow::put_back() {
   size_t kept = 0;
   for (size_t bytes = 0; kept < std::min(cache.size(), max_cached); ++kept) {
     const Shadow& shadow = *cache[cache.size() - 1 - kept];
-    if ((bytes += shadow.copy_ != nullptr ? shadow.size_ : 0) > max_cached_copy_bytes) break;
+    bytes += shadow.copy_ != nullptr ? shadow.size_ : 0;
+    if (bytes > max_cached_copy_bytes) break;
   }
   std::for_each(cache.begin(), cache.end() - kept, [](Shadow* shadow) { shadow->destroy(); });
   cache.erase_front(cache.size() - kept);

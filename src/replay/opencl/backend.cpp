@@ -74,6 +74,7 @@ class OpenCl final : public Backend {
       std::ranges::copy_if(found, std::back_inserter(devices),
                            [](cl_device_id id) { return id != nullptr; });
     }
+    names.reserve(devices.size());
     for (cl_device_id id : devices)
       names.push_back(text_info(CL(clGetDeviceInfo), id, CL_DEVICE_NAME));
     const size_t chosen = choice.among(names, "OpenCL");
@@ -155,8 +156,9 @@ class OpenCl final : public Backend {
   }
 
   void write(const model::Buffer& buffer, Word place, std::string_view bytes) override {
-    transfer(buffer, place, bytes.data(), CL(clEnqueueWriteBuffer), CL(clEnqueueWriteImage),
-             as<void*>(place), bytes.data());
+    const void* from = &bytes.front();
+    transfer(buffer, place, from, CL(clEnqueueWriteBuffer), CL(clEnqueueWriteImage),
+             as<void*>(place), from);
   }
 
   void read(const model::Buffer& buffer, Word place, char* bytes) override {
