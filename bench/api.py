@@ -4,13 +4,12 @@
 import argparse
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from measuring import GPUTAP, measure
+
 MAX_SHARE_OF_UFTRACE = 0.25
 MAX_CACHED_MS = 10
 MAX_UNCACHED_S = 5
@@ -35,13 +34,11 @@ int main(int argc, char** argv) {
 
 
 def output_of(*command: str) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    return measure(list(command)).output
 
 
 def seconds_of(*command: str) -> float:
-    start = time.perf_counter()
-    output_of(*command)
-    return time.perf_counter() - start
+    return measure(list(command)).seconds
 
 
 def build(gputap: str) -> None:
@@ -56,7 +53,7 @@ def build(gputap: str) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gputap", default=str(ROOT / "build" / "bin" / "gputap"))
+    parser.add_argument("--gputap", default=GPUTAP)
     parser.add_argument("--calls", default="2000000")
     parser.add_argument("--runs", type=int, default=7)
     options = parser.parse_args()

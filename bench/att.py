@@ -12,11 +12,11 @@ import subprocess
 import sys
 import tarfile
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from measuring import ROOT, measure
+
 MIN_SPEEDUP = 5
 MIN_DECODER_SPEEDUP = 2
 MAX_MEMORY_GROWTH = 1.2
@@ -38,9 +38,7 @@ CASES = [
 
 
 def seconds_of(command: list[str | Path]) -> float:
-    start = time.perf_counter()
-    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
-    return time.perf_counter() - start
+    return measure(list(map(str, command)), keep_output=False).seconds
 
 
 def link_inputs(sample: Path, dispatches: str, folder: Path) -> list[Path]:
@@ -90,10 +88,8 @@ def peak_megabytes(samples: Path, build: Path, dispatches: int, folder: Path) ->
     (stream,) = link_inputs(samples / CASES[0].sample, "1", folder / "input")
     for number in range(2, dispatches + 1):
         stream.with_name(stream.name.replace("_1.att", f"_{number}.att")).symlink_to(stream)
-    # A direct child would report this script's own memory as its peak.
-    timed: list[str | Path] = ["time", "-f", "%M", "-o", folder / "peak", build / "bin/gputap"]
-    seconds_of([*timed, "att", folder / "input", "-o", folder / "out"])
-    return int((folder / "peak").read_text()) / 1024
+    command = [build / "bin/gputap", "att", folder / "input", "-o", folder / "out"]
+    return measure(list(map(str, command))).megabytes
 
 
 def main() -> int:

@@ -44,7 +44,7 @@ def interleaved(commands: dict[str, list[str]], rounds: int) -> dict[str, list[U
     return {name: [run[name] for run in runs] for name in commands}
 
 
-def bytes_in(folder: str) -> int:
+def bytes_in(folder: str | Path) -> int:
     return sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file())
 
 

@@ -3,30 +3,19 @@
 
 import argparse
 import collections
-import os
 import re
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from measuring import GPUTAP, bytes_in, interleaved
+
 RATE = 249
 MAX_OVERHEAD = 0.02
 MAX_DISK_RATIO = 0.1
 TOP = 3
 WORK = "import json; [json.loads(json.dumps(sorted(map(str, range(9999))))) for _ in range(2500)]"
-
-
-def measure(command: list[str]) -> tuple[float, float]:
-    """Returns the wall seconds of a run, and the CPU seconds of all its processes."""
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit(f"{' '.join(command)} failed")
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime
 
 
 def our_functions(gputap: str, trace: Path) -> list[str]:
@@ -46,7 +35,7 @@ def perf_functions(data: Path) -> list[str]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("command", nargs="*", default=["/usr/bin/python3", "-c", WORK])
-    parser.add_argument("--gputap", default=str(ROOT / "build" / "bin" / "gputap"))
+    parser.add_argument("--gputap", default=GPUTAP)
     parser.add_argument("--runs", type=int, default=7)
     options = parser.parse_args()
 
@@ -60,20 +49,18 @@ def main() -> int:
                 str(data),
             ],
         }
-        runs = collections.defaultdict(list)
-        for _ in range(options.runs):
-            for name, prefix in tools.items():
-                runs[name].append(measure(prefix + options.command))
+        commands = {name: prefix + options.command for name, prefix in tools.items()}
+        runs = interleaved(commands, options.runs)
         sizes = {
             "untraced": 0,
-            "gputap": sum(file.stat().st_size for file in trace.iterdir()),
+            "gputap": bytes_in(trace),
             "perf": data.stat().st_size,
         }
         ours, theirs = our_functions(options.gputap, trace), perf_functions(data)
 
-    wall = {name: min(times)[0] for name, times in runs.items()}
+    wall = {name: min(run.seconds for run in times) for name, times in runs.items()}
     for name, times in runs.items():
-        cpu = min(seconds for _, seconds in times)
+        cpu = min(run.cpu_seconds for run in times)
         print(f"{name:9} {wall[name]:6.3f} s {cpu:6.3f} CPU s {sizes[name] / 1024:8.0f} KiB")
     overhead = wall["gputap"] / wall["untraced"] - 1
     agree = bool(theirs) and set(theirs[:TOP]) <= set(ours[: 2 * TOP])

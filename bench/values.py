@@ -11,7 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from measuring import ROOT, bytes_in
+
 BUFFER_BYTES = 16 << 20
 SETUP_BUFFERS = 4  # Three fills and the launch that compiles.
 PEER_LAUNCHES = 6
@@ -24,10 +25,6 @@ MAX_DIFF_MEGABYTES = 300
 def launch_ms(command: list[str], **variables: str) -> float:
     done = subprocess.run(command, env=os.environ | variables, capture_output=True, check=True)
     return float(done.stdout.split()[0]) / 1e6
-
-
-def size_of(folder: Path) -> int:
-    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
 
 
 class Bench:
@@ -44,7 +41,7 @@ class Bench:
         dump = self.folder / "peer"
         command = ["cliloader", "-q", "--dump-dir", str(dump), self.load, data, str(PEER_LAUNCHES)]
         ms = launch_ms(command, CLI_CaptureReplay="1")
-        if size_of(dump) < PEER_LAUNCHES * BUFFER_BYTES:
+        if bytes_in(dump) < PEER_LAUNCHES * BUFFER_BYTES:
             sys.exit("cliloader captured nothing")
         shutil.rmtree(dump)
         return ms
@@ -59,7 +56,7 @@ class Bench:
             for verb in SHARES:
                 times.setdefault(verb, []).append(self.traced(verb, "trace", data, launches))
         added = {name: min(each) - min(times["bare"]) for name, each in times.items()}
-        stored = size_of(self.folder / "trace") / ((launches + SETUP_BUFFERS) * BUFFER_BYTES)
+        stored = bytes_in(self.folder / "trace") / ((launches + SETUP_BUFFERS) * BUFFER_BYTES)
         print(f"{data}: {min(times['bare']):.1f} ms a launch; stores {stored:.1%} of new contents")
         met = stored <= 1
         if "peer" in added:
@@ -90,7 +87,7 @@ class Bench:
 
     def diffs(self) -> bool:
         self.traced("run --capture", "a", "noisy", DIFF_LAUNCHES)
-        print(f"two traces of {size_of(self.folder / 'a') / 1e9:.1f} GB")
+        print(f"two traces of {bytes_in(self.folder / 'a') / 1e9:.1f} GB")
         late = self.diff("the last launch differs", DIFF_LAUNCHES)
         return self.diff("all differ within the tolerance", 0, "--atol", "2") and late
 
