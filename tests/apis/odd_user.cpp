@@ -5,6 +5,7 @@
 #include <csetjmp>
 #include <cstdio>
 #include <cstring>
+#include <memory>
 #include <string_view>
 #include <thread>
 #include <vector>
@@ -80,6 +81,22 @@ void wild_strings() {
   std::printf("%d\n", count + odd_ignore(nullptr));
 }
 
+// Memory that was read once, and that the program then closes.
+void closed_pages() {
+  struct alignas(4096) Page {
+    char text[4096] = "open";
+  };
+  static Page in_executable;
+  Page on_stack;
+  const auto on_heap = std::make_unique<Page>();
+  for (Page* page : {&in_executable, on_heap.get(), &on_stack}) {
+    for (const int access : {PROT_READ, PROT_NONE, PROT_READ | PROT_WRITE}) {
+      std::printf("%d ", mprotect(page, sizeof(Page), access));
+      std::printf("%d\n", odd_ignore(page->text));
+    }
+  }
+}
+
 void threads() {
   std::vector<double> totals(8);
   {
@@ -102,5 +119,6 @@ int main(int argc, char** argv) {
   if (mode == "callbacks") callbacks();
   if (mode == "escapes") escapes();
   if (mode == "wild_strings") wild_strings();
+  if (mode == "closed_pages") closed_pages();
   if (mode == "threads") threads();
 }

@@ -85,6 +85,12 @@ def test_wild_strings_show_what_can_be_read(user, trace):
     assert shown[3:] == ["0x1", "0xffffffffffffffff", "NULL"]
 
 
+def test_a_page_that_the_program_closed_is_not_read(user, trace):
+    run(trace, "--api", ODD, user, "closed_pages")
+    shown = re.findall(r'text=("open"|0x)', gputap("show", trace).stdout)
+    assert shown == ['"open"', "0x", '"open"'] * 3
+
+
 def test_a_sanitizer_does_not_see_our_reads(user, trace, tmp_path):
     source = """
         #include <stdlib.h>

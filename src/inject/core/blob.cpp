@@ -11,7 +11,8 @@
 namespace gputap::inject {
 
 constinit std::array<std::atomic<uintptr_t>, 4096> readable_pages{};
-constinit uintptr_t main_stack_top = 0;
+constinit std::atomic<uintptr_t> main_stack_top{0};
+constinit std::atomic<uintptr_t> thread_stack_reach{256 << 10};
 
 namespace {
 
@@ -62,6 +63,15 @@ Blob part(const void* data, size_t kept, bool whole) {
 }
 
 }  // namespace
+
+void forget_readable(const void* pages, size_t size) {
+  const size_t count = std::min((size >> page_shift) + 1, readable_pages.size());
+  for (size_t i = 0; i < count; ++i) {
+    readable_pages[((word(pages) >> page_shift) + i) % readable_pages.size()].store(
+        0, std::memory_order_relaxed);
+  }
+  if (is_on_live_stack(pages, 1)) main_stack_top = thread_stack_reach = 0;
+}
 
 size_t readable_length(const void* data, size_t size) {
   const auto start = reinterpret_cast<uintptr_t>(data);

@@ -40,23 +40,27 @@ inline bool known_readable(const void* data, size_t size) {
   return last == (address | within_page) && size <= last - address + 1;
 }
 
-extern constinit uintptr_t main_stack_top;
+// Both become zero if the program closes a page of a live frame.
+extern constinit std::atomic<uintptr_t> main_stack_top;
+extern constinit std::atomic<uintptr_t> thread_stack_reach;
 
 // Most arguments lie in a caller's frame, which cannot go away.
 inline bool is_on_live_stack(const void* data, size_t size) {
   // A frame further than this from the top may be a coroutine's.
   constexpr uintptr_t main_reach = 64 << 20;
-  constexpr uintptr_t thread_reach = 256 << 10;
   uintptr_t frame = 0;
   asm("mov %%rsp, %0" : "=r"(frame));
-  uintptr_t top = main_stack_top;
+  uintptr_t top = main_stack_top.load(std::memory_order_relaxed);
   if (top - frame >= main_reach) {
     top = reinterpret_cast<uintptr_t>(__builtin_thread_pointer());  // It tops a thread's stack.
-    if (top - frame >= thread_reach) return false;
+    if (top - frame >= thread_stack_reach.load(std::memory_order_relaxed)) return false;
   }
   const auto address = reinterpret_cast<uintptr_t>(data);
   return address - frame < top - frame && size <= std::min(top - address, argument_limit);
 }
+
+// Has these pages checked again before they are next read.
+void forget_readable(const void* pages, size_t size);
 
 // How many of the first `size` bytes can be read.
 size_t readable_length(const void* data, size_t size);
