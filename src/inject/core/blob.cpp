@@ -52,8 +52,7 @@ bool probe(uintptr_t page) {
   if (page == 0 || (syscall(SYS_rt_sigprocmask, -1, page, nullptr, 8) != 0 && errno == EFAULT)) {
     return false;
   }
-  readable_pages[(page >> page_shift) % readable_pages.size()].store(page + page_size - 1,
-                                                                     std::memory_order_relaxed);
+  page_slot(page).store(page + page_size - 1, std::memory_order_relaxed);
   return true;
 }
 
@@ -67,8 +66,7 @@ Blob part(const void* data, size_t kept, bool whole) {
 void forget_readable(const void* pages, size_t size) {
   const size_t count = std::min((size >> page_shift) + 1, readable_pages.size());
   for (size_t i = 0; i < count; ++i) {
-    readable_pages[((word(pages) >> page_shift) + i) % readable_pages.size()].store(
-        0, std::memory_order_relaxed);
+    page_slot(word(pages) + i * page_size).store(0, std::memory_order_relaxed);
   }
   if (is_on_live_stack(pages, 1)) main_stack_top = thread_stack_reach = 0;
 }

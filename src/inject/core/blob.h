@@ -30,13 +30,16 @@ inline constexpr size_t argument_limit = 65536;
 inline constexpr unsigned page_shift = 12;
 extern constinit std::array<std::atomic<uintptr_t>, 4096> readable_pages;
 
+inline std::atomic<uintptr_t>& page_slot(uintptr_t address) {
+  return readable_pages[(address >> page_shift) % readable_pages.size()];
+}
+
 // Whether the page has been readable, which is not to say that it still is. Pages are remembered by
 // their last byte, which is never zero.
 inline bool known_readable(const void* data, size_t size) {
   constexpr uintptr_t within_page = (uintptr_t{1} << page_shift) - 1;
   const auto address = reinterpret_cast<uintptr_t>(data);
-  const uintptr_t last = readable_pages[(address >> page_shift) % readable_pages.size()].load(
-      std::memory_order_relaxed);
+  const uintptr_t last = page_slot(address).load(std::memory_order_relaxed);
   return last == (address | within_page) && size <= last - address + 1;
 }
 
