@@ -11,8 +11,8 @@ struct LiveListing::Process {
 
   model::Playback playback;
   analysis::Filter everything;
-  ListingStyle style;
-  Listing listing{playback, everything, style, stderr};
+  exporting::ListingStyle style;
+  exporting::Listing listing{playback, everything, style, stderr};
 };
 
 LiveListing::LiveListing(const std::filesystem::path& trace, pid_t command)

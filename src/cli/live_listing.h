@@ -4,7 +4,7 @@
 #include <map>
 #include <thread>
 
-#include "cli/listing.h"
+#include "export/listing.h"
 
 namespace gputap::cli {
 

@@ -1,9 +1,9 @@
 #include <set>
 
 #include "cli/launch_argument.h"
-#include "cli/listing.h"
 #include "cli/recording.h"
 #include "cli/trace_argument.h"
+#include "export/listing.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -16,7 +16,7 @@ struct Settings {
   std::string launches;
   std::string time;
   std::vector<std::string> pids;
-  ListingStyle style;
+  exporting::ListingStyle style;
 };
 
 int show(Settings& settings) {
@@ -35,7 +35,7 @@ int show(Settings& settings) {
   };
   for (const trace::ProcessFiles& files : processes) {
     model::Playback playback(trace, files, {.names_arguments = true});
-    Listing listing(playback, settings.filter, settings.style, stdout);
+    exporting::Listing listing(playback, settings.filter, settings.style, stdout);
     playback.play(listing);
     listing.flush();
     std::fflush(stdout);

@@ -1,5 +1,5 @@
 find_package(ZLIB REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 
-gputap_folder(export gputap_model ZLIB::ZLIB)
+gputap_folder(export gputap_analysis ZLIB::ZLIB)
 target_include_directories(gputap_export SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})

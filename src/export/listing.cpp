@@ -1,8 +1,8 @@
-#include "cli/listing.h"
+#include "export/listing.h"
 
 #include "support/error.h"
 
-namespace gputap::cli {
+namespace gputap::exporting {
 
 Listing::Listing(model::Playback& playback, const analysis::Filter& filter,
                  const ListingStyle& style, std::FILE* stream)
@@ -37,4 +37,4 @@ void Listing::flush() {
   out_.clear();
 }
 
-}  // namespace gputap::cli
+}  // namespace gputap::exporting

@@ -7,7 +7,7 @@
 #include "model/launch_data.h"
 #include "model/playback.h"
 
-namespace gputap::cli {
+namespace gputap::exporting {
 
 struct ListingStyle {
   bool json = false;
@@ -51,4 +51,4 @@ class Listing : public model::Observer {
   uint64_t lines_ = 0;
 };
 
-}  // namespace gputap::cli
+}  // namespace gputap::exporting

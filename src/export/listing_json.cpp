@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
 #include "binary/listing.h"
-#include "cli/listing.h"
+#include "export/listing.h"
 #include "model/value_json.h"
 #include "model/value_text.h"
 
-namespace gputap::cli {
+namespace gputap::exporting {
 namespace {
 
 using model::Call;
@@ -178,4 +178,4 @@ std::unique_ptr<LineFormat> json_format(model::Playback& playback, std::string& 
   return std::make_unique<JsonFormat>(playback, out);
 }
 
-}  // namespace gputap::cli
+}  // namespace gputap::exporting
