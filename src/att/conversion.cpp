@@ -4,9 +4,9 @@
 #include <set>
 
 #include "att/output/wave_files.h"
-#include "att/progress.h"
 #include "support/error.h"
 #include "support/file.h"
+#include "support/progress.h"
 #include "support/text.h"
 
 namespace gputap::att {
@@ -59,7 +59,7 @@ uint64_t size_of(const fs::path& stream) {
 class Converter {
  public:
   Converter(const ConversionOptions& options, uint64_t total_bytes)
-      : options_(options), progress_(total_bytes) {}
+      : options_(options), progress_("decoding", total_bytes, size_text(total_bytes)) {}
 
   void add_process(const TracedProcess& process) {
     Code code(process.code_objects, options_.load_bases);
