@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "cli/export_request.h"
 #include "cli/launch_argument.h"
 #include "cli/output_path.h"
 #include "cli/recording.h"
@@ -13,69 +14,110 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Settings {
-  std::string trace;
-  std::string format;
-  std::string output;
-  LaunchOptions launch;
-  std::vector<std::string> types;
-};
+// Calls `write(reader, launch)` for the launch that the request names.
+template <typename Write>
+void with_launch(model::Trace& trace, const ExportRequest& request, Write write) {
+  const std::vector<std::string>& pids = request.selection.pids;
+  const LaunchOptions options{request.selection.launches, pids.empty() ? "" : pids[0]};
+  model::LaunchReader reader(trace, options.find_process(trace), request.types);
+  write(reader, *reader.find(options.number()));
+}
 
-int export_launch(const Settings& settings) {
-  model::Trace trace(choose_trace(settings.trace));
-  model::LaunchReader reader(trace, settings.launch.find_process(trace), settings.types);
-  const model::Launch launch = *reader.find(settings.launch.number());
-  if (settings.format == "source") {
+void write_source(model::Trace& trace, const ExportRequest& request, const fs::path& file) {
+  with_launch(trace, request, [&](model::LaunchReader& /*reader*/, const model::Launch& launch) {
     const model::KernelCode code = launch.kernel->code();
     if (code.sources.empty())
       throw Error("the trace has {} as a binary only, without its source", launch.kernel->name());
-    publish(settings.output, [&](const fs::path& file) {
-      std::string text;
-      for (const model::KernelCode::Source& source : code.sources) text += source.text;
-      write_file(file, text);
-    });
-    return 0;
-  }
-  model::require_data(launch);
-  publish(settings.output, [&](const fs::path& directory) {
+    std::string text;
+    for (const model::KernelCode::Source& source : code.sources) text += source.text;
+    write_file(file, text);
+  });
+}
+
+void write_arrays(model::Trace& trace, const ExportRequest& request, const fs::path& directory) {
+  with_launch(trace, request, [&](model::LaunchReader& reader, const model::Launch& launch) {
+    model::require_data(launch);
     std::error_code error;
     if (!fs::create_directories(directory, error))
-      throw SystemError("create", settings.output, error.value());
+      throw SystemError("create", request.output, error.value());
     exporting::write_npy(reader, launch, directory);
   });
-  return 0;
 }
 
-int export_stacks(const Settings& settings) {
-  const model::Trace trace(choose_trace(settings.trace));
-  const auto make =
-      settings.format == "folded" ? exporting::folded_stacks : exporting::pprof_profile;
-  publish(settings.output, [&](const fs::path& file) { write_file(file, make(trace)); });
-  return 0;
+// For a format that is made in memory, from the whole trace.
+template <auto make>
+void write_whole(model::Trace& trace, const ExportRequest& /*request*/, const fs::path& file) {
+  write_file(file, make(trace));
 }
 
-int export_trace(const Settings& settings) {
-  if (settings.format == "npy" || settings.format == "source") return export_launch(settings);
-  if (settings.format == "folded" || settings.format == "pprof") return export_stacks(settings);
-  throw Error("there is no format '{}'; choose npy, source, folded or pprof", settings.format);
+enum class Takes { whole_trace, selection, one_launch };
+// A stream can also go to standard output, for which `write` gets an empty path.
+enum class Makes { file, stream, directory };
+
+struct Format {
+  std::string_view name;
+  Takes takes;
+  Makes makes;
+  void (*write)(model::Trace&, const ExportRequest&, const fs::path&);
+};
+
+constexpr auto formats = std::to_array<Format>({
+    {"folded", Takes::whole_trace, Makes::file, write_whole<exporting::folded_stacks>},
+    {"pprof", Takes::whole_trace, Makes::file, write_whole<exporting::pprof_profile>},
+    {"npy", Takes::one_launch, Makes::directory, write_arrays},
+    {"source", Takes::one_launch, Makes::file, write_source},
+});
+
+std::string format_names() {
+  std::string names;
+  for (const Format& format : formats) {
+    if (!names.empty()) names += &format == &formats.back() ? " or " : ", ";
+    names += format.name;
+  }
+  return names;
+}
+
+void check_options(const Format& format, const ExportRequest& request) {
+  const SelectionOptions& given = request.selection;
+  if (format.takes == Takes::whole_trace && given != SelectionOptions{})
+    throw Error("--format {} covers the whole trace; leave the filters out", format.name);
+  if (format.takes == Takes::one_launch &&
+      (given != SelectionOptions{.launches = given.launches, .pids = given.pids} ||
+       given.pids.size() > 1)) {
+    throw Error("--format {} covers one launch; choose it with --launch and --process alone",
+                format.name);
+  }
+  if (request.output.empty() || (request.output == "-" && format.makes != Makes::stream))
+    throw Error("--format {} needs a path to make; name one with -o", format.name);
+  if (format.makes != Makes::directory &&
+      (request.output.ends_with('/') || fs::is_directory(request.output)))
+    throw Error("{} is a directory; name a file with -o", request.output);
+}
+
+int export_trace(const ExportRequest& request) {
+  const auto* format = std::ranges::find(formats, request.format, &Format::name);
+  if (format == formats.end())
+    throw Error("there is no format '{}'; choose {}", request.format, format_names());
+  check_options(*format, request);
+  model::Trace trace(choose_trace(request.trace));
+  const auto write = [&](const fs::path& path) { format->write(trace, request, path); };
+  request.output == "-" ? write({}) : publish(request.output, write);
+  return 0;
 }
 
 }  // namespace
 
 Verb export_verb() {
-  const auto settings = std::make_shared<Settings>();
+  const auto request = std::make_shared<ExportRequest>();
   Verb verb{"export",
-            "Hand a launch's data or source, or CPU samples, to another tool",
+            "Hand a trace to another tool",
             "gputap export solver.gputap --format npy --launch 37 -o launch37",
-            {trace_option(settings->trace),
-             {"--format", "FORMAT",
-              "npy: a directory of NumPy arrays; source: the kernel's OpenCL source; folded or "
-              "pprof: stacks for a flame graph",
-              &settings->format, true},
-             {"-o,--output", "PATH", "What to make", &settings->output, true},
-             type_option(settings->types)},
-            [settings] { return export_trace(*settings); }};
-  settings->launch.add_to(verb.options);
+            {trace_option(request->trace),
+             {"--format", "FORMAT", "One of " + format_names(), &request->format, true},
+             {"-o,--output", "PATH", "What to make", &request->output, true},
+             type_option(request->types)},
+            [request] { return export_trace(*request); }};
+  request->selection.add_to(verb.options, "-l,--launches,--launch");
   return verb;
 }
 

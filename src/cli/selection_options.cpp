@@ -1,0 +1,61 @@
+#include "cli/selection_options.h"
+
+#include <set>
+
+#include "cli/launch_argument.h"
+#include "cli/trace_argument.h"
+#include "support/error.h"
+
+namespace gputap::cli {
+
+void SelectionOptions::add_to(std::vector<Option>& options, const char* launch_names) {
+  options.insert(options.end(),
+                 {{"-k,--kernel", "PATTERN", "Launches of these kernels", &kernels},
+                  {launch_names, "RANGE",
+                   "These launches, as in 10-20; with --kernel, that kernel's own", &launches},
+                  {"-f,--function", "PATTERN", "Calls to these functions", &functions},
+                  {"-r,--range", "PATTERN", "Only inside these NVTX or ROCTX ranges", &ranges},
+                  {"-p,--process,--pid", "PID", "Only this process", &pids},
+                  {"--ranks", "RANGE", "Only these ranks of a cluster job, as in 0-3", &ranks},
+                  {"--time", "RANGE", "Only this time since the start, as in 1.5s-2s", &time}});
+}
+
+analysis::Filter SelectionOptions::filter() const {
+  analysis::Filter filter{kernels, analysis::parse_ranges(launches, "--launches"), functions,
+                          ranges};
+  if (!time.empty()) filter.time = analysis::parse_time_range(time, "--time");
+  return filter;
+}
+
+std::vector<trace::ProcessFiles> SelectionOptions::processes(const model::Trace& trace) const {
+  std::vector<trace::ProcessFiles> chosen = chosen_processes(trace, pids);
+  if (ranks.empty()) return chosen;
+  const std::vector<analysis::Range> wanted = analysis::parse_ranks(ranks);
+  std::erase_if(chosen, [&](const trace::ProcessFiles& files) {
+    const int64_t rank = trace::ProcessReader(files).info().rank.value_or(-1);
+    return std::ranges::none_of(wanted, [&](const auto& range) { return range.holds(rank); });
+  });
+  if (chosen.empty()) {
+    throw Error("no process in {} matches '--ranks {}'; 'gputap report' lists them",
+                trace.directory().path().string(), ranks);
+  }
+  return chosen;
+}
+
+void play_each(model::Trace& trace, const std::vector<trace::ProcessFiles>& processes,
+               const std::function<void(model::Playback&)>& play,
+               const std::function<void(std::string_view)>& say) {
+  std::set<std::string> said;
+  const auto say_once = [&](const std::string& message) {
+    if (said.insert(message).second) say(message);
+  };
+  for (const trace::ProcessFiles& files : processes) {
+    model::Playback playback(trace, files, {.names_arguments = true});
+    play(playback);
+    std::ranges::for_each(problems(playback.info(), playback.integrity()), say);
+    std::ranges::for_each(playback.catalog().notices, say_once);
+    std::ranges::for_each(playback.catalog().compiled_kernels.advice(), say_once);
+  }
+}
+
+}  // namespace gputap::cli
