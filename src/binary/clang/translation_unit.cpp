@@ -1,6 +1,7 @@
 #include "binary/clang/translation_unit.h"
 
 #include "support/error.h"
+#include "support/file.h"
 
 namespace gputap::binary::clang {
 namespace {
@@ -74,12 +75,25 @@ Type describe(CXType written, const Refine& refine, int depth, bool follow_point
   return result;
 }
 
+// Without clang's own headers, a typedef of float4 would pass for an int.
+std::filesystem::path resource_directory() {
+  for (const std::filesystem::path& folder : {program_path().parent_path() / "bundled" / "clang",
+                                              std::filesystem::path(GPUTAP_CLANG_RESOURCE_DIR)}) {
+    if (exists(folder / "include" / "stddef.h")) return folder;
+  }
+  throw Error("clang's headers are not in {}; install libclang-common-22-dev",
+              GPUTAP_CLANG_RESOURCE_DIR);
+}
+
 }  // namespace
 
 TranslationUnit::TranslationUnit(const std::string& path, std::vector<std::string> arguments,
                                  const std::map<std::string, std::string>& files)
     : index_(clang_createIndex(0, 0)) {
-  arguments.emplace_back("-resource-dir=" GPUTAP_CLANG_RESOURCE_DIR);
+  // For OpenCL, libclang ignores -resource-dir and looks beside its own file.
+  const std::string resources = resource_directory();
+  arguments.insert(arguments.end(),
+                   {"-resource-dir=" + resources, "-isystem" + resources + "/include"});
   std::vector<const char*> pointers;
   pointers.reserve(arguments.size());
   for (const std::string& argument : arguments) pointers.push_back(argument.c_str());
