@@ -39,9 +39,11 @@ void take_default_action(int signal) {
 void rename_process(const char* name) {
   prctl(PR_SET_NAME, name);
   const File command_line(open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC));
-  if (const size_t size = command_line ? command_line.read_to_end().size() : 0) {
-    std::strncpy(program_invocation_name, name, size - 1);  // It pads with zeros.
-  }
+  const std::string words = command_line ? command_line.read_to_end() : "";
+  // Where ld.so was run as the program, its words come before ours.
+  const size_t start = words.find(program_invocation_name + std::string(1, '\0'));
+  if (start == std::string::npos) return;
+  std::strncpy(program_invocation_name - start, name, words.size() - 1);  // It pads with zeros.
 }
 
 bool is_job_stop(int signal) { return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU; }

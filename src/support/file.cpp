@@ -1,6 +1,7 @@
 #include "support/file.h"
 
 #include <fcntl.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -98,7 +99,11 @@ void write_file(const std::filesystem::path& path, std::string_view bytes) {
   File(path, O_WRONLY | O_CREAT | O_TRUNC).write_at(0, bytes);
 }
 
-std::filesystem::path program_path() { return std::filesystem::read_symlink("/proc/self/exe"); }
+// The tarball's launchers run ld.so as the program, and give their own path as argv[0].
+std::filesystem::path program_path() {
+  return getauxval(AT_BASE) == 0 ? std::filesystem::canonical(program_invocation_name)
+                                 : std::filesystem::read_symlink("/proc/self/exe");
+}
 
 std::filesystem::path library_directory() {
   return program_path().parent_path().parent_path() / "lib" / "gputap";
