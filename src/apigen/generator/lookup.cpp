@@ -143,10 +143,11 @@ Words package_flags(const std::string& package, bool required) {
   return words;
 }
 
-// Listing runs none of the library's code.
+// Listing runs none of the library's code. The linker has --preload only from glibc 2.30.
 std::string ask_dynamic_linker(const std::string& name) {
   const std::string listing =
-      run_process({dynamic_linker, "--preload", name, "--list", "/bin/sh"}).output;
+      run_process({"/usr/bin/env", "LD_PRELOAD=" + name, dynamic_linker, "--list", "/bin/sh"})
+          .output;
   const std::string label = '\t' + name + " => /";
   const size_t found = listing.find(label);
   if (found == std::string::npos) return "";

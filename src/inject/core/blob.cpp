@@ -8,6 +8,8 @@
 
 #include "inject/core/writer.h"
 
+#pragma weak _dl_find_object  // Before glibc 2.35 the pages of libraries are probed each time.
+
 namespace gputap::inject {
 
 constinit std::array<std::atomic<uintptr_t>, 4096> readable_pages{};
@@ -30,7 +32,8 @@ bool stays_mapped(uintptr_t page) {
   void* const last = reinterpret_cast<void*>(page + page_size - 1);
   dl_find_object library;
   return (page >= heap_start && page < word(sbrk(0))) || is_on_live_stack(last, 1) ||
-         _dl_find_object(reinterpret_cast<void*>(page), &library) == 0;
+         (&_dl_find_object != nullptr &&
+          _dl_find_object(reinterpret_cast<void*>(page), &library) == 0);
 }
 
 // strnlen, up to the end of a page. A sanitizer's own would end the program at an unterminated
