@@ -91,23 +91,24 @@ int run(const Arguments& arguments) {
 
 Verb att_verb() {
   const auto arguments = std::make_shared<Arguments>();
-  return {"att",
-          "Decode an AMD thread trace",
-          "gputap att rocprof-output -o results",
-          {{"DIR", "", "A folder with the .att streams and code objects of 'rocprofv3 --att'",
-            &arguments->directory, true},
-           {"-o,--output", "OUT", "The folder for the results (default: a new att-results)",
-            &arguments->output},
-           {"--format", "LIST", "csv, json or csv,json (the default)", &arguments->format},
-           {"--load-base", "ID=ADDRESS",
-            "Where a code object was loaded, if the streams do not say", &arguments->load_bases},
-           {"--source-map", "OLD=NEW", "Look for the sources of folder OLD in folder NEW",
-            &arguments->source_maps},
-           {"--decoder", "FILE", "Use AMD's decoder library, not the built-in decoder",
-            &arguments->decoder},
-           {"--top", "N", "Rows in each table (default: 10)", &arguments->top},
-           {"--json", "", "Print every executed instruction as JSON", &arguments->json}},
-          [arguments] { return run(*arguments); }};
+  return {
+      "att",
+      "Decode an AMD thread trace",
+      "gputap att rocprof-output -o results",
+      {{"DIR", "", "A folder with the .att streams and code objects of 'rocprofv3 --att'",
+        &arguments->directory, true},
+       {"-o,--output", "OUT", "The folder for the results (default: a new att-results)",
+        &arguments->output},
+       {"--format", "csv|json|csv,json", "The files to write; by default both", &arguments->format},
+       {"--load-base", "ID=ADDRESS", "Where a code object was loaded, if the streams do not say",
+        &arguments->load_bases},
+       {"--source-map", "OLD=NEW", "Look for the sources of folder OLD in folder NEW",
+        &arguments->source_maps},
+       {"--decoder", "FILE", "Use AMD's decoder library, not the built-in decoder",
+        &arguments->decoder},
+       {"--top", "N", "Rows in each table (default: 10)", &arguments->top},
+       {"--json", "", "Print every executed instruction as JSON", &arguments->json}},
+      [arguments] { return run(*arguments); }};
 }
 
 }  // namespace gputap::cli

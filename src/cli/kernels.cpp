@@ -166,7 +166,7 @@ Verb kernels_verb() {
           {{"BINARY", "", "A program, library, object, device code file or OpenCL source",
             &settings->path, true},
            {"--json", "", "Print JSON", &settings->json},
-           {"--format", "FORMAT", "text, json, or c for a table to build a tracer on",
+           {"--format", "text|json|c", "What to print; c is a table to build a tracer on",
             &settings->format},
            {"--options", "FLAGS", "Build options for OpenCL source, such as '-DN=4 -Iinclude'",
             &settings->options}},

@@ -45,7 +45,7 @@ Verb shim_verb() {
       "gputap shim zlib.h --style forward --library libz.so.1 -o zlib_shim.c",
       {{"HEADER", "FILE", "Headers or lists of prototypes, or the start of their paths",
         &request.headers, true},
-       {"--style", "STYLE",
+       {"--style", "forward|trace|sections",
         "forward: a library that opens the real one on first use; trace: a tracer for 'run --api'; "
         "sections: the pieces of a C++ loader",
         &request.style, true},
