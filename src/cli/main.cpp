@@ -1,10 +1,16 @@
+#include <sys/prctl.h>
+
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
 #include <cstdio>
 #include <filesystem>
+#include <map>
 #include <span>
 
+#include "cli/completion.h"
+#include "cli/help.h"
+#include "cli/option_text.h"
 #include "cli/settings.h"
 #include "cli/verb.h"
 #include "support/error.h"
@@ -15,47 +21,62 @@ namespace {
 std::vector<Verb> verbs() {
   return {run_verb(),     report_verb(), show_verb(),   check_verb(),  diff_verb(),
           compare_verb(), replay_verb(), hot_verb(),    export_verb(), att_verb(),
-          kernels_verb(), shim_verb(),   config_verb(), doctor_verb(), record_one_verb()};
+          kernels_verb(), shim_verb(),   config_verb(), doctor_verb()};
 }
 
-CLI::App* declare(CLI::App& app, const Verb& verb) {
-  CLI::App* parser = app.add_subcommand(verb.name, verb.summary);
-  parser->footer("Example:\n  " + verb.example);
-  if (verb.summary.empty()) parser->group("");
-  for (const Option& option : verb.options) {
-    std::visit(
-        [&]<typename Value>(Value* target) {
-          if constexpr (std::is_same_v<Value, bool>) {
-            parser->add_flag(option.names, *target, option.help);
-          } else if (option.value_name.starts_with("[=")) {
-            parser->add_flag(option.names, *target, option.help)->option_text(option.value_name);
-          } else {
-            parser->add_option(option.names, *target, option.help)
-                ->type_name(option.value_name)
-                ->required(option.required)
-                ->allow_extra_args(option.names[0] != '-' && !std::is_same_v<Value, std::string>);
-          }
-        },
-        option.target);
-  }
-  if (verb.command != nullptr) parser->add_option("COMMAND", "The program and its arguments");
-  return parser;
+// For the build, which installs what it prints.
+Verb generate_verb() {
+  const auto what = std::make_shared<std::string>();
+  return {"generate", "", "", {{"WHAT", "", "man, bash or zsh", what.get(), true}}, [what] {
+            const std::map<std::string, std::string> texts{
+                {"man", man_page(verbs(), GPUTAP_VERSION)},
+                {"bash", bash_completion(verbs())},
+                {"zsh", zsh_completion(verbs())}};
+            if (!texts.contains(*what))
+              throw Error("cannot generate '{}'; give man, bash or zsh", *what);
+            fmt::print("{}", texts.at(*what));
+            return 0;
+          }};
+}
+
+Verb find_verb(const std::string& name) {
+  std::vector<Verb> all = verbs();
+  all.insert(all.end(), {generate_verb(), record_one_verb()});
+  const auto found = std::ranges::find(all, name, &Verb::name);
+  if (found != all.end()) return *found;
+  throw Error("'{}' is no verb; to record a command use 'gputap run', or see 'gputap --help'",
+              name);
+}
+
+void declare(CLI::App& parser, const Option& option) {
+  std::visit(
+      [&](auto* target) {
+        if (!takes_value(option)) {
+          parser.add_flag(option.names, *target);
+        } else {
+          parser.add_option(option.names, *target)
+              ->type_name(option.value_name)
+              ->required(option.required)
+              ->allow_extra_args(is_operand(option) && is_repeatable(option));
+        }
+      },
+      option.target);
 }
 
 // CLI11 would read the traced command's own options, so the command is cut off first.
 size_t own_argument_count(const CLI::App& parser, std::span<const std::string> words) {
-  const auto takes_value = [&](const std::string& name) {
+  const auto has_value = [&](const std::string& name) {
     const CLI::Option* option = parser.get_option_no_throw(name);
     return option != nullptr && option->get_items_expected_max() > 0;
   };
-  size_t count = 1;
+  size_t count = 0;
   while (count < words.size() && words[count].starts_with('-') && words[count] != "--") {
     const std::string& word = words[count++];
     size_t letter = 1;  // In "-qo TRACE" the last letter takes the next word.
-    while (letter + 1 < word.size() && !takes_value({'-', word[letter]})) ++letter;
+    while (letter + 1 < word.size() && !has_value({'-', word[letter]})) ++letter;
     const bool wants_next = word.starts_with("--")
-                                ? takes_value(word)
-                                : letter + 1 == word.size() && takes_value({'-', word[letter]});
+                                ? has_value(word)
+                                : letter + 1 == word.size() && has_value({'-', word[letter]});
     if (wants_next) ++count;
   }
   return std::min(count, words.size());
@@ -69,50 +90,56 @@ std::vector<Option> with_origins(const CLI::App& parser, const Verb& verb) {
   return options;
 }
 
-int dispatch(std::vector<std::string> words) {
-  CLI::App app("Shows what an unmodified GPU program did.", "gputap");
-  app.set_version_flag("--version", "gputap " GPUTAP_VERSION);
-  app.require_subcommand(0, 1);
-  const std::vector<Verb> all = verbs();
-  const Verb* chosen = nullptr;
-  for (const Verb& verb : all) {
-    const CLI::App* parser = declare(app, verb);
-    if (words.empty() || words[0] != verb.name) continue;
-    chosen = &verb;
-    if (verb.command == nullptr) continue;
-    const size_t own = own_argument_count(*parser, words);
-    if (verb.takes_trace_instead && own < words.size() && std::filesystem::is_directory(words[own]))
-      continue;
-    const bool separator = own < words.size() && words[own] == "--";
-    verb.command->assign(words.begin() + own + (separator ? 1 : 0), words.end());
-    words.resize(own);
+int run_with(const Verb& verb, std::vector<std::string> words) {
+  CLI::App parser;
+  for (const Option& option : verb.options) declare(parser, option);
+  if (verb.command != nullptr) {
+    const size_t own = own_argument_count(parser, words);
+    const bool has_more = own < words.size();
+    if (!verb.takes_trace_instead || !has_more || !std::filesystem::is_directory(words[own])) {
+      verb.command->assign(words.begin() + own + (has_more && words[own] == "--" ? 1 : 0),
+                           words.end());
+      words.resize(own);
+    }
   }
   try {
     std::ranges::reverse(words);
-    app.parse(words);
+    parser.parse(words);
+  } catch (const CLI::CallForHelp&) {
+    fmt::print("{}", verb_help(verb));
+    return 0;
   } catch (const CLI::ParseError& error) {
-    if (error.get_exit_code() == 0) return app.exit(error);
-    throw Error("{}; see 'gputap {}--help'", error.what(), chosen ? chosen->name + " " : "");
+    throw Error("{}; see 'gputap {} --help'", error.what(), verb.name);
   }
-  if (chosen == nullptr) {
-    std::fputs(app.help().c_str(), stderr);
+  if (verb.configure) verb.configure(with_origins(parser, verb));
+  return verb.run();
+}
+
+int dispatch(const std::vector<std::string>& words) {
+  if (words.empty()) {
+    fmt::print(stderr, "{}", general_help(verbs()));
     return exit_error;
   }
-  if (chosen->configure)
-    chosen->configure(with_origins(*app.get_subcommand(chosen->name), *chosen));
-  const int status = chosen->run();
-  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-    throw SystemError("write to", "standard output");
+  if (words[0] == "--version") {
+    fmt::print("gputap {}\n", GPUTAP_VERSION);
+  } else if (words[0] == "help" || words[0] == "--help" || words[0] == "-h") {
+    fmt::print("{}", words.size() == 1 ? general_help(verbs()) : verb_help(find_verb(words[1])));
+  } else {
+    return run_with(find_verb(words[0]), {words.begin() + 1, words.end()});
   }
-  return status;
+  return 0;
 }
 
 }  // namespace
 }  // namespace gputap::cli
 
 int main(int argc, char** argv) {
+  prctl(PR_SET_NAME, program_invocation_short_name);  // The tarball starts us through ld.so.
   try {
-    return gputap::cli::dispatch({argv + 1, argv + argc});
+    const int status = gputap::cli::dispatch({argv + 1, argv + argc});
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      throw gputap::SystemError("write to", "standard output");
+    return status;
   } catch (const std::exception& error) {
     std::fflush(stdout);
     gputap::notify(error.what());
