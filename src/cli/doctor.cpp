@@ -24,10 +24,7 @@ struct Check {
 };
 
 // Traces a real program that asks for the API's devices.
-std::string examine_api(const std::string& api, const std::string& headers) {
-  if (!fs::exists(library_directory() / "apis" / (api + ".api"))) {
-    throw Error("gputap was built without {}", headers);
-  }
+std::string examine_api(const std::string& api) {
   const TemporaryDirectory trace;
   const ProcessResult result = run_process(
       {program_path(), "run", "-q", "-o", trace.path(), library_directory() / "device-probe", api},
@@ -58,14 +55,22 @@ std::string examine_directory() {
              : "not a local disk; killing program and recorder together loses up to 100 ms";
 }
 
+Check api_check(const std::string& name, const std::string& api, const std::string& remedy,
+                const std::string& headers) {
+  if (fs::exists(library_directory() / "apis" / (api + ".api")))
+    return {name, remedy, [api] { return examine_api(api); }};
+  return {name, fmt::format("install {}, and build it again", headers),
+          [name]() -> std::string { throw Error("gputap was built without {}'s headers", name); }};
+}
+
 std::vector<Check> checks() {
-  return {{"OpenCL", "install a driver, or pocl-opencl-icd for the CPU",
-           [] { return examine_api("opencl", "OpenCL's headers"); }},
-          {"CUDA", "it needs the NVIDIA driver, and CUPTI from the toolkit or from PyTorch",
-           [] { return examine_api("cuda", "the CUDA toolkit"); }},
-          {"HIP", "install ROCm, or libamdhip64-dev",
-           [] { return examine_api("hip", "HIP's headers"); }},
-          {"Kernel types", "install libclang1-22", examine_types},
+  return {api_check("OpenCL", "opencl", "install a driver, or pocl-opencl-icd for the CPU",
+                    "opencl-headers"),
+          api_check("CUDA", "cuda",
+                    "it needs the NVIDIA driver, and CUPTI from the toolkit or from PyTorch",
+                    "the CUDA toolkit with CUPTI, name it in CUDA_HOME"),
+          api_check("HIP", "hip", "install ROCm, or libamdhip64-dev", "ROCm or libamdhip64-dev"),
+          {"Kernel types", "it needs libclang1-22 and libclang-common-22-dev", examine_types},
           {"Directory", "give 'gputap run' another place with -o", examine_directory},
           {"Clock", "", [] {
              return record::tsc_is_reliable()
