@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(gputap VERSION 0.1.0 LANGUAGES C CXX)
+project(gputap VERSION 1.0.0 LANGUAGES C CXX)
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   message(FATAL_ERROR "gputap builds on x86-64 Linux only.")
@@ -17,6 +17,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
 add_link_options(LINKER:--as-needed)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 # The build tree is laid out as an installation is.
 set(GPUTAP_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
@@ -37,6 +38,7 @@ add_subdirectory(src/analysis)
 add_subdirectory(src/export)
 add_subdirectory(src/replay)
 add_subdirectory(src/cli)
+add_subdirectory(packaging)
 add_subdirectory(examples)
 add_subdirectory(bench)
 

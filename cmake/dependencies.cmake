@@ -19,7 +19,8 @@ find_path(LIBCLANG_RESOURCE_DIR include/stddef.h PATHS ${libclang_resource_dirs}
           NO_DEFAULT_PATH REQUIRED)
 add_library(libclang INTERFACE)
 target_include_directories(libclang SYSTEM INTERFACE ${LIBCLANG_INCLUDE_DIR})
-target_link_libraries(libclang INTERFACE ${LIBCLANG_LIBRARY})
+file(REAL_PATH ${LIBCLANG_LIBRARY} libclang_file)  # On Debian it then needs no RPATH.
+target_link_libraries(libclang INTERFACE ${libclang_file})
 
 # The CUDA and HIP back ends need headers only: they load their vendor's libraries at run time.
 set(cuda_hints HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda)

@@ -3,6 +3,7 @@ import resource
 import pytest
 
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+pytest.register_assert_rewrite("every_verb")
 
 
 @pytest.fixture

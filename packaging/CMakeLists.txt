@@ -1,0 +1,20 @@
+# gputap finds lib/gputap from its own place, so the layout under the prefix is fixed.
+set(helpers disassemble gputap-apigen opencl-signatures)
+install(TARGETS gputap DESTINATION bin)
+install(TARGETS gputap_inject device-probe ${helpers} DESTINATION lib/gputap)
+install(DIRECTORY ${GPUTAP_LIB_DIR}/apis ${GPUTAP_LIB_DIR}/overlays DESTINATION lib/gputap)
+install(FILES ../README.md ../CHANGELOG.md ../LICENSE DESTINATION share/doc/gputap)
+install(DIRECTORY ../docs ../examples DESTINATION share/doc/gputap PATTERN CMakeLists.txt EXCLUDE)
+
+set(generated_kinds man bash zsh)
+set(generated_paths man/man1/gputap.1 bash-completion/completions/gputap zsh/site-functions/_gputap)
+foreach(kind path IN ZIP_LISTS generated_kinds generated_paths)
+  set(file ${PROJECT_BINARY_DIR}/share/${path})
+  cmake_path(GET path PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/${folder})
+  add_custom_command(OUTPUT ${file} COMMAND gputap generate ${kind} > ${file} DEPENDS gputap VERBATIM)
+  add_custom_target(gputap_${kind} ALL DEPENDS ${file})
+  install(FILES ${file} DESTINATION share/${folder})
+endforeach()
+
+add_subdirectory(portable)
