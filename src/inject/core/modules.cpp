@@ -29,12 +29,14 @@ LoadedObject object_at(Word address) {
   const auto keep_if_holds = [](dl_phdr_info* info, size_t, void* argument) {
     auto& wanted = *static_cast<LoadedObject*>(argument);
     LoadedObject object{UINT64_MAX, 0, *info};
+    bool holds = false;  // Other libraries may lie between the segments of ld.so.
     for (const Elf64_Phdr& segment : std::span(info->dlpi_phdr, info->dlpi_phnum)) {
       if (segment.p_type != PT_LOAD) continue;
+      holds = holds || wanted.start - (info->dlpi_addr + segment.p_vaddr) < segment.p_memsz;
       object.start = std::min(object.start, info->dlpi_addr + segment.p_vaddr);
       object.end = std::max(object.end, info->dlpi_addr + segment.p_vaddr + segment.p_memsz);
     }
-    if (wanted.start < object.start || wanted.start >= object.end) return 0;
+    if (!holds) return 0;
     wanted = object;
     return 1;
   };
