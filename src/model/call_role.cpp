@@ -12,9 +12,10 @@ CallRole role_of(const apigen::Description& api, const apigen::Function& functio
   };
   if (api.name == "mpi" || is_named({"MPI_*"})) return {Kind::mpi};
   if (api.name != "opencl" && api.name != "cuda" && api.name != "hip") return {};
+  // PoCL generates code only when asked for a program's binary, as kernel caches do.
   if (function.builds != apigen::none ||
-      is_named({"clCreateProgramWith*", "clCreateKernel*", "clReleaseProgram", "*ModuleUnload",
-                "*GraphInstantiate*"}))
+      is_named({"clCreateProgramWith*", "clGetProgramInfo", "clCreateKernel*", "clReleaseProgram",
+                "*ModuleUnload", "*GraphInstantiate*"}))
     return {Kind::build};
   if (function.work == Work::to_device || function.work == Work::to_host ||
       function.work == Work::copy || function.work == Work::map) {
