@@ -86,9 +86,11 @@ std::string Sites::module_path(Word address) {
   return module != nullptr ? module->path : "";
 }
 
-// The first frame with a source line of the user's; failing that, the first that is no glue.
+// The first frame with a source line of the user's; failing that, the first that is no glue. A
+// stack can end before a header library does, which leaves its outermost line.
 Site Sites::choose(const std::vector<Word>& stack) {
   std::optional<Site> without_line;
+  Site in_header;
   std::string callee;
   for (const Word address : stack) {
     Module* module = module_at(address);
@@ -107,15 +109,19 @@ Site Sites::choose(const std::vector<Word>& stack) {
     if (frames.empty()) frames.emplace_back();
     for (const binary::SourceFrame& frame : frames) {
       if (is_kernel_of_stub(frame.function, std::exchange(callee, frame.function)) ||
-          matches(glue_functions, frame.function) || matches(glue_files, frame.file)) {
+          matches(glue_functions, frame.function)) {
         continue;
       }
       Site site{frame.function, frame.file, frame.line, module->path, offset};
+      if (matches(glue_files, frame.file)) {
+        in_header = std::move(site);
+        continue;
+      }
       if (!site.file.empty()) return site;
       if (!without_line) without_line = site;
     }
   }
-  return without_line.value_or(Site{});
+  return without_line.value_or(in_header);
 }
 
 const Site& Sites::find(Word id) {
