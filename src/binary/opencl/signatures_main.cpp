@@ -1,10 +1,12 @@
-// The helper program behind opencl_kernels(): a source in, its kernels out, both as JSON.
+// The helper program behind opencl_kernels() and preprocessed_includes(): a source in, and its
+// kernels or its headers' names out, as JSON.
 
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <regex>
+#include <set>
 
 #include "binary/bytes.h"
 #include "binary/clang/translation_unit.h"
@@ -75,16 +77,19 @@ nlohmann::json describe_kernel(CXCursor function) {
   return {{"name", take(clang_getCursorSpelling(function))}, {"parameters", parameters}};
 }
 
-nlohmann::json kernels_of(const nlohmann::json& request) {
+clang::TranslationUnit parse(const nlohmann::json& request) {
   const std::string folder = "/nonexistent/gputap/";
   const std::string main = folder + "<source>.cl";
   std::map<std::string, std::string> files{{main, request.at("text")}};
-  for (const auto& [name, text] : request.at("includes").items()) {
+  const nlohmann::json includes = request.value("includes", nlohmann::json::object());
+  for (const auto& [name, text] : includes.items()) {
     files.emplace(name.starts_with('/') ? name : folder + name, text);
   }
   std::vector<std::string> arguments{
       "-xcl",        "--target=spir64",      "-w", "-nostdlibinc", "-ferror-limit=0",
       "-I" + folder, "-D__IMAGE_SUPPORT__=1"};
+  for (const std::string& path : request.value("folders", std::vector<std::string>()))
+    arguments.push_back("-I" + path);
   std::string version = "120";
   for (const std::string option : request.at("options")) {
     if (option.starts_with("-cl-std=CLC++")) arguments[0] = "-xclcpp";
@@ -93,7 +98,19 @@ nlohmann::json kernels_of(const nlohmann::json& request) {
   }
   // Drivers define it, and headers that the host shares test it.
   arguments.push_back("-D__OPENCL_VERSION__=" + version);
-  const clang::TranslationUnit unit(main, arguments, files);
+  return {main, arguments, files};
+}
+
+nlohmann::json includes_of(const clang::TranslationUnit& unit) {
+  std::set<std::string> names;
+  for (const CXCursor cursor : clang::children(unit.root())) {
+    if (cursor.kind == CXCursor_InclusionDirective)
+      names.insert(take(clang_getCursorSpelling(cursor)));
+  }
+  return names;
+}
+
+nlohmann::json kernels_of(const clang::TranslationUnit& unit) {
   nlohmann::json kernels = nlohmann::json::array();
   std::map<std::string, size_t> places;
   for (const CXCursor cursor : clang::children(unit.root())) {
@@ -114,7 +131,9 @@ int main() {
   setrlimit(RLIMIT_DATA, &memory);
   try {
     const auto request = nlohmann::json::parse(gputap::File(STDIN_FILENO).read_to_end());
-    std::puts(gputap::to_text(gputap::binary::kernels_of(request)).c_str());
+    const auto answer =
+        request.contains("folders") ? gputap::binary::includes_of : gputap::binary::kernels_of;
+    std::puts(gputap::to_text(answer(gputap::binary::parse(request))).c_str());
     return 0;
   } catch (const std::exception& error) {
     std::fputs(error.what(), stderr);

@@ -13,8 +13,9 @@ namespace gputap::binary {
 
 struct OpenClSource {
   std::string text;
-  std::string options;                          // As given to clBuildProgram.
-  std::map<std::string, std::string> includes;  // By the name written in the #include.
+  std::string options;  // As given to clBuildProgram.
+  // By the name in the #include. One that lay beside its includer has that one's folder in front.
+  std::map<std::string, std::string> includes;
 };
 
 // The kernels that the source defines. A type that does not compile is opaque, with size 0.
@@ -25,6 +26,14 @@ std::vector<Kernel> opencl_kernels(const OpenClSource& source);
 // are missing, and stops at 1024 files or 64 MiB.
 std::map<std::string, std::string> collect_includes(std::string_view text, std::string_view options,
                                                     const std::filesystem::path& working_directory);
+
+// The folders of the -I options.
+std::vector<std::filesystem::path> include_folders(std::string_view options);
+
+// The name in each #include that the preprocessor reaches, with its macros expanded. Runs the
+// helper program too.
+std::vector<std::string> preprocessed_includes(std::string_view text, std::string_view options,
+                                               const std::vector<std::filesystem::path>& folders);
 
 // A type by the name that clGetKernelArgInfo gives, such as "float4*"; nothing for a typedef.
 std::optional<Type> opencl_builtin_type(std::string_view name);
