@@ -60,7 +60,7 @@ using BuildCallback = void(CL_CALLBACK*)(cl_program, void*);
 
 void record_source(cl_program program, cl_uint count, const char** strings, const size_t* lengths);
 void record_program(cl_program program, wire::ProgramForm form, const void* code, size_t size);
-void record_link(cl_program program, cl_uint count, const cl_program* inputs);
+void record_link(cl_program program, const char* options, cl_uint count, const cl_program* inputs);
 void record_kernels(const cl_kernel* kernels, cl_uint count);
 void record_clone(cl_kernel clone, cl_kernel source);
 cl_int build_program(decltype(&clBuildProgram) real, cl_program program, cl_uint device_count,

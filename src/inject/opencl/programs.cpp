@@ -115,10 +115,10 @@ void record_source(cl_program program, cl_uint count, const char** strings, cons
   record_program(program, wire::ProgramForm::source, source.begin(), source.size());
 }
 
-void record_link(cl_program program, cl_uint count, const cl_program* inputs) {
+void record_link(cl_program program, const char* options, cl_uint count, const cl_program* inputs) {
   set_options(program, Options::unchanged);
   record(wire::opencl_build, {word(program)},
-         {Blob{}, Blob{}, Blob{}, own_bytes(inputs, count * sizeof *inputs)});
+         {checked_text(options), Blob{}, Blob{}, own_bytes(inputs, count * sizeof *inputs)});
 }
 
 void record_clone(cl_kernel clone, cl_kernel source) {

@@ -10,7 +10,8 @@ constinit HandleMap<Queue> queues;
 
 namespace {
 
-// Polling an unfinished event contends with the driver, so most enqueues do not.
+// Polling an unfinished event contends with the driver, so most enqueues do not. One that was
+// inspected has been waited for.
 constexpr size_t enqueues_per_poll = 16;
 constexpr size_t everything = SIZE_MAX;
 
@@ -94,7 +95,7 @@ void Command::enqueued(bool succeeded, bool blocked) {
   const size_t count = queue != nullptr ? queue->pending.add({*event(), id_, queue->device}) : 0;
   if (count == 0) {
     real::clReleaseEvent()(*event());
-  } else if (blocked || count % enqueues_per_poll == 0) {
+  } else if (blocked || inspecting() || count % enqueues_per_poll == 0) {
     collect(*queue);
   }
 }

@@ -170,8 +170,10 @@ const Kernel& Programs::kernel(const Record& record) {
     return parameters;
   };
   const auto find_code = [program, this] {
-    KernelCode code{
-        {}, code_.find(program.binary_digest), program.is_intermediate, program.options};
+    KernelCode code{{},
+                    code_.find(program.binary_digest),
+                    program.is_intermediate,
+                    program.source_digest == 0 ? program.options : ""};
     for (const Unit* unit : program.units)
       code.sources.push_back({code_.find(unit->digest), unit->options, includes(*unit)});
     return code;
