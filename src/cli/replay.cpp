@@ -20,11 +20,69 @@ struct Settings {
   LaunchOptions launch;
   bool all = false;
   std::string source;
+  std::string grid;
+  std::string block;
   std::string device;
   ToleranceOptions tolerance;
   std::vector<std::string> types;
   bool json = false;
 };
+
+// "256,256", "16x16" or, as `show` prints it, "(16, 16)".
+std::optional<std::vector<uint64_t>> parse_sizes(const std::string& given,
+                                                 std::string_view option) {
+  if (given.empty()) return std::nullopt;
+  std::vector<uint64_t> sizes;
+  if (given == "auto" && option == "--block") return sizes;
+  std::string text = given;
+  std::erase_if(text, [](char each) { return each == ' ' || each == '(' || each == ')'; });
+  std::ranges::replace(text, 'x', ',');
+  for (const std::string_view size : split(text, ','))
+    sizes.push_back(parse_number<uint32_t>(size).value_or(0));
+  if (sizes.empty() || sizes.size() > 3 || std::ranges::count(sizes, 0) != 0)
+    throw Error("cannot read '{} {}'; give one to three sizes, as in 256 or 32,8", option, given);
+  return sizes;
+}
+
+// As the subject of a sentence.
+std::string edit_name(const Settings& settings) {
+  return (settings.source.empty() ? "The kernel" : settings.source) +
+         (settings.grid.empty() ? "" : " on a grid of " + settings.grid) +
+         (settings.block.empty() ? "" : " with blocks of " + settings.block);
+}
+
+Error nothing_captured(const model::Trace& trace) {
+  return Error("{} has no captured launch; record with 'gputap run --capture'",
+               trace.directory().path().string());
+}
+
+std::vector<trace::ProcessFiles> processes_of(const Settings& settings, const model::Trace& trace) {
+  const std::string& pid = settings.launch.process;
+  return chosen_processes(trace, pid.empty() ? std::vector<std::string>() : std::vector{pid});
+}
+
+bool was_captured(const model::Call& call) { return model::has_data(call) && !call.failed; }
+
+// After `check`, or a capture of one launch, there is nothing to choose.
+uint64_t only_captured_launch(const Settings& settings, model::Trace& trace) {
+  std::vector<uint64_t> numbers;
+  for (const trace::ProcessFiles& files : processes_of(settings, trace)) {
+    model::LaunchReader reader(trace, files, {});
+    reader.wants = [&](const model::Call& call, const model::DeviceWork& work) {
+      if (was_captured(call)) numbers.push_back(work.launch);
+      return numbers.size() > 1;
+    };
+    reader.next();
+  }
+  if (numbers.empty()) throw nothing_captured(trace);
+  if (numbers.size() > 1) {
+    throw Error(
+        "name a launch with --launch N, such as {} or {}, or give --all; 'gputap show' numbers "
+        "them",
+        numbers[0], numbers[1]);
+  }
+  return numbers[0];
+}
 
 // One process's launches, of which the first `done` have had their turn.
 struct Job {
@@ -42,8 +100,7 @@ void replay_launches(const Job& job, const replay::Send& send) {
   const uint64_t only = job.settings.all ? 0 : job.settings.launch.number();
   size_t seen = 0;
   reader.wants = [&](const model::Call& call, const model::DeviceWork& work) {
-    return (only != 0 ? work.launch == only : model::has_data(call) && !call.failed) &&
-           seen++ >= job.done;
+    return (only != 0 ? work.launch == only : was_captured(call)) && seen++ >= job.done;
   };
   replay::Replayer replayer(job.request);
   while (const std::optional<model::Launch> launch = reader.next()) {
@@ -103,22 +160,17 @@ int replay_one(const Settings& settings, const replay::Request& request, model::
     throw Error("cannot replay launch #{} of {}: {}", outcome["launch"].dump(),
                 trace.directory().path().string(), outcome["reason"].get<std::string>());
   }
-  settings.json ? fmt::print("{}\n", to_text(outcome, 2)) : print_replay(outcome, settings.source);
+  settings.json ? fmt::print("{}\n", to_text(outcome, 2))
+                : print_replay(outcome, edit_name(settings));
   return is_finding(outcome) ? exit_finding : 0;
 }
 
 int replay_all(const Settings& settings, const replay::Request& request, model::Trace& trace) {
-  if (trace.inspection().mode == wire::Inspection::values) {
-    throw Error("{} has summaries but no contents; record with 'gputap run --capture'",
-                trace.directory().path().string());
-  }
   Json outcomes = Json::array();
   std::map<std::string, uint64_t> counts;
   uint64_t total = 0;
   uint64_t identical = 0;
-  const std::string& pid = settings.launch.process;
-  for (const trace::ProcessFiles& files :
-       chosen_processes(trace, pid.empty() ? std::vector<std::string>() : std::vector{pid})) {
+  for (const trace::ProcessFiles& files : processes_of(settings, trace)) {
     run_job({settings, request, trace, files}, [&](const Json& outcome) {
       ++total;
       ++counts[outcome["result"]];
@@ -127,29 +179,37 @@ int replay_all(const Settings& settings, const replay::Request& request, model::
           is_same && outcome[outcome.contains("edited") ? "edited" : "original"]["identical"] ? 1
                                                                                               : 0;
       if (settings.json) outcomes.push_back(outcome);
-      if (!settings.json && !is_same) print_replay(outcome, settings.source);
+      if (!settings.json && !is_same) print_replay(outcome, edit_name(settings));
     });
   }
-  if (total == 0)
-    throw Error("{} has no captured launch; record with 'gputap run --capture'",
-                trace.directory().path().string());
+  if (total == 0) throw nothing_captured(trace);
   if (settings.json) {
     fmt::print("{}\n", to_text(Json{{"launches", outcomes}}, 2));
-  } else {
+  } else if (const uint64_t compared = total - counts["ran"]; compared != 0) {
     fmt::print("{} of {} gave the recorded outputs{}.\n", count_text(counts["same"]),
-               count_text(total, "launch", "launches"),
+               count_text(compared, "launch", "launches"),
                identical == counts["same"] && identical != 0 ? ", bit for bit" : "");
   }
   if (counts["differs"] + counts["crashed"] != 0) return exit_finding;
   return counts["refused"] != 0 ? exit_error : 0;
 }
 
-int replay(const Settings& settings) {
+int replay(Settings& settings) {
   if (settings.all && !settings.launch.launch.empty()) throw Error("give either --launch or --all");
   if (!settings.source.empty()) const MappedFile readable(settings.source);
-  const replay::Request request{settings.device, settings.source, settings.tolerance.parse(),
-                                !settings.all};
+  const replay::Request request{settings.device,
+                                settings.source,
+                                settings.tolerance.parse(),
+                                !settings.all,
+                                parse_sizes(settings.grid, "--grid"),
+                                parse_sizes(settings.block, "--block")};
   model::Trace trace(choose_trace(settings.trace));
+  if (trace.inspection().mode == wire::Inspection::values) {
+    throw Error("{} has summaries but no contents; record with 'gputap run --capture'",
+                trace.directory().path().string());
+  }
+  if (!settings.all && settings.launch.launch.empty())
+    settings.launch.launch = std::to_string(only_captured_launch(settings, trace));
   return settings.all ? replay_all(settings, request, trace) : replay_one(settings, request, trace);
 }
 
@@ -165,6 +225,10 @@ Verb replay_verb() {
        json_option(settings->json),
        {"--all", "", "Check every captured launch, without timing", &settings->all},
        {"--source", "FILE", "Also build and run the kernel from this file", &settings->source},
+       {"--grid", "X,Y,Z", "Also run it with this grid; for OpenCL, the global size",
+        &settings->grid},
+       {"--block", "X,Y,Z", "Also run it with these blocks; for OpenCL, the local size or auto",
+        &settings->block},
        {"--device", "NAME", "Another device, by its index or part of its name", &settings->device},
        type_option(settings->types)},
       [settings] { return replay(*settings); }};

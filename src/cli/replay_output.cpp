@@ -13,7 +13,9 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 Json verdict_json(const replay::Verdict& verdict) {
-  Json json{{"identical", verdict.is_identical}, {"differences", Json::array()}};
+  Json json{{"identical", verdict.is_identical},
+            {"varies", verdict.varies},
+            {"differences", Json::array()}};
   for (const auto& [argument, differences] : verdict.differences)
     json["differences"].push_back(differences_json(argument, differences, true));
   if (const auto& ns = verdict.ns) {
@@ -33,6 +35,11 @@ void print_verdict(const Json& verdict, const std::string& subject, const Json& 
     fmt::print("{}\n", alarming(subject + " gives other outputs than were recorded:", stdout));
     for (const Json& differences : verdict["differences"])
       fmt::print("{}", differences_text(differences));
+    if (verdict["varies"]) {
+      fmt::print(
+          "  They also vary from run to run, as with atomics or a race. --rtol and --atol "
+          "allow for rounding.\n");
+    }
   } else {
     fmt::print("{} gives the recorded outputs{}.\n", subject,
                verdict["identical"] ? ", bit for bit" : ", within the tolerance");
@@ -70,6 +77,7 @@ Json result_json(const replay::Result& result) {
                        : differs            ? "differs"
                                             : "same"},
             {"device", result.device},
+            {"changed_nothing", result.changed_nothing},
             {"runs", result.runs}};
   if (result.has_expected || !result.edited) json["original"] = verdict_json(result.original);
   if (result.edited) json["edited"] = verdict_json(*result.edited);
@@ -78,7 +86,7 @@ Json result_json(const replay::Result& result) {
   return json;
 }
 
-void print_replay(const Json& outcome, const std::string& source) {
+void print_replay(const Json& outcome, const std::string& edit) {
   const std::string launch =
       fmt::format("Launch #{} of {}", outcome["launch"].dump(),
                   shortened(printable(outcome["kernel"].get<std::string>()), 100));
@@ -95,8 +103,15 @@ void print_replay(const Json& outcome, const std::string& source) {
                   stdout));
   if (outcome.contains("original"))
     print_verdict(outcome["original"], "The recorded kernel", outcome);
-  if (outcome.contains("edited")) print_verdict(outcome["edited"], printable(source), outcome);
-  if (outcome.contains("speedup")) print_speedup(outcome["speedup"]);
+  if (outcome.contains("edited")) print_verdict(outcome["edited"], printable(edit), outcome);
+  if (outcome.contains("edited") && outcome["changed_nothing"]) {
+    fmt::print(
+        "The launch changed no buffer, so an edit that skips work would pass too; try another "
+        "launch.\n");
+  }
+  const bool edit_is_wrong = outcome["result"] == "differs" && outcome.contains("original") &&
+                             outcome["original"]["differences"].empty();
+  if (outcome.contains("speedup") && !edit_is_wrong) print_speedup(outcome["speedup"]);
 }
 
 }  // namespace gputap::cli

@@ -11,6 +11,6 @@ namespace gputap::cli {
 nlohmann::ordered_json result_json(const replay::Result& result);
 
 // Takes that with "launch" and "kernel" added, or "crashed" or "refused" with a "reason".
-void print_replay(const nlohmann::ordered_json& outcome, const std::string& source);
+void print_replay(const nlohmann::ordered_json& outcome, const std::string& edit);
 
 }  // namespace gputap::cli

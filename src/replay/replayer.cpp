@@ -1,6 +1,10 @@
 #include "replay/replayer.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <chrono>
+#include <cstdio>
 
 #include "replay/staging.h"
 #include "support/error.h"
@@ -15,10 +19,74 @@ constexpr size_t fewest_runs = 6;
 constexpr size_t most_runs = 400;
 constexpr auto timing_budget = std::chrono::milliseconds(500);
 
-Verdict judge(Staging& staging, Program& program, const analysis::Tolerance& tolerance) {
+constexpr int tries_for_variation = 3;
+
+// The recorded kernel or the edited one, with the shape that it runs in.
+struct Variant {
+  std::unique_ptr<Program> program;
+  model::Launch launch;
+};
+
+// A kernel's printf has been seen by the time it is repeated.
+class Silence {
+ public:
+  Silence() {
+    std::fflush(stdout);
+    const int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    dup2(null, STDOUT_FILENO);
+    close(null);
+  }
+  Silence(const Silence&) = delete;
+  ~Silence() {
+    std::fflush(stdout);
+    dup2(saved_, STDOUT_FILENO);
+    close(saved_);
+  }
+
+ private:
+  int saved_ = dup(STDOUT_FILENO);
+};
+
+model::Launch reshaped(model::Launch launch, const Request& request) {
+  model::Shape& shape = launch.shape;
+  const auto padded = [&](const std::vector<uint64_t>& given) {
+    std::array<uint64_t, 3> sizes{1, 1, 1};
+    std::ranges::copy(given, sizes.begin());
+    for (size_t i = shape.dimensions; i < given.size(); ++i) {
+      shape.outer[i] = 1;
+      if (shape.inner) (*shape.inner)[i] = 1;
+    }
+    shape.dimensions = std::max<uint32_t>(shape.dimensions, given.size());
+    return sizes;
+  };
+  if (request.grid) shape.outer = padded(*request.grid);
+  if (request.block)
+    shape.inner = request.block->empty() ? std::nullopt : std::optional(padded(*request.block));
+  return launch;
+}
+
+// Whether more runs give other outputs than the last did.
+bool varies(Staging& staging, const Variant& variant) {
+  const auto digests = [&] {
+    std::vector<size_t> all;
+    staging.for_each_output(*variant.program, [&](const Staging::Output& output) {
+      all.push_back(std::hash<std::string>()(output.actual));
+    });
+    return all;
+  };
+  const Silence silence;
+  const std::vector<size_t> first = digests();
+  for (int i = 0; i < tries_for_variation; ++i) {
+    staging.run(*variant.program, variant.launch);
+    if (digests() != first) return true;
+  }
+  return false;
+}
+
+Verdict judge(Staging& staging, const Variant& variant, const analysis::Tolerance& tolerance) {
   Verdict verdict;
-  staging.run(program);
-  staging.for_each_output(program, [&](const Staging::Output& output) {
+  staging.run(*variant.program, variant.launch);
+  staging.for_each_output(*variant.program, [&](const Staging::Output& output) {
     if (output.actual == output.expected) return;
     verdict.is_identical = false;
     trace::Contents actual(output.actual);
@@ -34,19 +102,22 @@ Verdict judge(Staging& staging, Program& program, const analysis::Tolerance& tol
     if (differences.count != 0)
       verdict.differences.emplace_back(output.buffer.pointer->name, differences);
   });
+  verdict.varies = !verdict.differences.empty() && varies(staging, variant);
   return verdict;
 }
 
 // The two take turns, and turns at going first, so that drift in the machine falls on both alike.
-void time_runs(Staging& staging, Program& original, Program* edited, Result& result) {
+void time_runs(Staging& staging, const Variant& original, const Variant* edited, Result& result) {
+  const Silence silence;
   std::array<std::vector<double>, 2> times;
   std::vector<double> ratios;
   const Clock::time_point start = Clock::now();
   for (size_t& runs = result.runs;
        runs < fewest_runs || (runs < most_runs && Clock::now() - start < timing_budget); ++runs) {
     for (const size_t turn : {runs % 2, 1 - runs % 2}) {
-      Program* program = turn == 0 ? &original : edited;
-      if (program != nullptr) times[turn].push_back(std::max<int64_t>(staging.run(*program), 1));
+      if (const Variant* variant = turn == 0 ? &original : edited)
+        times[turn].push_back(
+            std::max<int64_t>(staging.run(*variant->program, variant->launch), 1));
     }
     if (edited != nullptr) ratios.push_back(times[0].back() / times[1].back());
   }
@@ -78,15 +149,19 @@ Result Replayer::replay(model::LaunchReader& reader, const model::Launch& launch
   if (backend == nullptr) backend = open_backend(launch.api->name, {request_.device, recorded});
 
   Staging staging(*backend, reader, launch);
-  const std::unique_ptr<Program> edited =
-      request_.source.empty() ? nullptr : backend->load(launch, request_.source);
-  const std::unique_ptr<Program> original = backend->load(launch, {});
-  Result result{backend->device_name(), launch.data.is_whole};
+  std::optional<Variant> edited;
+  if (request_.has_edit())
+    edited = {backend->load(launch, request_.source), reshaped(launch, request_)};
+  const Variant original{backend->load(launch, {}), launch};
+  Result result{
+      backend->device_name(), launch.data.is_whole,
+      launch.data.is_whole && std::ranges::none_of(launch.data.buffers, &model::Buffer::changed)};
   // A launch that never ended has probably crashed, and would again before its fix was tried.
-  const bool runs_original = result.has_expected || edited == nullptr;
-  if (runs_original) result.original = judge(staging, *original, request_.tolerance);
-  if (edited != nullptr) result.edited = judge(staging, *edited, request_.tolerance);
-  if (request_.times && runs_original) time_runs(staging, *original, edited.get(), result);
+  const bool runs_original = result.has_expected || !edited;
+  if (runs_original) result.original = judge(staging, original, request_.tolerance);
+  if (edited) result.edited = judge(staging, *edited, request_.tolerance);
+  if (request_.times && runs_original)
+    time_runs(staging, original, edited ? &*edited : nullptr, result);
   return result;
 }
 

@@ -10,6 +10,11 @@ struct Request {
   std::filesystem::path source;  // An edited kernel, or empty.
   analysis::Tolerance tolerance;
   bool times = true;
+  // Sizes in place of the recorded ones. An empty block leaves the choice to an OpenCL driver.
+  std::optional<std::vector<uint64_t>> grid{};
+  std::optional<std::vector<uint64_t>> block{};
+
+  bool has_edit() const { return !source.empty() || grid || block; }
 };
 
 // An estimate with its 95% confidence interval.
@@ -22,12 +27,14 @@ struct Interval {
 struct Verdict {
   std::vector<std::pair<std::string, analysis::Differences>> differences;  // By argument.
   bool is_identical = true;
+  bool varies = false;  // Looked for only where there are differences.
   std::optional<Interval> ns;
 };
 
 struct Result {
   std::string device;
   bool has_expected = false;  // False if the launch never ended when it was recorded.
+  bool changed_nothing = false;
   Verdict original;
   std::optional<Verdict> edited;
   std::optional<Interval> speedup;  // Of the edited kernel.

@@ -129,12 +129,12 @@ Word Staging::place_of(const Region& region, Program& program) const {
                                                    : region.place;
 }
 
-int64_t Staging::run(Program& program) {
+int64_t Staging::run(Program& program, const model::Launch& launch) {
   for (const Region& region : regions_) {
     const Word place = region.before.empty() ? 0 : place_of(region, program);
     if (place != 0) backend_.write(region.buffer, place, region.before);
   }
-  return program.run(launch_, arguments_);
+  return program.run(launch, arguments_);
 }
 
 void Staging::for_each_output(Program& program, const std::function<void(const Output&)>& visit) {

@@ -13,8 +13,9 @@ class Staging {
   Staging(const Staging&) = delete;
   ~Staging() { backend_.release_all(); }
 
-  // Puts all memory as it was before the launch, and runs the program once.
-  int64_t run(Program& program);
+  // Puts all memory as it was before the launch, and runs the program once. `launch` is the
+  // recorded one, or a copy of it with another shape.
+  int64_t run(Program& program, const model::Launch& launch);
 
   struct Output {
     const model::Buffer& buffer;

@@ -51,6 +51,7 @@ def test_a_wrong_edit(edit):
     options = edit(KERNEL.format(RIGHT + "if (get_global_id(0) == 9) data[9] += 0.5f;"))
     (wrong,) = answer("replay", *options, status=1)["edited"]["differences"]
     assert (wrong["arg"], wrong["index"], wrong["count"]) == ("data", 9, 1)
+    assert "as fast" not in gputap("replay", *options, status=1).stdout
     assert "2 of 2" in gputap("replay", options[0], "--all", *options[3:], "--atol", 1).stdout
 
 

@@ -78,9 +78,10 @@ class Function final : public Program {
     std::vector<const void*> pointers;
     pointers.reserve(arguments.size());
     for (const model::HeldArgument& argument : arguments) pointers.push_back(argument.bytes.data());
+    if (!launch.shape.inner) throw Error("only OpenCL can choose a block size by itself");
     LaunchConfig c{{}, {}, static_cast<unsigned>(launch.shape.shared_bytes)};
     std::ranges::copy(launch.shape.outer, c.grid.begin());
-    std::ranges::copy(launch.shape.inner.value(), c.block.begin());
+    std::ranges::copy(*launch.shape.inner, c.block.begin());
     for (const model::Buffer& buffer : launch.data.buffers) {
       if (buffer.view.kind != wire::View::Kind::attributes) continue;
       c.attributes = buffer.detail.data();

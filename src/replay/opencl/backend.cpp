@@ -30,10 +30,15 @@ class Kernel final : public Program {
     }
     const model::Shape& shape = launch.shape;
     cl_event event = nullptr;
-    check(CL(clEnqueueNDRangeKernel)(
-              device_.queue, kernel_, shape.dimensions, shape.offset.data(), shape.outer.data(),
-              shape.inner ? shape.inner->data() : nullptr, 0, nullptr, &event),
-          "launch the kernel");
+    const cl_int status = CL(clEnqueueNDRangeKernel)(
+        device_.queue, kernel_, shape.dimensions, shape.offset.data(), shape.outer.data(),
+        shape.inner ? shape.inner->data() : nullptr, 0, nullptr, &event);
+    if (status == CL_INVALID_WORK_GROUP_SIZE || status == CL_INVALID_WORK_ITEM_SIZE) {
+      throw Error(
+          "the device refuses its local size, which must divide the global size and suit the "
+          "kernel; give another with --block");
+    }
+    check(status, "launch the kernel");
     check(CL(clWaitForEvents)(1, &event), "finish the kernel");
     std::array<cl_ulong, 2> times{};
     CL(clGetEventProfilingInfo)(event, CL_PROFILING_COMMAND_START, sizeof times[0], &times[0],
@@ -95,8 +100,11 @@ class OpenCl final : public Backend {
     const model::KernelCode code = launch.kernel->code();
     std::string key = fmt::format("{} {} {}", source.string(), code.options,
                                   std::hash<std::string_view>()(code.binary));
-    for (const auto& each : code.sources)
+    for (const auto& each : code.sources) {
       key += fmt::format(" {} {}", each.options, std::hash<std::string_view>()(each.text));
+      for (const auto& [name, text] : each.includes)
+        key += fmt::format(" {}", std::hash<std::string>()(text));
+    }
     cl_program& program = programs_[key];
     if (program == nullptr) program = build(device_, code, source);
     const std::string& name = launch.kernel->name();

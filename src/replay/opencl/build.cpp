@@ -1,5 +1,6 @@
 #include "binary/opencl/source.h"
 #include "replay/opencl/api.h"
+#include "replay/opencl/headers.h"
 
 namespace gputap::replay::opencl {
 namespace {
@@ -16,26 +17,12 @@ void check_build(const Device& device, cl_program program, cl_int status, std::s
   throw Error("{} does not build for this device (OpenCL error {})", what, status);
 }
 
-// The recorded headers go first. Their names come from the trace, so none may lead out of `folder`.
-std::string options_with_headers(const Source& source, const fs::path& folder) {
-  constexpr std::string_view depth = "a/a/a/a";  // Room for names that start with "../".
-  if (source.includes.empty()) return source.options;
-  fs::create_directories(folder / depth);
-  for (const auto& [name, text] : source.includes) {
-    const fs::path inside = (fs::path(depth) / name).lexically_normal();
-    if (inside.is_absolute() || *inside.begin() == ".." || !inside.has_filename()) continue;
-    fs::create_directories((folder / inside).parent_path());
-    write_file(folder / inside, text);
-  }
-  return fmt::format("-I {} {}", (folder / depth).string(), source.options);
-}
-
 cl_program from_source(const Device& device, const Source& source, bool links_later,
                        std::string_view what) {
-  const TemporaryDirectory headers;
-  const std::string options = options_with_headers(source, headers.path());
-  const char* text = source.text.data();
-  const size_t size = source.text.size();
+  const RestoredHeaders restored(source);
+  const std::string& options = restored.options();
+  const char* text = restored.text().data();
+  const size_t size = restored.text().size();
   if (size == 0) throw Error("{} is empty", what);
   cl_int status = CL_SUCCESS;
   cl_program program = CL(clCreateProgramWithSource)(device.context, 1, &text, &size, &status);
@@ -46,6 +33,25 @@ cl_program from_source(const Device& device, const Source& source, bool links_la
                : CL(clBuildProgram)(program, 1, &device.id, options.c_str(), nullptr, nullptr);
   check_build(device, program, status, what);
   return program;
+}
+
+cl_program from_sources(const Device& device, const std::vector<Source>& sources,
+                        const std::string& link_options, std::string_view what) {
+  if (sources.size() == 1 && link_options.empty())
+    return from_source(device, sources[0], false, what);
+  std::vector<cl_program> parts;
+  parts.reserve(sources.size());
+  for (const Source& source : sources) parts.push_back(from_source(device, source, true, what));
+  cl_int status = CL_SUCCESS;
+  const auto link = [&](const char* options) {
+    return CL(clLinkProgram)(device.context, 1, &device.id, options, parts.size(), parts.data(),
+                             nullptr, nullptr, &status);
+  };
+  cl_program linked = link(link_options.c_str());
+  // PoCL takes none. If they matter, the outputs will tell.
+  if (status == CL_INVALID_LINKER_OPTIONS) linked = link("");
+  check_build(device, linked, status, what);
+  return linked;
 }
 
 cl_program from_binary(const Device& device, const model::KernelCode& code) {
@@ -71,28 +77,23 @@ cl_program from_binary(const Device& device, const model::KernelCode& code) {
 }  // namespace
 
 cl_program build(const Device& device, const model::KernelCode& code, const fs::path& edited) {
-  if (!edited.empty()) {
-    const std::string text = read_file(edited);
-    Source source{text, code.sources.empty() ? code.options : code.sources[0].options};
-    if (text.starts_with("\xef\xbb\xbf")) source.text.remove_prefix(3);
-    source.includes =
-        binary::collect_includes(source.text, source.options, fs::absolute(edited).parent_path());
-    for (const Source& recorded : code.sources)
-      source.includes.insert(recorded.includes.begin(), recorded.includes.end());
-    return from_source(device, source, false, edited.native());
+  if (edited.empty()) {
+    return code.sources.empty()
+               ? from_binary(device, code)
+               : from_sources(device, code.sources, code.options, "the recorded source");
   }
-  if (code.sources.empty()) return from_binary(device, code);
-  if (code.sources.size() == 1)
-    return from_source(device, code.sources[0], false, "the recorded source");
-  std::vector<cl_program> parts;
-  parts.reserve(code.sources.size());
-  for (const Source& source : code.sources)
-    parts.push_back(from_source(device, source, true, "the recorded source"));
-  cl_int status = CL_SUCCESS;
-  cl_program linked = CL(clLinkProgram)(device.context, 1, &device.id, "", parts.size(),
-                                        parts.data(), nullptr, nullptr, &status);
-  check_build(device, linked, status, "the recorded source");
-  return linked;
+  const std::string text = read_file(edited);
+  Source source{text, code.sources.empty() ? code.options : code.sources[0].options};
+  if (text.starts_with("\xef\xbb\xbf")) source.text.remove_prefix(3);
+  // An export holds all the parts of a linked program, so it needs the options of each.
+  for (const Source& part : code.sources) {
+    if (part.options != code.sources[0].options) source.options += ' ' + part.options;
+  }
+  source.includes =
+      binary::collect_includes(source.text, source.options, fs::absolute(edited).parent_path());
+  for (const Source& part : code.sources)
+    source.includes.insert(part.includes.begin(), part.includes.end());
+  return from_sources(device, {source}, code.sources.empty() ? "" : code.options, edited.native());
 }
 
 }  // namespace gputap::replay::opencl
