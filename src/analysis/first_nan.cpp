@@ -36,8 +36,13 @@ class ProcessSearch {
     reader_.wants = [this](const model::Call& call, const model::DeviceWork& work) {
       if (model::has_data(call)) return true;
       // `check` records nothing of a launch that it found clean.
-      if (request_.mode == wire::Inspection::check && selection_.wants(call, work) && !call.failed)
+      if (request_.mode != wire::Inspection::check || !selection_.wants(call, work) || call.failed)
+        return false;
+      if (call.returned && work.ended) {
         count_clean(*work.kernel);
+      } else {
+        ++search_.unfinished;
+      }
       return false;
     };
   }
@@ -53,8 +58,13 @@ class ProcessSearch {
     while (!finding) {
       const std::optional<model::Launch> launch = reader_.next();
       if (!launch) break;
-      if (launch->data.skipped) ++search_.skipped[*launch->data.skipped];
-      if (launch->data.is_whole) finding = examine(*launch);
+      if (launch->data.is_whole) {
+        finding = examine(*launch);
+      } else if (launch->data.skipped) {
+        ++search_.skipped[*launch->data.skipped];
+      } else if (!launch->failed) {
+        ++search_.unfinished;
+      }
     }
     search_.processes.emplace_back(reader_.playback().info(), reader_.playback().integrity());
     return finding;
@@ -68,7 +78,7 @@ class ProcessSearch {
     for (const auto& pointer : pointers_.pointers(kernel)) {
       if (pointer->type_name.starts_with("__local")) continue;
       has_typed = true;
-      if (!pointer->element.is_known())
+      if (!pointer->element.is_known() && !pointer->is_const)
         search_.untyped.insert(model::short_name(kernel.name()) + ':' + pointer->name);
     }
     const auto is_opaque = [](const binary::Parameter& parameter) {

@@ -34,6 +34,7 @@ struct NanSearch {
   std::optional<NanFinding> first;
   uint64_t launches = 0;  // Those that were looked at, up to each process's first finding.
   std::map<wire::Skip, uint64_t> skipped;
+  uint64_t unfinished = 0;
   std::set<std::string> untyped;  // "kernel:argument", for buffers that could not be checked.
   std::vector<std::pair<trace::ProcessInfo, trace::Integrity>> processes;
 };

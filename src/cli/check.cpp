@@ -95,11 +95,14 @@ Json search_json(const NanSearch& search) {
 void say_what_was_missed(const NanSearch& search) {
   for (const auto& [info, integrity] : search.processes)
     std::ranges::for_each(problems(info, integrity), notify);
-  for (const auto& [reason, count] : search.skipped) {
+  const auto say_unchecked = [](uint64_t count, std::string_view reason) {
     notify(fmt::format("{} not checked: {}",
                        count == 1 ? "1 launch was" : count_text(count) + " launches were each",
-                       model::skip_reason(reason)));
-  }
+                       reason));
+  };
+  for (const auto& [reason, count] : search.skipped)
+    say_unchecked(count, model::skip_reason(reason));
+  if (search.unfinished != 0) say_unchecked(search.unfinished, "it was not seen to finish");
   if (search.untyped.empty()) return;
   std::vector<std::string> names(search.untyped.begin(), search.untyped.end());
   if (names.size() > 4) names[3] = fmt::format("and {} more", names.size() - 3);
@@ -135,8 +138,13 @@ int answer(const Settings& settings, const std::string& path) {
     fmt::print("{}\n", to_text(search_json(search), 2));
   } else if (search.first) {
     print_finding(*search.first, path, search.processes.size() > 1);
+    std::fflush(stdout);
+    if (search.first->output.nans == 0)
+      notify("if infinities are intended, look for NaNs only with --allow-inf");
   } else {
-    fmt::print("None of {} wrote a NaN{}{}.\n", count_text(search.launches, "launch", "launches"),
+    fmt::print("{} a NaN{}{}.\n",
+               search.launches == 1 ? "The one launch did not write"
+                                    : "None of " + count_text(search.launches) + " launches wrote",
                allows_infinity ? "" : " or an infinity",
                search.untyped.empty() ? "" : " to a buffer of known type");
   }

@@ -83,6 +83,8 @@ def test_infinities_can_be_allowed(trace, tmp_path):
 def test_a_command_that_fails_is_not_called_clean(trace):
     done = gputap("check", "-o", trace, "--", *scenes("crash"), status=2)
     assert "the command failed" in done.stderr
+    assert "1 launch was not checked: it was not seen to finish" in done.stderr
+    assert "The one launch did not write a NaN" in done.stdout
 
 
 def test_a_long_run_stays_small_and_keeps_what_explains_its_finding(trace):
