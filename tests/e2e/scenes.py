@@ -33,8 +33,8 @@ def exported(trace, launch, folder, *options):
     return {file.stem: np.load(file) for file in folder.iterdir()}
 
 
-def replay_results(trace, *options, status=0):
+def replay_results(trace, *options, status=0, **more):
     """What became of each launch; "same" stands only for the same bits."""
-    outcomes = answer("replay", trace, "--all", *options, status=status)["launches"]
+    outcomes = answer("replay", trace, "--all", *options, status=status, **more)["launches"]
     assert all(each["original"]["identical"] for each in outcomes if each["result"] == "same")
     return [each["result"] for each in outcomes]

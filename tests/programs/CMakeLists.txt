@@ -6,8 +6,9 @@ foreach(name IN ITEMS abandoned_work build_options callbacks children dying exte
   gputap_opencl_program(${name} ${name}.c)
 endforeach()
 
-foreach(name IN ITEMS calls_in_signal_handler closed_descriptors counted_calls no_free_descriptor
-                      oversized_argument skipped_epilogue steps unmapped_argument)
+foreach(name IN ITEMS calls_in_signal_handler closed_descriptors counted_calls deep_headers
+                      given_kernel no_free_descriptor oversized_argument skipped_epilogue steps
+                      unmapped_argument)
   gputap_opencl_program(${name} ${name}.c)
 endforeach()
 target_compile_options(oversized_argument PRIVATE -fsanitize=address)
