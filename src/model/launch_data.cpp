@@ -77,6 +77,7 @@ LaunchData LaunchDataReader::read(const Call& call, const DeviceWork& launch) {
       BufferState state{snapshot, std::string(blobs.next().bytes)};
       const std::string detail(blobs.next().bytes);
       if (snapshot.is_after == 0) {
+        data.is_whole = false;
         data.buffers.push_back({snapshot.view, detail,
                                 pointer_for(*launch.kernel, snapshot.view, detail),
                                 argument_for(launch, snapshot.view), std::move(state)});

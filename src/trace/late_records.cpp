@@ -1,6 +1,32 @@
 #include "trace/late_records.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace gputap::trace {
+namespace {
+
+void append(std::vector<Word>& words, const Record& record) {
+  const Word* start = record.words.data() - wire::header_words;
+  words.insert(words.end(), start, start + record.size());
+}
+
+// A later run is opened first if it completes an earlier command.
+void put_in_order(std::vector<Word>& words) {
+  uint64_t last = 0;
+  bool is_in_order = true;
+  for_each_record(words, [&](const Record& record) {
+    is_in_order = std::exchange(last, record.ticks) <= record.ticks && is_in_order;
+  });
+  if (is_in_order) return;
+  const std::vector<Word> unordered = std::exchange(words, {});
+  std::vector<Record> records;
+  for_each_record(unordered, [&](const Record& record) { records.push_back(record); });
+  std::ranges::stable_sort(records, {}, &Record::ticks);
+  for (const Record& record : records) append(words, record);
+}
+
+}  // namespace
 
 void LateRecords::load_runs_for(Word command) {
   for (; runs_seen_ < reader_.runs().size(); ++runs_seen_) {
@@ -17,8 +43,7 @@ void LateRecords::load_runs_for(Word command) {
       }
       const auto [slot, added] = slots_.try_emplace(record.word(0), free_slots_.back());
       if (added) free_slots_.pop_back();
-      const Word* start = record.words.data() - wire::header_words;
-      storage_[slot->second].insert(storage_[slot->second].end(), start, start + record.size());
+      append(storage_[slot->second], record);
     });
   }
 }
@@ -41,6 +66,7 @@ void LateRecords::take(Word command, std::vector<Word>& records) {
   records.swap(storage_[slot->second]);
   free_slots_.push_back(slot->second);
   slots_.erase(slot);
+  put_in_order(records);
 }
 
 }  // namespace gputap::trace

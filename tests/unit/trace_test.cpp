@@ -230,6 +230,23 @@ TEST(LateRecords, AreFoundInWhateverOrderTheyCame) {
   }
 }
 
+TEST(LateRecords, OfOneCommandKeepTheirOrderAcrossRuns) {
+  Recorded recorded;
+  std::vector<Word> before, after, taken;
+  append_record(before, wire::snapshot, 10, std::array<Word, 1>{2});
+  append_record(after, wire::inspected, 20, std::array<Word, 1>{2});
+  std::vector<Word> expected = before;
+  expected.insert(expected.end(), after.begin(), after.end());
+  append_record(after, wire::device_span, 30, std::array<Word, 1>{1});
+  recorded.add_run(1, before);
+  recorded.add_run(1, after);
+  ProcessReader reader = recorded.reader();
+  LateRecords late(reader);
+  late.take(1, taken);
+  late.take(2, taken);
+  EXPECT_EQ(taken, expected);
+}
+
 TEST(Clock, MeetsEachReadingAndNeverRunsBackwards) {
   std::mt19937_64 random(7);
   Clock clock;
