@@ -1,60 +1,80 @@
 #include "inject/values/allocations.h"
 
+#include <search.h>
+
 #include "inject/core/containers.h"
 
 namespace gputap::inject {
 namespace {
 
 constinit pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-constinit Array<Allocation> allocations;  // By address.
+constinit void* tree = nullptr;  // Of allocations, no two of which overlap.
+constinit Word lowest = UINT64_MAX;
+constinit Word highest = 0;
 
-Allocation* first_from(Word start) {
-  return std::partition_point(allocations.begin(), allocations.end(),
-                              [start](const Allocation& each) { return each.start < start; });
+Word end_of(const Allocation& allocation) { return allocation.start + allocation.size; }
+
+// Those that overlap count as equal.
+int compare(const void* first, const void* second) {
+  const auto& a = *static_cast<const Allocation*>(first);
+  const auto& b = *static_cast<const Allocation*>(second);
+  return static_cast<int>(a.start >= end_of(b)) - static_cast<int>(b.start >= end_of(a));
 }
 
-void erase(Word start, Word size) {
-  Allocation* end = std::copy(first_from(start + size), allocations.end(), first_from(start));
-  allocations.resize(end - allocations.begin());
+Allocation* any_within(const Allocation& range) {
+  void* node = tfind(&range, &tree, compare);
+  return node != nullptr ? *static_cast<Allocation**>(node) : nullptr;
 }
 
-bool joined(const Allocation& low, const Allocation& high) {
-  return low.joins_neighbours && high.joins_neighbours && low.start + low.size == high.start;
+void erase(const Allocation& range) {
+  while (Allocation* found = any_within(range)) {
+    tdelete(found, &tree, compare);
+    std::free(found);
+  }
+}
+
+const Allocation* joined_at(const Allocation& piece, Word address) {
+  const Allocation* neighbour = piece.joins_neighbours ? any_within({address, 1}) : nullptr;
+  return neighbour != nullptr && neighbour->joins_neighbours ? neighbour : nullptr;
 }
 
 }  // namespace
 
 void memory_allocated(const Allocation& allocation) {
-  if (!inspecting() || allocation.start == 0) return;
+  if (!inspecting() || allocation.start == 0 || end_of(allocation) <= allocation.start) return;
+  const KeepErrno keep_errno;
   const Lock lock(mutex);
-  erase(allocation.start, allocation.size);
-  const size_t index = first_from(allocation.start) - allocations.begin();
-  if (!allocations.append(allocation)) return;
-  std::rotate(allocations.begin() + index, allocations.end() - 1, allocations.end());
+  erase(allocation);
+  auto* copy = make<Allocation>(allocation);
+  if (copy == nullptr || tsearch(copy, &tree, compare) == nullptr) return std::free(copy);
+  lowest = std::min(lowest, allocation.start);
+  highest = std::max(highest, end_of(allocation));
 }
 
 void memory_freed(Word start, Word size) {
   if (!inspecting()) return;
   const Lock lock(mutex);
-  erase(start, size);
+  const Word end = start + size;
+  if (const Allocation* around = any_within({start, 1}); around != nullptr && around->start < start)
+    start = end_of(*around);
+  if (start < end) erase({start, end - start});
 }
 
 Allocation allocation_at(Word address) {
   const Lock lock(mutex);
-  const Allocation* after = first_from(address + 1);
-  if (after == allocations.begin() || address - after[-1].start >= after[-1].size) return {};
-  const Allocation* first = after - 1;
+  // Arguments of every type are tried, and most are no addresses.
+  const Allocation* first =
+      address >= lowest && address < highest ? any_within({address, 1}) : nullptr;
+  if (first == nullptr) return {};
   const Allocation* last = first;
-  while (first != allocations.begin() && joined(first[-1], *first)) --first;
-  while (last + 1 != allocations.end() && joined(*last, last[1])) ++last;
-  return {first->start, last->start + last->size - first->start, false, first->is_unified};
+  while (const Allocation* below = joined_at(*first, first->start - 1)) first = below;
+  while (const Allocation* above = joined_at(*last, end_of(*last))) last = above;
+  return {first->start, end_of(*last) - first->start, false, first->is_unified};
 }
 
 Allocation allocated_span() {
   const Lock lock(mutex);
-  if (allocations.size() == 0) return {};
-  const Allocation& last = allocations.end()[-1];
-  return {allocations[0].start, last.start + last.size - allocations[0].start};
+  return tree != nullptr ? Allocation{lowest, highest - lowest} : Allocation{};
 }
 
 }  // namespace gputap::inject
