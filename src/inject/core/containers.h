@@ -21,14 +21,13 @@ Value* make(Arguments... arguments) {
 
 // State by handle. Look-ups take no lock, so entries are never removed: when a driver reuses a
 // handle, the owner resets its entry.
-template <typename Value, size_t buckets = 1024>
+template <typename Value>
 class HandleMap {
  public:
   Value* find(const void* handle) const {
-    for (Node* node = bucket(handle).load(); node != nullptr; node = node->next_in_bucket) {
-      if (node->handle == handle) return &node->value;
-    }
-    return nullptr;
+    const Table* table = table_.load();
+    Node* node = table != nullptr ? table->search(handle).node : nullptr;
+    return node != nullptr ? &node->value : nullptr;
   }
 
   // Null only if memory has run out.
@@ -36,10 +35,11 @@ class HandleMap {
     if (Value* value = find(handle)) return value;
     const Lock lock(mutex_);
     if (Value* value = find(handle)) return value;
-    Node* node = make<Node>(handle, bucket(handle).load(), newest_.load());
+    Node* node = make_room() ? make<Node>(handle, newest_.load()) : nullptr;
     if (node == nullptr) return nullptr;
-    bucket(handle).store(node);
+    table_.load()->add(node);
     newest_.store(node);
+    ++count_;
     return &node->value;
   }
 
@@ -51,17 +51,49 @@ class HandleMap {
  private:
   struct Node {
     const void* handle;
-    Node* next_in_bucket;
     Node* older;
     Value value;
   };
 
-  std::atomic<Node*>& bucket(const void* handle) const {
-    return buckets_[(word(handle) * 0x9e3779b97f4a7c15 >> 40) % buckets];
+  struct Table {
+    struct Found {
+      size_t slot;
+      Node* node;
+    };
+    // Ends at the handle's node, or at an empty slot.
+    Found search(const void* handle) const {
+      for (size_t slot = word(handle) * 0x9e3779b97f4a7c15 >> 32;; ++slot) {
+        Node* node = slots[slot &= size - 1].load();
+        if (node == nullptr || node->handle == handle) return {slot, node};
+      }
+    }
+    void add(Node* node) {
+      slots[search(node->handle).slot].store(node, std::memory_order_release);
+    }
+
+    size_t size;
+    std::atomic<Node*>* slots;
+    Table* outgrown;  // Never freed, as a look-up may still be in it.
+  };
+
+  bool make_room() {
+    Table* old = table_.load();
+    if (old != nullptr && 2 * count_ < old->size) return true;
+    const size_t size = old != nullptr ? 4 * old->size : 64;
+    auto* slots = static_cast<std::atomic<Node*>*>(std::calloc(size, sizeof *old->slots));
+    Table* table = slots != nullptr ? make<Table>(size, slots, old) : nullptr;
+    if (table == nullptr) {
+      std::free(slots);
+      return false;
+    }
+    for (Node* node = newest_.load(); node != nullptr; node = node->older) table->add(node);
+    table_.store(table);
+    return true;
   }
 
-  mutable std::array<std::atomic<Node*>, buckets> buckets_{};
+  std::atomic<Table*> table_{nullptr};
   std::atomic<Node*> newest_{nullptr};
+  size_t count_ = 0;
   pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
 };
 

@@ -32,8 +32,8 @@ constinit pthread_mutex_t cubins_lock = PTHREAD_MUTEX_INITIALIZER;
 constinit Array<Cubin> cubins;
 constinit size_t waiting_bytes = 0;
 constinit HandleMap<const void*> images;  // By module or library.
-constinit HandleMap<Known, 4096> functions;
-constinit HandleMap<std::atomic<const Kernel*>, 4096> kernels;  // By id.
+constinit HandleMap<Known> functions;
+constinit HandleMap<std::atomic<const Kernel*>> kernels;  // By id.
 // Handles are reused after an unload, so each is then looked at afresh.
 constinit std::atomic<uint32_t> generation{1};
 // The cubin that this thread's present call has loaded, if any.

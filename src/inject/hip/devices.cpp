@@ -15,7 +15,7 @@ namespace {
 // HIP answers in a float, which is good to 8 ns at this distance.
 constexpr int64_t anchor_life_ns = 100'000'000;
 
-constinit HandleMap<Device, 64> devices;
+constinit HandleMap<Device> devices;
 
 std::optional<int64_t> elapsed_ns(hipEvent_t from, hipEvent_t to) {
   float milliseconds = 0;

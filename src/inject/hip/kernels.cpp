@@ -19,8 +19,8 @@ struct Kernel {
   std::atomic<const KernelPlan*> plan{nullptr};
 };
 
-constinit HandleMap<Code, 4096> codes;
-constinit HandleMap<Kernel, 32768> kernels;
+constinit HandleMap<Code> codes;
+constinit HandleMap<Kernel> kernels;
 constinit pthread_mutex_t describing = PTHREAD_MUTEX_INITIALIZER;
 
 void define(const void* handle, Code* code, const void* host_function, const char* symbol) {

@@ -13,8 +13,8 @@ struct KernelState {
   Array<Array<char>> arguments;
 };
 
-constinit HandleMap<KernelState, 4096> kernels;
-constinit HandleMap<std::atomic<ObjectKind>, 4096> objects;
+constinit HandleMap<KernelState> kernels;
+constinit HandleMap<std::atomic<ObjectKind>> objects;
 
 // Packed formats count as plain unsigned integers.
 Scalar channel_scalar(cl_channel_type type) {

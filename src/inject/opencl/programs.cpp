@@ -54,7 +54,7 @@ cl_int build_with_argument_names(cl_program program, const char* options, Build 
 // Whether this driver names parameters without being asked to, found by building a tiny kernel.
 bool names_unasked(cl_program program, Options options) {
   enum Answer { unknown, no, yes };
-  static constinit HandleMap<std::array<std::atomic<Answer>, 2>, 16> devices;
+  static constinit HandleMap<std::array<std::atomic<Answer>, 2>> devices;
   std::array<cl_device_id, 64> list{};
   real::clGetProgramInfo()(program, CL_PROGRAM_DEVICES, sizeof list, list.data(), nullptr);
   auto* answers = devices.find_or_add(list[0]);

@@ -17,7 +17,7 @@ cl_command_queue queue_of(cl_event event) {
 // Some drivers give times whether or not a queue asks for them, and programs come to rely on it.
 bool profiles_unasked(cl_command_queue queue) {
   enum Answer { unknown, no, yes };
-  static constinit HandleMap<std::atomic<Answer>, 16> devices;
+  static constinit HandleMap<std::atomic<Answer>> devices;
   auto* const device = info<cl_device_id>(real::clGetCommandQueueInfo(), queue, CL_QUEUE_DEVICE);
   std::atomic<Answer>* known = devices.find_or_add(device);
   if (known == nullptr) return false;

@@ -7,7 +7,7 @@ constexpr Word patience_seconds = 10;
 constexpr size_t window_bytes = 32 * wire::piece_bytes;
 
 // Waiting again for a stream that has not moved since would slow every launch by the full patience.
-constinit HandleMap<std::atomic<bool>, 64> stuck_streams;
+constinit HandleMap<std::atomic<bool>> stuck_streams;
 
 }  // namespace
 

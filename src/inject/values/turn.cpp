@@ -14,7 +14,7 @@ struct Queue {
   pthread_mutex_t mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 };
 
-constinit HandleMap<Queue, 64> queues;
+constinit HandleMap<Queue> queues;
 
 }  // namespace
 
