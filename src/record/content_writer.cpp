@@ -15,6 +15,14 @@ namespace {
 constexpr unsigned most_threads = 4;
 constexpr uint32_t most_slots_claimed = 4;
 
+// Otherwise touching a page of memory cannot raise SIGBUS, and it need not be reserved beforehand.
+bool memory_can_be_refused() try {
+  static const bool is_strict = read_file("/proc/sys/vm/overcommit_memory") == "2\n";
+  return is_strict;
+} catch (const SystemError&) {
+  return true;
+}
+
 }  // namespace
 
 ContentWriter::ContentWriter(const trace::ProcessFiles& files, wire::InspectionSettings& settings,
@@ -23,10 +31,12 @@ ContentWriter::ContentWriter(const trace::ProcessFiles& files, wire::InspectionS
       settings_(settings),
       room_(room),
       ring_file_(memfd_create("gputap-contents", MFD_CLOEXEC), "memory for captured contents") {
-  errno = posix_fallocate(ring_file_.descriptor(), 0, sizeof *ring_);
-  void* memory = errno != 0 ? MAP_FAILED
-                            : mmap(nullptr, sizeof *ring_, PROT_READ | PROT_WRITE, MAP_SHARED,
-                                   ring_file_.descriptor(), 0);
+  const bool has_room =
+      ftruncate(ring_file_.descriptor(), sizeof *ring_) == 0 &&
+      (!memory_can_be_refused() || fallocate(ring_file_.descriptor(), 0, 0, sizeof *ring_) == 0);
+  void* memory = has_room ? mmap(nullptr, sizeof *ring_, PROT_READ | PROT_WRITE, MAP_SHARED,
+                                 ring_file_.descriptor(), 0)
+                          : MAP_FAILED;
   if (memory == MAP_FAILED) throw SystemError("allocate", ring_file_.path());
   ring_ = static_cast<wire::ContentRing*>(memory);
   threads_.resize(std::clamp(std::thread::hardware_concurrency(), 1U, most_threads));
@@ -40,7 +50,9 @@ ContentWriter::~ContentWriter() {
 
 std::string ContentWriter::finish() {
   closing_.store(true);
-  wire::wake(ring_->written);
+  // The thread that holds this may be just about to sleep, and so miss one wake.
+  for (std::unique_lock lock(claim_mutex_, std::defer_lock); !lock.try_lock(); usleep(50))
+    wire::wake(ring_->written);
   for (std::thread& thread : std::exchange(threads_, {})) thread.join();
   return failure_;
 }
@@ -49,7 +61,7 @@ std::pair<uint32_t, uint32_t> ContentWriter::claim() {
   const std::scoped_lock lock(claim_mutex_);
   while (!closing_.load() && ring_->written.load() == claimed_) {
     // The process wakes us only when all has been stored.
-    wire::sleep_while(ring_->written, claimed_, ring_->stored.load() == claimed_ ? 5 : 1);
+    wire::sleep_while(ring_->written, claimed_, ring_->stored.load() == claimed_ ? 1000 : 1);
   }
   const uint32_t count = std::min(ring_->written.load() - claimed_, most_slots_claimed);
   return {std::exchange(claimed_, claimed_ + count), count};

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/borrowed.h"
+
 namespace gputap::record {
 namespace {
 
@@ -31,21 +33,23 @@ bool Drainer::drain_stream(std::span<const BlockState> blocks, bool all) {
   Stream& stream = streams_[blocks[0].stream];
   const uint64_t start = stream.position;
   size_t freed = 0;
+  const Borrowed<Buffers> buffers;
+  std::vector<wire::Word>& batch = buffers->batch;
   const auto write_and_free = [&] {
-    if (!batch_.empty()) write_batch(blocks[0], stream);
+    if (!batch.empty()) write_batch(blocks[0], stream, *buffers);
     for (; freed < blocks.size() && blocks[freed].sealed && blocks[freed].end() <= stream.position;
          ++freed) {
       pool_.free_block(blocks[freed].index);
     }
   };
-  batch_.clear();
+  batch.clear();
   for (const BlockState& block : blocks) {
     if (!all && !block.sealed) break;
     // A private copy, since a wild write by the program must not derail the packer.
     const trace::Words words =
-        trace::words_from(pool_.pool(), block, stream.position + batch_.size());
-    batch_.insert(batch_.end(), words.begin(), words.end());
-    if (batch_.size() >= batch_words) write_and_free();
+        trace::words_from(pool_.pool(), block, stream.position + batch.size());
+    batch.insert(batch.end(), words.begin(), words.end());
+    if (batch.size() >= batch_words) write_and_free();
   }
   write_and_free();
   const bool drained = stream.position != start;
@@ -53,29 +57,31 @@ bool Drainer::drain_stream(std::span<const BlockState> blocks, bool all) {
   return drained;
 }
 
-void Drainer::write_batch(const BlockState& block, Stream& stream) {
-  payload_.clear();
-  chunk_.clear();
-  const trace::RunSummary run = packer_.pack(batch_, payload_);
+void Drainer::write_batch(const BlockState& block, Stream& stream, Buffers& buffers) {
+  auto& [packer, batch, payload, chunk] = buffers;
+  payload.clear();
+  chunk.clear();
+  const trace::RunSummary run = packer.pack(batch, payload);
   trace::frame_chunk({.kind = trace::ChunkKind::records,
                       .stream = block.stream,
                       .thread = block.thread,
                       .position = stream.position,
                       .run = run},
-                     payload_, chunk_);
-  writer_.append(chunk_);
+                     payload, chunk);
+  writer_.append(chunk);
   drained_calls_ += run.calls;
-  stream.position += batch_.size();
-  if (packer_.saw_facts()) {
-    trace::for_each_record(trace::Words(batch_).first(run.words), [&](const Record& record) {
+  stream.position += batch.size();
+  if (packer.saw_facts()) {
+    trace::for_each_record(trace::Words(batch).first(run.words), [&](const Record& record) {
       const std::optional<Record> whole =
           record.type == wire::fragment ? stream.reassembler.add(record) : record;
       if (!whole || !wire::describes_code(whole->type)) return;
       facts_.emplace_back(whole->words.data() - wire::header_words,
                           whole->words.data() + whole->words.size());
+      if (record.type == wire::fragment) stream.reassembler = {};  // Code can be large.
     });
   }
-  batch_.clear();
+  batch.clear();
 }
 
 std::vector<OwnedRecord> Drainer::take_facts() {

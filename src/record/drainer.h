@@ -31,16 +31,19 @@ class Drainer {
     trace::Reassembler reassembler;
   };
 
+  struct Buffers {
+    trace::Packer packer;
+    std::vector<wire::Word> batch;
+    std::string payload;
+    std::string chunk;
+  };
+
   bool drain_stream(std::span<const trace::BlockState> blocks, bool all);
-  void write_batch(const trace::BlockState& block, Stream& stream);
+  void write_batch(const trace::BlockState& block, Stream& stream, Buffers& buffers);
 
   PoolFile& pool_;
   trace::ProcessWriter& writer_;
   std::unordered_map<uint32_t, Stream> streams_;
-  trace::Packer packer_;
-  std::vector<wire::Word> batch_;
-  std::string payload_;
-  std::string chunk_;
   std::vector<OwnedRecord> facts_;
   uint64_t drained_calls_ = 0;
 };

@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include "support/borrowed.h"
 #include "support/error.h"
 
 namespace gputap {
@@ -15,9 +16,13 @@ size_t checked(size_t result) {
   return result;
 }
 
+struct Compressor {
+  std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context{ZSTD_createCCtx(), ZSTD_freeCCtx};
+};
+
 void append_frame(std::string& out, std::string_view bytes, int level, ZSTD_paramSwitch_e huffman) {
-  thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
-                                                                                  ZSTD_freeCCtx);
+  const Borrowed<Compressor> compressor;
+  const auto& context = compressor->context;
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, level);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_literalCompressionMode, huffman);
   const size_t start = out.size();
