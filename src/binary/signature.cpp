@@ -55,10 +55,11 @@ struct SignatureFinder::Cache {
     return entry->second.get();
   }
 
-  const DeviceKernel* device_kernel(std::string_view code, const LaunchedKernel& launched) {
+  const DeviceKernel* device_kernel(std::string_view code, uint64_t digest,
+                                    const LaunchedKernel& launched) {
     if (code.empty()) return nullptr;
-    const auto index =
-        indexes.try_emplace({identity(code), launched.target}, code, launched.target);
+    const auto index = indexes.try_emplace({digest != 0 ? digest : identity(code), launched.target},
+                                           code, launched.target);
     return index.first->second.find(code, launched.symbol);
   }
 
@@ -73,9 +74,9 @@ SignatureFinder::~SignatureFinder() = default;
 
 Kernel SignatureFinder::find(const LaunchedKernel& launched) {
   HostFile* host = cache_->host(launched.host_binary);
-  const DeviceKernel* device = cache_->device_kernel(launched.code, launched);
+  const DeviceKernel* device = cache_->device_kernel(launched.code, launched.code_digest, launched);
   const bool from_host = device == nullptr && host != nullptr;
-  if (from_host) device = cache_->device_kernel(host->file.bytes(), launched);
+  if (from_host) device = cache_->device_kernel(host->file.bytes(), 0, launched);
   if (device == nullptr) return kernel_from_symbol(launched.symbol);
   if (host == nullptr) return cache_->resolver.resolve(*device, {launched.code});
   try {

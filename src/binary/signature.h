@@ -18,6 +18,8 @@ struct LaunchedKernel {
   std::filesystem::path host_binary{};
   // The device's architecture, as in "sm_90"; may be empty. Code for it is preferred.
   std::string target{};
+  // Any digest of `code`, which spares working one out for each kernel; may be zero.
+  uint64_t code_digest = 0;
 };
 
 // Joins what device code, mangled names, DWARF, Triton's cache and sources say of a kernel.

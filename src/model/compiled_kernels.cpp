@@ -19,28 +19,27 @@ const Kernel& unknown_kernel() {
 void CompiledKernels::add(const Record& record) {
   trace::BlobReader blobs = record.blobs_after(3);
   Origin origin{std::string(blobs.next().bytes), record.word(1),
-                sites_.module_path(record.word(2))};
+                &*host_binaries_.insert(sites_.module_path(record.word(2))).first};
   if (const Blob slots = blobs.next(); slots.present) {
     origin.slots.emplace(slots.count<wire::Slot>());
     for (size_t i = 0; i < origin.slots->size(); ++i) (*origin.slots)[i] = slots.at<wire::Slot>(i);
   }
   origin.target = blobs.next().bytes;
-  const std::string key =
-      fmt::format("signature {:x} {:?} {:?}", origin.digest, origin.host_binary, origin.symbol);
-  auto entry = kernels_.find(key);
-  if (entry == kernels_.end()) {
-    Kernel kernel(
-        binary::kernel_from_symbol(origin.symbol).full_name,
-        [this, origin, key] { return find_parameters(origin, key); },
-        [this, origin] {
-          return KernelCode{.binary = code_.find(origin.digest),
-                            .symbol = origin.symbol,
-                            .target = origin.target};
+  const Word symbol_digest = XXH3_64bits(origin.symbol.data(), origin.symbol.size());
+  const std::array identity{symbol_digest, origin.digest,
+                            reinterpret_cast<Word>(origin.host_binary)};
+  const Kernel*& kernel = by_origin_[XXH3_64bits(identity.data(), sizeof identity)];
+  if (kernel == nullptr) {
+    const Origin& kept = origins_.emplace_back(std::move(origin));
+    kernel = &kernels_.emplace_back(
+        binary::kernel_from_symbol(kept.symbol).full_name,
+        [this, &kept] { return find_parameters(kept); },
+        [this, &kept] {
+          return KernelCode{
+              .binary = code_.find(kept.digest), .symbol = kept.symbol, .target = kept.target};
         });
-    entry = kernels_.emplace(key, std::move(kernel)).first;
   }
-  by_handle_[record.word(0)] = &entry->second;
-  by_symbol_[XXH3_64bits(origin.symbol.data(), origin.symbol.size())] = &entry->second;
+  by_handle_[record.word(0)] = by_symbol_[symbol_digest] = kernel;
 }
 
 const Kernel& CompiledKernels::find(Word kernel) {
@@ -53,13 +52,16 @@ const Kernel& CompiledKernels::find_by_symbol(Word digest) {
   return found != by_symbol_.end() ? *found->second : unknown_kernel();
 }
 
-Kernel::Parameters CompiledKernels::find_parameters(const Origin& origin, const std::string& key) {
+Kernel::Parameters CompiledKernels::find_parameters(const Origin& origin) {
+  const std::string key =
+      fmt::format("signature {:x} {:?} {:?}", origin.digest, *origin.host_binary, origin.symbol);
   const std::string& note = notes_.get(key, [&] {
     if (!finder_) finder_.emplace();
     const binary::Kernel found = finder_->find({.symbol = origin.symbol,
                                                 .code = code_.find(origin.digest),
-                                                .host_binary = origin.host_binary,
-                                                .target = origin.target});
+                                                .host_binary = *origin.host_binary,
+                                                .target = origin.target,
+                                                .code_digest = origin.digest});
     return to_text(
         nlohmann::json{{"parameters", found.parameters}, {"missing_names", found.missing_names}});
   });

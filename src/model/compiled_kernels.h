@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <set>
 
 #include "binary/signature.h"
@@ -24,17 +25,20 @@ class CompiledKernels {
   struct Origin {
     std::string symbol;
     Word digest;
-    std::string host_binary;
+    const std::string* host_binary;
     std::optional<std::vector<wire::Slot>> slots;  // Where the driver gave them.
     std::string target;
   };
-  Kernel::Parameters find_parameters(const Origin& origin, const std::string& key);
+  Kernel::Parameters find_parameters(const Origin& origin);
 
   Notes& notes_;
   const CodeStore& code_;
   Sites& sites_;
   std::optional<binary::SignatureFinder> finder_;
-  std::unordered_map<std::string, Kernel> kernels_;
+  std::set<std::string> host_binaries_;
+  std::deque<Origin> origins_;
+  std::deque<Kernel> kernels_;
+  trace::WordMap<const Kernel*> by_origin_;
   trace::WordMap<const Kernel*> by_handle_;
   trace::WordMap<const Kernel*> by_symbol_;
   std::set<std::string> advice_;

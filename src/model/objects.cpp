@@ -5,6 +5,11 @@ namespace {
 
 bool holds_memory(const Object& object) { return object.references > 0 || object.children > 0; }
 
+Object* find_in(const trace::WordMap<Object*>& objects, Word key) {
+  const auto found = objects.find(key);
+  return found != objects.end() ? found->second : nullptr;
+}
+
 }  // namespace
 
 uint32_t Objects::kind(std::string_view prefix) {
@@ -14,22 +19,28 @@ uint32_t Objects::kind(std::string_view prefix) {
   return kinds_.size() - 1;
 }
 
+Object& Objects::object_for(Word handle) {
+  Object*& object = handles_[handle];
+  if (object == nullptr) object = &handle_objects_.emplace_back();
+  return *object;
+}
+
 void Objects::create(Word handle, Object object, bool by_address) {
   if (handle == 0) return;
   object.id = ++kinds_[object.kind].count;
   if (by_address) {
     // Whatever lay here is gone, even if its release is not in the trace, as after a device reset.
-    const auto last = memory_.lower_bound(handle + std::max<uint64_t>(object.bytes, 1));
-    for (auto old = memory_.lower_bound(handle); old != last && old != memory_.end();) {
+    const Word end = handle + std::max<uint64_t>(object.bytes, 1);
+    auto old = memory_.lower_bound(handle);
+    for (; old != memory_.end() && (old->first < end || old->first == handle);
+         old = memory_.erase(old)) {
       update(old->second, -old->second.references, 0);
-      old = memory_.erase(old);
+      memory_starts_.erase(old->first);
     }
-    memory_.emplace(handle, object);
+    memory_starts_[handle] = &memory_.emplace_hint(old, handle, object)->second;
   } else {
-    if (const auto parent = handles_.find(object.parent); parent != handles_.end()) {
-      update(parent.value(), 0, 1);
-    }
-    Object& slot = handles_[handle];
+    if (Object* parent = find_in(handles_, object.parent)) update(*parent, 0, 1);
+    Object& slot = object_for(handle);
     if (holds_memory(slot)) live_bytes_ -= slot.bytes;
     slot = object;
   }
@@ -38,7 +49,7 @@ void Objects::create(Word handle, Object object, bool by_address) {
 }
 
 void Objects::mention(Word handle, uint32_t kind) {
-  if (handle != 0 && !handles_.contains(handle)) handles_[handle] = {kind, ++kinds_[kind].count};
+  if (handle != 0 && !handles_.contains(handle)) object_for(handle) = {kind, ++kinds_[kind].count};
 }
 
 void Objects::update(Object& object, int references, int children) {
@@ -47,43 +58,36 @@ void Objects::update(Object& object, int references, int children) {
   object.children += children;
   if (held == holds_memory(object)) return;
   live_bytes_ += held ? -object.bytes : object.bytes;
-  const auto parent = handles_.find(object.parent);
-  if (parent != handles_.end() && parent->second.id < object.id) {
-    update(parent.value(), 0, held ? -1 : 1);
-  }
+  Object* parent = find_in(handles_, object.parent);
+  if (parent != nullptr && parent->id < object.id) update(*parent, 0, held ? -1 : 1);
 }
 
 void Objects::change_references(Word handle, int change, bool by_address) {
-  if (by_address) {
-    if (const auto found = memory_.find(handle); found != memory_.end())
-      update(found->second, change, 0);
-  } else if (const auto found = handles_.find(handle); found != handles_.end()) {
-    update(found.value(), change, 0);
-  }
+  if (Object* object = find_in(by_address ? memory_starts_ : handles_, handle))
+    update(*object, change, 0);
 }
 
-const Object* Objects::by_handle(Word handle) const {
-  const auto found = handles_.find(handle);
-  return found != handles_.end() ? &found->second : nullptr;
-}
+const Object* Objects::by_handle(Word handle) const { return find_in(handles_, handle); }
 
 const Object* Objects::by_address(Word address, uint64_t& offset) const {
+  if (const Object* object = find_in(memory_starts_, address)) {
+    offset = 0;
+    return object;
+  }
   auto found = memory_.upper_bound(address);
   if (found == memory_.begin()) return nullptr;
   --found;
   offset = address - found->first;
   const Object& object = found->second;
-  return offset == 0 || (offset < object.bytes && object.references > 0) ? &object : nullptr;
+  return offset < object.bytes && object.references > 0 ? &object : nullptr;
 }
 
 void Objects::for_each_unreleased(const std::function<void(const Object&)>& visit) const {
-  const auto visit_all = [&](const auto& objects) {
-    for (const auto& [handle, object] : objects) {
-      if (object.creator != nullptr && object.references > 0) visit(object);
-    }
+  const auto consider = [&](const Object& object) {
+    if (object.creator != nullptr && object.references > 0) visit(object);
   };
-  visit_all(handles_);
-  visit_all(memory_);
+  std::ranges::for_each(handle_objects_, consider);
+  for (const auto& [address, object] : memory_) consider(object);
 }
 
 }  // namespace gputap::model

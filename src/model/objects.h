@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 
 #include "model/call.h"
@@ -45,11 +46,15 @@ class Objects {
     uint64_t count = 0;
   };
 
+  Object& object_for(Word handle);
   void update(Object& object, int references, int children);
 
   std::vector<Kind> kinds_;
-  trace::WordMap<Object> handles_;
+  // Apart from their table, whose empty slots would otherwise be as large as they are.
+  std::deque<Object> handle_objects_;
+  trace::WordMap<Object*> handles_;
   std::map<Word, Object> memory_;
+  trace::WordMap<Object*> memory_starts_;  // Quicker than `memory_`, for a first address.
   uint64_t live_bytes_ = 0;
   uint64_t peak_bytes_ = 0;
 };

@@ -59,7 +59,9 @@ Playback::Playback(Trace& trace, const trace::ProcessFiles& files, Options optio
     : trace_(trace),
       reader_(files, options.mode),
       host_offset_(host_offset(files, reader_, trace.start_ns())),
-      catalog_(Notes(reader_.notes()), reader_.info().directory, options.names_arguments) {}
+      catalog_(Notes(reader_.notes()), reader_.info().directory, options.names_arguments) {
+  if (options.names_arguments) catalog_.code.rely_on(reader_);
+}
 
 inline void Playback::Thread::keep(const Record& record) {
   if (words.size() < used + record.size()) words.resize(2 * (used + record.size()));
