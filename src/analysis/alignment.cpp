@@ -4,27 +4,19 @@ namespace gputap::analysis {
 namespace {
 
 using model::Launch;
+using Entry = LaunchQueue::Entry;
 
 constexpr size_t window = 1024;
+// One thread can get this far ahead of another while it has the processor.
+constexpr size_t threaded_window = 16384;
 constexpr int64_t most_candidates = 64;
-
-std::string name_of(const Launch& launch) { return model::short_name(launch.kernel->name()); }
-
-bool has_fact(wire::Fact fact, const model::Call& call, const model::DeviceWork& work) {
-  bool found = false;
-  trace::for_each_record(call.late, [&](const model::Record& record) {
-    found = found || (record.type == fact && record.word(1) == work.launch);
-  });
-  return found;
-}
 
 // How many of their inputs are not the same.
 size_t distance(const Launch& a, const Launch& b) {
   size_t count = 0;
   for (size_t i = 0; i < a.arguments.size(); ++i) {
     const std::optional<size_t> other = counterpart(a, i, b);
-    const auto holds_memory = [i](const model::Buffer& each) { return each.view.parameter == i; };
-    if (!other || std::ranges::any_of(a.data.buffers, holds_memory)) continue;
+    if (!other || holds_memory(a, i)) continue;
     count += a.arguments[i].bytes != b.arguments[*other].bytes ? 1 : 0;
   }
   for (const model::Buffer& buffer : a.data.buffers) {
@@ -64,129 +56,87 @@ const model::Buffer* counterpart(const Launch& a, const model::Buffer& buffer, c
   return in_same_place;
 }
 
-std::map<std::string, int64_t> count_inspected(model::Trace& trace,
-                                               const trace::ProcessFiles& files) {
-  struct Counter : model::Observer {
-    void on_call(const model::Call& call) override {
-      for (const model::DeviceWork& work : call.work) {
-        if (work.kind == model::Work::kernel && has_fact(wire::inspected, call, work))
-          ++counts[model::short_name(work.kernel->name())];
-      }
-    }
-    std::map<std::string, int64_t> counts;
-  } counter;
-  model::Playback(trace, files, {}).play(counter);
-  return std::move(counter.counts);
-}
-
-Alignment::Side::Side(model::Trace& trace, const trace::ProcessFiles& files,
-                      const std::vector<std::string>& types)
-    : reader(trace, files, types), remaining(count_inspected(trace, files)) {
-  reader.on_each_call = [this](const model::Call& call) { origins.add(call); };
-  reader.wants = [this](const model::Call& call, const model::DeviceWork& work) {
-    if (has_fact(wire::inspected, call, work)) return true;
-    if (call.failed) return false;
-    skipped += has_fact(wire::skipped, call, work) ? 1 : 0;
-    origins.add_unseen(work);
-    return false;
-  };
-}
-
-const Launch* Alignment::Side::peek(size_t index) {
-  while (ahead.size() <= index) {
-    std::optional<Launch> launch = reader.next();
-    if (!launch) return nullptr;
-    origins.add_seen(launch->data);
-    ahead.push_back(std::move(*launch));
-  }
-  return &ahead[index];
-}
-
-std::optional<size_t> Alignment::Side::find(const std::string& name) {
-  for (size_t i = 0; remaining[name] > 0 && i < window && peek(i) != nullptr; ++i) {
-    if (name_of(ahead[i]) == name) return i;
-  }
-  return std::nullopt;
-}
-
-std::optional<size_t> Alignment::Side::find_twin(const Launch& other) {
-  for (size_t i = 1; i <= most_candidates && peek(i) != nullptr; ++i) {
-    if (distance(other, ahead[i]) == 0 && name_of(ahead[i]) == name_of(other)) return i;
-  }
-  return std::nullopt;
-}
-
-void Alignment::Side::bring_forward(size_t index) {
-  std::rotate(ahead.begin(), ahead.begin() + index, ahead.begin() + index + 1);
-}
-
-Alignment::Alignment(model::Trace& first_trace, const trace::ProcessFiles& first,
-                     model::Trace& second_trace, const trace::ProcessFiles& second,
+Alignment::Alignment(model::Trace& first_trace, const InspectedProcess& first,
+                     model::Trace& second_trace, const InspectedProcess& second,
                      const std::vector<std::string>& types)
-    : sides_{{{first_trace, first, types}, {second_trace, second, types}}} {}
+    : sides_{{{first_trace, first, types}, {second_trace, second, types}}},
+      is_threaded_(first.is_threaded && second.is_threaded) {}
+
+std::optional<size_t> Alignment::find(size_t side, const std::string& name) {
+  const size_t reach = sides_[side].remaining(name) <= 0 ? 0
+                       : is_threaded_                    ? threaded_window
+                                                         : window;
+  for (size_t i = 0; i < reach && sides_[side].peek(i) != nullptr; ++i) {
+    if (sides_[side].peek(i)->name == name) return i;
+  }
+  return std::nullopt;
+}
+
+std::optional<size_t> Alignment::find_twin(size_t side) {
+  const Entry& other = *sides_[1 - side].peek(0);
+  for (size_t i = 1; i < threaded_window; ++i) {
+    if (i == most_candidates + 1 &&
+        !(is_threaded_ && sides_[side].may_hold(other.fingerprint, threaded_window))) {
+      break;
+    }
+    const Entry* candidate = sides_[side].peek(i);
+    if (candidate == nullptr) break;
+    if (i > most_candidates && candidate->fingerprint != other.fingerprint) continue;
+    if (candidate->name == other.name && distance(*other.launch, *candidate->launch) == 0) return i;
+  }
+  return std::nullopt;
+}
 
 int64_t Alignment::surplus(size_t side, const std::string& name) {
-  return sides_[side].remaining[name] - sides_[1 - side].remaining[name];
+  return sides_[side].remaining(name) - sides_[1 - side].remaining(name);
 }
-
-Launch Alignment::take(size_t side) {
-  Launch launch = std::move(sides_[side].ahead.front());
-  sides_[side].ahead.pop_front();
-  --sides_[side].remaining[name_of(launch)];
-  return launch;
-}
-
-void Alignment::leave_out(size_t side) { ++sides_[side].unpaired[name_of(take(side))]; }
 
 // Of the launches that this side has to spare, as after a warm-up.
 bool Alignment::has_better_match_ahead(size_t side) {
-  const Launch& other = sides_[1 - side].ahead.front();
-  const std::string name = name_of(other);
-  const size_t now = distance(other, sides_[side].ahead.front());
-  int64_t spare = std::min(surplus(side, name), most_candidates);
+  const Entry& other = *sides_[1 - side].peek(0);
+  const size_t now = distance(*other.launch, front(side));
+  int64_t spare = std::min(surplus(side, other.name), most_candidates);
   for (size_t i = 1; spare > 0 && i < window && sides_[side].peek(i) != nullptr; ++i) {
-    const Launch& candidate = sides_[side].ahead[i];
-    if (name_of(candidate) != name) continue;
-    if (distance(other, candidate) < now) return true;
+    const Entry& candidate = *sides_[side].peek(i);
+    if (candidate.name != other.name) continue;
+    if (distance(*other.launch, *candidate.launch) < now) return true;
     --spare;
   }
   return false;
 }
 
-// Threads launch one kernel on their own data in any order. Both launches must have a twin, as one
-// with a wrong input has none.
+// Threads launch one kernel on their own data in any order. To pass a launch of its own thread, a
+// twin needs that one to have a twin too, as one with a wrong input has none.
 void Alignment::undo_swap() {
-  const Launch& a = sides_[0].ahead.front();
-  const Launch& b = sides_[1].ahead.front();
-  if (distance(a, b) == 0) return;
-  const std::optional<size_t> twin = sides_[1].find_twin(a);
-  if (twin && sides_[0].find_twin(b)) sides_[1].bring_forward(*twin);
+  if (distance(front(0), front(1)) == 0) return;
+  const std::optional<size_t> twin = find_twin(1);
+  if (twin && (sides_[1].peek(*twin)->launch->thread != front(1).thread || find_twin(0)))
+    sides_[1].bring_forward(*twin);
 }
 
 std::optional<std::pair<Launch, Launch>> Alignment::next() {
   while (true) {
-    const Launch* a = sides_[0].peek(0);
-    const Launch* b = sides_[1].peek(0);
+    const Entry* a = sides_[0].peek(0);
+    const Entry* b = sides_[1].peek(0);
     if (a == nullptr && b == nullptr) return std::nullopt;
     if (a == nullptr || b == nullptr) {
       leave_out(a != nullptr ? 0 : 1);
       continue;
     }
-    const std::array names{name_of(*a), name_of(*b)};
+    const std::array names{a->name, b->name};
     const std::array spare{surplus(0, names[0]) > 0, surplus(1, names[1]) > 0};
     if (names[0] == names[1]) {
       const size_t side = spare[0] ? 0 : 1;
       undo_swap();
-      if (!spare[side] || !has_better_match_ahead(side)) return std::pair{take(0), take(1)};
+      if (!spare[side] || !has_better_match_ahead(side))
+        return std::pair{std::move(*sides_[0].take().launch), std::move(*sides_[1].take().launch)};
       leave_out(side);
     } else if (spare[0] && spare[1]) {
-      leave_out(sides_[0].find(names[1]).value_or(window) <=
-                        sides_[1].find(names[0]).value_or(window)
-                    ? 0
-                    : 1);
+      leave_out(find(0, names[1]).value_or(SIZE_MAX) <= find(1, names[0]).value_or(SIZE_MAX) ? 0
+                                                                                             : 1);
     } else if (spare[0] || spare[1]) {
       leave_out(spare[0] ? 0 : 1);
-    } else if (const std::optional<size_t> later = sides_[1].find(names[0])) {
+    } else if (const std::optional<size_t> later = find(1, names[0])) {
       // The same launches in another order, as from two threads.
       sides_[1].bring_forward(*later);
     } else {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "analysis/origins.h"
-#include "model/launch_reader.h"
+#include "analysis/launch_queue.h"
 
 namespace gputap::analysis {
 
@@ -17,50 +16,29 @@ const model::Buffer* counterpart(const model::Launch& a, const model::Buffer& bu
 // never explained away as an extra launch.
 class Alignment {
  public:
-  Alignment(model::Trace& first_trace, const trace::ProcessFiles& first, model::Trace& second_trace,
-            const trace::ProcessFiles& second, const std::vector<std::string>& types);
+  Alignment(model::Trace& first_trace, const InspectedProcess& first, model::Trace& second_trace,
+            const InspectedProcess& second, const std::vector<std::string>& types);
 
   std::optional<std::pair<model::Launch, model::Launch>> next();
 
-  model::LaunchReader& reader(size_t side) { return sides_[side].reader; }
+  LaunchQueue& side(size_t index) { return sides_[index]; }
   // By kernel name, so far.
-  const std::map<std::string, uint64_t>& unpaired(size_t side) const {
-    return sides_[side].unpaired;
-  }
-  // Launches that were chosen but could not be looked at, so far.
-  uint64_t skipped(size_t side) const { return sides_[side].skipped; }
+  const std::map<std::string, uint64_t>& unpaired(size_t side) const { return unpaired_[side]; }
 
  private:
-  struct Side {
-    Side(model::Trace& trace, const trace::ProcessFiles& files,
-         const std::vector<std::string>& types);
-    // Null past the end.
-    const model::Launch* peek(size_t index);
-    std::optional<size_t> find(const std::string& name);
-
-    // A later launch that has just the inputs of `other`, which is the other side's.
-    std::optional<size_t> find_twin(const model::Launch& other);
-    void bring_forward(size_t index);
-
-    model::LaunchReader reader;
-    Origins origins{reader.playback()};
-    uint64_t skipped = 0;
-    std::deque<model::Launch> ahead;
-    std::map<std::string, int64_t> remaining;
-    std::map<std::string, uint64_t> unpaired;
-  };
+  std::optional<size_t> find(size_t side, const std::string& name);
+  // A later launch that has just the inputs of the other side's first.
+  std::optional<size_t> find_twin(size_t side);
+  const model::Launch& front(size_t side) { return *sides_[side].peek(0)->launch; }
 
   int64_t surplus(size_t side, const std::string& name);
   void undo_swap();
   bool has_better_match_ahead(size_t side);
-  model::Launch take(size_t side);
-  void leave_out(size_t side);
+  void leave_out(size_t side) { ++unpaired_[side][sides_[side].take().name]; }
 
-  std::array<Side, 2> sides_;
+  std::array<LaunchQueue, 2> sides_;
+  std::array<std::map<std::string, uint64_t>, 2> unpaired_;
+  bool is_threaded_;
 };
-
-// The launches of a process that have their data, by kernel name.
-std::map<std::string, int64_t> count_inspected(model::Trace& trace,
-                                               const trace::ProcessFiles& files);
 
 }  // namespace gputap::analysis

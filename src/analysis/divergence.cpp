@@ -2,6 +2,7 @@
 
 #include "binary/listing.h"
 #include "support/error.h"
+#include "support/parallel.h"
 #include "support/text.h"
 
 namespace gputap::analysis {
@@ -90,7 +91,7 @@ class PairComparer {
     if (!is_typed) remark(x, "has an unknown type, and was compared as bytes; name it with --type");
     const bool stored = first.is_stored != 0 && second.is_stored != 0;
     const auto open = [&](size_t side, const BufferState& state) {
-      return stored ? alignment_.reader(side).contents(state) : trace::Contents(state.head);
+      return stored ? alignment_.side(side).reader().contents(state) : trace::Contents(state.head);
     };
     std::array contents{open(0, first), open(1, second), open(0, x.before), open(1, y.before)};
     const Differences differences =
@@ -131,21 +132,23 @@ class PairComparer {
 };
 
 // By rank, or else in the order in which they began.
-std::vector<trace::ProcessFiles> inspected_processes(model::Trace& trace) {
+std::vector<InspectedProcess> inspected_processes(model::Trace& trace) {
   const std::string path = trace.directory().path();
   const wire::Inspection mode = trace.inspection().mode;
   if (mode != wire::Inspection::values && mode != wire::Inspection::capture) {
     throw Error("{} has no values to compare; record it with 'gputap run --capture'", path);
   }
-  std::multimap<int64_t, trace::ProcessFiles> by_rank;
-  for (const trace::ProcessFiles& files : trace.directory().processes()) {
-    if (!count_inspected(trace, files).empty())
-      by_rank.emplace(trace::ProcessReader(files).info().rank.value_or(0), files);
-  }
-  if (by_rank.empty())
+  const std::vector<trace::ProcessFiles> files = trace.directory().processes();
+  std::vector<InspectedProcess> processes;
+  for_each_in_parallel(files.size(), [&](size_t index, const std::function<void()>& wait_for_turn) {
+    InspectedProcess process(trace, files[index]);
+    wait_for_turn();
+    if (!process.counts.empty()) processes.push_back(std::move(process));
+  });
+  if (processes.empty())
     throw Error("{} has no launch with values; check its --kernel and --launches", path);
-  std::vector<trace::ProcessFiles> processes;
-  for (const auto& [rank, files] : by_rank) processes.push_back(files);
+  std::ranges::stable_sort(
+      processes, {}, [](const InspectedProcess& process) { return process.rank.value_or(0); });
   return processes;
 }
 
@@ -154,7 +157,10 @@ std::vector<trace::ProcessFiles> inspected_processes(model::Trace& trace) {
 DivergenceSearch find_divergence(model::Trace& first, model::Trace& second,
                                  const Tolerance& tolerance,
                                  const std::vector<std::string>& types) {
-  const std::array processes{inspected_processes(first), inspected_processes(second)};
+  std::array<std::vector<InspectedProcess>, 2> processes;
+  for_each_in_parallel(2, [&](size_t side, const std::function<void()>& /*wait_for_turn*/) {
+    processes[side] = inspected_processes(side == 0 ? first : second);
+  });
   const Tolerance exact;
   DivergenceSearch search;
   if (processes[0].size() != processes[1].size()) {
@@ -173,27 +179,27 @@ DivergenceSearch find_divergence(model::Trace& first, model::Trace& second,
       PairComparer comparer(alignment, a, b, tolerance, search);
       std::vector<ArgumentDifference> outputs = comparer.outputs();
       if (outputs.empty()) continue;
-      search.first = {
-          {alignment.reader(0).playback().info(), alignment.reader(1).playback().info()},
-          {a.number, b.number},
-          {a.site, b.site},
-          a.kernel->name(),
-          std::move(outputs),
-          comparer.inputs(),
-          PairComparer(alignment, a, b, exact, search).inputs().empty(),
-          comparer.unset()};
+      search.first = {{alignment.side(0).reader().playback().info(),
+                       alignment.side(1).reader().playback().info()},
+                      {a.number, b.number},
+                      {a.site, b.site},
+                      a.kernel->name(),
+                      std::move(outputs),
+                      comparer.inputs(),
+                      PairComparer(alignment, a, b, exact, search).inputs().empty(),
+                      comparer.unset()};
       break;
     }
     for (const size_t side : {0, 1}) {
       for (const auto& [kernel, count] : alignment.unpaired(side))
         search.unpaired[side][kernel] += count;
-      if (alignment.skipped(side) != 0) {
+      if (alignment.side(side).skipped() != 0) {
         search.remarks.insert(
             fmt::format("{} lacks the data of {}; 'gputap show' says why",
                         (side == 0 ? first : second).directory().path().string(),
-                        count_text(alignment.skipped(side), "launch", "launches")));
+                        count_text(alignment.side(side).skipped(), "launch", "launches")));
       }
-      if (!alignment.reader(side).playback().integrity().is_whole()) {
+      if (!alignment.side(side).reader().playback().integrity().is_whole()) {
         search.remarks.insert(
             fmt::format("{} is not whole; 'gputap report' says what it lacks",
                         (side == 0 ? first : second).directory().path().string()));

@@ -23,7 +23,8 @@ void LaunchReader::on_call(const Call& call) {
                   data_.read(call, work),
                   playback_.catalog().sites.find(call.site).text,
                   call.failed,
-                  work.device};
+                  work.device,
+                  call.thread};
     for (size_t i = 0; i < work.kernel->parameters().size(); ++i) {
       const Argument argument = work.argument(i);
       launch.arguments.push_back(

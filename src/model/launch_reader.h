@@ -20,6 +20,7 @@ struct Launch {
   std::string site;
   bool failed = false;
   Word device = 0;
+  uint32_t thread = 0;
 };
 
 // Gives one process's launches one at a time, with their data.
