@@ -31,10 +31,10 @@ void Distribution::merge(const Distribution& other) {
 }
 
 uint64_t Distribution::quantile(double fraction) const {
-  std::vector<std::pair<uint64_t, uint64_t>> buckets(counts_.begin(), counts_.end());
-  std::ranges::sort(buckets);
   const auto rank = static_cast<uint64_t>(std::ceil(fraction * static_cast<double>(count_)));
   if (rank >= count_) return greatest_;
+  std::vector<std::pair<uint64_t, uint64_t>> buckets(counts_.begin(), counts_.end());
+  std::ranges::sort(buckets);
   uint64_t seen = 0;
   for (const auto& [value, count] : buckets) {
     seen += count;

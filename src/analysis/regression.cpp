@@ -29,9 +29,8 @@ struct Side {
   double squares = 0;
   double variance_within = 0;
 
-  Side(std::span<const RunFigures> figures, const Lookup& lookup, bool times_count) {
-    for (const RunFigures& run : figures) {
-      const Figure figure = lookup(run);
+  Side(std::span<const Figure> figures, bool times_count) {
+    for (const Figure& figure : figures) {
       count += 1.0 * figure.count / figures.size();
       total_ns += figure.total_ns / figures.size();
       if (figure.typical_ns <= 0) continue;
@@ -67,13 +66,19 @@ struct Comparer {
   std::span<const RunFigures> after;
 
   ComparedTime compare(const std::string& name, double noise, const Lookup& lookup) const {
-    const Side a(before, lookup, false), b(after, lookup, false);
+    const auto look_up = [&](std::span<const RunFigures> runs) {
+      std::vector<Figure> figures(runs.size());
+      std::ranges::transform(runs, figures.begin(), lookup);
+      return figures;
+    };
+    const std::vector<Figure> first = look_up(before), second = look_up(after);
+    const Side a(first, false), b(second, false);
     return {name,
             {a.count, b.count},
             {a.total_ns, b.total_ns},
             {a.typical_ns(), b.typical_ns()},
             change_between(a, b, noise),
-            change_between({before, lookup, true}, {after, lookup, true}, noise)};
+            change_between({first, true}, {second, true}, noise)};
   }
 
   std::vector<ComparedTime> compare_all(std::map<std::string, Figure> RunFigures::* table,
@@ -88,7 +93,8 @@ struct Comparer {
     rows.reserve(names.size());
     for (const std::string& name : names) {
       rows.push_back(compare(name, noise, [&](const RunFigures& run) {
-        return (run.*table).contains(name) ? (run.*table).at(name) : Figure{};
+        const auto found = (run.*table).find(name);
+        return found != (run.*table).end() ? found->second : Figure{};
       }));
     }
     std::ranges::stable_sort(rows, std::greater(), [](const ComparedTime& row) {
