@@ -44,12 +44,31 @@ struct Blame {
 };
 using NamedBlame = Blame<std::string, std::string>;
 
+// The one instance of many that a reader should look at first.
+struct Moment {
+  int64_t start = 0;
+  int64_t end = 0;
+  int64_t weight = -1;
+  size_t process = 0;  // Its place in the report's list.
+
+  bool is_known() const { return weight >= 0; }
+  void keep_heavier(const Moment& other) {
+    if (other.weight > weight) *this = other;
+  }
+};
+
 struct Cost {
   uint64_t count = 0;
   int64_t ns = 0;
   uint64_t bytes = 0;
+  Moment worst{};
 
-  void add(const Cost& other) { *this = {count + other.count, ns + other.ns, bytes + other.bytes}; }
+  void add(const Cost& other) {
+    count += other.count;
+    ns += other.ns;
+    bytes += other.bytes;
+    worst.keep_heavier(other.worst);
+  }
 };
 
 }  // namespace gputap::analysis

@@ -144,7 +144,8 @@ struct Found {
 
 }  // namespace
 
-Differences compare(const Side& first, const Side& second, const Tolerance& tolerance) {
+Differences compare(const Side& first, const Side& second, const Tolerance& tolerance,
+                    const Watcher& watcher) {
   // Where only one side knows the type, it holds for both.
   const model::Element& element = first.element.is_known() ? first.element : second.element;
   const model::Element& other = second.element.is_known() ? second.element : first.element;
@@ -152,7 +153,7 @@ Differences compare(const Side& first, const Side& second, const Tolerance& tole
   Cursor b(second, other);
   const bool same_layout = wire::Layout{element.stride, element.numbers}.id() ==
                            wire::Layout{other.stride, other.numbers}.id();
-  const uint64_t total = std::min(a.numbers(), b.numbers());
+  const uint64_t total = std::min({a.numbers(), b.numbers(), watcher.end});
   const size_t unit = std::lcm(a.per_element(), b.per_element());
   const size_t batch = unit * std::max<size_t>(wire::piece_bytes / a.bytes_for(unit), 1);
 
@@ -161,7 +162,7 @@ Differences compare(const Side& first, const Side& second, const Tolerance& tole
   Found earliest;
   Found worst;
   uint64_t last_index = UINT64_MAX;
-  for (uint64_t start = 0; start < total; start += batch) {
+  for (uint64_t start = watcher.first / batch * batch; start < total; start += batch) {
     const size_t count = std::min<uint64_t>(batch, total - start);
     if ((same_layout &&
          first.contents.is_known_equal(second.contents, a.bytes_for(start), a.bytes_for(count))) ||
@@ -173,6 +174,7 @@ Differences compare(const Side& first, const Side& second, const Tolerance& tole
     if (same_layout && a.batch() == b.batch()) continue;
     for (size_t i = 0; i < count; ++i, a.advance(), b.advance()) {
       if (agree(a, b, allowed) || (!a.has_changed() && !b.has_changed())) continue;
+      if (watcher.on_difference && start + i >= watcher.first) watcher.on_difference(start + i);
       if (result.count == 0) earliest = worst = Found(a, b);
       if (error_of(a, b) > worst.mismatch.absolute) worst = Found(a, b);
       result.count += std::exchange(last_index, a.index()) != a.index() ? 1 : 0;

@@ -40,8 +40,16 @@ struct Side {
   trace::Contents* before = nullptr;
 };
 
+// Is told of each number that differs, of those from `first` to before `end`.
+struct Watcher {
+  std::function<void(uint64_t number)> on_difference;
+  uint64_t first = 0;
+  uint64_t end = UINT64_MAX;
+};
+
 // Goes number by number as far as the shorter side, so the types may differ. Bytes of
 // unknown type must be the same, whatever the tolerance.
-Differences compare(const Side& first, const Side& second, const Tolerance& tolerance);
+Differences compare(const Side& first, const Side& second, const Tolerance& tolerance,
+                    const Watcher& watcher = {});
 
 }  // namespace gputap::analysis

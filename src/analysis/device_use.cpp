@@ -6,7 +6,10 @@ namespace gputap::analysis {
 
 void DeviceTime::merge(const DeviceTime& other) {
   busy_ns += other.busy_ns;
-  for (size_t i = 0; i < idle_cause_count; ++i) idle_by_cause[i] += other.idle_by_cause[i];
+  for (size_t i = 0; i < idle_cause_count; ++i) {
+    idle_by_cause[i] += other.idle_by_cause[i];
+    worst_by_cause[i].keep_heavier(other.worst_by_cause[i]);
+  }
 }
 
 void DeviceUse::settle(int64_t time, IdleSplitter& splitter) {

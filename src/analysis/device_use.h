@@ -14,6 +14,7 @@ class IdleSplitter;
 struct DeviceTime {
   int64_t busy_ns = 0;
   std::array<int64_t, idle_cause_count> idle_by_cause{};
+  std::array<Moment, idle_cause_count> worst_by_cause{};
 
   int64_t idle_ns() const { return std::reduce(idle_by_cause.begin(), idle_by_cause.end()); }
   void merge(const DeviceTime& other);

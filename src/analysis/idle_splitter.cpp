@@ -57,10 +57,11 @@ void IdleSplitter::forget_calls_before(int64_t time) {
   last_thread_ = nullptr;
 }
 
-void IdleSplitter::charge(CallBlame blame, const Cost& cost, const TimedWork& next,
-                          DeviceTime& device) {
+void IdleSplitter::charge(CallBlame blame, Cost cost, const TimedWork& next, DeviceTime& device) {
   if (cost.ns == 0) return;
   device.idle_by_cause[static_cast<size_t>(blame.cause)] += cost.ns;
+  cost.worst = {gap_start_, next.start, cost.ns};
+  device.worst_by_cause[static_cast<size_t>(blame.cause)].keep_heavier(cost.worst);
   if (blame.cause == Cause::launch_overhead) {
     if (!next.is_kernel || next.end - next.start >= tiny_ns) return;
     blame = {Cause::tiny_launches, next.function, next.site};
@@ -70,6 +71,7 @@ void IdleSplitter::charge(CallBlame blame, const Cost& cost, const TimedWork& ne
 }
 
 void IdleSplitter::split(int64_t from, const TimedWork& next, DeviceTime& device) {
+  gap_start_ = from;
   const int64_t handed_over = std::clamp(next.enqueued, from, next.start);
   // Had the host not waited, the next work would have been queued already, with no delay to show.
   CallBlame delay{Cause::launch_overhead, next.function, next.site};

@@ -35,11 +35,12 @@ class IdleSplitter {
 
   Thread& thread(uint32_t id);
   static void thin_out(std::vector<Stretch>& calls);
-  void charge(CallBlame blame, const Cost& cost, const TimedWork& next, DeviceTime& device);
+  void charge(CallBlame blame, Cost cost, const TimedWork& next, DeviceTime& device);
 
   std::map<uint32_t, Thread> threads_;
   std::pair<const uint32_t, Thread>* last_thread_ = nullptr;
   std::map<CallBlame, Cost> costs_;
+  int64_t gap_start_ = 0;
 };
 
 }  // namespace gputap::analysis

@@ -7,7 +7,8 @@ void Repeats::add_build(const model::Call& call, const model::Catalog& catalog) 
   // Each device may need a build of its own.
   if (digest != 0 && !call.failed &&
       ++builds_[digest] > std::max<size_t>(catalog.devices.size(), 1))
-    costs_[{Cause::repeated_builds, call.function, call.site}].add({1, call.end - call.start});
+    costs_[{Cause::repeated_builds, call.function, call.site}].add(
+        {1, call.end - call.start, 0, {call.start, call.end, call.end - call.start}});
 }
 
 void Repeats::add_snapshot(const wire::Snapshot& snapshot) {
@@ -36,7 +37,10 @@ void Repeats::add_work(const model::Call& call) {
   if (target - start >= (known.view.kind == wire::View::Kind::address ? known.view.size : 1))
     return;
   known.upload = {Cause::repeated_uploads, call.function, call.site};
-  known.uploads.add({1, work.duration(), work.bytes});
+  known.uploads.add({1,
+                     work.duration(),
+                     work.bytes,
+                     {call.start, std::max(call.end, work.end), work.duration()}});
 }
 
 }  // namespace gputap::analysis

@@ -47,17 +47,24 @@ uint64_t Report::lost_events() const {
 }
 
 Report make_report(model::Trace& trace, bool by_range) {
-  const std::vector<trace::ProcessFiles> files = trace.directory().processes();
+  const auto play = [](size_t /*process*/, model::Playback& playback, model::Observer& tally) {
+    playback.play(tally);
+  };
+  return make_report(trace, trace.directory().processes(), play, by_range);
+}
+
+Report make_report(model::Trace& trace, const std::vector<trace::ProcessFiles>& files,
+                   const Player& play, bool by_range) {
   Report report{trace.directory().manifest()};
   report.processes.resize(files.size());
   Totals totals;
   // Totals are added in order, so that the report is the same every time.
   for_each_in_parallel(files.size(), [&](size_t index, const std::function<void()>& wait_for_turn) {
     model::Playback playback(trace, files[index], {});
-    Tally tally(playback, by_range);
+    Tally tally(playback, index, by_range);
     HostUse host(files[index], trace.start_ns());
     tally.idle().on_host_code = std::bind_front(&HostUse::add_host_code, &host);
-    playback.play(tally);
+    play(index, playback, tally);
     wait_for_turn();
     report.processes[index] = tally.add_to(totals);
     host.add_to(totals.evidence, report.processes[index]);

@@ -5,8 +5,7 @@
 #include "analysis/distribution.h"
 #include "analysis/findings.h"
 #include "analysis/range_tree.h"
-#include "model/trace.h"
-#include "trace/process_reader.h"
+#include "model/playback.h"
 #include "trace/samples.h"
 
 namespace gputap::analysis {
@@ -43,6 +42,7 @@ struct PlaceTotals {
   int64_t total_ns = 0;
   uint64_t bytes = 0;
   std::string first;  // The id of the first object.
+  Moment worst{};     // The longest build, or the first failure.
 };
 
 struct InFlight {
@@ -94,7 +94,12 @@ struct Report {
   }
 };
 
+// Plays all of a process to the observer. It lets other work share the report's pass.
+using Player = std::function<void(size_t process, model::Playback&, model::Observer&)>;
+
 Report make_report(model::Trace& trace, bool by_range = false);
+Report make_report(model::Trace& trace, const std::vector<trace::ProcessFiles>& files,
+                   const Player& play, bool by_range = false);
 
 // The sum of one figure over a table.
 template <typename Rows, typename Figure>
@@ -102,6 +107,10 @@ uint64_t sum(const Rows& rows, Figure figure) {
   uint64_t total = 0;
   for (const auto& row : rows) total += std::invoke(figure, row.second);
   return total;
+}
+
+inline uint64_t kernel_time(const Report& report) {
+  return sum(report.kernels, [](const KernelTotals& kernel) { return kernel.device_ns.total(); });
 }
 
 }  // namespace gputap::analysis

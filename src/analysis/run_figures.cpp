@@ -87,7 +87,7 @@ RunFigures measure_run(model::Trace& trace) {
   Times times;
   for_each_in_parallel(files.size(), [&](size_t index, const std::function<void()>& wait_for_turn) {
     model::Playback playback(trace, files[index], {});
-    Tally tally(playback, false);
+    Tally tally(playback, 0, false);
     Timer timer(tally);
     playback.play(timer);
     wait_for_turn();

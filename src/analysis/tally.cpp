@@ -15,9 +15,11 @@ constexpr size_t max_in_flight = 1024;
 constexpr int64_t own_call_ns = 30;
 constexpr int64_t own_command_ns = 1000;
 
-void merge(PlaceTotals& into, const PlaceTotals& from) {
+void merge(PlaceTotals& into, PlaceTotals from, size_t process) {
+  from.worst.process = process;
+  into.worst.keep_heavier(from.worst);
   into = {into.count + from.count, into.total_ns + from.total_ns, into.bytes + from.bytes,
-          into.count != 0 ? into.first : from.first};
+          into.count != 0 ? into.first : from.first, into.worst};
 }
 
 }  // namespace
@@ -106,7 +108,8 @@ void Tally::count_delay(const Call& call, const model::CallRole& role) {
 
 void Tally::add_evidence(Evidence& evidence, uint64_t calls) {
   for (const auto* costs : {&idle_.costs(), &repeats_.costs()}) {
-    for (const auto& [blame, cost] : *costs) {
+    for (auto [blame, cost] : *costs) {
+      cost.worst.process = process_;
       evidence
           .costs[{blame.cause, blame.function != nullptr ? blame.function->name : "",
                   site_text(blame.site), blame.is_before_site}]
@@ -125,6 +128,7 @@ void Tally::count_rarities(const Call& call) {
   if (call.failed) {
     PlaceTotals& totals = failures_[{call.function, call.status(), call.site}];
     if (totals.count++ == 0) totals.first = model::error_text(playback_, call);
+    totals.worst.keep_heavier({call.start, call.end, 0});
   }
   if (call.function->builds != apigen::none) {
     repeats_.add_build(call, playback_.catalog());
@@ -132,6 +136,7 @@ void Tally::count_rarities(const Call& call) {
     if (totals.count++ == 0)
       totals.first = model::subject_text(playback_, call, call.function->builds);
     totals.total_ns += call.end - call.start;
+    totals.worst.keep_heavier({call.start, call.end, call.end - call.start});
   }
 }
 
@@ -148,7 +153,7 @@ void Tally::add_unreleased(Totals& totals) {
     auto& [group, first] = entry;
     group.first = fmt::format("{}#{}", objects.prefix(*first), first->id);
     merge(totals.unreleased[{where.function->name, objects.prefix(*first), site_text(where.site)}],
-          group);
+          group, process_);
   }
 }
 
@@ -184,13 +189,16 @@ ProcessReport Tally::add_to(Totals& totals) {
   }
   for (auto& [device, use] : devices_) {
     use.settle(INT64_MAX, idle_);
-    totals.devices[playback_.catalog().devices[device]].merge(use.time());
+    DeviceTime time = use.time();
+    for (Moment& worst : time.worst_by_cause) worst.process = process_;
+    totals.devices[playback_.catalog().devices[device]].merge(time);
   }
   for (const auto& [where, tally] : builds_) {
-    merge(totals.builds[{where.function->name, "", site_text(where.site)}], tally);
+    merge(totals.builds[{where.function->name, "", site_text(where.site)}], tally, process_);
   }
   for (const auto& [where, tally] : failures_) {
-    merge(totals.failures[{where.function->name, tally.first, site_text(where.site)}], tally);
+    merge(totals.failures[{where.function->name, tally.first, site_text(where.site)}], tally,
+          process_);
   }
   add_evidence(totals.evidence, process.calls);
   totals.ranges.merge(ranges_);

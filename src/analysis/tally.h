@@ -27,9 +27,10 @@ struct Totals {
 };
 
 // Counts one process's calls. It goes by pointers and ids, and names things only at the end.
-class Tally : public model::Observer {
+class Tally final : public model::Observer {
  public:
-  Tally(model::Playback& playback, bool by_range) : playback_(playback), by_range_(by_range) {}
+  Tally(model::Playback& playback, size_t process, bool by_range)
+      : playback_(playback), process_(process), by_range_(by_range) {}
 
   void on_call(const model::Call& call) override;
   void on_marker(const model::Marker& marker) override;
@@ -62,6 +63,7 @@ class Tally : public model::Observer {
   std::string site_text(model::Word site) { return playback_.catalog().sites.find(site).text; }
 
   model::Playback& playback_;
+  size_t process_;
   bool by_range_;
   std::vector<std::vector<FunctionTally>> functions_;  // By API, then function.
   std::unordered_map<const model::Kernel*, KernelTally> kernels_;

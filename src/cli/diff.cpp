@@ -12,7 +12,6 @@
 namespace gputap::cli {
 namespace {
 
-using analysis::ArgumentDifference;
 using analysis::Divergence;
 using Json = nlohmann::ordered_json;
 
@@ -22,34 +21,6 @@ struct Settings {
   std::vector<std::string> types;
   bool json = false;
 };
-
-Json list_json(const std::vector<ArgumentDifference>& list) {
-  Json items = Json::array();
-  for (const ArgumentDifference& each : list) {
-    items.push_back(differences_json(each.name, each.differences.value_or(analysis::Differences{}),
-                                     each.is_counted));
-    if (each.is_scalar) items.back()["scalar"] = true;
-    if (each.may_be_leftovers) items.back()["may_be_leftovers"] = true;
-  }
-  return items;
-}
-
-Json divergence_json(const Divergence& divergence) {
-  const Json outputs = list_json(divergence.outputs);
-  Json json{{"launch", divergence.launches[0]}, {"kernel", divergence.kernel}};
-  json.update(outputs[0]);
-  json.update(Json{{"launch_b", divergence.launches[1]},
-                   {"site", divergence.sites[0]},
-                   {"site_b", divergence.sites[1]},
-                   {"pid", divergence.processes[0].pid},
-                   {"pid_b", divergence.processes[1].pid},
-                   {"inputs_differ", !divergence.inputs.empty()},
-                   {"inputs_identical", divergence.inputs_are_identical},
-                   {"unset", divergence.unset},
-                   {"outputs", outputs},
-                   {"inputs", list_json(divergence.inputs)}});
-  return json;
-}
 
 void print_divergence(const Divergence& divergence, const Settings& settings) {
   fmt::print("{}\n", alarming(fmt::format("The runs part at launch #{} of {}",
@@ -62,8 +33,9 @@ void print_divergence(const Divergence& divergence, const Settings& settings) {
                divergence.launches[side], divergence.sites[side].empty() ? "" : " at ",
                divergence.sites[side]);
   }
+  const Json json = exporting::divergence_json(divergence);
   fmt::print("Outputs:\n");
-  for (const Json& output : list_json(divergence.outputs)) {
+  for (const Json& output : json["outputs"]) {
     fmt::print("{}", differences_text(output));
     if (output.contains("may_be_leftovers"))
       fmt::print("    It had never been set, so this may be only in what the launch left alone.\n");
@@ -71,7 +43,7 @@ void print_divergence(const Divergence& divergence, const Settings& settings) {
   fmt::print("Its inputs {}\n", !divergence.inputs.empty()        ? "already differed:"
                                 : divergence.inputs_are_identical ? "were the same."
                                                                   : "agreed within the tolerance.");
-  for (const Json& input : list_json(divergence.inputs)) {
+  for (const Json& input : json["inputs"]) {
     if (!input.contains("scalar")) {
       fmt::print("{}", differences_text(input));
       continue;
@@ -105,8 +77,10 @@ int diff(const Settings& settings) {
   for (const size_t side : {0, 1}) say_unpaired(search.unpaired[side], settings.traces[side]);
   std::ranges::for_each(search.remarks, notify);
   if (settings.json) {
-    fmt::print("{}\n",
-               to_text(Json{{"first", search.first ? divergence_json(*search.first) : Json()}}, 2));
+    fmt::print(
+        "{}\n",
+        to_text(Json{{"first", search.first ? exporting::divergence_json(*search.first) : Json()}},
+                2));
   } else if (search.first) {
     print_divergence(*search.first, settings);
   } else {

@@ -1,10 +1,8 @@
 // How `diff` and `replay` take a tolerance and print what differs.
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
-#include "analysis/comparison.h"
 #include "cli/verb.h"
+#include "export/differences_json.h"
 
 namespace gputap::cli {
 
@@ -16,10 +14,7 @@ struct ToleranceOptions {
   analysis::Tolerance parse() const;
 };
 
-// Without `is_counted`, only the first is known.
-nlohmann::ordered_json differences_json(const std::string& argument,
-                                        const analysis::Differences& differences, bool is_counted);
-// Indented lines for what that returns.
+// Indented lines for what `differences_json` returns.
 std::string differences_text(const nlohmann::ordered_json& differences);
 
 }  // namespace gputap::cli

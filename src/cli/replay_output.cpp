@@ -17,7 +17,7 @@ Json verdict_json(const replay::Verdict& verdict) {
             {"varies", verdict.varies},
             {"differences", Json::array()}};
   for (const auto& [argument, differences] : verdict.differences)
-    json["differences"].push_back(differences_json(argument, differences, true));
+    json["differences"].push_back(exporting::differences_json(argument, differences, true));
   if (const auto& ns = verdict.ns) {
     json.update(Json{{"device_ns", std::llround(ns->value)},
                      {"low_ns", std::llround(ns->low)},

@@ -1,7 +1,11 @@
+#include <fmt/core.h>
+
 #include <memory>
 
-#include "cli/report_output.h"
+#include "cli/report_text.h"
 #include "cli/trace_argument.h"
+#include "export/report_json.h"
+#include "support/json.h"
 
 namespace gputap::cli {
 
@@ -23,7 +27,8 @@ Verb report_verb() {
           [settings] {
             model::Trace trace(choose_trace(settings->trace));
             const analysis::Report report = analysis::make_report(trace, settings->by_range);
-            settings->json ? print_report_json(report) : print_report(report, settings->all);
+            settings->json ? fmt::print("{}\n", to_text(exporting::report_json(report), 2))
+                           : print_report(report, settings->all);
             return 0;
           }};
 }

@@ -1,8 +1,8 @@
+#include "cli/report_text.h"
+
 #include <fmt/format.h>
 
-#include <set>
-
-#include "cli/report_output.h"
+#include "analysis/sentences.h"
 #include "cli/report_ranks.h"
 #include "cli/report_time.h"
 #include "cli/table.h"
@@ -21,21 +21,8 @@ std::string percent(double part, double whole) {
 
 std::string unless_zero(uint64_t count) { return count != 0 ? count_text(count) : ""; }
 
-uint64_t kernel_time(const Report& report) {
-  return sum(report.kernels, [](const KernelTotals& kernel) { return kernel.device_ns.total(); });
-}
-
 std::string device_time(const DeviceLoad& load) {
   return load.device_ns != 0 ? duration_text(load.device_ns) : "-";
-}
-
-std::string transfer_name(model::Work kind) {
-  switch (kind) {
-    case model::Work::to_device: return "host to device";
-    case model::Work::to_host: return "device to host";
-    case model::Work::on_device: return "device to device";
-    default: return std::string(apigen::work_name(kind));
-  }
 }
 
 class Printer {
@@ -201,57 +188,7 @@ class Printer {
   bool all_;
 };
 
-std::string in_flight_line(const InFlight& item) {
-  const std::string site = item.site.empty() ? "" : ", from " + item.site;
-  if (item.launches == 0)
-    return fmt::format("  in flight: {} on thread {}{}", printable(item.name), item.thread, site);
-  const std::string more =
-      item.launches > 1 ? fmt::format(" and {} more", count_text(item.launches - 1)) : "";
-  return fmt::format("  in flight: kernel {}, launch #{}{}{}", shortened(printable(item.name), 100),
-                     item.launch, more, site);
-}
-
 }  // namespace
-
-std::string report_headline(const Report& report) {
-  if (report.processes.empty())
-    return "No calls were recorded: no process that could be traced called a GPU API.";
-  std::string line = count_text(sum(report.calls, &CallTotals::count), "call");
-  if (const uint64_t errors = sum(report.calls, &CallTotals::errors)) {
-    line += fmt::format(" ({} failed)", count_text(errors));
-  }
-  line += ", " + count_text(sum(report.kernels, &KernelTotals::launches), "launch", "launches");
-  if (const uint64_t time = kernel_time(report) + report.graphs.device_ns)
-    line += fmt::format(" ({} on the device)", duration_text(time));
-  line += ", " + count_text(sum(report.transfers, &TransferTotals::count), "transfer");
-  if (const uint64_t ranges = sum(report.ranges, &RangeTotals::count))
-    line += ", " + count_text(ranges, "range");
-  if (report.marks != 0) line += ", " + count_text(report.marks, "mark");
-  if (report.processes.size() > 1)
-    line += ", " + count_text(report.processes.size(), "process", "processes");
-  return line + ", in " + duration_text(report.span_ns);
-}
-
-std::vector<std::string> report_problems(const Report& report) {
-  std::vector<std::string> lines;
-  if (!report.manifest)
-    lines.push_back(
-        fmt::format("{} is damaged, so the command is not known", trace::manifest_name));
-  if (report.is_disturbed())
-    lines.emplace_back("times are disturbed: launches were held up to look at their data");
-  if (const std::string scope = report.manifest ? scope_text(report.manifest->scope) : "";
-      !scope.empty())
-    lines.push_back(scope);
-  std::set<std::string> said;
-  for (const ProcessReport& process : report.processes) {
-    std::ranges::move(problems(process.info, process.integrity), std::back_inserter(lines));
-    std::ranges::transform(process.in_flight, std::back_inserter(lines), in_flight_line);
-    for (const std::string& notice : process.notices) {
-      if (said.insert(notice).second) lines.push_back(printable(notice));
-    }
-  }
-  return lines;
-}
 
 void print_report(const Report& report, bool all) { Printer(report, all).print(); }
 

@@ -2,30 +2,19 @@
 
 #include <fmt/core.h>
 
+#include "analysis/sentences.h"
 #include "cli/table.h"
 #include "cli/trace_argument.h"
 #include "support/text.h"
 
 namespace gputap::cli {
-namespace {
 
 using namespace analysis;
-
-std::string place_text(const Finding& finding) {
-  const std::string function = printable(finding.function);
-  if (finding.site.empty()) return function.empty() ? "" : ", mostly in " + function;
-  if (!finding.is_before_site) return fmt::format(", mostly in {} at {}", function, finding.site);
-  return fmt::format(", mostly {}before {}", function.empty() ? "" : "in " + function + ' ',
-                     finding.site);
-}
-
-}  // namespace
 
 void print_findings(const Report& report) {
   if (!report.findings.empty()) fmt::print("\n{}\n", bold("Findings", stdout));
   for (const Finding& finding : report.findings) {
-    fmt::print("{:>8}  {}{}.\n", duration_text(finding.cost.ns), finding.summary,
-               place_text(finding));
+    fmt::print("{:>8}  {}\n", duration_text(finding.cost.ns), finding_text(finding));
     for (const auto& [function, ns] : finding.host_functions)
       fmt::print("{:10}{:>8}  {}\n", "", duration_text(ns), shortened(printable(function), 80));
     fmt::print("{:10}{}\n", "", finding.advice);

@@ -1,4 +1,4 @@
-#include "cli/report_output.h"
+#include "analysis/sentences.h"
 #include "cli/run_options.h"
 #include "cli/settings.h"
 #include "cli/trace_argument.h"

@@ -9,8 +9,6 @@
 namespace gputap::cli {
 namespace {
 
-bool continues_character(char byte) { return (byte & 0xc0) == 0x80; }
-
 size_t width_of(const std::string& text) {
   return text.size() - std::ranges::count_if(text, continues_character);
 }
@@ -51,15 +49,6 @@ std::string bold(const std::string& text, std::FILE* stream) { return styled(tex
 
 std::string alarming(const std::string& text, std::FILE* stream) {
   return styled(text, stream, "1;31");
-}
-
-std::string shortened(const std::string& text, size_t width) {
-  if (text.size() <= width) return text;
-  size_t head = (width - 3) * 2 / 3;
-  size_t tail = text.size() - (width - 3 - head);
-  while (head > 0 && continues_character(text[head])) --head;
-  while (tail < text.size() && continues_character(text[tail])) ++tail;
-  return text.substr(0, head) + "..." + text.substr(tail);
 }
 
 }  // namespace gputap::cli

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "support/shortened.h"
+
 namespace gputap::cli {
 
 // Aligned columns under a heading.
@@ -23,8 +25,5 @@ class Table {
 // In colour on a terminal, unless NO_COLOR is set.
 std::string bold(const std::string& text, std::FILE* stream);
 std::string alarming(const std::string& text, std::FILE* stream);
-
-// With its middle left out if it is longer than `width`.
-std::string shortened(const std::string& text, size_t width);
 
 }  // namespace gputap::cli

@@ -37,6 +37,7 @@ class Objects {
   // Memory that has been freed is still known by its first address, until that is reused.
   const Object* by_address(Word address, uint64_t& offset) const;
 
+  uint64_t live_bytes() const { return live_bytes_; }
   uint64_t peak_bytes() const { return peak_bytes_; }
   void for_each_unreleased(const std::function<void(const Object&)>& visit) const;
 

@@ -69,19 +69,22 @@ inline void Playback::Thread::keep(const Record& record) {
   used += record.size();
 }
 
+[[gnu::noinline]] void Playback::describe(uint32_t api) {
+  if (api >= traits_.size()) traits_.resize(api + 1);
+  traits_[api].emplace();
+  const apigen::Description* description = trace_.description(api);
+  if (description == nullptr) return;
+  for (const apigen::Function& function : description->functions) {
+    traits_[api]->push_back({description, &function,
+                             opencl::Adapter::role_of(*description, function),
+                             Lifetimes(*description, function, objects_)});
+  }
+}
+
 inline const Playback::Traits* Playback::traits_for(uint32_t type) {
   const uint32_t api = wire::api_of(type);
-  if (api >= traits_.size()) traits_.resize(api + 1);
-  if (!traits_[api]) [[unlikely]] {
-    traits_[api].emplace();
-    if (const apigen::Description* description = trace_.description(api)) {
-      for (const apigen::Function& function : description->functions) {
-        traits_[api]->push_back({description, &function,
-                                 opencl::Adapter::role_of(*description, function),
-                                 Lifetimes(*description, function, objects_)});
-      }
-    }
-  }
+  if (api >= traits_.size() || !traits_[api]) [[unlikely]]
+    describe(api);
   const uint32_t function = wire::function_of(type);
   return function < traits_[api]->size() ? &(*traits_[api])[function] : nullptr;
 }
@@ -121,14 +124,21 @@ void Playback::finish_call(uint32_t id, Thread& thread, const Record* exit, Obse
   const Thread::Frame frame = thread.frames.back();
   const Traits& traits = *frame.traits;
   const apigen::Function& function = *traits.function;
-  Call call{traits.api, &function, id};
+  // One Call serves for all, as clearing a new one costs as much as the rest of this.
+  Call& call = call_;
+  call.api = traits.api;
+  call.function = &function;
+  call.thread = id;
   call.entry = Record::at(&thread.words[frame.start]);
   call.start = call.end = time_of(call.entry.ticks);
   call.site = function.site_word != none ? call.entry.word(function.site_word) : frame.failure_site;
+  call.returned = exit != nullptr;
+  call.failed = false;
+  call.exit = exit != nullptr ? *exit : Record{};
+  call.work = {};
+  call.late = {};
   if (exit != nullptr) {
-    call.exit = *exit;
     call.end = std::max(call.start, time_of(exit->ticks));
-    call.returned = true;
     call.failed = function.fails_with_null ? exit->word(0) == 0 : call.status() != 0;
     if (traits.lifetimes.acts_on_exit()) traits.lifetimes.exit(call, objects_);
   }
@@ -148,7 +158,8 @@ void Playback::finish_call(uint32_t id, Thread& thread, const Record* exit, Obse
   thread.frames.pop_back();
 }
 
-void Playback::collect_work(const Traits& traits, trace::Words launches, Call& call) {
+[[gnu::noinline]] void Playback::collect_work(const Traits& traits, trace::Words launches,
+                                              Call& call) {
   const apigen::Function& function = *traits.function;
   trace::for_each_record(launches, [&](const Record& record) {
     work_.push_back(compiled_launch(record, catalog_.compiled_kernels));
@@ -200,7 +211,8 @@ void Playback::take_marker(uint32_t id, const Thread& thread, const Record& mark
   markers_.add(id, marker, time, thread.unlisted ? listed : observer);
 }
 
-void Playback::take_fact(uint32_t id, Thread& thread, const Record& fact, Observer& observer) {
+[[gnu::noinline]] void Playback::take_fact(uint32_t id, Thread& thread, const Record& fact,
+                                           Observer& observer) {
   if (wire::is_marker(fact.type)) return take_marker(id, thread, fact, observer);
   switch (fact.type) {
     case trace::gap_type:
@@ -219,7 +231,8 @@ void Playback::take_fact(uint32_t id, Thread& thread, const Record& fact, Observ
   }
 }
 
-void Playback::read(Observer& observer, uint64_t until, int64_t patient_from) {
+// Inlined whole, a call's way through here takes a third less time.
+[[gnu::flatten]] void Playback::read(Observer& observer, uint64_t until, int64_t patient_from) {
   Thread* thread = nullptr;
   uint32_t thread_id = 0;
   merger_.read(until, [&](uint32_t id, const Record& record) {

@@ -32,6 +32,7 @@ class Playback {
   bool has_begun() { return reader_.clock().is_calibrated(); }
 
   const trace::ProcessInfo& info() const { return reader_.info(); }
+  uint64_t recorded_calls() const { return reader_.call_count(); }
   // Final once everything has been played.
   trace::Integrity integrity() const;
   Catalog& catalog() { return catalog_; }
@@ -65,6 +66,7 @@ class Playback {
   };
 
   void read(Observer& observer, uint64_t until, int64_t patient_from);
+  void describe(uint32_t api);
   const Traits* traits_for(uint32_t type);
   bool enter(Thread& thread, const Record& entry, int64_t patient_from);
   void leave(uint32_t id, Thread& thread, const Record& exit, Observer& observer);
@@ -86,6 +88,7 @@ class Playback {
   DeviceClock device_clock_;
   std::vector<std::optional<std::vector<Traits>>> traits_;  // By API, then function.
   std::unordered_map<uint32_t, Thread> threads_;
+  Call call_;
   std::vector<DeviceWork> work_;
   std::vector<Word> late_words_;
   std::vector<wire::DeviceSpan> spans_;

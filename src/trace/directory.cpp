@@ -39,11 +39,11 @@ std::vector<fs::path> files_in(const fs::path& directory) {
 
 bool belongs_to_trace(const fs::path& file) {
   const std::string extension = file.extension();
-  return file.filename() == manifest_name || extension == calls_extension ||
-         extension == pool_extension || extension == api_extension ||
-         extension == contents_extension || extension == lost_extension ||
-         extension == status_extension || extension == samples_extension ||
-         extension == claim_extension;
+  return file.filename() == manifest_name || file.filename() == index_name ||
+         extension == calls_extension || extension == pool_extension ||
+         extension == api_extension || extension == contents_extension ||
+         extension == lost_extension || extension == status_extension ||
+         extension == samples_extension || extension == claim_extension;
 }
 
 Directory::Directory(fs::path path) : path_(std::move(path)) {

@@ -12,6 +12,7 @@ namespace gputap::trace {
 namespace fs = std::filesystem;
 
 inline constexpr std::string_view manifest_name = "gputap.json";
+inline constexpr std::string_view index_name = "view.index";
 inline constexpr std::string_view calls_extension = ".calls";
 inline constexpr std::string_view pool_extension = ".pool";
 inline constexpr std::string_view contents_extension = ".contents";

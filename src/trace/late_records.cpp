@@ -34,7 +34,7 @@ void LateRecords::load_runs_for(Word command) {
     if (first != 0) unread_.emplace(first, runs_seen_);
   }
   for (; !unread_.empty() && unread_.top().first <= command; unread_.pop()) {
-    reader_.load(unread_.top().second, words_);
+    ahead_.load(unread_.top().second, words_);
     for_each_record(words_, [&](const Record& record) {
       if (!wire::is_late(record.type)) return;
       if (free_slots_.empty()) {

@@ -2,7 +2,7 @@
 
 #include <queue>
 
-#include "trace/process_reader.h"
+#include "trace/read_ahead.h"
 
 namespace gputap::trace {
 
@@ -22,6 +22,7 @@ class LateRecords {
   using RunByCommand = std::pair<Word, size_t>;
 
   ProcessReader& reader_;
+  ReadAhead ahead_{reader_, &RunSummary::first_command};
   size_t runs_seen_ = 0;
   std::priority_queue<RunByCommand, std::vector<RunByCommand>, std::greater<>> unread_;
   WordMap<uint32_t> slots_;

@@ -129,17 +129,27 @@ void ProcessReader::load(size_t index, std::vector<Word>& words) {
     words = run.from_pool;
     return;
   }
-  if (!run.damaged) {
-    try {
-      if (!read_payload(file_, run.chunk, payload_)) throw Error("bad checksum");
-      return unpack(payload_, run.chunk.header.run.words, words);
-    } catch (const Error&) {
-      run.damaged = true;
-      count_damage(sizeof run.chunk.header + run.chunk.header.size);
-      integrity_.damaged_calls += run.chunk.header.run.calls;
-    }
-  }
+  if (!run.damaged && unpack_run(index, words)) return;
   words.clear();
+  if (std::exchange(run.damaged, true)) return;
+  count_damage(sizeof run.chunk.header + run.chunk.header.size);
+  integrity_.damaged_calls += run.chunk.header.run.calls;
+}
+
+bool ProcessReader::unpack_run(size_t index, std::vector<Word>& words) const try {
+  thread_local std::string payload;
+  const Run& run = runs_[index];
+  if (!run.from_pool.empty() || !read_payload(file_, run.chunk, payload)) return false;
+  unpack(payload, run.chunk.header.run.words, words);
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
+uint64_t ProcessReader::call_count() const {
+  uint64_t calls = 0;
+  for (const Run& run : runs_) calls += run.chunk.header.run.calls;
+  return calls;
 }
 
 void ProcessReader::count_damage(uint64_t bytes) {

@@ -55,6 +55,10 @@ class ProcessReader {
 
   // Leaves `words` empty if the run is damaged.
   void load(size_t run, std::vector<Word>& words);
+  // False unless the run lies whole in the file. It counts no damage, and any thread may call it.
+  bool unpack_run(size_t run, std::vector<Word>& words) const;
+  // As the runs say, without loading them.
+  uint64_t call_count() const;
 
  private:
   std::vector<Run> copy_pool();

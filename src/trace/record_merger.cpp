@@ -47,7 +47,7 @@ RecordMerger::Stream* RecordMerger::earliest(uint64_t until) {
     stream.position = header.position;
     return &stream;
   }
-  reader_.load(run, stream.words);
+  ahead_.load(run, stream.words);
   stream.at = 0;
   if (header.position != stream.position || stream.words.empty()) {
     stream.gap = true;

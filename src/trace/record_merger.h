@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trace/process_reader.h"
+#include "trace/read_ahead.h"
 
 namespace gputap::trace {
 
@@ -57,6 +57,7 @@ class RecordMerger {
   Stream* earliest(uint64_t until);
 
   ProcessReader& reader_;
+  ReadAhead ahead_{reader_, &RunSummary::first_ticks};
   size_t runs_taken_ = 0;
   std::unordered_map<uint32_t, Stream> streams_;
   std::vector<Stream*> heap_;

@@ -64,7 +64,10 @@ void Adapter::set_argument(Role role, const Call& call) {
     argument.local_bytes = call.word(set::size);
   } else {
     argument.form = Argument::Form::handle_or_value;
-    argument.bytes = call.entry.blobs_after(call.function->entry_words).next().bytes;
+    const Blob value = call.entry.blobs_after(call.function->entry_words).next();
+    // The size is nearly always the same as last time, and this is much faster than assigning.
+    if (argument.bytes.size() != value.bytes.size()) argument.bytes.resize(value.bytes.size());
+    value.bytes.copy(argument.bytes.data(), value.bytes.size());
   }
 }
 

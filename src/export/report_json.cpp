@@ -1,10 +1,10 @@
-#include <fmt/core.h>
+#include "export/report_json.h"
 
-#include "cli/report_output.h"
-#include "cli/report_ranks.h"
+#include "analysis/ranks.h"
+#include "analysis/sentences.h"
 #include "support/json.h"
 
-namespace gputap::cli {
+namespace gputap::exporting {
 namespace {
 
 using namespace analysis;
@@ -15,6 +15,11 @@ Json list(const Rows& rows, Convert convert) {
   Json items = Json::array();
   for (const auto& [key, totals] : rows) items.push_back(convert(key, totals));
   return items;
+}
+
+Json moment_json(const Moment& moment) {
+  if (!moment.is_known()) return {};
+  return {{"process", moment.process}, {"start_ns", moment.start}, {"end_ns", moment.end}};
 }
 
 Json process_json(const ProcessReport& process) {
@@ -75,8 +80,10 @@ Json causes_json(const DeviceTime& time) {
   std::multimap<int64_t, Cause, std::greater<>> order;
   for (size_t i = 0; i < idle_cause_count; ++i)
     order.emplace(time.idle_by_cause[i], static_cast<Cause>(i));
-  return list(order, [](int64_t ns, Cause cause) {
-    return Json{{"cause", cause_name(cause)}, {"ns", ns}};
+  return list(order, [&](int64_t ns, Cause cause) {
+    return Json{{"cause", cause_name(cause)},
+                {"ns", ns},
+                {"at", moment_json(time.worst_by_cause[static_cast<size_t>(cause)])}};
   });
 }
 
@@ -97,13 +104,37 @@ Json finding_json(const Finding& finding) {
           {"function", finding.function},
           {"site", finding.site},
           {"before_site", finding.is_before_site},
+          {"at", moment_json(finding.cost.worst)},
           {"advice", finding.advice},
           {"host_functions", list(finding.host_functions, function)}};
 }
 
+void add_ranks_json(const Report& report, Json& out) {
+  const Ranks ranks = compare_ranks(report);
+  out["ranks"] = Json::array();
+  for (const RankTotals& rank : ranks.ranks) {
+    out["ranks"].push_back({{"rank", rank.rank},
+                            {"host", rank.host},
+                            {"calls", rank.calls},
+                            {"launches", rank.launches},
+                            {"device_ns", rank.device_ns},
+                            {"end_ns", rank.end_ns},
+                            {"died", rank.died}});
+  }
+  out["straggler"] = ranks.straggler
+                         ? Json{{"rank", ranks.straggler->rank},
+                                {"by", ranks.straggler->on_device ? "device_ns" : "end_ns"},
+                                {"excess_ns", ranks.straggler->excess_ns}}
+                         : Json();
+  out["clock_uncertainty_ns"] =
+      ranks.clock_uncertainty_ns ? Json(*ranks.clock_uncertainty_ns) : Json();
+  const std::string scope = report.manifest ? scope_text(report.manifest->scope) : "";
+  out["scope"] = scope.empty() ? Json() : Json(scope);
+}
+
 }  // namespace
 
-void print_report_json(const Report& report) {
+Json report_json(const Report& report) {
   Json out{{"lost_events", report.lost_events()}, {"processes", Json::array()}};
   for (const ProcessReport& process : report.processes)
     out["processes"].push_back(process_json(process));
@@ -139,13 +170,15 @@ void print_report_json(const Report& report) {
     return Json{{"function", place.function},
                 {"site", place.site},
                 {"count", totals.count},
-                {"total_ns", totals.total_ns}};
+                {"total_ns", totals.total_ns},
+                {"at", moment_json(totals.worst)}};
   });
   out["failures"] = list(report.failures, [](const Place& place, const PlaceTotals& totals) {
     return Json{{"function", place.function},
                 {"error", place.detail},
                 {"site", place.site},
-                {"count", totals.count}};
+                {"count", totals.count},
+                {"at", moment_json(totals.worst)}};
   });
   out["unreleased"] = list(report.unreleased, [](const Place& place, const PlaceTotals& totals) {
     return Json{{"kind", place.detail},  {"function", place.function}, {"site", place.site},
@@ -155,7 +188,7 @@ void print_report_json(const Report& report) {
   out["command"] = report.manifest ? Json(report.manifest->command) : Json();
   out["disturbed"] = report.is_disturbed();
   out["span_ns"] = report.span_ns;
-  fmt::print("{}\n", to_text(out, 2));
+  return out;
 }
 
-}  // namespace gputap::cli
+}  // namespace gputap::exporting

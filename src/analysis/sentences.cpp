@@ -1,0 +1,107 @@
+#include "analysis/sentences.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "support/shortened.h"
+#include "support/text.h"
+#include "trace/process_text.h"
+
+namespace gputap::analysis {
+namespace {
+
+std::string in_flight_line(const InFlight& item) {
+  const std::string site = item.site.empty() ? "" : ", from " + item.site;
+  if (item.launches == 0)
+    return fmt::format("  in flight: {} on thread {}{}", printable(item.name), item.thread, site);
+  const std::string more =
+      item.launches > 1 ? fmt::format(" and {} more", count_text(item.launches - 1)) : "";
+  return fmt::format("  in flight: kernel {}, launch #{}{}{}", shortened(printable(item.name), 100),
+                     item.launch, more, site);
+}
+
+std::string place_text(const Finding& finding) {
+  const std::string function = printable(finding.function);
+  if (finding.site.empty()) return function.empty() ? "" : ", mostly in " + function;
+  if (!finding.is_before_site) return fmt::format(", mostly in {} at {}", function, finding.site);
+  return fmt::format(", mostly {}before {}", function.empty() ? "" : "in " + function + ' ',
+                     finding.site);
+}
+
+}  // namespace
+
+std::string report_headline(const Report& report) {
+  if (report.processes.empty())
+    return "No calls were recorded: no process that could be traced called a GPU API.";
+  std::string line = count_text(sum(report.calls, &CallTotals::count), "call");
+  if (const uint64_t errors = sum(report.calls, &CallTotals::errors)) {
+    line += fmt::format(" ({} failed)", count_text(errors));
+  }
+  line += ", " + count_text(sum(report.kernels, &KernelTotals::launches), "launch", "launches");
+  if (const uint64_t time = kernel_time(report) + report.graphs.device_ns)
+    line += fmt::format(" ({} on the device)", duration_text(time));
+  line += ", " + count_text(sum(report.transfers, &TransferTotals::count), "transfer");
+  if (const uint64_t ranges = sum(report.ranges, &RangeTotals::count))
+    line += ", " + count_text(ranges, "range");
+  if (report.marks != 0) line += ", " + count_text(report.marks, "mark");
+  if (report.processes.size() > 1)
+    line += ", " + count_text(report.processes.size(), "process", "processes");
+  return line + ", in " + duration_text(report.span_ns);
+}
+
+std::vector<std::string> report_problems(const Report& report) {
+  std::vector<std::string> lines;
+  if (!report.manifest)
+    lines.push_back(
+        fmt::format("{} is damaged, so the command is not known", trace::manifest_name));
+  if (report.is_disturbed())
+    lines.emplace_back("times are disturbed: launches were held up to look at their data");
+  if (const std::string scope = report.manifest ? scope_text(report.manifest->scope) : "";
+      !scope.empty())
+    lines.push_back(scope);
+  std::set<std::string> said;
+  for (const ProcessReport& process : report.processes) {
+    std::ranges::move(problems(process.info, process.integrity), std::back_inserter(lines));
+    std::ranges::transform(process.in_flight, std::back_inserter(lines), in_flight_line);
+    for (const std::string& notice : process.notices) {
+      if (said.insert(notice).second) lines.push_back(printable(notice));
+    }
+  }
+  return lines;
+}
+
+std::string finding_text(const Finding& finding) {
+  return finding.summary + place_text(finding) + '.';
+}
+
+std::string scope_text(const trace::Scope& scope) {
+  std::vector<std::string> parts;
+  std::vector<std::string> ranks;
+  ranks.reserve(scope.ranks.size());
+  for (const auto& [first, last] : scope.ranks) {
+    ranks.push_back(first == last       ? fmt::format("{}", first)
+                    : last == INT64_MAX ? fmt::format("{}-", first)
+                                        : fmt::format("{}-{}", first, last));
+  }
+  if (!ranks.empty()) parts.push_back(fmt::format("ranks {}", fmt::join(ranks, ",")));
+  if (scope.wait_ns != 0) parts.push_back("after " + duration_text(scope.wait_ns));
+  if (scope.duration_ns != 0) parts.push_back("for " + duration_text(scope.duration_ns));
+  if (!scope.range.empty()) parts.push_back(fmt::format("in the range '{}'", scope.range));
+  if (scope.profiler_api) parts.emplace_back("between ProfilerStart and ProfilerStop");
+  if (!scope.include.empty()) parts.push_back(fmt::format("{}", fmt::join(scope.include, ", ")));
+  if (!scope.exclude.empty())
+    parts.push_back(fmt::format("all but {}", fmt::join(scope.exclude, ", ")));
+  return parts.empty() ? "" : printable(fmt::format("recorded only: {}", fmt::join(parts, "; ")));
+}
+
+std::string transfer_name(model::Work kind) {
+  switch (kind) {
+    case model::Work::to_device: return "host to device";
+    case model::Work::to_host: return "device to host";
+    case model::Work::on_device: return "device to device";
+    default: return std::string(apigen::work_name(kind));
+  }
+}
+
+}  // namespace gputap::analysis

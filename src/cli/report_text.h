@@ -1,0 +1,9 @@
+#pragma once
+
+#include "analysis/report.h"
+
+namespace gputap::cli {
+
+void print_report(const analysis::Report& report, bool all);
+
+}  // namespace gputap::cli
