@@ -41,6 +41,7 @@ Verb check_verb();
 Verb diff_verb();
 Verb replay_verb();
 Verb export_verb();
+Verb view_verb();
 Verb compare_verb();
 Verb hot_verb();
 Verb att_verb();

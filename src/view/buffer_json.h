@@ -1,0 +1,19 @@
+// One or two states of a buffer, side by side: before and after, or in two runs.
+#pragma once
+
+#include "view/answers.h"
+#include "view/numbers.h"
+
+namespace gputap::view {
+
+struct BufferPair {
+  std::vector<Numbers> sides;
+  analysis::Tolerance tolerance{};
+};
+
+// A histogram and a heat map of each side, for the query's `field`, in rows of its `width`.
+void write_buffer_pictures(JsonWriter& json, BufferPair& pair, const Query& query);
+// The query's `count` elements from its `start` on.
+void write_buffer_rows(JsonWriter& json, BufferPair& pair, const Query& query);
+
+}  // namespace gputap::view

@@ -1,0 +1,126 @@
+#include "view/indexer.h"
+
+#include <fmt/core.h>
+
+#include "analysis/sentences.h"
+#include "model/launch_reader.h"
+#include "model/value_text.h"
+#include "trace/process_text.h"
+
+namespace gputap::view {
+
+using model::Work;
+
+inline uint32_t Indexer::place(Row& row, Kind kind, const Slice& slice) {
+  const size_t index = row.placement.place(slice.start, slice.end);
+  if (index == row.track.lanes.size()) row.track.lanes.push_back(group_.add_lane(kind));
+  return row.track.lanes[index];
+}
+
+inline uint32_t Indexer::name_of(const model::Call& call) {
+  if (!call.returned) return timeline_.name(Kind::unfinished, call.function->name);
+  const model::Word key = reinterpret_cast<model::Word>(call.function) + (call.failed ? 1 : 0);
+  if (const auto found = names_.find(key); found != names_.end()) return found->second;
+  return names_[key] = timeline_.name(call.failed ? Kind::failed : Kind::call, call.function->name);
+}
+
+uint32_t Indexer::name_of(const model::DeviceWork& work) {
+  const bool is_kernel = work.kind == Work::kernel;
+  const auto key =
+      is_kernel ? reinterpret_cast<model::Word>(work.kernel) : static_cast<model::Word>(work.kind);
+  if (const auto found = names_.find(key); found != names_.end()) return found->second;
+  return names_[key] =
+             timeline_.name(is_kernel || work.kind == Work::graph ? Kind::kernel : Kind::transfer,
+                            is_kernel ? work.kernel->name() : analysis::transfer_name(work.kind));
+}
+
+Indexer::Row& Indexer::row_for(const model::DeviceWork& work) {
+  const model::Object* queue = playback_.objects().by_handle(work.queue);
+  const bool is_transfer = work.kind != Work::kernel && work.kind != Work::graph;
+  const auto [entry, is_new] =
+      queues_.try_emplace({work.device, queue != nullptr ? queue->id : 0, work.queue, is_transfer});
+  if (is_new) {
+    std::string name = work.queue == 0 ? "default stream" : "";
+    model::TextSink sink(name);
+    if (work.queue != 0) model::Values(playback_, sink).handle(work.queue);
+    entry->second.track.label = name + (is_transfer ? " transfers" : " kernels");
+  }
+  return entry->second;
+}
+
+void Indexer::add_work(const model::Call& call, uint32_t call_lane, Slice& call_slice) {
+  for (const model::DeviceWork& work : call.work) {
+    const bool is_kernel = work.kind == Work::kernel;
+    if (call_slice.detail == 0) call_slice.detail = work.launch;
+    last_launch_ = std::max(last_launch_, work.launch);
+    if (!work.timed) continue;
+    const Slice slice{work.start, std::max(work.start, work.end),      name_of(work), call_lane,
+                      call.start, is_kernel ? work.launch : work.bytes};
+    const uint32_t lane =
+        place(row_for(work), is_kernel || work.kind == Work::graph ? Kind::kernel : Kind::transfer,
+              slice);
+    group_.add(lane, slice);
+    if (call_slice.link_lane != no_lane) continue;
+    call_slice.link_lane = lane;
+    call_slice.link_start = work.start;
+  }
+  // Device times alone take less room than any snapshot.
+  if (first_inspected_ == 0 && call_slice.detail != 0 &&
+      call.late.size_bytes() > sizeof(wire::Snapshot) && model::has_data(call))
+    first_inspected_ = call_slice.detail;
+}
+
+void Indexer::add(const model::Call& call) {
+  now_ = std::max(now_, call.end);
+  if (recent_thread_ == nullptr || recent_thread_->first != call.thread)
+    recent_thread_ = &*threads_.try_emplace(call.thread).first;
+  Slice slice{call.start, call.returned ? call.end : now_, name_of(call)};
+  const uint32_t lane = place(recent_thread_->second.calls, Kind::call, slice);
+  if (!call.work.empty()) add_work(call, lane, slice);
+  group_.add(lane, slice);
+  if (const uint64_t bytes = playback_.objects().live_bytes(); bytes != device_memory_.value())
+    device_memory_.set(call.end, bytes);
+}
+
+void Indexer::add(const model::Marker& marker) {
+  using enum model::Marker::Kind;
+  now_ = std::max(now_, marker.time);
+  if (marker.kind == begin || marker.kind == thread_name) return;
+  const bool is_mark = marker.kind == mark;
+  const int64_t start = is_mark ? marker.time : marker.path.back().start;
+  const Slice slice{start, std::max(start, marker.kind == unfinished ? now_ : marker.time),
+                    timeline_.folded_name(is_mark ? Kind::mark : Kind::range, marker.name)};
+  std::vector<Row>& rows = threads_[marker.thread].ranges;
+  const size_t depth = marker.path.size() - (is_mark ? 0 : 1);
+  if (depth >= rows.size()) rows.resize(depth + 1);
+  group_.add(place(rows[depth], Kind::range, slice), slice);
+}
+
+void Indexer::add_thread_tracks(uint32_t id, Thread& thread, std::vector<Track>& tracks) {
+  std::string name(playback_.markers().thread_name(id));
+  if (name.empty())
+    name = id == playback_.info().main_thread ? "Main thread" : fmt::format("Thread {}", id);
+  const std::string note = fmt::format("thread {}", id);
+  Track markers{name + " markers", note, {}, id};
+  for (const Row& row : thread.ranges)
+    std::ranges::copy(row.track.lanes, std::back_inserter(markers.lanes));
+  tracks.push_back(std::move(markers));
+  tracks.push_back({name, note, std::move(thread.calls.track.lanes), id});
+}
+
+void Indexer::finish(const std::vector<trace::Usage>& usage) {
+  Level host_memory(timeline_, group_, Kind::bytes, "Host memory");
+  for (const trace::Usage& point : usage) host_memory.set(point.ns, point.memory_bytes);
+  std::vector<Track> tracks{device_memory_.finish(now_), host_memory.finish(now_)};
+  for (auto& [key, row] : queues_) {
+    row.track.note = playback_.catalog().devices[key.device];
+    tracks.push_back(std::move(row.track));
+  }
+  // Thread ids wrap around, so the main thread's need not be the least.
+  if (auto main = threads_.extract(playback_.info().main_thread))
+    add_thread_tracks(main.key(), main.mapped(), tracks);
+  for (auto& [id, thread] : threads_) add_thread_tracks(id, thread, tracks);
+  group_.finish(process_name(playback_.info()), std::move(tracks));
+}
+
+}  // namespace gputap::view

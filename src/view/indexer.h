@@ -1,0 +1,62 @@
+#pragma once
+
+#include "analysis/lanes.h"
+#include "model/playback.h"
+#include "trace/samples.h"
+#include "view/timeline/builder.h"
+
+namespace gputap::view {
+
+// Lays one process out as a group of tracks.
+class Indexer {
+ public:
+  Indexer(TimelineBuilder& timeline, size_t process, model::Playback& playback)
+      : timeline_(timeline), group_(timeline, process), playback_(playback) {}
+
+  void add(const model::Call& call);
+  void add(const model::Marker& marker);
+  void finish(const std::vector<trace::Usage>& usage);
+
+  uint64_t last_launch() const { return last_launch_; }
+  // 0 if none has its data.
+  uint64_t first_inspected_launch() const { return first_inspected_; }
+
+ private:
+  // As many lanes as it takes to keep its slices apart.
+  struct Row {
+    analysis::Lanes placement;
+    Track track;
+  };
+  struct Thread {
+    std::vector<Row> ranges;  // By depth.
+    Row calls;
+  };
+  struct QueueKey {
+    model::Word device;
+    uint64_t id;  // Handles are reused, and ids are not.
+    model::Word handle;
+    bool holds_transfers;
+    auto operator<=>(const QueueKey&) const = default;
+  };
+
+  uint32_t place(Row& row, Kind kind, const Slice& slice);
+  uint32_t name_of(const model::Call& call);
+  uint32_t name_of(const model::DeviceWork& work);
+  Row& row_for(const model::DeviceWork& work);
+  void add_work(const model::Call& call, uint32_t call_lane, Slice& call_slice);
+  void add_thread_tracks(uint32_t id, Thread& thread, std::vector<Track>& tracks);
+
+  TimelineBuilder& timeline_;
+  GroupBuilder group_;
+  model::Playback& playback_;
+  Level device_memory_{timeline_, group_, Kind::bytes, "Device memory"};
+  std::map<uint32_t, Thread> threads_;
+  std::pair<const uint32_t, Thread>* recent_thread_ = nullptr;
+  std::map<QueueKey, Row> queues_;
+  trace::WordMap<uint32_t> names_;  // By a function's or a kernel's address, or a kind of work.
+  int64_t now_ = 0;
+  uint64_t last_launch_ = 0;
+  uint64_t first_inspected_ = 0;
+};
+
+}  // namespace gputap::view

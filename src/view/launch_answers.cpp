@@ -1,0 +1,201 @@
+#include "view/launch_answers.h"
+
+#include "analysis/first_nan.h"
+#include "export/differences_json.h"
+#include "support/error.h"
+#include "support/json.h"
+#include "view/buffer_json.h"
+#include "view/launch_cursor.h"
+
+namespace gputap::view {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// A guess at how the kernel sees the buffer: as its image or grid, or else as a square.
+uint64_t usual_width(const model::Launch& launch, const model::Buffer& buffer) {
+  if (buffer.view.kind == wire::View::Kind::image)
+    return trace::Blob{buffer.detail}.at<wire::Image>(0).region[0];
+  const model::Shape& shape = launch.shape;
+  const uint64_t count = buffer.count();
+  const uint64_t block = shape.inner && launch.api->name != "opencl" ? (*shape.inner)[0] : 1;
+  const uint64_t across = shape.outer[0] * block;
+  if (shape.dimensions > 1 && across > 1 && across < count && count % across == 0) return across;
+  const auto side = static_cast<uint64_t>(std::sqrt(count));
+  return side * side == count ? side : std::bit_ceil(side);
+}
+
+Json buffers_json(const model::Launch& launch) {
+  Json list = Json::array();
+  for (const model::Buffer& buffer : launch.data.buffers) {
+    if (!buffer.view.is_argument()) continue;
+    list.push_back({{"type", buffer.pointer->type_name},
+                    {"is_typed", buffer.pointer->element.is_known()},
+                    {"count", buffer.count()},
+                    {"width", usual_width(launch, buffer)},
+                    {"is_stored", buffer.before.is_stored != 0}});
+  }
+  return list;
+}
+
+// Without stored contents, there are the first few elements.
+Numbers numbers_of(LaunchCursor& cursor, const model::Buffer& buffer,
+                   const model::BufferState& state, const model::Element& element) {
+  return {buffer.pointer->element.is_known() ? buffer.pointer->element : element,
+          state.is_stored != 0 ? cursor.reader().contents(state) : trace::Contents(state.head)};
+}
+
+const model::BufferState& state_of(const model::Buffer& buffer, const Query& query) {
+  return query.text("state") != "before" && buffer.after ? *buffer.after : buffer.before;
+}
+
+class Launches {
+ public:
+  Launches(std::vector<std::shared_ptr<OpenTrace>> traces, ValueOptions options)
+      : traces_(std::move(traces)), options_(std::move(options)) {
+    for (const auto& trace : traces_) cursors_.emplace_back(trace, options_.types);
+  }
+
+  std::string call(size_t side, const Query& query) {
+    const std::scoped_lock lock(cursor_mutex_);
+    return cursors_[side].call_json(process(side, query), query.number("thread"),
+                                    query.number("start"));
+  }
+
+  std::string launch(size_t side, const Query& query) {
+    const std::scoped_lock lock(cursor_mutex_);
+    const model::Launch& launch = find(side, query);
+    Json json = Json::parse(cursors_[side].launch_json());
+    const Json buffers = buffers_json(launch);
+    for (size_t i = 0; i < buffers.size(); ++i) json["buffers"][i].update(buffers[i]);
+    std::string source;
+    const model::KernelCode code = launch.kernel->code();
+    for (const model::KernelCode::Source& part : code.sources) source += part.text;
+    json.update({{"source", source}, {"function", launch.function->name}});
+    return to_text(json);
+  }
+
+  template <auto write>
+  std::string buffer(size_t side, const Query& query) {
+    const std::scoped_lock lock(cursor_mutex_);
+    BufferPair pair = pair_for(side, query);
+    return json_object([&](JsonWriter& json) { write(json, pair, query); });
+  }
+
+  std::string first_nan(size_t side, const Query& /*query*/) {
+    return once(first_nans_[side], [&] {
+      const std::optional<analysis::NanFinding> first =
+          analysis::find_first_nan(traces_[side]->trace, options_.types,
+                                   traces_[side]->trace.inspection().allows_infinity)
+              .first;
+      if (!first) return Json();
+      return Json{{"process", index_of(side, first->process)},
+                  {"launch", first->launch},
+                  {"kernel", first->kernel},
+                  {"site", first->site},
+                  {"arg", first->output.argument},
+                  {"index", first->output.index ? Json(*first->output.index) : Json()},
+                  {"is_nan", first->output.is_nan},
+                  {"inputs_are_finite", first->inputs.empty()}};
+    });
+  }
+
+  std::string divergence(size_t /*side*/, const Query& /*query*/) {
+    return once(divergence_, [&] {
+      const std::optional<analysis::Divergence> first =
+          analysis::find_divergence(traces_[0]->trace, traces_[1]->trace, options_.tolerance,
+                                    options_.types)
+              .first;
+      if (!first) return Json();
+      Json json = exporting::divergence_json(*first);
+      json.update({{"process", index_of(0, first->processes[0])},
+                   {"process_b", index_of(1, first->processes[1])}});
+      return json;
+    });
+  }
+
+ private:
+  struct Finding {
+    std::mutex mutex;
+    std::string json;
+  };
+
+  static std::string once(Finding& finding, const std::function<Json()>& search) {
+    const std::scoped_lock lock(finding.mutex);
+    if (finding.json.empty()) finding.json = to_text(Json{{"first", search()}});
+    return finding.json;
+  }
+
+  size_t process(size_t side, const Query& query, const std::string& suffix = "") const {
+    return query.index("process" + suffix, traces_[side]->processes.size());
+  }
+
+  const model::Launch& find(size_t side, const Query& query, const std::string& suffix = "") {
+    return cursors_.at(side).launch(process(side, query, suffix), query.number("launch" + suffix));
+  }
+
+  // An exec gives one pid several images.
+  size_t index_of(size_t side, const trace::ProcessInfo& info) const {
+    const auto& all = traces_[side]->processes;
+    return std::ranges::find_if(all,
+                                [&](const trace::ProcessFiles& files) {
+                                  return files.pid == info.pid &&
+                                         serialize(trace::ProcessReader(files).info()) ==
+                                             serialize(info);
+                                }) -
+           all.begin();
+  }
+
+  // A launch's buffer before and after or, given `launch_b`, beside the second trace's.
+  BufferPair pair_for(size_t side, const Query& query) {
+    const model::Launch& launch = find(side, query);
+    std::vector<const model::Buffer*> arguments;
+    for (const model::Buffer& buffer : launch.data.buffers) {
+      if (buffer.view.is_argument()) arguments.push_back(&buffer);
+    }
+    const model::Buffer& buffer = *arguments[query.index("buffer", arguments.size())];
+    const model::Element& element = buffer.pointer->element;
+    BufferPair pair;
+    if (side != 0 || cursors_.size() < 2 || !query.has("launch_b")) {
+      pair.sides.push_back(numbers_of(cursors_[side], buffer, buffer.before, element));
+      if (buffer.after)
+        pair.sides.push_back(numbers_of(cursors_[side], buffer, *buffer.after, element));
+      return pair;
+    }
+    const model::Buffer* other = analysis::counterpart(launch, buffer, find(1, query, "_b"));
+    if (other == nullptr)
+      throw Error("the other trace's launch has no buffer to match {}", buffer.pointer->name);
+    pair.sides.push_back(
+        numbers_of(cursors_[0], buffer, state_of(buffer, query), other->pointer->element));
+    pair.sides.push_back(numbers_of(cursors_[1], *other, state_of(*other, query), element));
+    pair.tolerance = options_.tolerance;
+    return pair;
+  }
+
+  std::vector<std::shared_ptr<OpenTrace>> traces_;
+  ValueOptions options_;
+  std::mutex cursor_mutex_;
+  std::deque<LaunchCursor> cursors_;
+  std::array<Finding, 2> first_nans_;
+  Finding divergence_;
+};
+
+}  // namespace
+
+std::vector<Answers> launch_answers(const std::vector<std::shared_ptr<OpenTrace>>& traces,
+                                    const ValueOptions& options) {
+  const auto launches = std::make_shared<Launches>(traces, options);
+  std::vector<Answers> all;
+  for (size_t side = 0; side < traces.size(); ++side) {
+    const auto answer = [&](auto member) { return std::bind_front(member, launches, side); };
+    all.push_back({{"call", answer(&Launches::call)},
+                   {"launch", answer(&Launches::launch)},
+                   {"buffer", answer(&Launches::buffer<write_buffer_pictures>)},
+                   {"elements", answer(&Launches::buffer<write_buffer_rows>)},
+                   {"first-nan", answer(&Launches::first_nan)}});
+    if (traces.size() == 2) all.back()["divergence"] = answer(&Launches::divergence);
+  }
+  return all;
+}
+
+}  // namespace gputap::view

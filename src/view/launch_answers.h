@@ -1,0 +1,19 @@
+#pragma once
+
+#include "analysis/comparison.h"
+#include "view/trace_index.h"
+
+namespace gputap::view {
+
+// How buffers are read, and when two runs' numbers count as the same.
+struct ValueOptions {
+  std::vector<std::string> types;
+  analysis::Tolerance tolerance;
+};
+
+// For each of one or two traces: "call", "launch", "buffer", "elements", "first-nan" and, with two,
+// "divergence".
+std::vector<Answers> launch_answers(const std::vector<std::shared_ptr<OpenTrace>>& traces,
+                                    const ValueOptions& options);
+
+}  // namespace gputap::view

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "model/launch_reader.h"
+#include "view/trace_index.h"
+
+namespace gputap::view {
+
+// Finds calls and launches with their arguments. What they mean depends on all before them, so it
+// plays the process up to there, and goes on from the last one where it can.
+class LaunchCursor {
+ public:
+  LaunchCursor(std::shared_ptr<OpenTrace> open, std::vector<std::string> types)
+      : open_(std::move(open)), types_(std::move(types)) {}
+
+  // These throw Error if there is none. What they return holds until the next call.
+  const model::Launch& launch(size_t process, uint64_t number);
+  // As `show --json` prints them.
+  const std::string& launch_json() const { return json_; }
+  const std::string& call_json(size_t process, uint32_t thread, int64_t start);
+
+  model::LaunchReader& reader() { return *reader_; }
+
+ private:
+  void restart(size_t process);
+
+  std::shared_ptr<OpenTrace> open_;
+  std::vector<std::string> types_;
+  size_t process_ = 0;
+  std::optional<model::LaunchReader> reader_;
+  int64_t passed_time_ = 0;  // No call that started later has been played.
+  uint64_t passed_launch_ = 0;
+  std::optional<model::Launch> launch_;
+  std::string json_;
+};
+
+}  // namespace gputap::view

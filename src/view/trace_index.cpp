@@ -1,0 +1,164 @@
+#include "view/trace_index.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <numeric>
+
+#include "analysis/sentences.h"
+#include "export/report_json.h"
+#include "model/cpu_samples.h"
+#include "support/error.h"
+#include "support/json.h"
+#include "support/text.h"
+#include "trace/process_text.h"
+#include "view/indexer.h"
+
+namespace gputap::view {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::ordered_json;
+
+// About a million calls, which take a twentieth of a second.
+constexpr uint64_t least_bytes_to_keep = 512 << 10;
+constexpr uint64_t calls_per_step = 1 << 16;
+
+// It holds what no copy of a file can have, so only this build's index of these very files fits.
+// Empty while the trace may change unseen, as a pool does.
+std::string fingerprint(const fs::path& trace) {
+  std::vector<fs::path> files = trace::files_in(trace);
+  std::erase(files, trace / trace::index_name);
+  std::ranges::sort(files);
+  files.push_back(program_path());
+  std::string text;
+  for (const fs::path& file : files) {
+    struct stat status{};
+    if (file.extension() == trace::pool_extension || stat(file.c_str(), &status) != 0) return "";
+    text += fmt::format("{} {} {} {}.{}\n", file.filename().string(), status.st_ino, status.st_size,
+                        status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+  }
+  return text;
+}
+
+std::vector<uint64_t> sizes_of(const std::vector<trace::ProcessFiles>& processes) {
+  std::vector<uint64_t> sizes;
+  for (const trace::ProcessFiles& files : processes) {
+    std::error_code error;
+    const uint64_t size = fs::file_size(files.with(trace::calls_extension), error);
+    sizes.push_back(error ? 0 : size);
+  }
+  return sizes;
+}
+
+// Gives each call to the report and to the timeline, in one pass.
+class Both final : public model::Observer {
+ public:
+  Both(model::Observer& tally, Indexer& indexer, Loading& loading, double share_per_call)
+      : tally_(tally),
+        indexer_(indexer),
+        loading_(loading),
+        step_(share_per_call * calls_per_step) {}
+
+  void on_call(const model::Call& call) override {
+    tally_.on_call(call);
+    indexer_.add(call);
+    if (++calls_ % calls_per_step == 0) loading_.advance(step_);
+  }
+  void on_marker(const model::Marker& marker) override {
+    tally_.on_marker(marker);
+    indexer_.add(marker);
+  }
+
+ private:
+  model::Observer& tally_;
+  Indexer& indexer_;
+  Loading& loading_;
+  double step_;
+  uint64_t calls_ = 0;
+};
+
+struct Launches {
+  uint64_t last = 0;
+  uint64_t first_inspected = 0;
+};
+
+// The report's JSON, with what the text report says in words.
+std::string overview_of(const analysis::Report& report, const std::vector<Launches>& launches) {
+  Json json = exporting::report_json(report);
+  json["unit"] = "ns";
+  json["title"] = report.manifest ? shell_text(report.manifest->command) : "";
+  json["headline"] = report_headline(report);
+  json["problems"] = report_problems(report);
+  for (size_t i = 0; i < report.findings.size(); ++i)
+    json["findings"][i]["text"] = finding_text(report.findings[i]);
+  for (size_t i = 0; i < report.transfers.size(); ++i)
+    json["transfers"][i]["name"] = analysis::transfer_name(report.transfers[i].first);
+  for (size_t i = 0; i < report.processes.size(); ++i) {
+    json["processes"][i].update({{"name", process_name(report.processes[i].info)},
+                                 {"last_launch", launches[i].last},
+                                 {"first_inspected", launches[i].first_inspected}});
+  }
+  return to_text(json);
+}
+
+Index make_index(OpenTrace& open, File file, Loading& loading) {
+  const std::vector<trace::ProcessFiles>& processes = open.processes;
+  const std::vector<uint64_t> sizes = sizes_of(processes);
+  const double all_bytes = std::reduce(sizes.begin(), sizes.end(), 1.0);
+  TimelineBuilder timeline(std::move(file), processes.size());
+  std::vector<Launches> launches(processes.size());
+  loading.fraction = 0;
+  const analysis::Report report = analysis::make_report(
+      open.trace, processes,
+      [&](size_t process, model::Playback& playback, model::Observer& tally) {
+        const double share = static_cast<double>(sizes[process]) / all_bytes;
+        const uint64_t calls = playback.recorded_calls() + 1;
+        const double per_call = share / static_cast<double>(calls);
+        Indexer indexer(timeline, process, playback);
+        Both both(tally, indexer, loading, per_call);
+        playback.play(both);
+        indexer.finish(model::CpuSamples(processes[process], open.trace.start_ns()).usage());
+        launches[process] = {indexer.last_launch(), indexer.first_inspected_launch()};
+        loading.advance(per_call * static_cast<double>(calls % calls_per_step));
+      });
+  return {std::move(timeline).finish(), overview_of(report, launches)};
+}
+
+std::optional<Index> make_kept_index(OpenTrace& open, const fs::path& path,
+                                     const std::string& fingerprint, Loading& loading) {
+  std::error_code ignored;
+  fs::remove(path, ignored);
+  try {
+    Index index = make_index(open, File(path, O_RDWR | O_CREAT | O_EXCL), loading);
+    store_index(index, fingerprint);
+    return index;
+  } catch (const Error&) {
+    fs::remove(path, ignored);
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+File scratch_file() {
+  const TemporaryDirectory directory;
+  return {directory.path() / trace::index_name, O_RDWR | O_CREAT | O_EXCL};
+}
+
+Index index_of(OpenTrace& open, bool may_keep, Loading& loading) {
+  const fs::path path = open.trace.directory().path() / trace::index_name;
+  const std::string print = fingerprint(open.trace.directory().path());
+  const std::vector<uint64_t> sizes = sizes_of(open.processes);
+  std::optional<Index> index;
+  if (!print.empty() && std::reduce(sizes.begin(), sizes.end()) >= least_bytes_to_keep) {
+    if (File kept(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC), path);
+        kept && fs::is_regular_file(path))
+      index = load_index(std::move(kept), print);
+    if (!index && may_keep) index = make_kept_index(open, path, print, loading);
+  }
+  // The trace may be someone else's, or on a full disk.
+  return index ? std::move(*index) : make_index(open, scratch_file(), loading);
+}
+
+}  // namespace gputap::view

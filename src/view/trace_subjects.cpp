@@ -1,0 +1,44 @@
+#include "view/trace_subjects.h"
+
+#include "analysis/hotspots.h"
+#include "export/stacks.h"
+#include "model/cpu_samples.h"
+#include "view/code_answers.h"
+#include "view/timeline_answers.h"
+
+namespace gputap::view {
+namespace {
+
+std::string stacks(const OpenTrace& open) {
+  const bool is_sampled = std::ranges::any_of(open.processes, [](const trace::ProcessFiles& files) {
+    return model::CpuSamples(files, 0).batch_count() != 0;
+  });
+  return json_object([&](JsonWriter& json) {
+    json.member("folded", is_sampled ? exporting::folded_stacks(open.trace) : "");
+  });
+}
+
+}  // namespace
+
+std::vector<Subject> trace_subjects(const std::vector<std::filesystem::path>& paths,
+                                    const ValueOptions& options) {
+  std::vector<std::shared_ptr<OpenTrace>> traces;
+  traces.reserve(paths.size());
+  for (const std::filesystem::path& path : paths)
+    traces.push_back(std::make_shared<OpenTrace>(path));
+  const std::vector<Answers> launches = launch_answers(traces, options);
+  std::vector<Subject> subjects;
+  for (size_t i = 0; i < paths.size(); ++i) {
+    const auto open = [open = traces[i], launches = launches[i]](Loading& loading) {
+      Answers answers = timeline_answers(std::make_shared<Index>(index_of(*open, true, loading)));
+      answers.insert(launches.begin(), launches.end());
+      answers.merge(code_answers([open] { return analysis::read_samples(open->trace, {}); }));
+      answers["stacks"] = [open](const Query& /*query*/) { return stacks(*open); };
+      return answers;
+    };
+    subjects.push_back({paths[i].string(), open});
+  }
+  return subjects;
+}
+
+}  // namespace gputap::view

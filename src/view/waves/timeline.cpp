@@ -1,0 +1,207 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "binary/demangle.h"
+#include "support/text.h"
+#include "view/timeline/builder.h"
+#include "view/trace_index.h"
+#include "view/waves/dispatch.h"
+
+namespace gputap::view {
+namespace {
+
+constexpr std::array state_names{"empty", "idle", "executing", "waiting", "stalled"};
+
+struct WaveFile {
+  std::array<int64_t, 2> simd_and_slot;
+  int64_t begin;
+  std::string name;
+  auto operator<=>(const WaveFile&) const = default;
+};
+
+struct Engine {
+  std::vector<WaveFile> waves;
+  std::span<const JsonValue> occupancy;
+};
+
+// Calls `visit(key, value)` for the members whose keys are numbers.
+template <typename Visit>
+void for_each_numbered(const JsonValue& object, Visit visit) {
+  if (!object.IsObject()) return;
+  for (const auto& entry : object.GetObject()) {
+    if (const auto key = parse_number<int64_t>(text(entry.name))) visit(*key, entry.value);
+  }
+}
+
+std::map<int64_t, Engine> find_engines(const JsonValue& names, const JsonValue& occupancy) {
+  std::map<int64_t, Engine> engines;
+  for_each_numbered(member(names, "wave_filenames"), [&](int64_t engine, const JsonValue& simds) {
+    for_each_numbered(simds, [&](int64_t simd, const JsonValue& slots) {
+      for_each_numbered(slots, [&](int64_t slot, const JsonValue& waves) {
+        for_each_numbered(waves, [&](int64_t /*instance*/, const JsonValue& wave) {
+          engines[engine].waves.push_back(
+              {{simd, slot}, number(item(wave, 1)), std::string(text(item(wave, 0)))});
+        });
+      });
+    });
+  });
+  for_each_numbered(occupancy, [&](int64_t engine, const JsonValue& events) {
+    engines[engine].occupancy = items(events);
+  });
+  return engines;
+}
+
+class WaveIndexer {
+ public:
+  WaveIndexer(const WaveFolder& folder, TimelineBuilder& timeline)
+      : folder_(folder), timeline_(timeline) {
+    for (size_t i = 0; i < states_.size(); ++i)
+      states_[i] = timeline.name(Kind::state, state_names[i]);
+    const rapidjson::Document code = folder.parse("code.json");
+    for (const JsonValue& row : items(member(code, "code"))) {
+      const std::string_view instruction = text(item(row, 0));
+      // The decoder gives row 0, a label, to what it cannot match.
+      rows_.push_back({.name = timeline.name(Kind::instruction, instruction.starts_with("; ")
+                                                                    ? "(unknown instruction)"
+                                                                    : instruction),
+                       .detail = static_cast<uint64_t>(number(item(row, 5)))});
+    }
+  }
+
+  // The whole engine's first, and then each compute unit's.
+  std::vector<Track> add_occupancy(GroupBuilder& group, std::span<const JsonValue> rows) {
+    enum Column : uint8_t { time, unit, is_start = 4 };
+    std::vector<std::array<int64_t, 3>> events;
+    for (const JsonValue& row : rows)
+      events.push_back(
+          {number(item(row, time)), number(item(row, unit)), number(item(row, is_start))});
+    std::ranges::stable_sort(events, {}, [](const auto& event) { return event[0]; });
+    std::map<int64_t, Level> levels;
+    for (const auto& [when, where, starts] : events) {
+      for (const int64_t key : {int64_t{-1}, where}) {
+        if (!levels.contains(key))
+          levels.try_emplace(key, timeline_, group, Kind::count,
+                             key < 0 ? "Waves in flight" : fmt::format("Waves on CU {}", key));
+        Level& level = levels.at(key);
+        level.set(when, starts != 0 ? level.value() + 1 : std::max<uint64_t>(level.value(), 1) - 1);
+      }
+      launched_ += starts != 0 ? 1 : 0;
+    }
+    std::vector<Track> tracks;
+    tracks.reserve(levels.size());
+    for (auto& [key, level] : levels) tracks.push_back(level.finish(events.back()[0]));
+    return tracks;
+  }
+
+  // Waves that followed each other in one slot.
+  Track add_slot(GroupBuilder& group, std::span<const WaveFile> waves) {
+    const auto [simd, slot] = waves[0].simd_and_slot;
+    Track track{fmt::format("SIMD {} slot {}", simd, slot),
+                "",
+                {group.add_lane(Kind::state), group.add_lane(Kind::instruction)}};
+    int64_t states_end = 0;
+    std::optional<Slice> held;
+    for (const WaveFile& file : waves) {
+      const rapidjson::Document document = folder_.parse(file.name);
+      const JsonValue& wave = member(document, "wave");
+      ++(wave.IsObject() ? traced_ : missing_);
+      track.note = fmt::format("CU {}", number(member(wave, "cu")));
+      add_states(group, track.lanes[0], wave, states_end);
+      add_instructions(group, track.lanes[1], wave, held);
+    }
+    if (held) group.add(track.lanes[1], *held);
+    return track;
+  }
+
+  std::string overview(const JsonValue& occupancy) const {
+    std::set<std::string> kernels;
+    for_each_numbered(member(occupancy, "dispatches"), [&](int64_t id, const JsonValue& name) {
+      if (id != 0) kernels.insert(binary::demangled_name(text(name)));
+    });
+    return json_object([&](JsonWriter& json) {
+      std::string title;
+      for (const std::string& kernel : kernels) title += (title.empty() ? "" : ", ") + kernel;
+      json.member("unit", "cycles");
+      json.member("title", title);
+      json.member("headline",
+                  fmt::format("{}, {} of them traced, with {}", count_text(launched_, "wave"),
+                              count_text(traced_), count_text(executed_, "instruction")));
+      json.key("problems").begin_array();
+      if (missing_ != 0)
+        json.value("the folder lacks the files of " + count_text(missing_, "wave"));
+      if (executed_ == 0) json.value("no instructions ran on the traced compute unit");
+      json.end_array();
+    });
+  }
+
+ private:
+  void add_states(GroupBuilder& group, uint32_t lane, const JsonValue& wave, int64_t& end) {
+    int64_t time = number(member(wave, "begin"));
+    for (const JsonValue& span : items(member(wave, "timeline"))) {
+      const size_t state = number(item(span, 0));
+      const int64_t start = std::max(time, end);
+      time = std::min(time + number(item(span, 1)), INT64_MAX / 4);
+      if (state != 0 && state < states_.size() && time > start)
+        group.add(lane, {start, end = time, states_[state]});
+    }
+  }
+
+  // An instruction may still run when the next is issued, and is then shown up to there.
+  void add_instructions(GroupBuilder& group, uint32_t lane, const JsonValue& wave,
+                        std::optional<Slice>& held) {
+    enum Column : uint8_t { time, duration = 3, row };
+    for (const JsonValue& step : items(member(wave, "instructions"))) {
+      const size_t index = number(item(step, row));
+      if (index >= rows_.size()) continue;
+      Slice slice = rows_[index];
+      slice.start = std::max(number(item(step, time)), held ? held->start : 0);
+      slice.end = slice.start + number(item(step, duration));
+      if (held) {
+        held->end = std::min(held->end, slice.start);
+        group.add(lane, *held);
+      }
+      held = slice;
+      ++executed_;
+    }
+  }
+
+  const WaveFolder& folder_;
+  TimelineBuilder& timeline_;
+  std::array<uint32_t, state_names.size()> states_{};
+  std::vector<Slice> rows_;
+  uint64_t launched_ = 0;
+  uint64_t traced_ = 0;
+  uint64_t missing_ = 0;
+  uint64_t executed_ = 0;
+};
+
+}  // namespace
+
+Index index_waves(const WaveFolder& folder, Loading& loading) {
+  const rapidjson::Document occupancy = folder.parse("occupancy.json");
+  std::map<int64_t, Engine> engines = find_engines(folder.parse(WaveFolder::index_name), occupancy);
+  TimelineBuilder timeline(scratch_file(), engines.size());
+  WaveIndexer indexer(folder, timeline);
+  size_t index = 0;
+  for (auto& [id, engine] : engines) {
+    GroupBuilder group(timeline, index++);
+    std::vector<Track> tracks = indexer.add_occupancy(group, engine.occupancy);
+    std::vector<Track> slots;
+    std::ranges::sort(engine.waves);
+    for (auto first = engine.waves.begin(); first != engine.waves.end();) {
+      const auto last = std::ranges::upper_bound(engine.waves, first->simd_and_slot, {},
+                                                 &WaveFile::simd_and_slot);
+      slots.push_back(indexer.add_slot(group, {first, last}));
+      loading.advance(static_cast<double>(last - first) /
+                      static_cast<double>(engine.waves.size() * engines.size()));
+      first = last;
+    }
+    tracks.insert(tracks.begin() + (tracks.empty() ? 0 : 1), slots.begin(), slots.end());
+    group.finish(fmt::format("Shader engine {}", id), std::move(tracks));
+  }
+  return {std::move(timeline).finish(), indexer.overview(occupancy)};
+}
+
+}  // namespace gputap::view

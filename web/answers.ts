@@ -1,0 +1,294 @@
+// What the server answers. Times are nanoseconds or, in a thread trace, cycles.
+
+export type Kind =
+  | "call"
+  | "failed"
+  | "unfinished"
+  | "kernel"
+  | "transfer"
+  | "range"
+  | "mark"
+  | "state"
+  | "instruction"
+  | "bytes"
+  | "count";
+
+export interface Status {
+  state: "loading" | "ready";
+  fraction: number;
+  subjects: string[];
+}
+
+export interface Moment {
+  process: number;
+  start_ns: number;
+  end_ns: number;
+}
+interface Place {
+  function: string;
+  site: string;
+  count: number;
+}
+
+export interface Process {
+  name: string;
+  rank: number | null;
+  host: string;
+  calls: number;
+  peak_device_bytes: number;
+  last_launch: number;
+  first_inspected: number;
+}
+
+interface Heading {
+  title: string;
+  headline: string;
+  problems: string[];
+}
+export interface WaveOverview extends Heading {
+  unit: "cycles";
+}
+export interface Report extends Heading {
+  unit: "ns";
+  span_ns: number;
+  disturbed: boolean;
+  processes: Process[];
+  findings: {
+    ns: number;
+    text: string;
+    advice: string;
+    at: Moment | null;
+    host_functions: { name: string; ns: number }[];
+  }[];
+  kernels: {
+    name: string;
+    launches: number;
+    device_ns: number;
+    median_ns: number;
+    p99_ns: number;
+    timed: number;
+  }[];
+  calls: { name: string; count: number; errors: number; total_ns: number }[];
+  transfers: { name: string; count: number; bytes: number; device_ns: number }[];
+  ranges: { name: string; count: number; host_ns: number; launches: number; device_ns: number }[];
+  devices: {
+    name: string;
+    busy_ns: number;
+    idle_ns: number;
+    causes: { cause: string; ns: number; at: Moment | null }[];
+  }[];
+  builds: (Place & { total_ns: number; at: Moment | null })[];
+  failures: (Place & { error: string; at: Moment | null })[];
+  unreleased: (Place & { first: string; bytes: number })[];
+  ranks: {
+    rank: number;
+    host: string;
+    calls: number;
+    launches: number;
+    device_ns: number;
+    end_ns: number;
+  }[];
+  straggler: { rank: number; by: string; excess_ns: number } | null;
+}
+export type Overview = Report | WaveOverview;
+
+export interface Lane {
+  id: number;
+  kind: Kind;
+  top: number;
+}
+export interface Track {
+  label: string;
+  note: string;
+  thread: number;
+  lanes: Lane[];
+}
+export interface Tracks {
+  start: number;
+  end: number;
+  groups: { label: string; tracks: Track[] }[];
+}
+
+export interface Name {
+  name: string;
+  kind: Kind;
+}
+export interface Totals {
+  count: number;
+  total: number;
+  longest: number;
+}
+export interface Slice extends Name {
+  lane: number;
+  start: number;
+  end: number;
+  detail: number;
+  link_lane: number;
+  link_start: number;
+}
+export interface Picture {
+  from: number;
+  to: number;
+  width: number;
+  lanes: { id: number; slices: number[]; crowds: number[] }[];
+  names: (Name & { id: number })[];
+}
+export interface Statistics {
+  kinds: (Totals & { kind: Kind })[];
+  name_count: number;
+  names: (Name & Totals)[];
+}
+
+export interface Argument {
+  name: string;
+  type: string;
+  value: unknown;
+  text?: string;
+}
+interface Event {
+  args: Argument[];
+  site?: string;
+  error?: string;
+  range?: string;
+}
+export interface Call extends Event {
+  result: unknown;
+}
+
+// Numbers that are not finite come as "nan", "inf" and "-inf".
+export type Real = number | string;
+export interface BufferState {
+  digest: string;
+  min?: number | null;
+  max?: number | null;
+  nans?: number;
+  infinities?: number;
+}
+export interface Buffer {
+  name: string;
+  type: string;
+  bytes: number;
+  count: number;
+  width: number;
+  is_typed: boolean;
+  is_stored: boolean;
+  before: BufferState;
+  after?: BufferState;
+}
+export interface Launch extends Event {
+  launch: number;
+  kernel: string;
+  function: string;
+  source: string;
+  queue: string | null;
+  grid: number[];
+  block: number[] | null;
+  shared_bytes: number;
+  enqueued_ns: number;
+  device_start_ns: number | null;
+  device_ns: number | null;
+  skipped?: string;
+  buffers?: Buffer[];
+}
+export interface BufferSide {
+  min: Real;
+  max: Real;
+  nans: number;
+  infinities: number;
+  first_non_finite: number | null;
+  bins: number[];
+  cells: number[];
+}
+export interface BufferPictures {
+  fields: string[];
+  count: number;
+  width: number;
+  height: number;
+  cell_width: number;
+  cell_height: number;
+  columns: number;
+  rows: number;
+  edges: Real[];
+  sides: BufferSide[];
+  changed: number;
+  first_changed: number | null;
+  changed_cells: number[];
+}
+export interface Elements {
+  total: number;
+  fields: string[];
+  rows: { index: number; sides: string[][]; changed: boolean[] }[];
+}
+
+export interface FirstNan {
+  process: number;
+  launch: number;
+  kernel: string;
+  site: string;
+  arg: string;
+  index: number | null;
+  is_nan: boolean;
+  inputs_are_finite: boolean;
+}
+export interface Mismatch {
+  index: number;
+  field: string;
+  a: Real;
+  b: Real;
+}
+export interface Difference {
+  arg: string;
+  index: number | null;
+  count: number | null;
+  elements?: number;
+  scalar?: boolean;
+  earliest?: Mismatch;
+  worst?: Mismatch;
+}
+export interface Divergence {
+  process: number;
+  process_b: number;
+  launch: number;
+  launch_b: number;
+  kernel: string;
+  inputs_identical: boolean;
+  outputs: Difference[];
+  inputs: Difference[];
+}
+
+export interface Heat {
+  weight: number;
+  hits: number;
+  stalls: Record<string, number>;
+}
+export interface Instruction extends Heat {
+  address: number;
+  text: string;
+  file: string;
+  line: number;
+}
+export interface FunctionCode {
+  instructions: Instruction[];
+  sources: { file: string; text: string }[];
+  advice: string;
+}
+
+export interface Answers {
+  status: Status;
+  overview: Overview;
+  tracks: Tracks;
+  picture: Picture;
+  slice: { slice: Slice | null };
+  search: Totals & { names: (Name & Totals)[]; slice: Slice | null };
+  next: { slice: Slice | null };
+  statistics: Statistics;
+  call: Call;
+  launch: Launch;
+  buffer: BufferPictures;
+  elements: Elements;
+  "first-nan": { first: FirstNan | null };
+  divergence: { first: Divergence | null };
+  functions: { functions: (Heat & { name: string })[]; remarks: string[] };
+  function: FunctionCode;
+  stacks: { folded: string };
+}

@@ -1,0 +1,176 @@
+import { addressOf, numberIn, remember, textIn } from "../address";
+import type { FunctionCode, Heat, Instruction, Overview } from "../answers";
+import { card, type Child, choice, code, div, empty, fill, link, span } from "../dom";
+import { counted, greatest, hex, percent, sum } from "../format";
+import { ask } from "../server";
+import { linesOf, listing, listingRow, scrollTo } from "../source";
+
+const maxFunctions = 500;
+
+function stallText({ stalls, weight }: Heat): string {
+  return Object.entries(stalls)
+    .filter(([, cost]) => cost > 0 && cost * 20 >= weight)
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, 2)
+    .map(([reason, cost]) => `${reason} ${Math.round((100 * cost) / weight)}%`)
+    .join(", ");
+}
+
+// A click on either side marks what belongs to it on the other.
+class SideBySide {
+  readonly source = div("pane");
+  readonly instructions: HTMLElement;
+  private readonly rows: HTMLElement[];
+  private readonly whole: number;
+  private lines: HTMLElement[] = [];
+  private file?: string;
+
+  constructor(
+    private readonly shown: FunctionCode,
+    unit: string,
+  ) {
+    const all = shown.instructions;
+    this.whole = sum(all.map((each) => each.weight));
+    const hottest = greatest(all.map((each) => each.weight));
+    this.rows = all.map((each) => {
+      const row = listingRow(
+        hex(each.address),
+        each.text,
+        each.weight / this.whole,
+        hottest / this.whole,
+      );
+      if (each.weight * 200 >= this.whole) row.append(span("stalls", stallText(each)));
+      row.title = `${each.text}\n${counted(each.weight, unit)}, ${counted(each.hits, "hit")}`;
+      row.onclick = () => scrollTo(this.mark(each));
+      return row;
+    });
+    const chosen =
+      all.find((each) => each.address === numberIn("address")) ??
+      all.find((each) => each.weight === hottest) ??
+      all[0];
+    this.instructions = listing(this.rows, this.rows[all.indexOf(chosen)]);
+    this.mark(chosen);
+  }
+
+  // Returns its source line's row.
+  private mark(chosen: Instruction): HTMLElement | undefined {
+    const { file, line, address } = chosen;
+    if (this.file === undefined || (file && file !== this.file))
+      this.showFile(file || (this.shown.sources[0]?.file ?? ""), line);
+    this.lines.forEach((row, index) => row.classList.toggle("marked", index + 1 === line));
+    this.shown.instructions.forEach((each, index) =>
+      this.rows[index].classList.toggle(
+        "marked",
+        each === chosen || (line > 0 && each.file === file && each.line === line),
+      ),
+    );
+    if (this.source.isConnected) remember({ address });
+    return this.lines[line - 1];
+  }
+
+  private showFile(file: string, firstLine: number): void {
+    const { instructions, sources, advice } = this.shown;
+    this.file = file;
+    const own = instructions.filter((each) => each.file === file);
+    const weights = new Map<number, number>();
+    for (const { line, weight } of own) weights.set(line, (weights.get(line) ?? 0) + weight);
+    const hottest = greatest([...weights.values()]);
+    const choose = (those: Instruction[]): void => {
+      const chosen = those.sort((a, b) => b.weight - a.weight)[0] as Instruction | undefined;
+      if (!chosen) return;
+      this.mark(chosen);
+      scrollTo(this.rows[instructions.indexOf(chosen)]);
+    };
+    const text = sources.find((source) => source.file === file)?.text;
+    this.lines = (text ? linesOf(text) : []).map((line, index) => {
+      const row = listingRow(
+        String(index + 1),
+        line,
+        (weights.get(index + 1) ?? 0) / this.whole,
+        hottest / this.whole,
+      );
+      row.onclick = () => choose(own.filter((each) => each.line === index + 1));
+      return row;
+    });
+    const files = sources.map((source) => source.file);
+    fill(
+      this.source,
+      card(
+        [
+          "Source",
+          files.length > 0 &&
+            choice(
+              "File",
+              files.map((path) => path.split("/").slice(-2).join("/")),
+              files.indexOf(file),
+              (index) => choose(instructions.filter((each) => each.file === files[index])),
+            ),
+        ],
+        text
+          ? listing(this.lines, this.lines[firstLine - 1])
+          : file
+            ? empty("This file was not found", code(file))
+            : empty("There is no line information", advice && `To get it, ${advice}.`),
+      ),
+    );
+  }
+}
+
+export async function codePage(overview: Overview): Promise<Child> {
+  const { functions, remarks } = await ask("functions");
+  if (functions.length === 0) {
+    return overview.unit === "cycles"
+      ? empty("No instructions were traced", "None ran on the traced compute unit.")
+      : empty(
+          "This trace has no samples",
+          "Record with ",
+          code("gputap run --sample"),
+          " or, for CUDA kernels, ",
+          code("--sample-gpu"),
+          ".",
+        );
+  }
+  let chosen = numberIn("function") ?? 0;
+  let shown = await ask("function", { function: chosen });
+  // The timeline knows an instruction's address, but not its function.
+  const lacksAddress = (): boolean =>
+    textIn("function") === undefined &&
+    textIn("address") !== undefined &&
+    !shown.instructions.some((each) => each.address === numberIn("address"));
+  while (lacksAddress() && chosen + 1 < Math.min(functions.length, maxFunctions))
+    shown = await ask("function", { function: ++chosen });
+
+  // A GPU's samples come at another rate than a CPU's, so each kind has its own total.
+  const isOnGpu = (heat: Heat): boolean => Object.keys(heat.stalls).length > 0;
+  const wholes = [false, true].map((kind) =>
+    sum(functions.filter((each) => isOnGpu(each) === kind).map((each) => each.weight)),
+  );
+  const entries = functions
+    .slice(0, maxFunctions)
+    .map((each, index) =>
+      Object.assign(
+        link(addressOf("code", { function: index }), [
+          span("clipped mono", each.name),
+          span(
+            "muted",
+            `${percent(each.weight / wholes[Number(isOnGpu(each))])} ${isOnGpu(each) ? "GPU" : "CPU"}`,
+          ),
+        ]),
+        { title: each.name, ariaCurrent: index === chosen ? "true" : null },
+      ),
+    );
+  const sides = new SideBySide(shown, overview.unit === "cycles" ? "cycle" : "sample");
+  return [
+    remarks.length > 0 &&
+      div(
+        "notice warning",
+        remarks.map((line) => div("", line)),
+      ),
+    div(
+      "code-page",
+      div("pane", card("Functions", div("functions", entries))),
+      sides.source,
+      div("pane", card("Instructions", sides.instructions)),
+    ),
+  ];
+}

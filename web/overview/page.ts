@@ -1,0 +1,18 @@
+import type { Overview } from "../answers";
+import { type Child, div, element } from "../dom";
+import { reportSections } from "./report";
+import { waveSections } from "./waves";
+
+export async function overviewPage(overview: Overview): Promise<Child> {
+  const { title, headline, problems } = overview;
+  return div(
+    "page",
+    div("", element("h1", "mono", title || "Unnamed"), element("p", "muted", headline)),
+    problems.length > 0 &&
+      div(
+        "notice warning",
+        problems.map((line) => div("", line)),
+      ),
+    overview.unit === "ns" ? reportSections(overview) : await waveSections(),
+  );
+}

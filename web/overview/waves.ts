@@ -1,0 +1,49 @@
+import { addressOf } from "../address";
+import { card, type Child } from "../dom";
+import { sum } from "../format";
+import { ask } from "../server";
+import { numberColumn, shareColumn, table, textColumn } from "../table";
+import { addressOfName } from "../timeline/links";
+
+export async function waveSections(): Promise<Child> {
+  const [{ names }, { functions }] = await Promise.all([ask("statistics"), ask("functions")]);
+  const section = (title: string, heading: string, kind: string): Child => {
+    const rows = names.filter((row) => row.kind === kind);
+    const whole = sum(rows.map((row) => row.total));
+    return (
+      rows.length > 0 &&
+      card(
+        title,
+        table(rows, [
+          textColumn(
+            heading,
+            (row) => row.name,
+            (row) => addressOfName(row.name),
+          ),
+          numberColumn("Count", (row) => row.count),
+          numberColumn("Cycles", (row) => row.total),
+          numberColumn("Longest", (row) => row.longest),
+          shareColumn("Share", (row) => row.total / whole),
+        ]),
+      )
+    );
+  };
+  return [
+    section("What the traced waves did", "State", "state"),
+    functions.length > 0 &&
+      card(
+        "Functions",
+        table(functions, [
+          textColumn(
+            "Function",
+            (row) => row.name,
+            (row) => addressOf("code", { function: functions.indexOf(row) }),
+          ),
+          numberColumn("Instructions run", (row) => row.hits),
+          numberColumn("Cycles", (row) => row.weight),
+          shareColumn("Stalled", (row) => row.stalls.stalled / row.weight),
+        ]),
+      ),
+    section("Instructions, each until the next was issued", "Instruction", "instruction"),
+  ];
+}
