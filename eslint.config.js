@@ -5,7 +5,7 @@ import typescript from "typescript-eslint";
 export default typescript.config(
   js.configs.recommended,
   {
-    files: ["**/*.js", "**/*.mjs"],
+    files: ["**/*.js"],
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
   },
   {

@@ -4,13 +4,15 @@ find_program(GPUTAP_PYTHON python3 HINTS /usr/bin REQUIRED)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
-target_link_libraries(unit_tests PRIVATE gputap_analysis gputap_att gputap_record gputap_replay GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE gputap_analysis gputap_att gputap_record gputap_replay gputap_view
+                                         GTest::gtest_main)
 target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit COMMAND unit_tests)
 
 add_subdirectory(cuda)
 add_subdirectory(programs)
 add_subdirectory(time)
+add_subdirectory(web)
 
 file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(path IN LISTS end_to_end_tests)

@@ -8,6 +8,7 @@
 #include "export/npy.h"
 #include "export/stacks.h"
 #include "support/error.h"
+#include "view/html_report.h"
 
 namespace gputap::cli {
 namespace {
@@ -62,6 +63,7 @@ struct Format {
 };
 
 constexpr auto formats = std::to_array<Format>({
+    {"html", Takes::whole_trace, Makes::file, write_whole<view::html_report>},
     {"folded", Takes::whole_trace, Makes::file, write_whole<exporting::folded_stacks>},
     {"pprof", Takes::whole_trace, Makes::file, write_whole<exporting::pprof_profile>},
     {"npy", Takes::one_launch, Makes::directory, write_arrays},

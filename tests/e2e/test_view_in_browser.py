@@ -1,0 +1,33 @@
+"""Sets up traces and servers for tests/web/pages.test.js, which drives the page in Chromium."""
+
+import contextlib
+import json
+import shutil
+
+from harness import BUILD, ROOT, execute, gputap, record
+from viewing import MARKUP, SCENE, viewing, write_thread_trace
+
+
+def test_every_page(tmp_path):
+    first, second = tmp_path / "<b>\"first'.gputap", tmp_path / "second.gputap"
+    run = gputap("run", "--capture", "--sample", "-o", first, SCENE, 2, MARKUP)
+    gputap("run", "--capture", "-o", second, SCENE, 3)
+    record(tmp_path / "wasteful", BUILD / "tests" / "time" / "wasteful", "host", 20, 1_000_000)
+    record(tmp_path / "nothing", "true")
+    write_thread_trace(tmp_path / "waves")
+    shutil.unpack_archive(ROOT / "tests/gpu/traces/cuda-launches.tar.gz", tmp_path / "cuda")
+    gputap("export", first, "--format", "html", "-o", tmp_path / "report.html")
+    views = {name: [tmp_path / name] for name in ("wasteful", "nothing", "waves", "cuda")}
+    views |= {"scene": [first], "both": [first, second]}
+    with contextlib.ExitStack() as servers:
+        given = {
+            name: servers.enter_context(viewing(*paths)).address for name, paths in views.items()
+        }
+        given |= {
+            "report": (tmp_path / "report.html").as_uri(),
+            "markup": MARKUP,
+            "isSampled": "CPU sampling is off" not in run.stderr,
+        }
+        script = ROOT / "tests" / "web" / "pages.test.js"
+        done = execute("node", script, env={"GIVEN": json.dumps(given)}, status=None, timeout=600)
+    assert done.returncode == 0, done.stdout + done.stderr

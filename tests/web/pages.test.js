@@ -1,0 +1,292 @@
+// tests/e2e/test_view_in_browser.py gives the addresses.
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { drawn, launchChromium } from "./browser.js";
+
+const given = JSON.parse(process.env.GIVEN);
+const browser = await launchChromium();
+after(() => browser.close());
+
+// Each also checks that nothing was read as markup, went wrong or came from elsewhere.
+function pageTest(name, address, check, options = {}) {
+  test(name, { skip: options.skip }, async () => {
+    const page = await browser.newPage({ viewport: { width: 1366, height: 768 }, ...options });
+    const faults = [];
+    page.on("pageerror", (error) => faults.push(error.message));
+    page.on("request", (request) => {
+      if (!request.url().startsWith(address.split("#")[0])) faults.push(request.url());
+    });
+    await page.goto(address);
+    await check(page);
+    assert.equal(await page.locator("img, b, .error").count(), options.errors ?? 0);
+    assert.equal(await page.evaluate(() => window.injected), undefined);
+    assert.deepEqual(faults, []);
+    await page.close();
+  });
+}
+
+const sees = (page, text, within = "main") =>
+  page.locator(within).getByText(text).first().waitFor();
+const card = (page, title) =>
+  page.locator(".card", { has: page.locator("h2", { hasText: title }) });
+const tab = (page, name) => page.locator("nav").getByText(name).click();
+const parameters = (page) => new URLSearchParams(page.url().split("?")[1]);
+
+// The view as the address has it, once `act` has changed that.
+async function viewAfter(page, act) {
+  const before = page.url();
+  await act();
+  await page.waitForURL((url) => url.href !== before && url.hash.includes("from="));
+  await drawn(page);
+  const [from, to] = ["from", "to"].map((key) => Number(parameters(page).get(key)));
+  return { from, to, span: to - from };
+}
+
+async function settled(page) {
+  await page.waitForURL(/from=/);
+  await drawn(page);
+}
+
+// The middle of a track, at a share of the timeline's width.
+function pointOn(page, label, share) {
+  return page.evaluate(
+    ([label, share]) => {
+      const box = (selector, text) =>
+        [...document.querySelectorAll(selector)]
+          .find((each) => each.textContent.includes(text))
+          .getBoundingClientRect();
+      const [track, canvas] = [box(".track", label), box("canvas", "")];
+      return [canvas.x + canvas.width * share, track.y + track.height / 2];
+    },
+    [label, share],
+  );
+}
+
+function colourAt(page, [x, y]) {
+  return page
+    .locator("canvas")
+    .first()
+    .evaluate(
+      (canvas, [x, y]) => {
+        const box = canvas.getBoundingClientRect();
+        const [column, row] = [
+          ((x - box.x) * canvas.width) / box.width,
+          ((y - box.y) * canvas.height) / box.height,
+        ];
+        return [...canvas.getContext("2d").getImageData(column, row, 1, 1).data];
+      },
+      [x, y],
+    );
+}
+
+pageTest(
+  "the overview keeps names as text, sorts, and leads to the timeline",
+  given.scene,
+  async (page) => {
+    await sees(page, "onerror=", "h1");
+    await sees(page, "<b>\"first'.gputap", "header");
+    await sees(page, /Launch #3 of scale at <b>"site".c:10\d\d wrote the first NaN: cells\[700]/);
+    const kernels = card(page, "Kernels");
+    const order = () => kernels.locator("tbody a").allTextContents();
+    await kernels.getByRole("button", { name: "Launches" }).click();
+    assert.deepEqual(await order(), ["scale", "fill"]);
+    await kernels.getByRole("button", { name: "Launches" }).click();
+    assert.deepEqual(await order(), ["fill", "scale"]);
+    await kernels.getByText("fill").click();
+    await sees(page, "Open launch #1");
+    await sees(page, "18446744073709551557");
+    await page.goBack();
+    await card(page, "Ranges").getByText(given.markup, { exact: true }).click();
+    await sees(page, given.markup, ".details h3");
+    await sees(page, `worker ${given.markup} markers`, ".labels");
+  },
+);
+
+pageTest("a finding leads to its worst moment", given.wasteful, async (page) => {
+  await page.locator(".finding", { hasText: "host code" }).getByText("Show the worst").click();
+  await sees(page, /ms from \d/, ".details h3");
+  await sees(page, "clEnqueueNDRangeKernel", ".details");
+});
+
+pageTest(
+  "the timeline zooms and pans, and the address holds the view",
+  `${given.scene}#timeline`,
+  async (page) => {
+    await settled(page);
+    const near = await viewAfter(page, () => page.keyboard.press("w"));
+    const later = await viewAfter(page, () => page.keyboard.press("d"));
+    assert.ok(later.from > near.from && Math.abs(later.span - near.span) <= 2);
+    const [x, y] = await pointOn(page, "Main thread", 0.5);
+    await page.mouse.move(x, y);
+    const nearer = await viewAfter(page, () => page.mouse.wheel(0, -400));
+    assert.ok(Math.abs(nearer.span * 4 - later.span) <= 10);
+    assert.ok(
+      Math.abs(nearer.from + nearer.span / 2 - (later.from + later.span / 2)) < later.span / 500,
+    );
+    const dragged = await viewAfter(page, async () => {
+      await page.mouse.down();
+      await page.mouse.move(x + 200, y);
+      await page.mouse.up();
+    });
+    assert.ok(dragged.from < nearer.from);
+    const shown = await page.locator(".span").textContent();
+    await page.reload();
+    await sees(page, shown);
+    assert.ok((await viewAfter(page, () => page.keyboard.press("0"))).span > near.span);
+  },
+);
+
+pageTest("search, arrows and statistics", `${given.scene}#timeline`, async (page) => {
+  await settled(page);
+  await page.keyboard.press("/");
+  await page.keyboard.type("SCAL");
+  await sees(page, "3 matches");
+  for (const launch of [2, 3, 4, 2]) {
+    await page.keyboard.press("Enter");
+    await sees(page, `Open launch #${launch}`);
+  }
+  await page.getByText("Go to its call").click();
+  await sees(page, "global_work_size", ".details");
+  await page.getByText("Go to its work").click();
+  await sees(page, "spoiled", ".details");
+  await page.locator(".timeline").focus();
+  await viewAfter(page, () => page.keyboard.press("f"));
+  await viewAfter(page, () => page.keyboard.press("Escape"));
+  const middle = await pointOn(page, "queue#1 kernels", 0.6);
+  assert.equal((await colourAt(page, middle))[3], 255);
+  await page.mouse.click(...middle);
+  await sees(page, "Open launch #2");
+
+  await viewAfter(page, () => page.keyboard.press("0"));
+  await page.keyboard.down("Shift");
+  await page.mouse.move(...(await pointOn(page, "queue#1 kernels", 0.002)));
+  await page.mouse.down();
+  await page.mouse.move(...(await pointOn(page, "queue#2 transfers", 0.998)));
+  await page.mouse.up();
+  await sees(page, /^4 kernels \(.*\), 1 transfer \(/, ".details");
+  await page.waitForURL(/range_lanes/);
+  await page.reload();
+  await sees(page, /^4 kernels/, ".details");
+});
+
+pageTest("a launch and its buffers", given.scene, async (page) => {
+  await page.getByText("Show it").click();
+  await sees(page, `// ${given.markup}`, ".listing");
+  await sees(page, "128 changed");
+  assert.deepEqual(await page.locator(".elements .marked td").allTextContents(), [
+    "700",
+    "1400",
+    "nan",
+  ]);
+  assert.equal(await page.locator(".elements td.nan").count(), 1);
+  const nan = await page
+    .locator(".map")
+    .nth(1)
+    .evaluate((map) => [...map.getContext("2d").getImageData(60, 10, 1, 1).data]);
+  assert.deepEqual(nan, [255, 45, 120, 255]);
+  await page.getByText("First changed").click();
+  await sees(page, "2560", ".elements .marked");
+  await page.getByLabel("Launch", { exact: true }).fill("1");
+  await page.keyboard.press("Enter");
+  await page.getByRole("link", { name: "pairs" }).click();
+  await page.getByLabel("Field").selectOption({ index: 1 });
+  await sees(page, "-2047 to 0");
+});
+
+pageTest("two traces, side by side", given.both, async (page) => {
+  await sees(page, "The runs part at launch #2 of scale");
+  await sees(page, "[640] 1280 against 1920");
+  await sees(page, "128 different");
+  assert.deepEqual(await page.locator(".elements .marked td").allTextContents(), [
+    "640",
+    "1280",
+    "1920",
+  ]);
+  assert.deepEqual(await page.locator(".arguments .changed").allTextContents(), ["2", "3"]);
+  await tab(page, "Overview");
+  await page.getByLabel("Trace").selectOption({ index: 1 });
+  await sees(page, /scene 3$/, "h1");
+});
+
+pageTest(
+  "code and the flame graph",
+  `${given.scene}#code`,
+  async (page) => {
+    await page.locator(".functions").getByText("burn").click();
+    await sees(page, "// <b>hot</b>", ".row.marked");
+    await sees(page, /addsd|mulsd/, ".row.marked");
+    await tab(page, "Flame graph");
+    await page.locator(".flame").getByText("burn").click();
+    await page.locator(".flame .outer").first().waitFor();
+    assert.match(parameters(page).get("focus"), /;burn$/);
+  },
+  { skip: !given.isSampled },
+);
+
+pageTest("a thread trace", given.waves, async (page) => {
+  await sees(page, "2 waves, 2 of them traced");
+  await card(page, "What the traced waves did").getByText("executing").waitFor();
+  await card(page, "Instructions, each").locator("tbody a").first().click();
+  await sees(page, "Waves in flight", ".labels");
+  const instruction = await page.locator(".details h3").textContent();
+  await page.getByText("Show in the code").click();
+  await sees(page, instruction, ".row.marked");
+  await page.getByLabel("File").selectOption("att/sum.cl");
+  await sees(page, "kernel void", ".listing");
+});
+
+pageTest("a template's name from an H100", given.cuda, async (page) => {
+  await card(page, "Kernels").getByText("filters::clamp<float>").click();
+  await page.getByText("Open launch #2").click();
+  await sees(page, "{low=1, high=9}");
+  await sees(page, "No data was recorded for this launch");
+});
+
+pageTest("empty pages say what to do", given.nothing, async (page) => {
+  await sees(page, "No calls were recorded");
+  const states = {
+    Timeline: "Nothing is on",
+    Launch: "no launches",
+    Code: "--sample",
+    Flame: "no CPU samples",
+  };
+  for (const [name, text] of Object.entries(states)) {
+    await tab(page, name);
+    await sees(page, text, ".empty");
+  }
+});
+
+pageTest(
+  "loading, and errors",
+  `${given.scene}#launch?launch=99`,
+  async (page) => {
+    await sees(page, "this process has no launch #99", ".error");
+    await page.route("**/status*", (route) =>
+      route.fulfill({ json: { state: "loading", fraction: 0.25, subjects: ["big"] } }),
+    );
+    await tab(page, "Overview");
+    await sees(page, "Reading big: 25.0%");
+    await page.route("**/status*", (route) => route.abort());
+    await sees(page, "gputap view does not answer", ".error");
+  },
+  { errors: 1 },
+);
+
+pageTest(
+  "it follows a dark system, and can be switched",
+  given.scene,
+  async (page) => {
+    const ground = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+    assert.equal(await ground(), "rgb(15, 19, 25)");
+    await page.getByRole("button", { name: "Light" }).click();
+    assert.equal(await ground(), "rgb(245, 246, 248)");
+  },
+  { colorScheme: "dark" },
+);
+
+pageTest("an exported report needs no server", given.report, async (page) => {
+  await sees(page, "onerror=", "h1");
+  await card(page, "Ranges").getByText(given.markup, { exact: true }).click();
+  await sees(page, given.markup, ".details h3");
+  await sees(page, "queue#1 kernels", ".labels");
+});
