@@ -1,6 +1,7 @@
 #include "replay/isolation.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -22,6 +23,10 @@ int run_isolated(const std::function<void(const Send&)>& work,
   close(ends[child == 0 ? 0 : 1]);
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    // Each launch takes about the memory that the last gave back, and fresh pages cost more than
+    // filling them does.
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, -1);
     dup2(STDERR_FILENO, STDOUT_FILENO);
     try {
       work([&](const std::string& line) { dprintf(ends[1], "%s\n", line.c_str()); });

@@ -30,7 +30,7 @@ Staging::Staging(Backend& backend, model::LaunchReader& reader, const model::Lau
     const wire::View& view = buffer.view;
     if (view.kind == Kind::attributes) continue;
     Region region{buffer, 0, reader.contents(buffer.before).read_all(),
-                  buffer.after ? reader.contents(*buffer.after).read_all() : ""};
+                  buffer.changed() ? reader.contents(*buffer.after).read_all() : ""};
     if (view.kind != Kind::variable)
       region.place =
           is_addressed(view) ? *relocated(view.memory + view.offset) : backend.create(buffer);
@@ -139,9 +139,10 @@ int64_t Staging::run(Program& program, const model::Launch& launch) {
 
 void Staging::for_each_output(Program& program, const std::function<void(const Output&)>& visit) {
   for (const Region& region : regions_) {
-    const Word place = region.after.empty() ? 0 : place_of(region, program);
+    const std::string& expected = region.buffer.changed() ? region.after : region.before;
+    const Word place = !region.buffer.after || expected.empty() ? 0 : place_of(region, program);
     if (place == 0) continue;
-    Output output{region.buffer, region.after, std::string(region.after.size(), '\0')};
+    Output output{region.buffer, expected, std::string(expected.size(), '\0')};
     backend_.read(region.buffer, place, output.actual.data());
     visit(output);
   }

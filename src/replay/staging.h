@@ -34,7 +34,7 @@ class Staging {
     const model::Buffer& buffer;
     Word place;
     std::string before;
-    std::string after;
+    std::string after;  // Empty unless the launch changed it.
   };
 
   void allocate_blocks();
