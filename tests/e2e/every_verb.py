@@ -70,7 +70,7 @@ def run_every_verb(program, examples, work, system, env=None):
     assert "kernel void diffuse" in (work / "kernel.cl").read_text()
 
     # With --exec the traced process starts the recorder, by the path that it was given.
-    gputap("run", "--exec", "--values", "-o", "wild", "./heat", 4, 1e20)
+    gputap("run", "--exec", "--capture", "-o", "wild", "./heat", 4, 1e20)
     assert answer("check", "wild", status=1)["first"]["launch"] == 3
     assert answer("diff", "calm", "wild", status=1)["first"]["launch"] == 2
     assert "diffuse" in gputap("compare", "calm", "wild")
