@@ -63,7 +63,7 @@ foreach(helper IN LISTS helpers)
 endforeach()
 
 add_executable(portable_probe $<TARGET_OBJECTS:device-probe>)
-set_target_properties(portable_probe PROPERTIES LINKER_LANGUAGE CXX)
+set_target_properties(portable_probe PROPERTIES LINKER_LANGUAGE C)
 portable(portable_probe lib/gputap/device-probe)
 
 # GCC's unwinder cannot do without _dl_find_object, so it gets the one in old_functions.c.

@@ -1,5 +1,6 @@
 // device-probe opencl|cuda|hip: prints an API's devices, a line each, or on standard error why it
 // has none. It is a program of its own so that `doctor` can trace it, and outlive a broken driver.
+// It needs libc alone, so that a driver gets the C++ library that it was built with.
 #include <dlfcn.h>
 
 #include <array>
@@ -7,12 +8,12 @@
 #include <cstdio>
 #include <cstdlib>
 #include <initializer_list>
-#include <string>
+#include <string_view>
 
 namespace {
 
-[[noreturn]] void fail(const std::string& reason) {
-  std::fputs(reason.c_str(), stderr);
+[[noreturn]] void fail(const char* format, auto... values) {
+  std::fprintf(stderr, format, values...);
   std::exit(1);
 }
 
@@ -22,20 +23,20 @@ class Library {
     for (const char* name : names) {
       if (handle_ == nullptr) handle_ = dlopen(name, RTLD_NOW);
     }
-    if (handle_ == nullptr) fail(std::string(*names.begin()) + " is not installed");
+    if (handle_ == nullptr) fail("%s is not installed", *names.begin());
   }
 
   template <typename... Arguments>
-  int call(const std::string& name, Arguments... arguments) const {
-    void* function = dlsym(handle_, name.c_str());
-    if (function == nullptr) fail("the library has no " + name);
+  int call(const char* name, Arguments... arguments) const {
+    void* function = dlsym(handle_, name);
+    if (function == nullptr) fail("the library has no %s", name);
     return reinterpret_cast<int (*)(Arguments...)>(function)(arguments...);
   }
 
   template <typename... Arguments>
-  void require(const std::string& name, Arguments... arguments) const {
+  void require(const char* name, Arguments... arguments) const {
     const int status = call(name, arguments...);
-    if (status != 0) fail("no device (" + name + " returned " + std::to_string(status) + ")");
+    if (status != 0) fail("no device (%s returned %d)", name, status);
   }
 
  private:
@@ -63,15 +64,16 @@ void list_opencl() {
 }
 
 // HIP mirrors these calls of CUDA's driver.
-void list_by_ordinal(const Library& library, const std::string& prefix, const char* get_count) {
+void list_by_ordinal(const Library& library, const std::array<const char*, 4>& functions) {
+  const auto [init, get_count, get_device, get_name] = functions;
   int count = 0;
-  library.require(prefix + "Init", 0U);
+  library.require(init, 0U);
   library.require(get_count, &count);
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     int device = 0;
     std::array<char, 256> name{};
-    library.require(prefix + "DeviceGet", &device, ordinal);
-    library.require(prefix + "DeviceGetName", name.data(), int{name.size()}, device);
+    library.require(get_device, &device, ordinal);
+    library.require(get_name, name.data(), int{name.size()}, device);
     std::puts(name.data());
   }
 }
@@ -79,16 +81,17 @@ void list_by_ordinal(const Library& library, const std::string& prefix, const ch
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::string api = argc == 2 ? argv[1] : "";
+  const std::string_view api = argc == 2 ? argv[1] : "";
   if (api == "opencl") {
     list_opencl();
   } else if (api == "cuda") {
-    list_by_ordinal(Library({"libcuda.so.1"}), "cu", "cuDeviceGetCount");
+    list_by_ordinal(Library({"libcuda.so.1"}),
+                    {"cuInit", "cuDeviceGetCount", "cuDeviceGet", "cuDeviceGetName"});
   } else if (api == "hip") {
     const Library hip(
         {"libamdhip64.so", "libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5"});
-    list_by_ordinal(hip, "hip", "hipGetDeviceCount");
+    list_by_ordinal(hip, {"hipInit", "hipGetDeviceCount", "hipDeviceGet", "hipDeviceGetName"});
   } else {
-    fail("usage: device-probe opencl|cuda|hip");
+    fail("usage: %s opencl|cuda|hip", argv[0]);
   }
 }
