@@ -3,9 +3,10 @@
 import functools
 import json
 import re
+import urllib.request
 
 from att_streams import CodeObject, new_stream, write_run
-from harness import ROOT, call_counts, execute
+from harness import ROOT, call_counts, execute, started
 
 HEADER = "#include <stddef.h>\ndouble cbrt(double x);\n"
 ROOTS = '#include "roots.h"\nint main(int count, char** words) { return cbrt(27 * count) < 2; }\n'
@@ -25,6 +26,12 @@ def without(*folders):
     """The words that run a command with these folders empty. Some containers forbid that."""
     empty = [word for folder in folders for word in ("--tmpfs", folder)]
     return ["bwrap", "--dev-bind", "/", "/", *empty] if can_hide() else []
+
+
+def fetch(address):
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with direct.open(address, timeout=60) as response:
+        return response.read().decode()
 
 
 def write_inputs(work):
@@ -82,6 +89,11 @@ def run_every_verb(program, examples, work, system, env=None):
 
     assert "s_load" in gputap("att", "threads", "-o", "decoded", "--json")
     assert {row["function"] for row in answer("hot", "threads")} == {"sum"}
+
+    used.add("view")
+    view = [*system, program, "view", "--no-browser", "calm"]
+    with started(*view, cwd=work) as server:
+        assert "<script" in fetch(server.stdout.readline().strip())
 
     assert "values = true" in gputap("config", "--values")
     checks = {check["name"]: check for check in answer("doctor")}

@@ -34,7 +34,7 @@ def packages_fixture():
 @pytest.fixture(scope="module", name="unpacked")
 def unpacked_fixture(packages, place):
     """The tarball, under a name that is special to the dynamic linker."""
-    prefix = place / "gputap: $LIB"
+    prefix = place / "gputap: unpacked"
     prefix.mkdir()
     execute("tar", "-xf", packages[1], "-C", prefix, "--strip-components=1")
     return prefix
