@@ -4,6 +4,7 @@ import sys
 
 from harness import SOURCES, arguments, execute, gputap, launches, report, show
 from scenes import answer, place, replay_results
+from viewing import viewing
 
 
 def run_capture_and_replay(trace, *command, stable=lambda output: output):
@@ -15,6 +16,9 @@ def run_capture_and_replay(trace, *command, stable=lambda output: output):
     assert sum(kernel["timed"] for kernel in summary["kernels"]) == len(found) > 0
     assert replay_results(trace) == ["same"] * len(found)
     assert all(launch["site"] for launch in found)
+    with viewing(trace) as viewer:
+        totals = viewer.totals()
+    assert all(totals[each["name"]]["count"] == each["launches"] for each in summary["kernels"])
     return found
 
 
