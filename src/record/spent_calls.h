@@ -1,7 +1,6 @@
 // Which calls of a `check` run can no longer bear on a finding.
 #pragma once
 
-#include <deque>
 #include <set>
 
 #include "model/forgotten_launches.h"
@@ -43,7 +42,7 @@ class SpentCalls : public model::Observer {
     std::vector<size_t> retains{};
     std::vector<size_t> releases{};
     std::map<model::Word, size_t> arguments{};
-    std::deque<std::pair<std::array<model::Word, 3>, size_t>> writes{};
+    std::vector<std::pair<std::array<model::Word, 3>, size_t>> writes{};
   };
 
   bool keeps_launch(const model::Call& call);

@@ -50,7 +50,21 @@ class StreamFilter {
 struct Stream {
   trace::ChunkHeader last;
   StreamFilter filter;
-  std::vector<Word> kept;
+  std::vector<Word> kept;  // Not packed yet.
+  std::vector<std::pair<trace::RunSummary, std::string>> runs;
+  uint64_t packed_words = 0;
+
+  uint64_t size() const { return packed_words + kept.size(); }
+
+  void pack_while_over(size_t words, trace::Packer& packer) {
+    while (kept.size() > words) {
+      auto& [run, payload] = runs.emplace_back();
+      run = packer.pack(kept, payload);
+      payload.shrink_to_fit();
+      packed_words += run.words;
+      kept.erase(kept.begin(), kept.begin() + run.words);
+    }
+  }
 };
 
 void append_notice(std::vector<Word>& words, uint64_t ticks) {
@@ -66,12 +80,10 @@ void frame_stream(const Stream& stream, std::string& out) {
       .kind = ChunkKind::records,
       .stream = stream.last.stream,
       .thread = stream.last.thread,
-      .position = stream.last.position + stream.last.run.words - stream.kept.size()};
+      .position = stream.last.position + stream.last.run.words - stream.size()};
   trace::frame_chunk(header, {}, out);
-  trace::Packer packer;
-  for (trace::Words rest = stream.kept; !rest.empty(); rest = rest.subspan(header.run.words)) {
-    std::string payload;
-    header.run = packer.pack(rest, payload);
+  for (const auto& [run, payload] : stream.runs) {
+    header.run = run;
     trace::frame_chunk(header, payload, out);
     header.position += header.run.words;
   }
@@ -83,6 +95,7 @@ std::string without(const SpentCalls& spent, const File& file, bool needs_notice
   std::deque<std::string> checkpoints;
   std::string payload;
   std::vector<Word> words;
+  trace::Packer packer;
   trace::Scan scan;
   trace::scan_chunks(file, scan, [&](const Chunk& chunk) {
     if (!trace::read_payload(file, chunk, payload))
@@ -102,6 +115,7 @@ std::string without(const SpentCalls& spent, const File& file, bool needs_notice
           stream.kept.insert(stream.kept.end(), end - record.size(), end);
         }
       });
+      stream.pack_while_over(trace::max_chunk_words, packer);
     } else {
       std::string text;
       std::string_view frame = payload;
@@ -112,9 +126,10 @@ std::string without(const SpentCalls& spent, const File& file, bool needs_notice
     }
   });
   for (auto& [id, stream] : streams) {
-    const bool has_room = stream.kept.size() + 64 < stream.last.position;
+    const bool has_room = stream.size() + 64 < stream.last.position;
     if (has_room && std::exchange(needs_notice, false))
       append_notice(stream.kept, stream.last.run.last_ticks);
+    stream.pack_while_over(0, packer);
     frame_stream(stream, out);
   }
   for (const std::string& checkpoint : checkpoints) out += checkpoint;
