@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <list>
 
 #include "model/launch_data.h"
 #include "model/playback.h"
@@ -39,7 +39,7 @@ class Origins {
   };
   struct History {
     uint64_t object = 0;  // Its id, as handles are reused.
-    std::deque<Write> writes;
+    std::list<Write> writes;  // Unlike a deque, it takes no memory while it is empty.
     bool has_other_writes = false;  // By launches, or by transfers that have been forgotten.
   };
   struct Place {
