@@ -83,14 +83,21 @@ bool varies(Staging& staging, const Variant& variant) {
   return false;
 }
 
+bool has_same_bytes(trace::Contents& contents, std::string_view bytes) {
+  for (size_t at = 0; at < bytes.size(); at += wire::piece_bytes) {
+    if (contents.read(at, wire::piece_bytes) != bytes.substr(at, wire::piece_bytes)) return false;
+  }
+  return true;
+}
+
 Verdict judge(Staging& staging, const Variant& variant, const analysis::Tolerance& tolerance) {
   Verdict verdict;
   staging.run(*variant.program, variant.launch);
-  staging.for_each_output(*variant.program, [&](const Staging::Output& output) {
-    if (output.actual == output.expected) return;
+  staging.for_each_output(*variant.program, [&](Staging::Output& output) {
+    trace::Contents& expected = output.expected;
+    if (has_same_bytes(expected, output.actual)) return;
     verdict.is_identical = false;
     trace::Contents actual(output.actual);
-    trace::Contents expected(output.expected);
     const model::Element& element = output.buffer.pointer->element;
     analysis::Differences differences =
         analysis::compare({element, actual}, {element, expected}, tolerance);

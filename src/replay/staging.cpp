@@ -1,5 +1,7 @@
 #include "replay/staging.h"
 
+#include <utility>
+
 #include "binary/listing.h"
 #include "support/error.h"
 
@@ -13,6 +15,11 @@ bool is_addressed(const wire::View& view) {
   return view.kind == Kind::address || view.kind == Kind::surround;
 }
 
+// Such a buffer's result is compared straight from the trace, and takes the room of its input.
+bool is_large(const wire::View& view) {
+  return view.size > 64 << 20 && view.may_hold_pointers == 0;
+}
+
 void put_word(std::string& bytes, size_t position, Word word) {
   if (position + sizeof word <= bytes.size()) std::memcpy(&bytes[position], &word, sizeof word);
 }
@@ -21,6 +28,7 @@ void put_word(std::string& bytes, size_t position, Word word) {
 
 Staging::Staging(Backend& backend, model::LaunchReader& reader, const model::Launch& launch)
     : backend_(backend),
+      reader_(reader),
       objects_(reader.playback().objects()),
       launch_(launch),
       arguments_(launch.arguments) {
@@ -29,8 +37,9 @@ Staging::Staging(Backend& backend, model::LaunchReader& reader, const model::Lau
   for (const model::Buffer& buffer : launch.data.buffers) {
     const wire::View& view = buffer.view;
     if (view.kind == Kind::attributes) continue;
-    Region region{buffer, 0, reader.contents(buffer.before).read_all(),
-                  buffer.changed() ? reader.contents(*buffer.after).read_all() : ""};
+    Region region{
+        buffer, 0, reader.contents(buffer.before).read_all(),
+        buffer.changed() && !is_large(view) ? reader.contents(*buffer.after).read_all() : ""};
     if (view.kind != Kind::variable)
       region.place =
           is_addressed(view) ? *relocated(view.memory + view.offset) : backend.create(buffer);
@@ -130,19 +139,25 @@ Word Staging::place_of(const Region& region, Program& program) const {
 }
 
 int64_t Staging::run(Program& program, const model::Launch& launch) {
-  for (const Region& region : regions_) {
+  for (Region& region : regions_) {
+    if (region.before.empty() && is_large(region.buffer.view))
+      region.before = reader_.contents(region.buffer.before).read_all();
     const Word place = region.before.empty() ? 0 : place_of(region, program);
     if (place != 0) backend_.write(region.buffer, place, region.before);
   }
   return program.run(launch, arguments_);
 }
 
-void Staging::for_each_output(Program& program, const std::function<void(const Output&)>& visit) {
-  for (const Region& region : regions_) {
-    const std::string& expected = region.buffer.changed() ? region.after : region.before;
-    const Word place = !region.buffer.after || expected.empty() ? 0 : place_of(region, program);
+void Staging::for_each_output(Program& program, const std::function<void(Output&)>& visit) {
+  for (Region& region : regions_) {
+    const model::Buffer& buffer = region.buffer;
+    const Word place = !buffer.after || buffer.view.size == 0 ? 0 : place_of(region, program);
     if (place == 0) continue;
-    Output output{region.buffer, expected, std::string(expected.size(), '\0')};
+    Output output =
+        is_large(buffer.view)
+            ? Output{buffer, reader_.contents(*buffer.after), std::exchange(region.before, {})}
+            : Output{buffer, trace::Contents(buffer.changed() ? region.after : region.before), {}};
+    output.actual.assign(buffer.view.size, '\0');
     backend_.read(region.buffer, place, output.actual.data());
     visit(output);
   }

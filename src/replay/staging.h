@@ -19,11 +19,11 @@ class Staging {
 
   struct Output {
     const model::Buffer& buffer;
-    std::string_view expected;
+    trace::Contents expected;
     std::string actual;
   };
   // Each buffer whose recorded result is known, after a run.
-  void for_each_output(Program& program, const std::function<void(const Output&)>& visit);
+  void for_each_output(Program& program, const std::function<void(Output&)>& visit);
 
  private:
   struct Block {
@@ -34,7 +34,7 @@ class Staging {
     const model::Buffer& buffer;
     Word place;
     std::string before;
-    std::string after;  // Empty unless the launch changed it.
+    std::string after;  // Empty if it is large, or the launch did not change it.
   };
 
   void allocate_blocks();
@@ -44,6 +44,7 @@ class Staging {
   Word place_of(const Region& region, Program& program) const;
 
   Backend& backend_;
+  model::LaunchReader& reader_;
   const model::Objects& objects_;
   const model::Launch& launch_;
   std::map<Word, Block> blocks_;  // By their recorded addresses.

@@ -5,6 +5,8 @@ import json
 from cuda_harness import ask, needs_toolkit, on_stand_ins
 from harness import BUILD, gputap, report, show_json
 
+SHAPES = BUILD / "bench" / "shapes_load"
+
 
 def on_stand_in(trace, shape, count, *options, depth=0):
     program = ["./cuda_shapes", shape, count, f"shapes{depth}.cubin"]
@@ -18,10 +20,26 @@ def launches(trace):
 
 def test_threads_that_run_in_any_order_do_not_differ(tmp_path):
     for name in "ab":
-        program = [BUILD / "bench" / "shapes_load", "threads", 16]
+        program = [SHAPES, "threads", 16]
         gputap("run", "-q", "--values", "-o", tmp_path / name, "--", *program)
     answer = json.loads(gputap("diff", "--json", tmp_path / "a", tmp_path / "b").stdout)
     assert answer["first"] is None
+
+
+def test_a_large_buffer_replays_and_an_edit_of_its_last_element_shows(tmp_path):
+    trace, edit = tmp_path / "t", tmp_path / "edit.cl"
+    gputap("run", "-q", "--capture", "-o", trace, "--", SHAPES, "megabytes", 65)
+    last = 65 * 2**18 - 1
+    edit.write_text(
+        "kernel void ramp(global float* out, float first) {"
+        f"  size_t i = get_global_id(0); out[i] = first + i / 16 + (i == {last}); }}"
+    )
+    done = gputap("replay", trace, "--launch", 1, "--source", edit, "--json", status=1)
+    result = json.loads(done.stdout)
+    assert result["original"]["identical"]
+    assert [(each["index"], each["count"]) for each in result["edited"]["differences"]] == [
+        (last, 1)
+    ]
 
 
 @needs_toolkit
