@@ -13,12 +13,13 @@ void DeviceTime::merge(const DeviceTime& other) {
 }
 
 void DeviceUse::settle(int64_t time, IdleSplitter& splitter) {
-  for (; !waiting_.empty() && waiting_.top().start < time; waiting_.pop()) {
-    const TimedWork& next = waiting_.top();
+  while (first() != nullptr && first()->start < time) {
+    const TimedWork& next = *first();
     const int64_t free_from = busy_until_.value_or(next.start);
     if (next.start > free_from) splitter.split(free_from, next, time_);
     time_.busy_ns += std::max<int64_t>(next.end - std::max(next.start, free_from), 0);
     busy_until_ = std::max(free_from, next.end);
+    !others_.empty() && &next == &others_.top() ? others_.pop() : in_order_.pop_front();
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <numeric>
 #include <queue>
 
@@ -37,19 +38,37 @@ struct TimedWork {
 class DeviceUse {
  public:
   void add(const model::Call& call, const model::DeviceWork& work, bool is_first_launch = false) {
-    waiting_.push({work.start, work.end, call.start, call.function, call.site, call.thread,
-                   work.kind == model::Work::kernel, is_first_launch});
+    const TimedWork timed{work.start,
+                          work.end,
+                          call.start,
+                          call.function,
+                          call.site,
+                          call.thread,
+                          work.kind == model::Work::kernel,
+                          is_first_launch};
+    if (in_order_.empty() || in_order_.back().start <= work.start) {
+      in_order_.emplace_back() = timed;
+    } else {
+      others_.push(timed);
+    }
   }
   // No work that is added later may start before `time`.
   void settle(int64_t time, IdleSplitter& splitter);
   // No idle time that is still to be explained starts before this.
   int64_t explained_until() const {
-    return busy_until_.value_or(waiting_.empty() ? INT64_MAX : waiting_.top().start);
+    return busy_until_.value_or(first() != nullptr ? first()->start : INT64_MAX);
   }
   const DeviceTime& time() const { return time_; }
 
  private:
-  std::priority_queue<TimedWork, std::vector<TimedWork>, std::greater<>> waiting_;
+  const TimedWork* first() const {
+    if (others_.empty()) return in_order_.empty() ? nullptr : &in_order_.front();
+    return in_order_.empty() || in_order_.front() > others_.top() ? &others_.top()
+                                                                  : &in_order_.front();
+  }
+
+  std::deque<TimedWork> in_order_;  // Most work is, and needs no heap.
+  std::priority_queue<TimedWork, std::vector<TimedWork>, std::greater<>> others_;
   std::optional<int64_t> busy_until_;
   DeviceTime time_;
 };

@@ -57,17 +57,18 @@ void IdleSplitter::forget_calls_before(int64_t time) {
   last_thread_ = nullptr;
 }
 
-void IdleSplitter::charge(CallBlame blame, Cost cost, const TimedWork& next, DeviceTime& device) {
-  if (cost.ns == 0) return;
-  device.idle_by_cause[static_cast<size_t>(blame.cause)] += cost.ns;
-  cost.worst = {gap_start_, next.start, cost.ns};
-  device.worst_by_cause[static_cast<size_t>(blame.cause)].keep_heavier(cost.worst);
-  if (blame.cause == Cause::launch_overhead) {
-    if (!next.is_kernel || next.end - next.start >= tiny_ns) return;
-    blame = {Cause::tiny_launches, next.function, next.site};
-  }
-  if (blame.site == 0) blame = {blame.cause, blame.function, next.site, true};
-  costs_[blame].add(cost);
+inline void IdleSplitter::charge(const CallBlame& culprit, uint64_t count, int64_t ns,
+                                 const TimedWork& next, DeviceTime& device) {
+  if (ns == 0) return;
+  const Cost cost{count, ns, 0, {gap_start_, next.start, ns}};
+  device.idle_by_cause[static_cast<size_t>(culprit.cause)] += ns;
+  device.worst_by_cause[static_cast<size_t>(culprit.cause)].keep_heavier(cost.worst);
+  const bool is_overhead = culprit.cause == Cause::launch_overhead;
+  if (is_overhead && (!next.is_kernel || next.end - next.start >= tiny_ns)) return;
+  const model::Word site = is_overhead ? next.site : culprit.site;
+  costs_[{is_overhead ? Cause::tiny_launches : culprit.cause,
+          is_overhead ? next.function : culprit.function, site != 0 ? site : next.site, site == 0}]
+      .add(cost);
 }
 
 void IdleSplitter::split(int64_t from, const TimedWork& next, DeviceTime& device) {
@@ -77,8 +78,7 @@ void IdleSplitter::split(int64_t from, const TimedWork& next, DeviceTime& device
   CallBlame delay{Cause::launch_overhead, next.function, next.site};
   int64_t delay_ns = next.start - handed_over;
   if (next.is_first_launch && delay_ns >= least_lazy_build_ns)
-    charge({Cause::builds, next.function, next.site}, {0, std::exchange(delay_ns, 0)}, next,
-           device);
+    charge({Cause::builds, next.function, next.site}, 0, std::exchange(delay_ns, 0), next, device);
 
   int64_t at = from;
   int64_t host_ns = 0;
@@ -101,13 +101,13 @@ void IdleSplitter::split(int64_t from, const TimedWork& next, DeviceTime& device
         delay_ns += at - start;
         continue;
       }
-      charge(call.blame, {1, at - start}, next, device);
+      charge(call.blame, 1, at - start, next, device);
       if (drains_device(call.blame.cause)) delay = call.blame;
     }
     pass_host_code(handed_over);
   }
-  charge({Cause::host_code}, {1, host_ns}, next, device);
-  charge(delay, {delay.cause == Cause::launch_overhead ? 1U : 0U, delay_ns}, next, device);
+  charge({Cause::host_code}, 1, host_ns, next, device);
+  charge(delay, delay.cause == Cause::launch_overhead ? 1 : 0, delay_ns, next, device);
 }
 
 }  // namespace gputap::analysis

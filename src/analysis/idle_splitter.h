@@ -35,7 +35,8 @@ class IdleSplitter {
 
   Thread& thread(uint32_t id);
   static void thin_out(std::vector<Stretch>& calls);
-  void charge(CallBlame blame, Cost cost, const TimedWork& next, DeviceTime& device);
+  void charge(const CallBlame& culprit, uint64_t count, int64_t ns, const TimedWork& next,
+              DeviceTime& device);
 
   std::map<uint32_t, Thread> threads_;
   std::pair<const uint32_t, Thread>* last_thread_ = nullptr;

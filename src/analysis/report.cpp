@@ -60,7 +60,7 @@ Report make_report(model::Trace& trace, const std::vector<trace::ProcessFiles>& 
   Totals totals;
   // Totals are added in order, so that the report is the same every time.
   for_each_in_parallel(files.size(), [&](size_t index, const std::function<void()>& wait_for_turn) {
-    model::Playback playback(trace, files[index], {});
+    model::Playback playback(trace, files[index], {.times_only = true});
     Tally tally(playback, index, by_range);
     HostUse host(files[index], trace.start_ns());
     tally.idle().on_host_code = std::bind_front(&HostUse::add_host_code, &host);

@@ -59,7 +59,8 @@ Playback::Playback(Trace& trace, const trace::ProcessFiles& files, Options optio
     : trace_(trace),
       reader_(files, options.mode),
       host_offset_(host_offset(files, reader_, trace.start_ns())),
-      catalog_(Notes(reader_.notes()), reader_.info().directory, options.names_arguments) {
+      catalog_(Notes(reader_.notes()), reader_.info().directory, options.names_arguments),
+      opencl_(catalog_.opencl_programs, !options.times_only) {
   if (options.names_arguments) catalog_.code.rely_on(reader_);
 }
 
@@ -76,7 +77,7 @@ inline void Playback::Thread::keep(const Record& record) {
   if (description == nullptr) return;
   for (const apigen::Function& function : description->functions) {
     traits_[api]->push_back({description, &function,
-                             opencl::Adapter::role_of(*description, function),
+                             opencl_.if_followed(opencl::Adapter::role_of(*description, function)),
                              Lifetimes(*description, function, objects_)});
   }
 }
@@ -103,7 +104,10 @@ inline bool Playback::enter(Thread& thread, const Record& entry, int64_t patient
     traits->lifetimes.enter({.api = traits->api, .function = traits->function, .entry = entry},
                             objects_);
   }
-  thread.frames.push_back({traits, thread.used, 0, thread.unlisted});
+  Thread::Frame& frame = thread.frames.emplace_back();
+  frame.traits = traits;
+  frame.start = thread.used;
+  frame.unlisted = thread.unlisted;
   thread.keep(entry);
   return true;
 }
@@ -121,7 +125,7 @@ inline void Playback::leave(uint32_t id, Thread& thread, const Record& exit, Obs
 }
 
 void Playback::finish_call(uint32_t id, Thread& thread, const Record* exit, Observer& observer) {
-  const Thread::Frame frame = thread.frames.back();
+  const Thread::Frame& frame = thread.frames.back();
   const Traits& traits = *frame.traits;
   const apigen::Function& function = *traits.function;
   // One Call serves for all, as clearing a new one costs as much as the rest of this.
@@ -165,9 +169,11 @@ void Playback::finish_call(uint32_t id, Thread& thread, const Record* exit, Obse
     work_.push_back(compiled_launch(record, catalog_.compiled_kernels));
   });
   const size_t launch_count = work_.size();
-  const DeviceWork transfer{.kind = function.work,
-                            .queue = call.entry.word(function.queue),
-                            .bytes = call.exit.word(function.bytes_word)};
+  const auto add_transfer = [&]() -> DeviceWork& {
+    return work_.emplace_back(DeviceWork{.kind = function.work,
+                                         .queue = call.entry.word(function.queue),
+                                         .bytes = call.exit.word(function.bytes_word)});
+  };
   const Word command = call.entry.word(function.command_word);
   late_.take(command, late_words_);
   spans_.clear();
@@ -189,7 +195,7 @@ void Playback::finish_call(uint32_t id, Thread& thread, const Record* exit, Obse
     while (index < launch_count && (work_[index].ended || work_[index].part != span.part)) ++index;
     if (index == launch_count) {
       index = work_.size();
-      DeviceWork& work = work_.emplace_back(transfer);
+      DeviceWork& work = add_transfer();
       work.kind = kind;
       work.bytes = span.bytes != 0 ? span.bytes : work.bytes;
       // The device launched it by itself, as in the body of a graph's loop.
@@ -198,7 +204,7 @@ void Playback::finish_call(uint32_t id, Thread& thread, const Record* exit, Obse
     device_clock_.place(span, call, host_offset_, work_[index]);
   }
   const bool is_transfer = function.work != Work::none && function.work != Work::kernel;
-  if (is_transfer && command != 0 && work_.empty() && !call.failed) work_.push_back(transfer);
+  if (is_transfer && command != 0 && work_.empty() && !call.failed) add_transfer();
   call.work = work_;
   call.late = late_words_;
 }
@@ -233,19 +239,17 @@ void Playback::take_marker(uint32_t id, const Thread& thread, const Record& mark
 
 // Inlined whole, a call's way through here takes a third less time.
 [[gnu::flatten]] void Playback::read(Observer& observer, uint64_t until, int64_t patient_from) {
-  Thread* thread = nullptr;
-  uint32_t thread_id = 0;
   merger_.read(until, [&](uint32_t id, const Record& record) {
-    if (thread == nullptr || id != thread_id) thread = &threads_[thread_id = id];
+    Thread& thread = threads_[id];
     if (wire::is_entry(record.type)) {
       if (paused_) return false;
-      while (thread->frames.size() >= max_nesting) finish_call(id, *thread, nullptr, observer);
-      return enter(*thread, record, patient_from);
+      while (thread.frames.size() >= max_nesting) finish_call(id, thread, nullptr, observer);
+      return enter(thread, record, patient_from);
     }
     if (wire::api_of(record.type) != 0) {
-      leave(id, *thread, record, observer);
+      leave(id, thread, record, observer);
     } else if (!wire::is_late(record.type)) {
-      take_fact(id, *thread, record, observer);
+      take_fact(id, thread, record, observer);
     }
     return true;
   });
@@ -255,10 +259,8 @@ bool Playback::play(Observer& observer) {
   if (reader_.follows()) reader_.refresh();
   read(observer, UINT64_MAX, INT64_MAX);
   if (std::exchange(paused_, false)) return false;
-  std::map<uint32_t, Thread*> in_order;
-  for (auto& [id, thread] : threads_) in_order[id] = &thread;
-  for (const auto& [id, thread] : in_order) {
-    while (!thread->frames.empty()) finish_call(id, *thread, nullptr, observer);
+  for (auto& [id, thread] : threads_) {
+    while (!thread.frames.empty()) finish_call(id, thread, nullptr, observer);
   }
   markers_.finish(observer);
   return true;

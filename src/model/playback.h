@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/by_thread.h"
 #include "model/catalog.h"
 #include "model/device_clock.h"
 #include "model/lifetimes.h"
@@ -17,6 +18,7 @@ class Playback {
   struct Options {
     bool names_arguments = false;
     trace::ProcessReader::Mode mode = trace::ProcessReader::Mode::snapshot;
+    bool times_only = false;  // Launches may then lack their shapes and arguments.
   };
   Playback(Trace& trace, const trace::ProcessFiles& files, Options options);
   Playback(const Playback&) = delete;
@@ -82,12 +84,12 @@ class Playback {
   trace::LateRecords late_{reader_};
   int64_t host_offset_;
   Catalog catalog_;
-  opencl::Adapter opencl_{catalog_.opencl_programs};
+  opencl::Adapter opencl_;
   Objects objects_;
   Markers markers_;
   DeviceClock device_clock_;
   std::vector<std::optional<std::vector<Traits>>> traits_;  // By API, then function.
-  std::unordered_map<uint32_t, Thread> threads_;
+  ByThread<Thread> threads_;
   Call call_;
   std::vector<DeviceWork> work_;
   std::vector<Word> late_words_;

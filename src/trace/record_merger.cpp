@@ -3,11 +3,6 @@
 #include <algorithm>
 
 namespace gputap::trace {
-namespace {
-
-constexpr auto later = [](const auto* a, const auto* b) { return a->ticks > b->ticks; };
-
-}  // namespace
 
 void RecordMerger::take_new_runs() {
   for (; runs_taken_ < reader_.runs().size(); ++runs_taken_) {
@@ -15,37 +10,54 @@ void RecordMerger::take_new_runs() {
     Stream& stream = streams_[header.stream];
     stream.thread = header.thread;
     stream.runs.push_back(runs_taken_);
-    if (!stream.scheduled) schedule(stream);
+    if (stream.scheduled) continue;
+    stream.scheduled = find_next_ticks(stream);
+    heap_.push_back({stream.ticks, &stream});
+    std::ranges::push_heap(heap_, std::greater(), &Turn::ticks);
   }
 }
 
-void RecordMerger::schedule(Stream& stream) {
+bool RecordMerger::find_next_ticks(Stream& stream) const {
   if (stream.at < stream.words.size()) {
     stream.ticks = Record::at(&stream.words[stream.at]).ticks;
   } else if (stream.next_run < stream.runs.size()) {
     stream.ticks = reader_.runs()[stream.runs[stream.next_run]].chunk.header.run.first_ticks;
   } else {
     stream.words = std::vector<Word>();
-    return;
+    return false;
   }
-  stream.scheduled = true;
-  heap_.push_back(&stream);
-  std::ranges::push_heap(heap_, later);
+  return true;
 }
 
-RecordMerger::Stream* RecordMerger::earliest(uint64_t until) {
-  if (heap_.empty() || heap_.front()->ticks >= until) return nullptr;
-  std::ranges::pop_heap(heap_, later);
-  Stream& stream = *heap_.back();
-  heap_.pop_back();
-  stream.scheduled = false;
-  if (stream.at < stream.words.size()) return &stream;
+// It sinks only as far as it must. The few threads that run at one time stay near the top, so this
+// takes a step or two however many others wait.
+void RecordMerger::reschedule_first() {
+  Stream* stream = heap_[0].stream;
+  if (!find_next_ticks(*stream)) {
+    stream->scheduled = false;
+    stream = heap_.back().stream;
+    heap_.pop_back();
+    if (heap_.empty()) return;
+  }
+  const uint64_t ticks = stream->ticks;
+  size_t place = 0;
+  for (size_t child = 1; child < heap_.size(); child = 2 * place + 1) {
+    child += ticks_at(child + 1) < heap_[child].ticks ? 1 : 0;
+    if (ticks <= heap_[child].ticks) break;
+    heap_[place].ticks = heap_[child].ticks;
+    heap_[place].stream = heap_[child].stream;
+    place = child;
+  }
+  heap_[place].ticks = ticks;
+  heap_[place].stream = stream;
+}
 
+void RecordMerger::load_run(Stream& stream) {
   const size_t run = stream.runs[stream.next_run++];
   const ChunkHeader& header = reader_.runs()[run].chunk.header;
   if (header.run.words == 0) {
     stream.position = header.position;
-    return &stream;
+    return;
   }
   ahead_.load(run, stream.words);
   stream.at = 0;
@@ -54,7 +66,6 @@ RecordMerger::Stream* RecordMerger::earliest(uint64_t until) {
     stream.reassembler.abandon();
   }
   stream.position = header.position + header.run.words;
-  return &stream;
 }
 
 }  // namespace gputap::trace

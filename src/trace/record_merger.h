@@ -19,7 +19,7 @@ class RecordMerger {
     take_new_runs();
     while (Stream* stream = earliest(until)) {
       // Stay with this thread until it passes another.
-      const uint64_t limit = heap_.empty() ? until - 1 : std::min(until - 1, heap_.front()->ticks);
+      const uint64_t limit = std::min({until - 1, ticks_at(1), ticks_at(2)});
       bool accepted = !stream->gap || visit(stream->thread, Record{gap_type, stream->ticks, {}});
       stream->gap = stream->gap && !accepted;
       while (accepted && stream->at < stream->words.size()) {
@@ -32,7 +32,7 @@ class RecordMerger {
         }
         if (accepted) stream->at += record.size();
       }
-      schedule(*stream);
+      reschedule_first();
       if (!accepted) return;
     }
   }
@@ -51,16 +51,32 @@ class RecordMerger {
     Reassembler reassembler;
   };
 
+  struct Turn {
+    uint64_t ticks;
+    Stream* stream;
+  };
+
   void take_new_runs();
-  void schedule(Stream& stream);
-  // Takes the stream off the heap, with its next run loaded.
-  Stream* earliest(uint64_t until);
+  // False if it has no more.
+  bool find_next_ticks(Stream& stream) const;
+  // The stream at the top of the heap, with its next run loaded.
+  Stream* earliest(uint64_t until) {
+    if (ticks_at(0) >= until) return nullptr;
+    Stream* stream = heap_[0].stream;
+    if (stream->at >= stream->words.size()) load_run(*stream);
+    return stream;
+  }
+  void load_run(Stream& stream);
+  void reschedule_first();
+  uint64_t ticks_at(size_t place) const {
+    return place < heap_.size() ? heap_[place].ticks : UINT64_MAX;
+  }
 
   ProcessReader& reader_;
   ReadAhead ahead_{reader_, &RunSummary::first_ticks};
   size_t runs_taken_ = 0;
   std::unordered_map<uint32_t, Stream> streams_;
-  std::vector<Stream*> heap_;
+  std::vector<Turn> heap_;
 };
 
 }  // namespace gputap::trace

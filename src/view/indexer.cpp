@@ -11,8 +11,8 @@ namespace gputap::view {
 
 using model::Work;
 
-inline uint32_t Indexer::place(Row& row, Kind kind, const Slice& slice) {
-  const size_t index = row.placement.place(slice.start, slice.end);
+inline uint32_t Indexer::place(Row& row, Kind kind, int64_t start, int64_t end) {
+  const size_t index = row.placement.place(start, end);
   if (index == row.track.lanes.size()) row.track.lanes.push_back(group_.add_lane(kind));
   return row.track.lanes[index];
 }
@@ -48,7 +48,8 @@ Indexer::Row& Indexer::row_for(const model::DeviceWork& work) {
   return entry->second;
 }
 
-void Indexer::add_work(const model::Call& call, uint32_t call_lane, Slice& call_slice) {
+[[gnu::noinline]] void Indexer::add_work(const model::Call& call, uint32_t call_lane,
+                                         Slice call_slice) {
   for (const model::DeviceWork& work : call.work) {
     const bool is_kernel = work.kind == Work::kernel;
     if (call_slice.detail == 0) call_slice.detail = work.launch;
@@ -58,26 +59,29 @@ void Indexer::add_work(const model::Call& call, uint32_t call_lane, Slice& call_
                       call.start, is_kernel ? work.launch : work.bytes};
     const uint32_t lane =
         place(row_for(work), is_kernel || work.kind == Work::graph ? Kind::kernel : Kind::transfer,
-              slice);
+              slice.start, slice.end);
     group_.add(lane, slice);
     if (call_slice.link_lane != no_lane) continue;
     call_slice.link_lane = lane;
     call_slice.link_start = work.start;
   }
+  group_.add(call_lane, call_slice);
   // Device times alone take less room than any snapshot.
   if (first_inspected_ == 0 && call_slice.detail != 0 &&
       call.late.size_bytes() > sizeof(wire::Snapshot) && model::has_data(call))
     first_inspected_ = call_slice.detail;
 }
 
-void Indexer::add(const model::Call& call) {
+[[gnu::flatten]] void Indexer::add(const model::Call& call) {
   now_ = std::max(now_, call.end);
-  if (recent_thread_ == nullptr || recent_thread_->first != call.thread)
-    recent_thread_ = &*threads_.try_emplace(call.thread).first;
-  Slice slice{call.start, call.returned ? call.end : now_, name_of(call)};
-  const uint32_t lane = place(recent_thread_->second.calls, Kind::call, slice);
-  if (!call.work.empty()) add_work(call, lane, slice);
-  group_.add(lane, slice);
+  const int64_t end = call.returned ? call.end : now_;
+  const uint32_t name = name_of(call);
+  const uint32_t lane = place(threads_[call.thread].calls, Kind::call, call.start, end);
+  if (call.work.empty()) {
+    group_.add(lane, {call.start, end, name});
+  } else {
+    add_work(call, lane, {call.start, end, name});
+  }
   if (const uint64_t bytes = playback_.objects().live_bytes(); bytes != device_memory_.value())
     device_memory_.set(call.end, bytes);
 }
@@ -93,7 +97,7 @@ void Indexer::add(const model::Marker& marker) {
   std::vector<Row>& rows = threads_[marker.thread].ranges;
   const size_t depth = marker.path.size() - (is_mark ? 0 : 1);
   if (depth >= rows.size()) rows.resize(depth + 1);
-  group_.add(place(rows[depth], Kind::range, slice), slice);
+  group_.add(place(rows[depth], Kind::range, slice.start, slice.end), slice);
 }
 
 void Indexer::add_thread_tracks(uint32_t id, Thread& thread, std::vector<Track>& tracks) {
@@ -117,9 +121,11 @@ void Indexer::finish(const std::vector<trace::Usage>& usage) {
     tracks.push_back(std::move(row.track));
   }
   // Thread ids wrap around, so the main thread's need not be the least.
-  if (auto main = threads_.extract(playback_.info().main_thread))
-    add_thread_tracks(main.key(), main.mapped(), tracks);
-  for (auto& [id, thread] : threads_) add_thread_tracks(id, thread, tracks);
+  const auto main = static_cast<uint32_t>(playback_.info().main_thread);
+  add_thread_tracks(main, threads_[main], tracks);
+  for (auto& [id, thread] : threads_) {
+    if (id != main) add_thread_tracks(id, thread, tracks);
+  }
   group_.finish(process_name(playback_.info()), std::move(tracks));
 }
 

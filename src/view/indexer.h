@@ -39,19 +39,18 @@ class Indexer {
     auto operator<=>(const QueueKey&) const = default;
   };
 
-  uint32_t place(Row& row, Kind kind, const Slice& slice);
+  uint32_t place(Row& row, Kind kind, int64_t start, int64_t end);
   uint32_t name_of(const model::Call& call);
   uint32_t name_of(const model::DeviceWork& work);
   Row& row_for(const model::DeviceWork& work);
-  void add_work(const model::Call& call, uint32_t call_lane, Slice& call_slice);
+  void add_work(const model::Call& call, uint32_t call_lane, Slice call_slice);
   void add_thread_tracks(uint32_t id, Thread& thread, std::vector<Track>& tracks);
 
   TimelineBuilder& timeline_;
   GroupBuilder group_;
   model::Playback& playback_;
   Level device_memory_{timeline_, group_, Kind::bytes, "Device memory"};
-  std::map<uint32_t, Thread> threads_;
-  std::pair<const uint32_t, Thread>* recent_thread_ = nullptr;
+  model::ByThread<Thread> threads_;
   std::map<QueueKey, Row> queues_;
   trace::WordMap<uint32_t> names_;  // By a function's or a kernel's address, or a kind of work.
   int64_t now_ = 0;

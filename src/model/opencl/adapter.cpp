@@ -79,7 +79,7 @@ DeviceWork Adapter::launch(Role role, const Call& call) {
                   .kernel = state.kernel != nullptr ? state.kernel : &unknown_kernel(),
                   .shape = {1, {1}, {{1}}},
                   .held_arguments = &state.arguments};
-  if (role == Role::launch_range) {
+  if (role == Role::launch_range && follows_arguments_) {
     const Blob local = call.blob(enqueue::local_size);
     work.shape = {static_cast<uint32_t>(std::min<Word>(call.word(enqueue::dimensions), 3)),
                   sizes(call.blob(enqueue::global_size)),

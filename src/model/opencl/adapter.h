@@ -9,9 +9,15 @@ class Adapter {
  public:
   enum class Role : uint8_t { none, set_value, set_address, clone, launch_range, launch_task };
 
-  explicit Adapter(Programs& programs) : programs_(programs) {}
+  Adapter(Programs& programs, bool follows_arguments)
+      : programs_(programs), follows_arguments_(follows_arguments) {}
 
   static Role role_of(const apigen::Description& api, const apigen::Function& function);
+  // None for a role that it need not follow.
+  Role if_followed(Role role) const {
+    const bool sets = role == Role::set_value || role == Role::set_address;
+    return sets && !follows_arguments_ ? Role::none : role;
+  }
 
   void add_kernel(const Record& record);
   // Adds the launch, if the call is one.
@@ -31,6 +37,7 @@ class Adapter {
   DeviceWork launch(Role role, const Call& call);
 
   Programs& programs_;
+  bool follows_arguments_;
   trace::WordMap<State> kernels_;
   // From a clone's call until its description, which follows at once.
   std::unordered_map<Word, std::vector<HeldArgument>> clones_;

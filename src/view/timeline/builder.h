@@ -49,10 +49,10 @@ class GroupBuilder {
 
   uint32_t add_lane(Kind kind);
   // It must not start before the lane's last slice ends.
-  void add(uint32_t lane, const Slice& slice) {
+  [[gnu::always_inline]] void add(uint32_t lane, Slice slice) {
     std::vector<Slice>& open = open_[lane];
     if (open.size() == open.capacity()) make_room(lane);
-    open.push_back(slice);
+    open.emplace_back() = slice;
   }
   // Tracks without lanes are left out.
   void finish(std::string label, std::vector<Track> tracks);
