@@ -1,8 +1,6 @@
 #include "support/json_writer.h"
 
 #include <fmt/compile.h>
-#include <rapidjson/stringbuffer.h>
-#include <rapidjson/writer.h>
 
 #include <algorithm>
 #include <cmath>
@@ -10,56 +8,54 @@
 #include "support/json.h"
 
 namespace gputap {
+namespace {
 
-struct JsonWriter::State {
-  std::string& out;
-  rapidjson::StringBuffer buffer{};
-  rapidjson::Writer<rapidjson::StringBuffer> writer{buffer};
+constexpr auto is_plain = [] {
+  std::array<bool, 256> plain{};
+  for (int c = ' '; c <= '~'; ++c) plain[c] = c != '"' && c != '\\';
+  return plain;
+}();
 
-  // fmt gives a float the few digits that it needs; RapidJSON would widen it first.
-  template <typename Real>
-  void real(Real number) {
-    std::array<char, 32> text{};
-    const Real shown = std::isnan(number) ? std::fabs(number) : number;
-    const size_t size = fmt::format_to(text.data(), FMT_COMPILE("{}"), shown) - text.data();
-    std::isfinite(number) ? writer.RawValue(text.data(), size, rapidjson::kNumberType)
-                          : writer.String(text.data(), size);
-  }
-};
+[[gnu::noinline]] void append_escaped(std::string& out, std::string_view text) {
+  out += to_text(nlohmann::json(text));
+}
 
-JsonWriter::JsonWriter(std::string& out) : state_(new State{out}) {}
-JsonWriter::~JsonWriter() = default;
+}  // namespace
 
-void JsonWriter::begin_object() { state_->writer.StartObject(); }
-void JsonWriter::end_object() { state_->writer.EndObject(); }
-void JsonWriter::begin_array() { state_->writer.StartArray(); }
-void JsonWriter::end_array() { state_->writer.EndArray(); }
-void JsonWriter::null() { state_->writer.Null(); }
-void JsonWriter::boolean(bool flag) { state_->writer.Bool(flag); }
-void JsonWriter::value(int64_t number) { state_->writer.Int64(number); }
-void JsonWriter::value(uint64_t number) { state_->writer.Uint64(number); }
-void JsonWriter::value(float number) { state_->real(number); }
-void JsonWriter::value(double number) { state_->real(number); }
+std::string_view valid_utf8(std::string_view text, std::string& storage) {
+  if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return text;
+  return storage = nlohmann::json::parse(to_text(nlohmann::json(text))).get<std::string>();
+}
 
-JsonWriter& JsonWriter::key(std::string_view name) {
+[[gnu::flatten]] JsonWriter& JsonWriter::key(std::string_view name) {
   value(name);
+  out_ += ':';
+  needs_comma_ = false;
   return *this;
 }
 
-// RapidJSON passes bytes that are not UTF-8 through, so all but ASCII goes by way of to_text.
-void JsonWriter::value(std::string_view text) {
-  if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) {
-    state_->writer.String(text.empty() ? "" : text.data(), text.size());
-    return;
-  }
-  const std::string quoted = to_text(nlohmann::json(text));
-  state_->writer.RawValue(quoted.data(), quoted.size(), rapidjson::kStringType);
+// Nearly all text is a name that needs no escape, and appending to it is worth inlining.
+[[gnu::flatten]] void JsonWriter::value(std::string_view text) {
+  if (!std::ranges::all_of(text, [](unsigned char c) { return is_plain[c]; }))
+    return append_escaped(next(), text);
+  next() += '"';
+  out_ += text;
+  out_ += '"';
 }
 
-void JsonWriter::end_line() {
-  state_->out.append(state_->buffer.GetString(), state_->buffer.GetSize()) += '\n';
-  state_->buffer.Clear();
-  state_->writer.Reset(state_->buffer);
+template <typename Number>
+[[gnu::flatten]] void JsonWriter::write_number(Number number) {
+  if constexpr (std::is_floating_point_v<Number>) {
+    if (!std::isfinite(number))
+      return value(std::isnan(number) ? "nan" : number < 0 ? "-inf" : "inf");
+  }
+  std::array<char, 32> text;
+  next().append(text.data(), fmt::format_to(text.data(), FMT_COMPILE("{}"), number) - text.data());
 }
+
+void JsonWriter::value(int64_t number) { write_number(number); }
+void JsonWriter::value(uint64_t number) { write_number(number); }
+void JsonWriter::value(float number) { write_number(number); }
+void JsonWriter::value(double number) { write_number(number); }
 
 }  // namespace gputap

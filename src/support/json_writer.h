@@ -1,25 +1,27 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace gputap {
+
+// With U+FFFD in place of bytes that are not UTF-8. It may keep the result in `storage`.
+std::string_view valid_utf8(std::string_view text, std::string& storage);
 
 // Streams JSON into a string, for output that is too large to build as a document.
 class JsonWriter {
  public:
-  explicit JsonWriter(std::string& out);
-  ~JsonWriter();
+  explicit JsonWriter(std::string& out) : out_(out) {}
 
-  void begin_object();
-  void end_object();
-  void begin_array();
-  void end_array();
+  void begin_object() { open('{'); }
+  void end_object() { close('}'); }
+  void begin_array() { open('['); }
+  void end_array() { close(']'); }
   JsonWriter& key(std::string_view name);
-  void null();
-  void boolean(bool flag);
+  void null() { next() += "null"; }
+  void boolean(bool flag) { next() += flag ? "true" : "false"; }
   void value(std::string_view text);
   void value(int64_t number);
   void value(uint64_t number);
@@ -33,11 +35,29 @@ class JsonWriter {
   }
 
   // After a whole value; the next starts afresh.
-  void end_line();
+  void end_line() {
+    out_ += '\n';
+    needs_comma_ = false;
+  }
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::string& next() {
+    if (std::exchange(needs_comma_, true)) out_ += ',';
+    return out_;
+  }
+  void open(char bracket) {
+    next() += bracket;
+    needs_comma_ = false;
+  }
+  void close(char bracket) {
+    out_ += bracket;
+    needs_comma_ = true;
+  }
+  template <typename Number>
+  void write_number(Number number);
+
+  std::string& out_;
+  bool needs_comma_ = false;
 };
 
 }  // namespace gputap
