@@ -109,8 +109,11 @@ bool Selection::wants(const model::Marker& marker) {
 }
 
 bool Selection::wants(const model::Call& call) {
-  if (!wants(call.ranges)) return false;
-  if (call.end < filter_.time.first || call.start > filter_.time.last) return false;
+  return (call.end >= filter_.time.first || !call.returned) && call.start <= filter_.time.last &&
+         wants(call.ranges) && wants_function(call);
+}
+
+bool Selection::wants_function(const model::Call& call) {
   if (filter_.functions.empty()) return !chooses_launches();
   const auto [known, added] = functions_.try_emplace(call.function);
   if (added) {
@@ -121,12 +124,16 @@ bool Selection::wants(const model::Call& call) {
   return known->second;
 }
 
-bool Selection::wants(const model::Call& call, const model::DeviceWork& launch) {
+bool Selection::wants(const model::Call& call, const model::DeviceWork& work) {
+  const bool in_time =
+      std::max(call.end, work.end) >= filter_.time.first && call.start <= filter_.time.last;
+  if (work.kind != model::Work::kernel)
+    return in_time && wants(call.ranges) && wants_function(call);
   if (!filter_.functions.empty() && !chooses_launches()) return false;
-  auto number = static_cast<int64_t>(launch.launch);
+  auto number = static_cast<int64_t>(work.launch);
   if (!filter_.kernels.empty()) {
-    const std::string& name = launch.kernel->name();
-    const auto [known, added] = kernels_.try_emplace(launch.kernel);
+    const std::string& name = work.kernel->name();
+    const auto [known, added] = kernels_.try_emplace(work.kernel);
     if (added && std::ranges::any_of(filter_.kernels, [&](const std::string& pattern) {
           return model::kernel_matches(pattern, name);
         })) {
@@ -137,7 +144,7 @@ bool Selection::wants(const model::Call& call, const model::DeviceWork& launch) 
   }
   if (!wants(call.ranges)) return false;
   const auto holds_number = [&](const Range& range) { return range.holds(number); };
-  return std::max(call.end, launch.end) >= filter_.time.first && call.start <= filter_.time.last &&
+  return in_time &&
          (filter_.launches.empty() || std::ranges::any_of(filter_.launches, holds_number));
 }
 

@@ -23,6 +23,7 @@ int64_t parse_duration(std::string_view text, std::string_view option);
 Range parse_time_range(std::string_view text, std::string_view option);
 
 // Empty lists choose everything. Choosing only among launches leaves calls out, and vice versa.
+// Transfers go with their calls.
 struct Filter {
   std::vector<std::string> kernels;
   std::vector<Range> launches;  // With `kernels`, these count each kernel's own launches.
@@ -37,11 +38,12 @@ class Selection {
   explicit Selection(const Filter& filter) : filter_(filter) {}
 
   bool wants(const model::Call& call);
-  bool wants(const model::Call& call, const model::DeviceWork& launch);
+  bool wants(const model::Call& call, const model::DeviceWork& work);
   bool wants(const model::Marker& marker);
 
  private:
   bool wants(model::RangePath path);
+  bool wants_function(const model::Call& call);
   bool chooses_launches() const { return !filter_.kernels.empty() || !filter_.launches.empty(); }
 
   const Filter& filter_;
