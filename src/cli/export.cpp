@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "cli/export_request.h"
+#include "cli/export_events.h"
 #include "cli/launch_argument.h"
 #include "cli/output_path.h"
 #include "cli/recording.h"
@@ -63,6 +63,10 @@ struct Format {
 };
 
 constexpr auto formats = std::to_array<Format>({
+    {"perfetto", Takes::selection, Makes::stream, write_perfetto},
+    {"chrome", Takes::selection, Makes::stream, write_chrome},
+    {"sqlite", Takes::selection, Makes::file, write_sqlite},
+    {"csv", Takes::selection, Makes::stream, write_csv},
     {"html", Takes::whole_trace, Makes::file, write_whole<view::html_report>},
     {"folded", Takes::whole_trace, Makes::file, write_whole<exporting::folded_stacks>},
     {"pprof", Takes::whole_trace, Makes::file, write_whole<exporting::pprof_profile>},
@@ -113,10 +117,13 @@ Verb export_verb() {
   const auto request = std::make_shared<ExportRequest>();
   Verb verb{"export",
             "Hand a trace to another tool",
-            "gputap export solver.gputap --format npy --launch 37 -o launch37",
+            "gputap export solver.gputap --format perfetto --time 2s-3s -o solver.pftrace",
             {trace_option(request->trace),
              {"--format", "FORMAT", "One of " + format_names(), &request->format, true},
-             {"-o,--output", "PATH", "What to make", &request->output, true},
+             {"-o,--output", "PATH",
+              "What to make; for perfetto, chrome and csv, NAME.gz is compressed and - is standard "
+              "output",
+              &request->output, true},
              type_option(request->types)},
             [request] { return export_trace(*request); }};
   request->selection.add_to(verb.options, "-l,--launches,--launch");

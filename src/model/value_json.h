@@ -5,10 +5,12 @@
 
 namespace gputap::model {
 
-// Scalars, named constants too, are numbers; ids, addresses and raw bytes are strings.
+// Scalars are numbers, as named constants are by default; ids, addresses and raw bytes are strings.
 class JsonSink final : public ValueSink {
  public:
-  explicit JsonSink(JsonWriter& json) : json_(json) {}
+  enum class Constants { by_number, by_name };
+  explicit JsonSink(JsonWriter& json, Constants constants = Constants::by_number)
+      : json_(json), constants_(constants) {}
 
   void integer(int64_t value) override { json_.value(value); }
   void unsigned_integer(uint64_t value) override { json_.value(value); }
@@ -21,6 +23,7 @@ class JsonSink final : public ValueSink {
   void field(std::string_view name) override { json_.key(name); }
 
   void constant(std::string_view name, int64_t value) override {
+    if (constants_ == Constants::by_name) return json_.value(name);
     if (depth_ == 0) constant_name_ = name;
     json_.value(value);
   }
@@ -47,6 +50,7 @@ class JsonSink final : public ValueSink {
 
  private:
   JsonWriter& json_;
+  Constants constants_;
   int depth_ = 0;
   std::string constant_name_;
 };

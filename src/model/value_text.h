@@ -5,7 +5,7 @@
 namespace gputap::model {
 
 // Writes values as C would, and long strings and lists in part unless `whole` is set.
-class TextSink final : public ValueSink {
+class TextSink : public ValueSink {
  public:
   explicit TextSink(std::string& out, bool whole = false) : out_(out), whole_(whole) {}
 
@@ -23,6 +23,9 @@ class TextSink final : public ValueSink {
   void begin_struct() override { open('{'); }
   void field(std::string_view name) override;
   void end_struct() override { close('}'); }
+
+ protected:
+  bool is_nested() const { return depth_ > 0; }
 
  private:
   std::string& next();

@@ -9,6 +9,7 @@
 namespace gputap::model {
 namespace {
 
+using namespace std::string_view_literals;
 using apigen::Capture;
 using binary::Type;
 
@@ -36,7 +37,7 @@ bool is_scalar(const Type& type) {
 
 bool is_character(const Type& type) {
   return type.kind == Type::Kind::signed_integer &&
-         (type.name == "char" || type.name == "const char");
+         (type.name == "char"sv || type.name == "const char"sv);
 }
 
 }  // namespace
@@ -106,11 +107,11 @@ void Values::enumeration(const Type& type, Word bits) {
 }
 
 void Values::object(const Object& object, uint64_t offset) {
-  scratch_.assign(playback_.objects().prefix(object))
-      .append("#")
-      .append(fmt::format_int(object.id).c_str());
-  if (offset != 0) scratch_.append("+").append(fmt::format_int(offset).c_str());
-  sink_.symbol(scratch_);
+  fmt::basic_memory_buffer<char, 64> text;
+  text.append(playback_.objects().prefix(object));
+  fmt::format_to(fmt::appender(text), FMT_COMPILE("#{}"), object.id);
+  if (offset != 0) fmt::format_to(fmt::appender(text), FMT_COMPILE("+{}"), offset);
+  sink_.symbol({text.data(), text.size()});
 }
 
 void Values::handle(Word handle) {

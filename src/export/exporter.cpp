@@ -1,0 +1,61 @@
+#include "export/exporter.h"
+
+namespace gputap::exporting {
+namespace {
+
+class Chooser final : public model::Observer {
+ public:
+  Chooser(const analysis::Filter& filter, Exporter& exporter, Totals& totals,
+          const std::function<void()>& on_progress)
+      : selection_(filter), exporter_(exporter), totals_(totals), on_progress_(on_progress) {}
+
+  void on_call(const model::Call& call) override {
+    if (++totals_.calls_read % 1024 == 0) on_progress_();
+    now_ = std::max(now_, call.end);
+    work_.clear();
+    for (const model::DeviceWork& work : call.work) {
+      if (!selection_.wants(call, work)) continue;
+      work_.push_back(&work);
+      count(call.start, work.timed ? work.end : call.end);
+    }
+    if (work_.empty() && !selection_.wants(call)) return;
+    count(call.start, call.end);
+    exporter_.call(call, work_, now_);
+  }
+
+  void on_marker(const model::Marker& marker) override {
+    using Kind = model::Marker::Kind;
+    now_ = std::max(now_, marker.time);
+    if (marker.kind != Kind::thread_name) {
+      if (marker.kind == Kind::begin || !selection_.wants(marker)) return;
+      count(marker.time, marker.time);
+    }
+    exporter_.marker(marker, now_);
+  }
+
+ private:
+  void count(int64_t start, int64_t end) {
+    ++totals_.events;
+    totals_.first_ns = std::min(totals_.first_ns, start);
+    totals_.last_ns = std::max(totals_.last_ns, end);
+  }
+
+  analysis::Selection selection_;
+  Exporter& exporter_;
+  Totals& totals_;
+  const std::function<void()>& on_progress_;
+  std::vector<const model::DeviceWork*> work_;
+  int64_t now_ = INT64_MIN;
+};
+
+}  // namespace
+
+void export_process(model::Playback& playback, const analysis::Filter& filter, Exporter& exporter,
+                    Totals& totals, const std::function<void()>& on_progress) {
+  Chooser chooser(filter, exporter, totals, on_progress);
+  exporter.begin_process(playback);
+  playback.play(chooser);
+  exporter.end_process();
+}
+
+}  // namespace gputap::exporting
