@@ -53,10 +53,8 @@ class Part {
  private:
   uint64_t count_calls() const {
     uint64_t calls = 0;
-    for (const trace::ProcessFiles& files : processes_) {
-      const trace::ProcessReader reader(files);
-      for (const trace::Run& run : reader.runs()) calls += run.chunk.header.run.calls;
-    }
+    for (const trace::ProcessFiles& files : processes_)
+      calls += trace::ProcessReader(files).call_count();
     return calls;
   }
 

@@ -4,6 +4,7 @@
 
 #include "binary/listing.h"
 #include "export/tracks.h"
+#include "trace/process_text.h"
 
 namespace gputap::exporting {
 namespace {
@@ -30,9 +31,11 @@ class Timeline final : public Exporter {
     live_bytes_ = 0;
     unfinished_lanes_ = 0;
     last_assumed_end_ = INT64_MIN;
+    last_exported_.reset();
   }
 
   void call(const Call& call, ChosenWork chosen, int64_t now) override {
+    last_exported_ = now;
     const int64_t end = call.returned ? call.end : assumed_end(now);
     Slice slice{0, call.function->name, "call", call.api->name, call.start, end, flows_ + 1};
     slice.track = tracks_.on_thread(call.thread, slice.start, end, call.ranges);
@@ -46,6 +49,7 @@ class Timeline final : public Exporter {
   void marker(const model::Marker& marker, int64_t now) override {
     using Kind = model::Marker::Kind;
     if (marker.kind == Kind::thread_name) return tracks_.rename(marker.thread);
+    last_exported_ = now;
     Slice slice{tracks_.of_thread(marker.thread), marker.name, "mark", "marker", marker.time};
     if (marker.kind == Kind::mark) return add(slice, [] {});
     const model::Range& range = marker.path.back();
@@ -58,6 +62,16 @@ class Timeline final : public Exporter {
                                  : tracks_.beside_thread(marker.thread, range.start, end);
     }
     add(slice, [&] { text("its end", closed ? "" : "never closed"); });
+  }
+
+  // Whoever is handed the file should learn what it lacks.
+  void end_process() override {
+    if (!last_exported_) return;
+    const trace::ProcessInfo& info = playback_->info();
+    for (const std::string& problem : trace::problems(info, playback_->integrity())) {
+      Slice slice{tracks_.of_thread(info.main_thread), problem, "mark", "marker", *last_exported_};
+      add(slice, [] {});
+    }
   }
 
   void finish() override { writer_->finish(); }
@@ -155,6 +169,7 @@ class Timeline final : public Exporter {
   uint64_t live_bytes_ = 0;
   size_t unfinished_lanes_ = 0;
   int64_t last_assumed_end_ = 0;
+  std::optional<int64_t> last_exported_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from harness import BUILD, ROOT, execute, gputap, gputap_json, report
+from readers import PPROF_PROTO, messages_of
 
 WASTEFUL = BUILD / "tests" / "time" / "wasteful"
 SOURCE = ROOT / "tests" / "time" / "wasteful.c"
@@ -63,34 +64,19 @@ def test_hot_has_lines_instructions_and_kernels(sampled):
     assert {row["function"] for row in gputap_json("hot", sampled, "-k", "gr?nd")} == {"grind"}
 
 
-def fields(message):
-    """A protobuf message, as lists by field number."""
-    found, rest = collections.defaultdict(list), iter(message)
-    while (key := varint(rest)) is not None:
-        value = varint(rest)
-        found[key >> 3].append(bytes(next(rest) for _ in range(value)) if key & 7 else value)
-    return found
-
-
-def varint(rest):
-    value = 0
-    for place, byte in enumerate(rest):
-        value |= (byte & 127) << 7 * place
-        if byte < 128:
-            return value
-
-
 def test_pprof_agrees_with_folded(sampled, tmp_path):
     gputap("export", sampled, "--format", "pprof", "-o", tmp_path / "profile")
-    profile = fields(gzip.decompress((tmp_path / "profile").read_bytes()))
-    names = {entry[1][0]: profile[6][entry[2][0]].decode() for entry in map(fields, profile[5])}
-    leaves = {entry[1][0]: names[fields(entry[4][0])[1][0]] for entry in map(fields, profile[4])}
+    message = gzip.decompress((tmp_path / "profile").read_bytes())
+    profile = messages_of(PPROF_PROTO).Profile.FromString(message)
+    names = {function.id: profile.string_table[function.name] for function in profile.function}
+    leaves = {place.id: names[place.line[0].function_id] for place in profile.location}
     hits = collections.Counter()
-    for sample in map(fields, profile[2]):
-        hits[leaves[varint(iter(sample[1][0]))]] += varint(iter(sample[2][0]))
+    for sample in profile.sample:
+        assert sample.value[1] == sample.value[0] * profile.period
+        hits[leaves[sample.location_id[0]]] += sample.value[0]
     for stack, count in stacks(sampled, tmp_path):
         hits[stack[-1]] -= count
-    assert profile[6][0] == b"" and len(hits) > 3 and not any(hits.values())
+    assert profile.string_table[0] == "" and len(hits) > 3 and not any(hits.values())
 
 
 def test_damage_is_reported(sampled, tmp_path):

@@ -8,7 +8,7 @@ endforeach()
 
 foreach(name IN ITEMS calls_in_signal_handler closed_descriptors counted_calls deep_headers
                       given_kernel no_free_descriptor oversized_argument skipped_epilogue steps
-                      unmapped_argument)
+                      overlapping_kernels unmapped_argument)
   gputap_opencl_program(${name} ${name}.c)
 endforeach()
 target_compile_options(oversized_argument PRIVATE -fsanitize=address)
