@@ -74,10 +74,10 @@ constexpr auto formats = std::to_array<Format>({
     {"source", Takes::one_launch, Makes::file, write_source},
 });
 
-std::string format_names() {
+std::string format_names(std::string_view between, std::string_view before_last) {
   std::string names;
   for (const Format& format : formats) {
-    if (!names.empty()) names += &format == &formats.back() ? " or " : ", ";
+    if (!names.empty()) names += &format == &formats.back() ? before_last : between;
     names += format.name;
   }
   return names;
@@ -103,7 +103,7 @@ void check_options(const Format& format, const ExportRequest& request) {
 int export_trace(const ExportRequest& request) {
   const auto* format = std::ranges::find(formats, request.format, &Format::name);
   if (format == formats.end())
-    throw Error("there is no format '{}'; choose {}", request.format, format_names());
+    throw Error("there is no format '{}'; choose {}", request.format, format_names(", ", " or "));
   check_options(*format, request);
   model::Trace trace(choose_trace(request.trace));
   const auto write = [&](const fs::path& path) { format->write(trace, request, path); };
@@ -119,7 +119,9 @@ Verb export_verb() {
             "Hand a trace to another tool",
             "gputap export solver.gputap --format perfetto --time 2s-3s -o solver.pftrace",
             {trace_option(request->trace),
-             {"--format", "FORMAT", "One of " + format_names(), &request->format, true},
+             {"--format", format_names("|", "|"),
+              "A timeline, tables, a report, stacks, or a launch's data or source",
+              &request->format, true},
              {"-o,--output", "PATH",
               "What to make; for perfetto, chrome and csv, NAME.gz is compressed and - is standard "
               "output",
