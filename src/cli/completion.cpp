@@ -24,7 +24,7 @@ std::string kind_of(const Option& option) {
 
 constexpr std::string_view bash_start = R"(# Completion for gputap.
 _gputap() {
-  local word=$2 verb= verbs options kind i
+  local word=$2 verb='' verbs options kind i
   local -A values
   ((COMP_CWORD == 1)) || verb=${COMP_WORDS[1]}
 )";

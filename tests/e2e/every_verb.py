@@ -73,8 +73,10 @@ def run_every_verb(program, examples, work, system, env=None):
     launch = gputap("show", "calm", "--launches", 2)
     assert "(Plate plate={size=256, rate=0.2}, " in launch and "heat.c:" in launch
     gputap("replay", "calm", "--launch", 2)
-    gputap("export", "calm", "--format", "source", "--launch", 2, "-o", "kernel.cl")
-    assert "kernel void diffuse" in (work / "kernel.cl").read_text()
+    for name in ("perfetto", "chrome", "sqlite", "csv", "html", "source"):
+        launches = ["--launch", 2] if name == "source" else []
+        gputap("export", "calm", "--format", name, *launches, "-o", name)
+        assert b"diffuse" in (work / name).read_bytes(), name
 
     # With --exec the traced process starts the recorder, by the path that it was given.
     gputap("run", "--exec", "--capture", "-o", "wild", "./heat", 4, 1e20)

@@ -112,6 +112,7 @@ def shell_fixture(request, tmp_path_factory):
         ("kernels my\\ n\t", "my notes.txt"),
         ("shim a.h --style for\t", "forward"),
         ("shim a.h --style=sec\t", "--style=sections"),
+        ("export --format sq\t", "sqlite"),
         ("show --kernel set\t", "set"),
         ("run --config set\t", "settings.toml"),
         ("run -o out --overw\t", "--overwrite"),

@@ -148,7 +148,8 @@ def test_clone_builds_without_cuda_and_hip(place, tmp_path_factory):
         "-uCUDA_PATH",
         "-uROCM_PATH",
     ]
-    execute(*bare, clone / "scripts" / "setup", timeout=3600)
+    execute(*bare, clone / "scripts" / "package", timeout=3600)
+    assert len(list((clone / "build" / "packages").iterdir())) == 2
     execute("cmake", "--install", clone / "build", "--prefix", prefix)
     shutil.rmtree(clone)
     checks = check_installation(prefix, place / "from clone", without(BUILD, ROOT))
