@@ -96,6 +96,7 @@ export interface Lane {
   id: number;
   kind: Kind;
   top: number;
+  count: number;
 }
 export interface Track {
   label: string;

@@ -14,14 +14,14 @@ const kernels = [
   "#e2d260",
 ];
 const calls = [
-  "#a9bfdc",
-  "#b3cfc6",
-  "#c9bfdf",
-  "#d6c9ad",
-  "#a8ccd6",
-  "#d3bac6",
-  "#bfcaa9",
-  "#b4b9cf",
+  "#93b0d8",
+  "#97c2b4",
+  "#b7a8d8",
+  "#cdb98d",
+  "#8dbfce",
+  "#cca3b6",
+  "#adbd8a",
+  "#a0a7c8",
 ];
 const fixed: Partial<Record<Kind, string>> = {
   failed: "#ff7b72",

@@ -104,12 +104,11 @@ void Indexer::add_thread_tracks(uint32_t id, Thread& thread, std::vector<Track>&
   std::string name(playback_.markers().thread_name(id));
   if (name.empty())
     name = id == playback_.info().main_thread ? "Main thread" : fmt::format("Thread {}", id);
-  const std::string note = fmt::format("thread {}", id);
-  Track markers{name + " markers", note, {}, id};
+  Track markers{name + " markers", "", {}, id};
   for (const Row& row : thread.ranges)
     std::ranges::copy(row.track.lanes, std::back_inserter(markers.lanes));
   tracks.push_back(std::move(markers));
-  tracks.push_back({name, note, std::move(thread.calls.track.lanes), id});
+  tracks.push_back({name, "", std::move(thread.calls.track.lanes), id});
 }
 
 void Indexer::finish(const std::vector<trace::Usage>& usage) {
@@ -117,7 +116,8 @@ void Indexer::finish(const std::vector<trace::Usage>& usage) {
   for (const trace::Usage& point : usage) host_memory.set(point.ns, point.memory_bytes);
   std::vector<Track> tracks{device_memory_.finish(now_), host_memory.finish(now_)};
   for (auto& [key, row] : queues_) {
-    row.track.note = playback_.catalog().devices[key.device];
+    const std::string& device = playback_.catalog().devices[key.device];
+    row.track.note = device.empty() ? "unnamed device" : device;
     tracks.push_back(std::move(row.track));
   }
   // Thread ids wrap around, so the main thread's need not be the least.

@@ -49,10 +49,15 @@ void write_track(JsonWriter& json, const Timeline& timeline, const Track& track)
   json_objects(json, "lanes", track.lanes, [&](uint32_t id) {
     const Lane& lane = timeline.lanes.at(id);
     int64_t top = 0;
-    for (const Page& page : lane.pages) top = std::max(top, page.summary.top);
+    uint64_t count = 0;
+    for (const Page& page : lane.pages) {
+      top = std::max(top, page.summary.top);
+      count += page.summary.count;
+    }
     json.member("id", uint64_t{id});
     json.member("kind", kind_name(lane.kind));
     json.member("top", top);
+    json.member("count", count);
   });
 }
 

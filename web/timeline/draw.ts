@@ -10,6 +10,7 @@ type Context = CanvasRenderingContext2D;
 const characterWidth = 6.7;
 // More would hide the slices. The one under the pointer is always drawn.
 const maxArrows = 250;
+const leastArrowGap = 6;
 
 export const levelText = (kind: string, level: number): string =>
   kind === "bytes" ? size(level) : count(level);
@@ -79,7 +80,7 @@ function drawSlices(context: Context, view: View, band: LaneBand, picture: LaneP
     const alpha = view.find && !view.matches(crowd) ? 0.25 : 1;
     const busy = Math.round((band.height * crowd.strength) / fullStrength);
     context.fillStyle = crowd.colour;
-    context.globalAlpha = alpha * 0.35;
+    context.globalAlpha = alpha * 0.55;
     context.fillRect(left, top, width, band.height - busy);
     context.globalAlpha = alpha;
     context.fillRect(left, top + band.height - busy, width, busy);
@@ -126,17 +127,21 @@ function drawArrow(context: Context, view: View, slice: Slice): void {
   context.fill();
 }
 
+// An arrow belongs to its work, unless that lies off the screen.
+function withArrows(view: View, slices: Slice[]): Slice[] {
+  let lastX = -Infinity;
+  return slices.filter((slice) => {
+    const isWork = slice.kind === "kernel" || slice.kind === "transfer";
+    if (slice.link_lane < 0 || slice.start > view.to || slice.end < view.from) return false;
+    if (!isWork && slice.link_start <= view.to) return false;
+    if (view.x(slice.start) - lastX < leastArrowGap) return false;
+    lastX = view.x(slice.start);
+    return true;
+  });
+}
+
 function drawArrows(context: Context, view: View, pictures: LanePicture[]): void {
-  // An arrow belongs to its work, unless that lies off the screen.
-  const linked = pictures.flatMap(({ slices }) =>
-    slices.filter(
-      (slice) =>
-        slice.link_lane >= 0 &&
-        slice.start <= view.to &&
-        slice.end >= view.from &&
-        (slice.kind === "kernel" || slice.kind === "transfer" || slice.link_start > view.to),
-    ),
-  );
+  const linked = pictures.flatMap(({ slices }) => withArrows(view, slices));
   context.strokeStyle = context.fillStyle = themed("muted");
   for (const slice of linked.length <= maxArrows ? linked : []) {
     context.globalAlpha = slice.link_start < view.from || slice.link_start > view.to ? 0.18 : 0.65;

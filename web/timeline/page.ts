@@ -2,7 +2,7 @@ import { numberIn, pageName, remember } from "../address";
 import type { Overview, Slice } from "../answers";
 import { states } from "../colours";
 import { button, type Child, div, element, empty, failure, fill, span } from "../dom";
-import { timeFormats } from "../format";
+import { counted, sum, timeFormats } from "../format";
 import { ask, hasServer } from "../server";
 import { details } from "./details";
 import { draw, levelText } from "./draw";
@@ -176,7 +176,16 @@ class Timeline implements Actions {
           "track",
           span("clipped", label),
           height > 34 &&
-            span("clipped muted", level ? `peak ${levelText(level.kind, level.top)}` : track.note),
+            span(
+              "clipped muted",
+              level
+                ? `peak ${levelText(level.kind, level.top)}`
+                : track.note ||
+                    counted(
+                      sum(track.lanes.map((lane) => lane.count)),
+                      track.lanes[0].kind === "call" ? "call" : "marker",
+                    ),
+            ),
         )
       : button(span("clipped", `${view.collapsed.has(group) ? "▸" : "▾"} ${label}`), () => {
           view.toggle(group);

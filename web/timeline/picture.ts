@@ -56,6 +56,7 @@ export function unpack({ from, to, width, lanes, names }: Picture): Map<number, 
           count: c[i + 4],
         });
       }
+      lane.slices.sort((a, b) => a.start - b.start);
       return [id, lane];
     }),
   );
