@@ -197,6 +197,7 @@ export interface BufferSide {
   nans: number;
   infinities: number;
   first_non_finite: number | null;
+  edges: Real[];
   bins: number[];
   cells: number[];
 }
@@ -209,7 +210,6 @@ export interface BufferPictures {
   cell_height: number;
   columns: number;
   rows: number;
-  edges: Real[];
   sides: BufferSide[];
   changed: number;
   first_changed: number | null;
@@ -228,6 +228,7 @@ export interface FirstNan {
   site: string;
   arg: string;
   index: number | null;
+  field: string;
   is_nan: boolean;
   inputs_are_finite: boolean;
 }

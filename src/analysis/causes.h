@@ -17,7 +17,8 @@ enum class Cause : uint8_t {
   host_code,
   mpi,
   // The rest are no shares of idle time of their own.
-  tiny_launches,  // The part of the launch overhead that comes before very short kernels.
+  tiny_launches,   // The part of the launch overhead that comes before very short kernels.
+  first_launches,  // The part of the builds that a driver puts off until a kernel is launched.
   repeated_builds,
   repeated_uploads,
 };
@@ -26,8 +27,8 @@ inline constexpr size_t idle_cause_count = 7;
 constexpr std::string_view cause_name(Cause cause) {
   constexpr std::array names{"program builds",  "blocking transfers", "synchronization",
                              "allocation",      "launch overhead",    "host code",
-                             "MPI waits",       "tiny launches",      "repeated builds",
-                             "repeated uploads"};
+                             "MPI waits",       "tiny launches",      "first launches",
+                             "repeated builds", "repeated uploads"};
   return names[static_cast<size_t>(cause)];
 }
 

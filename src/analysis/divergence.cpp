@@ -56,6 +56,8 @@ class PairComparer {
       const std::optional<size_t> other = counterpart(a_, i, b_);
       const binary::Parameter& parameter = a_.kernel->parameters()[i];
       const model::Element element(&parameter.type);
+      if (!other)
+        remark(binary::name_label(parameter, i), "has no counterpart in the second trace");
       if (!other || !element.is_known()) continue;
       trace::Contents x(a_.arguments[i].bytes);
       trace::Contents y(b_.arguments[*other].bytes);
@@ -77,9 +79,10 @@ class PairComparer {
     return !x.was_set && !y.was_set && x.before.digest != y.before.digest;
   }
 
-  void remark(const Buffer& buffer, std::string_view text) {
-    search_.remarks.insert(fmt::format("{} of {} {}", buffer.pointer->name,
-                                       model::short_name(a_.kernel->name()), text));
+  void remark(const Buffer& buffer, std::string_view text) { remark(buffer.pointer->name, text); }
+  void remark(std::string_view argument, std::string_view text) {
+    search_.remarks.insert(
+        fmt::format("{} of {} {}", argument, model::short_name(a_.kernel->name()), text));
   }
 
   std::optional<ArgumentDifference> compare_states(const Buffer& x, const Buffer& y,

@@ -61,8 +61,10 @@ inline void IdleSplitter::charge(const CallBlame& culprit, uint64_t count, int64
                                  const TimedWork& next, DeviceTime& device) {
   if (ns == 0) return;
   const Cost cost{count, ns, 0, {gap_start_, next.start, ns}};
-  device.idle_by_cause[static_cast<size_t>(culprit.cause)] += ns;
-  device.worst_by_cause[static_cast<size_t>(culprit.cause)].keep_heavier(cost.worst);
+  const auto share =
+      static_cast<size_t>(culprit.cause == Cause::first_launches ? Cause::builds : culprit.cause);
+  device.idle_by_cause[share] += ns;
+  device.worst_by_cause[share].keep_heavier(cost.worst);
   const bool is_overhead = culprit.cause == Cause::launch_overhead;
   if (is_overhead && (!next.is_kernel || next.end - next.start >= tiny_ns)) return;
   const model::Word site = is_overhead ? next.site : culprit.site;
@@ -78,7 +80,8 @@ void IdleSplitter::split(int64_t from, const TimedWork& next, DeviceTime& device
   CallBlame delay{Cause::launch_overhead, next.function, next.site};
   int64_t delay_ns = next.start - handed_over;
   if (next.is_first_launch && delay_ns >= least_lazy_build_ns)
-    charge({Cause::builds, next.function, next.site}, 0, std::exchange(delay_ns, 0), next, device);
+    charge({Cause::first_launches, next.function, next.site}, 1, std::exchange(delay_ns, 0), next,
+           device);
 
   int64_t at = from;
   int64_t host_ns = 0;

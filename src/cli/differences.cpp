@@ -54,7 +54,9 @@ std::string differences_text(const Json& differences) {
       count_text(differences["count"]), count_text(differences["elements"], "element"), first,
       mismatch_text(argument, worst), number_text(worst["absolute"], "{:.3g}"),
       number_text(worst["relative"], "{:.3g}"),
-      worst["ulps"].is_null() ? "" : ", " + number_text(worst["ulps"], "{:.7g}") + " ULP");
+      worst["ulps"].is_null() || worst["ulps"] < 0.001
+          ? ""
+          : ", " + number_text(worst["ulps"], "{:.7g}") + " ULP");
 }
 
 }  // namespace gputap::cli

@@ -160,7 +160,7 @@ class Printer {
               return Row{
                   transfer_name(kind), count_text(totals.count),
                   totals.bytes != 0 ? size_text(totals.bytes) : "-",
-                  duration_text(totals.device_ns),
+                  device_time({0, totals.device_ns}),
                   has_rate ? fmt::format("{:.2f} GB/s", 1.0 * totals.timed_bytes / totals.device_ns)
                            : "-"};
             });

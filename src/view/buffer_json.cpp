@@ -7,6 +7,7 @@ namespace {
 
 constexpr uint64_t max_cells_across = 256;
 constexpr size_t bin_count = 48;
+constexpr double least_shared_part = 0.1;
 constexpr size_t max_fields = 256;
 constexpr int64_t max_rows = 256;
 constexpr size_t max_columns = 16;
@@ -47,7 +48,7 @@ struct Grid {
   uint64_t stride, field, count, width, height, cell_width, cell_height, columns, rows;
 };
 
-// From the least value to the greatest as from 0 to 1, for all sides alike.
+// From the least value to the greatest as from 0 to 1.
 class Scale {
  public:
   Scale(const wire::Summary& range, double knee)
@@ -99,6 +100,10 @@ void write_side(JsonWriter& json, Numbers& numbers, const Grid& grid, const Scal
   json.member("infinities", summary.non_finite.infinities);
   write_index(json, "first_non_finite",
               std::min(summary.non_finite.first_nan, summary.non_finite.first_infinity));
+  json.key("edges").begin_array();
+  for (size_t edge = 0; edge <= bin_count && summary.least <= summary.greatest; ++edge)
+    json.value(scale.value(static_cast<double>(edge) / bin_count));
+  json.end_array();
   json_list(json, "bins", bins, [&](uint64_t count) { json.value(count); });
   json_list(json, "cells", cells, [&](const Cell& cell) {
     if (cell.code != 0 || cell.count == 0)
@@ -149,7 +154,13 @@ void write_buffer_pictures(JsonWriter& json, BufferPair& pair, const Query& quer
   }
   const double largest = std::max(std::fabs(range.least), std::fabs(range.greatest));
   const bool bends = query.number("log") != 0 && std::isfinite(smallest);
-  const Scale scale(range, bends ? std::max(smallest, largest * 1e-40) : 0);
+  const double knee = bends ? std::max(smallest, largest * 1e-40) : 0;
+  // Sides share a scale unless that would flatten one, as an allocator's leftovers do.
+  const auto scale_for = [&](const wire::Summary& own) {
+    const Scale shared(range, knee);
+    const double part = shared.share(own.greatest) - shared.share(own.least);
+    return own.least < own.greatest && part < least_shared_part ? Scale(own, knee) : shared;
+  };
 
   write_fields(json, pair.sides[0], max_fields);
   for (const auto& [key, value] : {std::pair{"count", grid.count},
@@ -161,14 +172,10 @@ void write_buffer_pictures(JsonWriter& json, BufferPair& pair, const Query& quer
                                    {"rows", grid.rows}}) {
     json.member(key, value);
   }
-  json.key("edges").begin_array();
-  for (size_t edge = 0; edge <= bin_count && range.least <= range.greatest; ++edge)
-    json.value(scale.value(static_cast<double>(edge) / bin_count));
-  json.end_array();
   json.key("sides").begin_array();
   for (size_t side = 0; side < pair.sides.size(); ++side) {
     json.begin_object();
-    write_side(json, pair.sides[side], grid, scale, summaries[side]);
+    write_side(json, pair.sides[side], grid, scale_for(summaries[side]), summaries[side]);
     json.end_object();
   }
   json.end_array();

@@ -9,12 +9,22 @@
 
 namespace gputap::view {
 
+namespace {
+
 using model::Work;
+
+constexpr size_t max_held_slices = 64;
+
+Kind kind_of(const model::DeviceWork& work) {
+  return work.kind == Work::kernel || work.kind == Work::graph ? Kind::kernel : Kind::transfer;
+}
+
+}  // namespace
 
 inline uint32_t Indexer::place(Row& row, Kind kind, int64_t start, int64_t end) {
   const size_t index = row.placement.place(start, end);
-  if (index == row.track.lanes.size()) row.track.lanes.push_back(group_.add_lane(kind));
-  return row.track.lanes[index];
+  if (index == row.lanes.size()) row.lanes.push_back(group_.add_lane(kind));
+  return row.lanes[index];
 }
 
 inline uint32_t Indexer::name_of(const model::Call& call) {
@@ -29,23 +39,41 @@ uint32_t Indexer::name_of(const model::DeviceWork& work) {
   const auto key =
       is_kernel ? reinterpret_cast<model::Word>(work.kernel) : static_cast<model::Word>(work.kind);
   if (const auto found = names_.find(key); found != names_.end()) return found->second;
-  return names_[key] =
-             timeline_.name(is_kernel || work.kind == Work::graph ? Kind::kernel : Kind::transfer,
-                            is_kernel ? work.kernel->name() : analysis::transfer_name(work.kind));
+  return names_[key] = timeline_.name(
+             kind_of(work), is_kernel ? work.kernel->name() : analysis::transfer_name(work.kind));
 }
 
-Indexer::Row& Indexer::row_for(const model::DeviceWork& work) {
+Indexer::Queue& Indexer::queue_of(const model::DeviceWork& work) {
   const model::Object* queue = playback_.objects().by_handle(work.queue);
-  const bool is_transfer = work.kind != Work::kernel && work.kind != Work::graph;
+  const bool is_transfer = kind_of(work) == Kind::transfer;
   const auto [entry, is_new] =
       queues_.try_emplace({work.device, queue != nullptr ? queue->id : 0, work.queue, is_transfer});
   if (is_new) {
     std::string name = work.queue == 0 ? "default stream" : "";
     model::TextSink sink(name);
     if (work.queue != 0) model::Values(playback_, sink).handle(work.queue);
-    entry->second.track.label = name + (is_transfer ? " transfers" : " kernels");
+    entry->second.label = name + (is_transfer ? " transfers" : " kernels");
+    entry->second.lane = group_.add_lane(kind_of(work));
   }
   return entry->second;
+}
+
+uint32_t Indexer::add_to(Queue& queue, Kind kind, const Slice& slice) {
+  std::deque<Slice>& held = queue.held;
+  auto next = held.end();
+  while (next != held.begin() && std::prev(next)->end > slice.start) --next;
+  if (slice.start < queue.held_from || (next != held.end() && next->start < slice.end)) {
+    const uint32_t lane = place(queue.overlapping, kind, slice.start, slice.end);
+    group_.add(lane, slice);
+    return lane;
+  }
+  held.insert(next, slice);
+  if (held.size() > max_held_slices) {
+    queue.held_from = held.front().end;
+    group_.add(queue.lane, held.front());
+    held.pop_front();
+  }
+  return queue.lane;
 }
 
 [[gnu::noinline]] void Indexer::add_work(const model::Call& call, uint32_t call_lane,
@@ -57,10 +85,7 @@ Indexer::Row& Indexer::row_for(const model::DeviceWork& work) {
     if (!work.timed) continue;
     const Slice slice{work.start, std::max(work.start, work.end),      name_of(work), call_lane,
                       call.start, is_kernel ? work.launch : work.bytes};
-    const uint32_t lane =
-        place(row_for(work), is_kernel || work.kind == Work::graph ? Kind::kernel : Kind::transfer,
-              slice.start, slice.end);
-    group_.add(lane, slice);
+    const uint32_t lane = add_to(queue_of(work), kind_of(work), slice);
     if (call_slice.link_lane != no_lane) continue;
     call_slice.link_lane = lane;
     call_slice.link_start = work.start;
@@ -106,19 +131,20 @@ void Indexer::add_thread_tracks(uint32_t id, Thread& thread, std::vector<Track>&
     name = id == playback_.info().main_thread ? "Main thread" : fmt::format("Thread {}", id);
   Track markers{name + " markers", "", {}, id};
   for (const Row& row : thread.ranges)
-    std::ranges::copy(row.track.lanes, std::back_inserter(markers.lanes));
+    std::ranges::copy(row.lanes, std::back_inserter(markers.lanes));
   tracks.push_back(std::move(markers));
-  tracks.push_back({name, "", std::move(thread.calls.track.lanes), id});
+  tracks.push_back({name, "", std::move(thread.calls.lanes), id});
 }
 
 void Indexer::finish(const std::vector<trace::Usage>& usage) {
   Level host_memory(timeline_, group_, Kind::bytes, "Host memory");
   for (const trace::Usage& point : usage) host_memory.set(point.ns, point.memory_bytes);
   std::vector<Track> tracks{device_memory_.finish(now_), host_memory.finish(now_)};
-  for (auto& [key, row] : queues_) {
+  for (auto& [key, queue] : queues_) {
+    for (const Slice& slice : queue.held) group_.add(queue.lane, slice);
     const std::string& device = playback_.catalog().devices[key.device];
-    row.track.note = device.empty() ? "unnamed device" : device;
-    tracks.push_back(std::move(row.track));
+    tracks.push_back({queue.label, device.empty() ? "unnamed device" : device, {queue.lane}});
+    std::ranges::copy(queue.overlapping.lanes, std::back_inserter(tracks.back().lanes));
   }
   // Thread ids wrap around, so the main thread's need not be the least.
   const auto main = static_cast<uint32_t>(playback_.info().main_thread);

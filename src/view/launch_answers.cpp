@@ -1,9 +1,11 @@
 #include "view/launch_answers.h"
 
 #include "analysis/first_nan.h"
+#include "binary/listing.h"
 #include "export/differences_json.h"
 #include "support/error.h"
 #include "support/json.h"
+#include "support/text.h"
 #include "view/buffer_json.h"
 #include "view/launch_cursor.h"
 
@@ -12,27 +14,49 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-// A guess at how the kernel sees the buffer: as its image or grid, or else as a square.
-uint64_t usual_width(const model::Launch& launch, const model::Buffer& buffer) {
+bool names_width(const std::string& name) {
+  constexpr std::array patterns{"*[wW]idth", "*[cC]ols", "*[cC]olumns", "w", "n[xX]", "ld?"};
+  return std::ranges::any_of(patterns, [&](const char* pattern) { return matches(pattern, name); });
+}
+
+// A guess at how the kernel sees the buffer: as an image, by its grid or an argument, or as a
+// square.
+uint64_t usual_width(const model::Launch& launch, const Json& arguments,
+                     const model::Buffer& buffer) {
   if (buffer.view.kind == wire::View::Kind::image)
     return trace::Blob{buffer.detail}.at<wire::Image>(0).region[0];
-  const model::Shape& shape = launch.shape;
   const uint64_t count = buffer.count();
-  const uint64_t block = shape.inner && launch.api->name != "opencl" ? (*shape.inner)[0] : 1;
-  const uint64_t across = shape.outer[0] * block;
-  if (shape.dimensions > 1 && across > 1 && across < count && count % across == 0) return across;
+  const auto fits = [&](uint64_t width) {
+    return width > 1 && width < count && count % width == 0;
+  };
+  const model::Shape& shape = launch.shape;
+  const auto items = [&](size_t axis) {
+    return shape.outer[axis] *
+           (shape.inner && launch.api->name != "opencl" ? (*shape.inner)[axis] : 1);
+  };
+  const bool grid_fits = shape.dimensions > 1 && fits(items(0));
+  if (grid_fits && items(0) * items(1) == count) return items(0);
+  for (const Json& argument : arguments) {
+    const Json& value = argument["value"];
+    if (value.is_number_unsigned() && names_width(argument["name"]) && fits(value)) return value;
+  }
+  if (grid_fits) return items(0);
   const auto side = static_cast<uint64_t>(std::sqrt(count));
   return side * side == count ? side : std::bit_ceil(side);
 }
 
-Json buffers_json(const model::Launch& launch) {
+Json buffers_json(const model::Launch& launch, const Json& arguments) {
   Json list = Json::array();
   for (const model::Buffer& buffer : launch.data.buffers) {
     if (!buffer.view.is_argument()) continue;
-    list.push_back({{"type", buffer.pointer->type_name},
-                    {"is_typed", buffer.pointer->element.is_known()},
+    const model::Element& element = buffer.pointer->element;
+    std::string type = buffer.pointer->type_name;
+    if (buffer.view.kind == wire::View::Kind::image && element.is_known())
+      type += " of " + binary::type_label(element.type);
+    list.push_back({{"type", type},
+                    {"is_typed", element.is_known()},
                     {"count", buffer.count()},
-                    {"width", usual_width(launch, buffer)},
+                    {"width", usual_width(launch, arguments, buffer)},
                     {"is_stored", buffer.before.is_stored != 0}});
   }
   return list;
@@ -64,9 +88,9 @@ class Launches {
 
   std::string launch(size_t side, const Query& query) {
     const std::scoped_lock lock(cursor_mutex_);
-    const model::Launch& launch = find(side, query);
-    Json json = Json::parse(cursors_[side].launch_json());
-    const Json buffers = buffers_json(launch);
+    const auto& [launch, listed] = find(side, query);
+    Json json = Json::parse(listed);
+    const Json buffers = buffers_json(launch, json["args"]);
     for (size_t i = 0; i < buffers.size(); ++i) json["buffers"][i].update(buffers[i]);
     std::string source;
     const model::KernelCode code = launch.kernel->code();
@@ -95,6 +119,7 @@ class Launches {
                   {"site", first->site},
                   {"arg", first->output.argument},
                   {"index", first->output.index ? Json(*first->output.index) : Json()},
+                  {"field", first->output.path},
                   {"is_nan", first->output.is_nan},
                   {"inputs_are_finite", first->inputs.empty()}};
     });
@@ -130,7 +155,7 @@ class Launches {
     return query.index("process" + suffix, traces_[side]->processes.size());
   }
 
-  const model::Launch& find(size_t side, const Query& query, const std::string& suffix = "") {
+  const LaunchCursor::Found& find(size_t side, const Query& query, const std::string& suffix = "") {
     return cursors_.at(side).launch(process(side, query, suffix), query.number("launch" + suffix));
   }
 
@@ -148,7 +173,7 @@ class Launches {
 
   // A launch's buffer before and after or, given `launch_b`, beside the second trace's.
   BufferPair pair_for(size_t side, const Query& query) {
-    const model::Launch& launch = find(side, query);
+    const model::Launch& launch = find(side, query).launch;
     std::vector<const model::Buffer*> arguments;
     for (const model::Buffer& buffer : launch.data.buffers) {
       if (buffer.view.is_argument()) arguments.push_back(&buffer);
@@ -162,7 +187,7 @@ class Launches {
         pair.sides.push_back(numbers_of(cursors_[side], buffer, *buffer.after, element));
       return pair;
     }
-    const model::Buffer* other = analysis::counterpart(launch, buffer, find(1, query, "_b"));
+    const model::Buffer* other = analysis::counterpart(launch, buffer, find(1, query, "_b").launch);
     if (other == nullptr)
       throw Error("the other trace's launch has no buffer to match {}", buffer.pointer->name);
     pair.sides.push_back(

@@ -7,6 +7,9 @@
 namespace gputap::view {
 namespace {
 
+// The launches just before one are kept, so that stepping back need not start again each time.
+constexpr uint64_t launches_kept = 64;
+
 class Visitor final : public model::Observer {
  public:
   explicit Visitor(std::function<void(const model::Call&)> visit) : visit_(std::move(visit)) {}
@@ -19,7 +22,7 @@ class Visitor final : public model::Observer {
 }  // namespace
 
 void LaunchCursor::restart(size_t process) {
-  launch_.reset();
+  nearby_.clear();
   reader_.emplace(open_->trace, open_->processes.at(process), types_);
   process_ = process;
   passed_time_ = INT64_MIN;
@@ -31,35 +34,44 @@ void LaunchCursor::restart(size_t process) {
   };
 }
 
-const model::Launch& LaunchCursor::launch(size_t process, uint64_t number) {
-  if (launch_ && process == process_ && launch_->number == number) return *launch_;
+const LaunchCursor::Found& LaunchCursor::launch(size_t process, uint64_t number) {
+  const auto is_kept = [&] {
+    return nearby_.contains(number) && nearby_[number].launch.kernel != nullptr;
+  };
+  if (process == process_ && is_kept()) return nearby_[number];
   if (!reader_ || process != process_ || number <= passed_launch_) restart(process);
-  reader_->wants = [this, number](const model::Call& call, const model::DeviceWork& work) {
-    if (work.launch != number) return false;
-    json_.clear();
+  const auto is_near = [number](uint64_t other) { return number - other < launches_kept; };
+  std::erase_if(nearby_, [&](const auto& entry) { return !is_near(entry.first); });
+  reader_->wants = [this, is_near](const model::Call& call, const model::DeviceWork& work) {
+    if (!is_near(work.launch)) return false;
     model::LaunchDataReader data(open_->trace.types_with(types_));
-    exporting::json_format(reader_->playback(), json_)->launch(call, work, data.read(call, work));
+    std::string json;
+    exporting::json_format(reader_->playback(), json)->launch(call, work, data.read(call, work));
+    nearby_[work.launch].json = std::move(json);
     return true;
   };
-  launch_ = reader_->next();
-  if (!launch_) throw Error("this process has no launch #{}", number);
-  return *launch_;
+  while (!is_kept()) {
+    std::optional<model::Launch> next = reader_->next();
+    if (!next) throw Error("this process has no launch #{}", number);
+    const uint64_t its_number = next->number;
+    nearby_[its_number].launch = std::move(*next);
+  }
+  return nearby_[number];
 }
 
-const std::string& LaunchCursor::call_json(size_t process, uint32_t thread, int64_t start) {
+std::string LaunchCursor::call_json(size_t process, uint32_t thread, int64_t start) {
   if (!reader_ || process != process_ || start <= passed_time_) restart(process);
-  launch_.reset();
-  json_.clear();
+  std::string json;
   model::Playback& playback = reader_->playback();
   Visitor visitor([&](const model::Call& call) {
     reader_->on_each_call(call);
-    if (call.start != start || call.thread != thread || !json_.empty()) return;
-    exporting::json_format(playback, json_)->call(call);
+    if (call.start != start || call.thread != thread || !json.empty()) return;
+    exporting::json_format(playback, json)->call(call);
     playback.pause();
   });
   playback.play(visitor);
-  if (json_.empty()) throw Error("thread {} made no call at {}", thread, duration_text(start));
-  return json_;
+  if (json.empty()) throw Error("thread {} made no call at {}", thread, duration_text(start));
+  return json;
 }
 
 }  // namespace gputap::view

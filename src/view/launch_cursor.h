@@ -12,11 +12,14 @@ class LaunchCursor {
   LaunchCursor(std::shared_ptr<OpenTrace> open, std::vector<std::string> types)
       : open_(std::move(open)), types_(std::move(types)) {}
 
+  struct Found {
+    model::Launch launch;
+    std::string json;  // As `show --json` prints it.
+  };
+
   // These throw Error if there is none. What they return holds until the next call.
-  const model::Launch& launch(size_t process, uint64_t number);
-  // As `show --json` prints them.
-  const std::string& launch_json() const { return json_; }
-  const std::string& call_json(size_t process, uint32_t thread, int64_t start);
+  const Found& launch(size_t process, uint64_t number);
+  std::string call_json(size_t process, uint32_t thread, int64_t start);
 
   model::LaunchReader& reader() { return *reader_; }
 
@@ -29,8 +32,7 @@ class LaunchCursor {
   std::optional<model::LaunchReader> reader_;
   int64_t passed_time_ = 0;  // No call that started later has been played.
   uint64_t passed_launch_ = 0;
-  std::optional<model::Launch> launch_;
-  std::string json_;
+  std::map<uint64_t, Found> nearby_;
 };
 
 }  // namespace gputap::view

@@ -15,6 +15,7 @@ from harness import (
     call_counts,
     gputap,
     gputap_json,
+    launches,
     make_calls,
     record,
     report,
@@ -125,13 +126,24 @@ def test_tracks_and_arrows(scene, viewer):
     assert tracks["Device memory"]["lanes"][0]["top"] == 64 * 32 * 12
     assert len(tracks["Main thread markers"]["lanes"]) == 2
     kernels, calls = (tracks[name]["lanes"][0]["id"] for name in ("queue#1 kernels", "Main thread"))
-    for launch in show_json(scene, "--kernel", "*"):
+    for launch in launches(scene):
         work = viewer.ask("slice", lane=kernels, start=launch["device_start_ns"])["slice"]
         assert (work["name"], work["detail"]) == (launch["kernel"], launch["launch"])
         assert work["end"] - work["start"] == launch["device_ns"]
         assert (work["link_lane"], work["link_start"]) == (calls, launch["enqueued_ns"])
         call = viewer.ask("slice", lane=calls, start=launch["enqueued_ns"])["slice"]
         assert (call["link_lane"], call["link_start"]) == (kernels, work["start"])
+
+
+def test_a_queue_that_threads_share_has_one_lane(trace):
+    record(trace, LOAD, "launches", 7, 8)
+    spans = sorted((line["device_start_ns"], line["device_ns"]) for line in launches(trace))
+    is_apart = all(start + ns <= later for (start, ns), (later, _) in zip(spans, spans[1:]))
+    with viewing(trace) as viewer:
+        lanes = viewer.tracks()["queue#1 kernels"]["lanes"]
+        assert sum(lane["count"] for lane in lanes) == 57 and (len(lanes) == 1) == is_apart
+        for number in (50, 49, 3, 57, 56):
+            assert viewer.ask("launch", launch=number)["launch"] == number
 
 
 def test_calls_and_launches_in_any_order(scene, viewer):

@@ -74,7 +74,7 @@ export function changeMap(grid: BufferPictures, choose: (index: number) => void)
 
 // Its bars have the heat map's colours, so it is that map's key too. Heights go by the square root,
 // which keeps a rare value in sight.
-export function histogram({ edges, sides }: BufferPictures, { bins }: BufferSide): HTMLElement {
+export function histogram({ sides }: BufferPictures, { edges, bins }: BufferSide): HTMLElement {
   const tallest = greatest(sides.flatMap((side) => side.bins)) || 1;
   const bars = bins.map((amount, bin) => {
     const bar = span("");

@@ -13,7 +13,7 @@ export function nanNotice(first: FirstNan | null): Child {
       code(kernel),
       site && ` at ${site}`,
       ` wrote the first ${first.is_nan ? "NaN" : "infinity"}: `,
-      code(index === null ? arg : `${arg}[${index}]`),
+      code(index === null ? arg : `${arg}[${index}]${first.field}`),
       first.inputs_are_finite ? ". Its inputs were finite." : ". Its inputs were not all finite.",
     ),
     link(

@@ -87,7 +87,7 @@ function deviceWork({ kernels, ranges, transfers }: Report): Child {
       ),
       numberColumn("Count", (row) => row.count),
       numberColumn("Size", (row) => row.bytes, size),
-      numberColumn("Total", (row) => row.device_ns, duration),
+      numberColumn("Total", (row) => row.device_ns || NaN, duration),
     ]),
   ];
 }

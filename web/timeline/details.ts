@@ -24,6 +24,16 @@ async function argumentsOf(slice: Slice, process: number, thread: number): Promi
   ];
 }
 
+let reading: Promise<unknown> = Promise.resolve();
+
+// Reading can take seconds in a large trace. Quick clicks would otherwise use up the browser's few
+// connections, and hold up the pictures.
+function inTurn(isWanted: () => boolean, read: () => Promise<Child>): Promise<Child> {
+  const turn = reading.then(() => isWanted() && read());
+  reading = turn.catch(() => null);
+  return turn;
+}
+
 function sliceDetails(
   view: View,
   slice: Slice,
@@ -70,7 +80,10 @@ function sliceDetails(
     hasServer &&
       (isCall || launch > 0) &&
       later(
-        argumentsOf(slice, band.group, band.track.thread),
+        inTurn(
+          () => view.selected === slice,
+          () => argumentsOf(slice, band.group, band.track.thread),
+        ),
         "Reading up to there for its arguments",
       ),
   ];
