@@ -71,7 +71,8 @@ int serve(const Settings& settings) {
   view::Site site(subjects_of(settings));
   sigset_t endings;
   sigemptyset(&endings);
-  for (const int ending : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&endings, ending);
+  for (const int ending : {SIGINT, SIGTERM}) sigaddset(&endings, ending);
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaddset(&endings, SIGHUP);  // Not under nohup.
   pthread_sigmask(SIG_BLOCK, &endings, nullptr);
   std::signal(SIGXFSZ, SIG_IGN);
 

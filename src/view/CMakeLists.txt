@@ -1,4 +1,5 @@
 find_program(ESBUILD esbuild REQUIRED)
+find_package(simdjson REQUIRED)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 
 set(web ${PROJECT_BINARY_DIR}/generated/web)
@@ -9,6 +10,7 @@ add_custom_command(OUTPUT ${web}/main.js ${web}/main.css
                    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web DEPENDS ${web_sources} VERBATIM)
 
 gputap_folder(view gputap_att gputap_export)
+target_link_libraries(gputap_view PRIVATE simdjson::simdjson)
 file(GLOB sources CONFIGURE_DEPENDS timeline/*.cpp waves/*.cpp)
 target_sources(gputap_view PRIVATE ${sources})
 set_source_files_properties(page.cpp PROPERTIES COMPILE_DEFINITIONS GPUTAP_WEB_DIR="${web}"

@@ -95,6 +95,13 @@ def test_the_browser_gets_an_address_that_works_once(scene, tmp_path):
         assert job.wait() == 0
 
 
+def test_it_outlives_a_hangup_only_under_nohup(scene):
+    with viewing(scene, prefix=["nohup"]) as kept, viewing(scene) as plain:
+        for each in (kept, plain):
+            each.job.send_signal(signal.SIGHUP)
+        assert plain.job.wait() == 0 and kept.ask("status")["subjects"]
+
+
 def test_a_dropped_connection_does_not_end_it(viewer):
     parts = urllib.parse.urlsplit(viewer.address)
     for _ in range(20):

@@ -1,21 +1,35 @@
 #pragma once
 
-#include <rapidjson/document.h>
+#include <simdjson.h>
 
+#include <algorithm>
 #include <filesystem>
-#include <span>
 
 namespace gputap::view {
 
-using JsonValue = rapidjson::Value;
+// Asking what is missing for a member gives what is missing.
+using JsonValue = simdjson::simdjson_result<simdjson::dom::element>;
 
 // These give nothing, or 0, for what is missing or of another type: rocprofv3 writes null for an
 // empty list.
-const JsonValue& member(const JsonValue& object, std::string_view key);
-std::span<const JsonValue> items(const JsonValue& list);
-const JsonValue& item(const JsonValue& list, size_t index);
-std::string_view text(const JsonValue& value);
-int64_t number(const JsonValue& value);
+template <typename Visit>
+void for_each_item(const JsonValue& list, Visit visit) {
+  simdjson::dom::array items;
+  if (list.get(items) != simdjson::SUCCESS) return;
+  for (auto item = items.begin(); item != items.end(); ++item) visit(JsonValue(*item));
+}
+
+inline std::string_view text(const JsonValue& value) {
+  std::string_view found;
+  return value.get(found) == simdjson::SUCCESS ? found : "";
+}
+
+// Within what the page's numbers hold exactly, so that sums cannot overflow either.
+inline int64_t number(const JsonValue& value) {
+  int64_t found = 0;
+  return value.get(found) == simdjson::SUCCESS ? std::clamp<int64_t>(found, 0, int64_t{1} << 53)
+                                               : 0;
+}
 
 // A ui_output_* folder. Only plain files directly in it are read, whatever their names in it say.
 class WaveFolder {
@@ -26,8 +40,9 @@ class WaveFolder {
 
   // Empty if there is no such file.
   std::string read(std::string_view name) const;
-  // Null if there is no such file. Throws Error if it is not JSON.
-  rapidjson::Document parse(std::string_view name) const;
+  // It holds until the parser's next use. Null if there is no such file; throws Error if it is not
+  // JSON.
+  JsonValue parse(std::string_view name, simdjson::dom::parser& parser) const;
 
  private:
   std::filesystem::path path_;

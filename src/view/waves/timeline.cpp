@@ -23,32 +23,34 @@ struct WaveFile {
 
 struct Engine {
   std::vector<WaveFile> waves;
-  std::span<const JsonValue> occupancy;
+  JsonValue occupancy;
 };
 
 // Calls `visit(key, value)` for the members whose keys are numbers.
 template <typename Visit>
 void for_each_numbered(const JsonValue& object, Visit visit) {
-  if (!object.IsObject()) return;
-  for (const auto& entry : object.GetObject()) {
-    if (const auto key = parse_number<int64_t>(text(entry.name))) visit(*key, entry.value);
+  simdjson::dom::object members;
+  if (object.get(members) != simdjson::SUCCESS) return;
+  for (const auto [name, value] : members) {
+    if (const auto key = parse_number<int64_t>(name))
+      visit(*key, JsonValue(simdjson::dom::element(value)));
   }
 }
 
 std::map<int64_t, Engine> find_engines(const JsonValue& names, const JsonValue& occupancy) {
   std::map<int64_t, Engine> engines;
-  for_each_numbered(member(names, "wave_filenames"), [&](int64_t engine, const JsonValue& simds) {
+  for_each_numbered(names["wave_filenames"], [&](int64_t engine, const JsonValue& simds) {
     for_each_numbered(simds, [&](int64_t simd, const JsonValue& slots) {
       for_each_numbered(slots, [&](int64_t slot, const JsonValue& waves) {
         for_each_numbered(waves, [&](int64_t /*instance*/, const JsonValue& wave) {
           engines[engine].waves.push_back(
-              {{simd, slot}, number(item(wave, 1)), std::string(text(item(wave, 0)))});
+              {{simd, slot}, number(wave.at(1)), std::string(text(wave.at(0)))});
         });
       });
     });
   });
   for_each_numbered(occupancy, [&](int64_t engine, const JsonValue& events) {
-    engines[engine].occupancy = items(events);
+    engines[engine].occupancy = events;
   });
   return engines;
 }
@@ -59,24 +61,23 @@ class WaveIndexer {
       : folder_(folder), timeline_(timeline) {
     for (size_t i = 0; i < states_.size(); ++i)
       states_[i] = timeline.name(Kind::state, state_names[i]);
-    const rapidjson::Document code = folder.parse("code.json");
-    for (const JsonValue& row : items(member(code, "code"))) {
-      const std::string_view instruction = text(item(row, 0));
+    for_each_item(folder.parse("code.json", parser_)["code"], [&](const JsonValue& row) {
+      const std::string_view instruction = text(row.at(0));
       // The decoder gives row 0, a label, to what it cannot match.
       rows_.push_back({.name = timeline.name(Kind::instruction, instruction.starts_with("; ")
                                                                     ? "(unknown instruction)"
                                                                     : instruction),
-                       .detail = static_cast<uint64_t>(number(item(row, 5)))});
-    }
+                       .detail = static_cast<uint64_t>(number(row.at(5)))});
+    });
   }
 
   // The whole engine's first, and then each compute unit's.
-  std::vector<Track> add_occupancy(GroupBuilder& group, std::span<const JsonValue> rows) {
+  std::vector<Track> add_occupancy(GroupBuilder& group, const JsonValue& rows) {
     enum Column : uint8_t { time, unit, is_start = 4 };
     std::vector<std::array<int64_t, 3>> events;
-    for (const JsonValue& row : rows)
-      events.push_back(
-          {number(item(row, time)), number(item(row, unit)), number(item(row, is_start))});
+    for_each_item(rows, [&](const JsonValue& row) {
+      events.push_back({number(row.at(time)), number(row.at(unit)), number(row.at(is_start))});
+    });
     std::ranges::stable_sort(events, {}, [](const auto& event) { return event[0]; });
     std::map<int64_t, Level> levels;
     for (const auto& [when, where, starts] : events) {
@@ -104,10 +105,9 @@ class WaveIndexer {
     int64_t states_end = 0;
     std::optional<Slice> held;
     for (const WaveFile& file : waves) {
-      const rapidjson::Document document = folder_.parse(file.name);
-      const JsonValue& wave = member(document, "wave");
-      ++(wave.IsObject() ? traced_ : missing_);
-      track.note = fmt::format("CU {}", number(member(wave, "cu")));
+      const JsonValue wave = folder_.parse(file.name, parser_)["wave"];
+      ++(wave.is_object() ? traced_ : missing_);
+      track.note = fmt::format("CU {}", number(wave["cu"]));
       add_states(group, track.lanes[0], wave, states_end);
       add_instructions(group, track.lanes[1], wave, held);
     }
@@ -117,7 +117,7 @@ class WaveIndexer {
 
   std::string overview(const JsonValue& occupancy) const {
     std::set<std::string> kernels;
-    for_each_numbered(member(occupancy, "dispatches"), [&](int64_t id, const JsonValue& name) {
+    for_each_numbered(occupancy["dispatches"], [&](int64_t id, const JsonValue& name) {
       if (id != 0) kernels.insert(binary::demangled_name(text(name)));
     });
     return json_object([&](JsonWriter& json) {
@@ -138,36 +138,37 @@ class WaveIndexer {
 
  private:
   void add_states(GroupBuilder& group, uint32_t lane, const JsonValue& wave, int64_t& end) {
-    int64_t time = number(member(wave, "begin"));
-    for (const JsonValue& span : items(member(wave, "timeline"))) {
-      const size_t state = number(item(span, 0));
+    int64_t time = number(wave["begin"]);
+    for_each_item(wave["timeline"], [&](const JsonValue& span) {
+      const size_t state = number(span.at(0));
       const int64_t start = std::max(time, end);
-      time = std::min(time + number(item(span, 1)), INT64_MAX / 4);
+      time = std::min(time + number(span.at(1)), INT64_MAX / 4);
       if (state != 0 && state < states_.size() && time > start)
         group.add(lane, {start, end = time, states_[state]});
-    }
+    });
   }
 
   // An instruction may still run when the next is issued, and is then shown up to there.
   void add_instructions(GroupBuilder& group, uint32_t lane, const JsonValue& wave,
                         std::optional<Slice>& held) {
     enum Column : uint8_t { time, duration = 3, row };
-    for (const JsonValue& step : items(member(wave, "instructions"))) {
-      const size_t index = number(item(step, row));
-      if (index >= rows_.size()) continue;
+    for_each_item(wave["instructions"], [&](const JsonValue& step) {
+      const size_t index = number(step.at(row));
+      if (index >= rows_.size()) return;
       Slice slice = rows_[index];
-      slice.start = std::max(number(item(step, time)), held ? held->start : 0);
-      slice.end = slice.start + number(item(step, duration));
+      slice.start = std::max(number(step.at(time)), held ? held->start : 0);
+      slice.end = slice.start + number(step.at(duration));
       if (held) {
         held->end = std::min(held->end, slice.start);
         group.add(lane, *held);
       }
       held = slice;
       ++executed_;
-    }
+    });
   }
 
   const WaveFolder& folder_;
+  simdjson::dom::parser parser_;
   TimelineBuilder& timeline_;
   std::array<uint32_t, state_names.size()> states_{};
   std::vector<Slice> rows_;
@@ -180,8 +181,10 @@ class WaveIndexer {
 }  // namespace
 
 Index index_waves(const WaveFolder& folder, Loading& loading) {
-  const rapidjson::Document occupancy = folder.parse("occupancy.json");
-  std::map<int64_t, Engine> engines = find_engines(folder.parse(WaveFolder::index_name), occupancy);
+  std::array<simdjson::dom::parser, 2> parsers;
+  const JsonValue occupancy = folder.parse("occupancy.json", parsers[0]);
+  std::map<int64_t, Engine> engines =
+      find_engines(folder.parse(WaveFolder::index_name, parsers[1]), occupancy);
   TimelineBuilder timeline(scratch_file(), engines.size());
   WaveIndexer indexer(folder, timeline);
   size_t index = 0;
