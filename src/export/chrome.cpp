@@ -7,13 +7,20 @@
 namespace gputap::exporting {
 namespace {
 
-using namespace std::string_view_literals;
+char* put(char* at, std::string_view text) {
+  return static_cast<char*>(mempcpy(at, text.data(), text.size()));
+}
 
-char* put(char* at, std::string_view text) { return std::copy(text.begin(), text.end(), at); }
+char* put_value(char* at, std::monostate /*empty*/) { return put(at, "null"); }
+char* put_value(char* at, std::string_view text) { return put_json_string(at, text); }
+template <typename Number>
+char* put_value(char* at, Number number) {
+  return fmt::format_to(at, FMT_COMPILE("{}"), number);
+}
 
 // In microseconds, as the format has it, and to the nanosecond.
 char* put_time(char* at, uint64_t ns) {
-  at = fmt::format_to(at, FMT_COMPILE("{}"), ns / 1000);
+  at = put_value(at, ns / 1000);
   *at++ = '.';
   for (const unsigned digit : {ns / 100 % 10, ns / 10 % 10, ns % 10}) *at++ = '0' + digit;
   return at;
@@ -25,13 +32,14 @@ char* put_duration(char* at, int64_t start, int64_t end) {
   const double from = start / 1e3;
   const double to = end / 1e3;
   if (from + (end - start) / 1e3 == to) return put_time(at, end - start);
-  return fmt::format_to(at, FMT_COMPILE("{}"), to - from);
+  return put_value(at, to - from);
 }
 
+// An event is put together through a bare pointer, which is much faster than appending.
 class ChromeWriter final : public TimelineWriter {
  public:
-  explicit ChromeWriter(OutputStream& stream) : stream_(stream), out_(stream.buffer()) {
-    out_ += R"({"displayTimeUnit":"ns","traceEvents":[)";
+  explicit ChromeWriter(OutputStream& stream) : stream_(stream) {
+    stream_.buffer() += R"({"displayTimeUnit":"ns","traceEvents":[)";
   }
 
   void describe(const Track& track) override {
@@ -47,87 +55,84 @@ class ChromeWriter final : public TimelineWriter {
   }
 
   void begin(const Slice& slice) override {
-    open(slice.name, slice.api, slice.end ? R"(,"ph":"X")"sv : R"(,"ph":"I","s":"t")"sv,
-         slice.track, slice.start, slice.end);
-    open_arguments();
+    if (!slice.end) return open(slice.name, slice.api, R"("I","s":"t")", slice.track, slice.start);
+    open(slice.name, slice.api, R"("X")", slice.track, slice.start);
+    at_ = put_duration(put(at_, R"(,"dur":)"), slice.start, *slice.end);
   }
 
   void argument(std::string_view name, const Cell& value) override {
-    arguments_->key(name);
-    std::visit(
-        [&]<typename Value>(const Value& content) {
-          if constexpr (std::is_same_v<Value, std::monostate>) {
-            arguments_->null();
-          } else {
-            arguments_->value(content);
-          }
-        },
-        value);
+    const auto* text = std::get_if<std::string_view>(&value);
+    char* at = room_for(name, text != nullptr ? *text : "");
+    at = std::exchange(has_arguments_, true) ? put(at, ",") : put(at, R"(,"args":{)");
+    at = put(put_json_string(at, name), ":");
+    at_ = std::visit([&](const auto& content) { return put_value(at, content); }, value);
   }
 
   void end(const Slice& slice) override {
-    close_arguments();
-    for (uint64_t i = 0; i < slice.flows_out; ++i)
-      flow(slice, R"(,"ph":"s")", slice.first_flow_out + i);
-    if (slice.flow_in != 0) flow(slice, R"(,"ph":"f","bp":"e")", slice.flow_in);
+    close();
+    for (uint64_t i = 0; i < slice.flows_out; ++i) flow(slice, R"("s")", slice.first_flow_out + i);
+    if (slice.flow_in != 0) flow(slice, R"("f","bp":"e")", slice.flow_in);
   }
 
   void count_bytes(const Track& counter, int64_t time, uint64_t bytes) override {
-    open(counter.name, "memory", R"(,"ph":"C")", counter.id, time);
-    open_arguments();
+    open(counter.name, "memory", R"("C")", counter.id, time);
     argument("bytes", bytes);
-    close_arguments();
+    close();
   }
 
   void finish() override {
-    out_ += "\n]}\n";
+    stream_.buffer() += "\n]}\n";
     stream_.close();
   }
 
  private:
-  [[gnu::flatten]] void open(std::string_view name, std::string_view category,
-                             std::string_view phase, size_t track, int64_t time,
-                             std::optional<int64_t> end = {}) {
-    out_ += std::exchange(opening_, ",\n{\"name\":");
-    JsonWriter json(out_);
-    json.value(name);
-    json.member("cat", category);
-    std::array<char, 192> text;
-    char* at = put_time(put(put(text.data(), phase), R"(,"ts":)"), time);
-    if (end) at = put_duration(put(at, R"(,"dur":)"), time, *end);
-    out_.append(text.data(), put(at, ids_[track]) - text.data());
+  // For all that an event has besides its strings.
+  static constexpr size_t spare_bytes = 256;
+
+  char* room_for(std::string_view first, std::string_view second) {
+    const size_t used = at_ - event_.data();
+    const size_t needed =
+        used + max_json_string_size(first) + max_json_string_size(second) + spare_bytes;
+    if (needed > event_.size()) event_.resize(2 * needed);
+    return event_.data() + used;
   }
 
-  [[gnu::flatten]] void open_arguments() {
-    out_ += R"(,"args":)";
-    arguments_.emplace(out_).begin_object();
+  void open(std::string_view name, std::string_view category, std::string_view phase, size_t track,
+            int64_t time) {
+    char* at = room_for(name, category);
+    if (std::exchange(has_events_, true)) *at++ = ',';
+    at = put_json_string(put(at, "\n{\"name\":"), name);
+    at = put_json_string(put(at, R"(,"cat":)"), category);
+    at = put(put(put(at, R"(,"ph":)"), phase), ids_[track]);
+    at_ = put_time(put(at, R"(,"ts":)"), time);
   }
 
-  [[gnu::flatten]] void close_arguments() {
-    arguments_->end_object();
-    out_ += '}';
+  void close() {
+    at_ = std::exchange(has_arguments_, false) ? put(at_, "}}") : put(at_, R"(,"args":{}})");
+    stream_.buffer().append(event_.data(), std::exchange(at_, event_.data()) - event_.data());
     stream_.drain();
   }
 
   void metadata(const Track& track, std::string_view name, std::string_view key,
                 const Cell& value) {
-    open(name, "__metadata", R"(,"ph":"M")", track.id, 0);
-    open_arguments();
+    open(name, "__metadata", R"("M")", track.id, 0);
     argument(key, value);
-    close_arguments();
+    close();
   }
 
   // DevTools ties it to the slice that has the same time, thread and category.
   void flow(const Slice& slice, std::string_view phase, uint64_t id) {
     open("enqueue", slice.api, phase, slice.track, slice.start);
-    out_.append(R"(,"id":)").append(fmt::format_int(id).c_str()) += '}';
+    at_ = put_value(put(at_, R"(,"id":)"), id);
+    close();
   }
 
   OutputStream& stream_;
-  std::string& out_;
-  std::string_view opening_ = "\n{\"name\":";
   std::vector<std::string> ids_;  // By track.
-  std::optional<JsonWriter> arguments_;
+  std::string event_;
+  char* at_ = event_.data();
+  bool has_events_ = false;
+  bool has_arguments_ = false;
 };
 
 }  // namespace

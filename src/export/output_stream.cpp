@@ -8,7 +8,9 @@
 namespace gputap::exporting {
 
 OutputStream::OutputStream(const std::filesystem::path& path, bool compresses)
-    : name_(path.empty() ? "standard output" : path), file_(nullptr, gzclose) {
+    : name_(path.empty() ? "standard output" : path),
+      file_(nullptr, gzclose),
+      compresses_(compresses) {
   const char* mode = compresses ? "wxe1" : "wxeT";  // With T, zlib passes the bytes through.
   file_.reset(path.empty() ? gzdopen(dup(STDOUT_FILENO), mode) : gzopen(path.c_str(), mode));
   if (file_ == nullptr) throw SystemError("create", name_);
@@ -22,9 +24,13 @@ void OutputStream::write(const std::string& bytes) {
 void OutputStream::hand_over() {
   if (writing_.valid()) writing_.get();
   written_ += buffer_.size();
-  handed_over_.swap(buffer_);
+  if (compresses_) {
+    handed_over_.swap(buffer_);
+    writing_ = std::async(std::launch::async, [this] { write(handed_over_); });
+  } else {
+    write(buffer_);
+  }
   buffer_.clear();
-  writing_ = std::async(std::launch::async, [this] { write(handed_over_); });
 }
 
 void OutputStream::close() {

@@ -15,9 +15,16 @@ using binary::Type;
 
 constexpr size_t max_raw_bytes = 4096;
 
+// Copying a size that the compiler knows is several times faster.
 Word bits_of(std::string_view bytes) {
   Word bits = 0;
-  std::memcpy(&bits, bytes.data(), std::min(bytes.size(), sizeof bits));
+  if (bytes.size() >= sizeof bits) {
+    std::memcpy(&bits, bytes.data(), sizeof bits);
+  } else if (bytes.size() == sizeof(uint32_t)) {
+    std::memcpy(&bits, bytes.data(), sizeof(uint32_t));
+  } else {
+    bytes.copy(reinterpret_cast<char*>(&bits), bytes.size());
+  }
   return bits;
 }
 

@@ -20,11 +20,24 @@ constexpr auto is_plain = [] {
   out += to_text(nlohmann::json(text));
 }
 
+[[gnu::noinline]] char* put_escaped(char* at, std::string_view text) {
+  return std::ranges::copy(to_text(nlohmann::json(text)), at).out;
+}
+
 }  // namespace
 
 std::string_view valid_utf8(std::string_view text, std::string& storage) {
   if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return text;
   return storage = nlohmann::json::parse(to_text(nlohmann::json(text))).get<std::string>();
+}
+
+char* put_json_string(char* at, std::string_view text) {
+  char* end = at;
+  bool plain = true;
+  *end++ = '"';
+  for (const char c : text) plain &= is_plain[static_cast<unsigned char>(*end++ = c)];
+  *end++ = '"';
+  return plain ? end : put_escaped(at, text);
 }
 
 [[gnu::flatten]] JsonWriter& JsonWriter::key(std::string_view name) {

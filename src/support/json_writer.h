@@ -10,6 +10,11 @@ namespace gputap {
 // With U+FFFD in place of bytes that are not UTF-8. It may keep the result in `storage`.
 std::string_view valid_utf8(std::string_view text, std::string& storage);
 
+// For writers that manage their own buffer: puts `text` there as a JSON string, and returns its
+// end.
+char* put_json_string(char* at, std::string_view text);
+inline size_t max_json_string_size(std::string_view text) { return 6 * text.size() + 2; }
+
 // Streams JSON into a string, for output that is too large to build as a document.
 class JsonWriter {
  public:

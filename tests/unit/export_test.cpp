@@ -51,7 +51,7 @@ void write_random(JsonWriter& json, nlohmann::json& expected, std::mt19937_64& r
   const auto text = [&] {
     std::string bytes(random() % 6, ' ');
     for (char& byte : bytes) byte = static_cast<char>(random() % (random() % 4 == 0 ? 256 : 128));
-    return bytes;
+    return bytes.append(random() % 2 == 0 ? 0 : 245 + random() % 15, 'x');
   };
   std::string storage;
   const uint64_t kind = random() % (depth < 4 ? 6 : 4);
