@@ -6,6 +6,7 @@
 #include "support/compression.h"
 #include "support/error.h"
 #include "support/json.h"
+#include "support/json_input.h"
 
 namespace gputap::apigen {
 
@@ -118,7 +119,7 @@ Description parse_description(std::string_view bytes) {
   std::string text;
   decompress_frame(bytes, text, max_description_bytes);
   try {
-    const json whole = json::parse(text);
+    const json whole = parse_json(text);
     Description description{whole.at("name"),    whole.at("id"),      whole.at("types"), {},
                             whole.at("handles"), whole.at("selected")};
     const int type_count = description.types.size();

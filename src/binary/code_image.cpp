@@ -3,6 +3,8 @@
 #include <lz4.h>
 #include <zlib.h>
 
+#include <climits>
+
 #include "binary/bytes.h"
 #include "support/compression.h"
 
@@ -19,16 +21,20 @@ std::string_view unpack(const CodeImage& image, std::string& buffer) {
     decompress_frame(packed, buffer, image.unpacked_size);
     return buffer;
   }
-  constexpr uint64_t best_ratio = 1100;  // Neither LZ4 nor zlib packs any tighter.
-  uLongf size = std::min(image.unpacked_size, packed.size() * best_ratio);
-  buffer.resize(size);
-  if (image.packing == lz4) {
-    size = LZ4_decompress_safe(packed.data(), buffer.data(), packed.size(), size);
-  } else if (uncompress(reinterpret_cast<Bytef*>(buffer.data()), &size,
-                        reinterpret_cast<const Bytef*>(packed.data()), packed.size()) != Z_OK) {
-    size = 0;
-  }
-  if (size != image.unpacked_size) throw Error("bad compressed data");
+  uLongf size = 0;
+  const bool is_whole = unpack_growing(buffer, packed.size(), image.unpacked_size, [&] {
+    size = buffer.size();
+    if (image.packing == lz4) {
+      const int room = std::min<size_t>(size, INT_MAX);
+      size = LZ4_decompress_safe_partial(packed.data(), buffer.data(), packed.size(), room, room);
+      return size != buffer.size() || size == image.unpacked_size;
+    }
+    const int status = uncompress(reinterpret_cast<Bytef*>(buffer.data()), &size,
+                                  reinterpret_cast<const Bytef*>(packed.data()), packed.size());
+    if (status != Z_OK && status != Z_BUF_ERROR) throw Error("bad compressed data");
+    return status == Z_OK;
+  });
+  if (!is_whole || size != image.unpacked_size) throw Error("bad compressed data");
   return buffer;
 }
 

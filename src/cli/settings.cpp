@@ -12,6 +12,7 @@
 #include "support/file.h"
 #include "support/json_writer.h"
 #include "support/text.h"
+#include "support/toml_limit.h"
 
 namespace gputap::cli {
 namespace {
@@ -104,6 +105,7 @@ toml::table parse_file(const std::string& path) try {
   }
   if (size > max_file_bytes)
     throw Error("{} is over {}; give a file of settings", path, size_text(max_file_bytes));
+  check_toml_nesting(text, path);
   return toml::parse(std::string_view(text.data(), size));
 } catch (const toml::parse_error& error) {
   throw Error("{}:{}: {}; the file must be TOML in UTF-8, as 'gputap config' prints it", path,
@@ -130,6 +132,7 @@ void apply_file(std::vector<Option>& options, const std::string& path) {
 // A variable gives a list as TOML does. Any other text, such as "[ab]*", is one value.
 Texts texts_of_variable(const Option& option, const std::string& value, const std::string& name) {
   if (!std::holds_alternative<Texts*>(option.target) || !value.starts_with('[')) return {value};
+  check_toml_nesting(value, name);
   try {
     return texts_of(*toml::parse("list = " + value).get("list"), name);
   } catch (const toml::parse_error&) {

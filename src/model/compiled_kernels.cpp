@@ -4,6 +4,7 @@
 
 #include "support/error.h"
 #include "support/json.h"
+#include "support/json_input.h"
 
 namespace gputap::model {
 
@@ -67,10 +68,10 @@ Kernel::Parameters CompiledKernels::find_parameters(const Origin& origin) {
   });
   Kernel::Parameters parameters;
   try {
-    const nlohmann::json signature = nlohmann::json::parse(note);
+    const nlohmann::json signature = parse_json(note);
     signature.at("parameters").get_to(parameters);
     if (const std::string why = signature.at("missing_names"); !why.empty()) advice_.insert(why);
-  } catch (const nlohmann::json::exception& error) {
+  } catch (const std::exception& error) {
     throw Error("the trace's note on {} is malformed: {}", origin.symbol, error.what());
   }
   if (!origin.slots) return parameters;

@@ -4,6 +4,7 @@
 
 #include "support/error.h"
 #include "support/file.h"
+#include "trace/chunk.h"
 
 namespace gputap::model {
 namespace {
@@ -18,6 +19,7 @@ std::optional<apigen::Description> read_description(const fs::path& path) {
   for (const fs::path& candidate : {path, installed}) {
     try {
       const MappedFile file(candidate);
+      if (file.bytes().size() > trace::max_chunk_bytes) continue;  // Too large even to hash.
       if (trace::description_name(api, file.bytes()) != path.filename()) continue;
       return apigen::parse_description(file.bytes());
     } catch (const Error&) {

@@ -67,8 +67,11 @@ void File::write_at(uint64_t offset, std::string_view bytes) const {
 }
 
 MappedFile::MappedFile(const std::filesystem::path& path) {
-  const File file(path, O_RDONLY | O_NONBLOCK);  // Opening a pipe must not wait for a writer.
-  if (!std::filesystem::is_regular_file(path)) throw Error("{} is not a file", path.string());
+  // A trace can name any path, and merely opening a device or a pipe has effects.
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) throw SystemError("open", path);
+  if (!S_ISREG(status.st_mode)) throw Error("{} is not a file", path.string());
+  const File file(path, O_RDONLY);
   const uint64_t size = file.size();
   if (size == 0) return;
   void* data = mmap(nullptr, size, PROT_READ, MAP_SHARED, file.descriptor(), 0);

@@ -15,10 +15,13 @@ uint32_t check(const ChunkHeader& header) {
   return check({reinterpret_cast<const char*>(&header), offsetof(ChunkHeader, header_check)});
 }
 
+bool is_intact(const ChunkHeader& header) {
+  return header.magic == chunk_magic && header.header_check == check(header);
+}
+
 std::optional<ChunkHeader> header_at(const File& file, uint64_t offset, uint64_t file_size) {
   ChunkHeader header;
-  if (file.read_at(offset, &header, sizeof header) != sizeof header ||
-      header.magic != chunk_magic || header.header_check != check(header)) {
+  if (file.read_at(offset, &header, sizeof header) != sizeof header || !is_intact(header)) {
     return std::nullopt;
   }
   check_format(header.version, file.path().native());
@@ -28,14 +31,17 @@ std::optional<ChunkHeader> header_at(const File& file, uint64_t offset, uint64_t
   return header;
 }
 
-// The next place from `offset` on that could start a chunk, or the file's size.
-uint64_t next_magic(const File& file, uint64_t offset, uint64_t file_size) {
+// The next place from `offset` on that has an intact header, or the file's size.
+uint64_t next_header(const File& file, uint64_t offset, uint64_t file_size) {
   const std::string_view magic(reinterpret_cast<const char*>(&chunk_magic), sizeof chunk_magic);
-  std::string window(16384, '\0');
-  for (; offset < file_size; offset += window.size() - magic.size()) {
-    const size_t size = file.read_at(offset, window.data(), window.size());
-    const size_t found = std::string_view(window.data(), size).find(magic);
-    if (found != std::string_view::npos) return offset + found;
+  std::array<char, 16384> buffer;
+  for (; offset < file_size; offset += buffer.size() - sizeof(ChunkHeader)) {
+    const std::string_view window(buffer.data(),
+                                  file.read_at(offset, buffer.data(), buffer.size()));
+    for (size_t at = 0; (at = window.find(magic, at)) != std::string_view::npos; ++at) {
+      if (window.size() - at < sizeof(ChunkHeader)) break;
+      if (is_intact(Blob{window.substr(at)}.at<ChunkHeader>(0))) return offset + at;
+    }
   }
   return file_size;
 }
@@ -67,7 +73,7 @@ void scan_chunks(const File& file, Scan& scan, const std::function<void(const Ch
   for (uint64_t offset = scan.end; offset < size;) {
     const std::optional<ChunkHeader> header = header_at(file, offset, size);
     if (!header) {
-      offset = next_magic(file, offset + 1, size);
+      offset = next_header(file, offset + 1, size);
       continue;
     }
     scan.end = offset + sizeof *header + header->size;

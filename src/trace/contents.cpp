@@ -13,6 +13,9 @@ namespace {
 
 using wire::piece_bytes;
 
+// A few pieces that name each other can stand for any size, and their list is held in memory.
+constexpr uint64_t max_contents_bytes = uint64_t{1} << 40;
+
 // Numbers compress better with their like bytes together, and noisy planes are soon given up on.
 constexpr size_t planes = 4;
 constexpr size_t sample_bytes = 512;
@@ -143,6 +146,10 @@ void ContentStore::read_piece(const Digest& digest, std::string& out) const {
 
 std::vector<Digest> ContentStore::pieces(const Digest& root, uint64_t size) const {
   if (size <= piece_bytes) return size != 0 ? std::vector{root} : std::vector<Digest>();
+  if (size > max_contents_bytes) {
+    throw Error("{} claims a buffer of {} bytes, over the limit of 1 TiB; capture again",
+                path_.string(), size);
+  }
   const uint64_t count = (size - 1) / piece_bytes + 1;
   std::vector<Digest> list;
   std::string bytes;

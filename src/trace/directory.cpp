@@ -16,6 +16,7 @@
 namespace gputap::trace {
 namespace {
 
+constexpr uint64_t max_manifest_bytes = 64 << 20;
 constexpr std::string_view lost_extension = ".lost";
 constexpr std::string_view status_extension = ".status";
 
@@ -55,7 +56,12 @@ Directory::Directory(fs::path path) : path_(std::move(path)) {
                 path_.string(), manifest_name);
   }
   const fs::path file = path_ / manifest_name;
-  if (fs::is_regular_file(file)) manifest_ = parse_manifest(read_file(file), file.native());
+  if (!fs::is_regular_file(file)) return;
+  if (fs::file_size(file) > max_manifest_bytes) {
+    throw Error("{} is over the limit of {}; remove it, and the rest can still be read",
+                file.string(), size_text(max_manifest_bytes));
+  }
+  manifest_ = parse_manifest(read_file(file), file.native());
 }
 
 std::vector<ProcessFiles> Directory::processes() const {

@@ -1,7 +1,10 @@
 #include "trace/metadata.h"
 
+#include <climits>
+
 #include "support/error.h"
 #include "support/json.h"
+#include "support/json_input.h"
 #include "trace/chunk.h"
 
 namespace gputap::wire {
@@ -66,8 +69,15 @@ std::string serialize(const ProcessInfo& info) {
 }
 
 std::optional<Manifest> parse_manifest(std::string_view text, std::string_view path) try {
-  const json in = json::parse(text);
-  check_format(in.at("format"), path);
+  json in;
+  try {
+    in = parse_json(text);
+  } catch (const Error& error) {
+    throw Error("cannot read {}: {}; remove it, and the rest can still be read", path,
+                error.what());
+  }
+  if (!in.at("format").is_number_unsigned()) return std::nullopt;
+  check_format(std::min<uint64_t>(in["format"].get<uint64_t>(), INT_MAX), path);
   return Manifest{in.at("id"),        in.at("command"),    in.at("start_ns"),
                   in.at("variables"), in.at("inspection"), in.value("scope", Scope()),
                   in.value("job", "")};
@@ -76,7 +86,7 @@ std::optional<Manifest> parse_manifest(std::string_view text, std::string_view p
 }
 
 std::optional<ProcessInfo> parse_process_info(std::string_view text) try {
-  const json in = json::parse(text);
+  const json in = parse_json(text);
   return ProcessInfo{in.at("host"),
                      in.at("pid"),
                      in.at("parent"),

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 
-#include "support/compression.h"
 #include "support/error.h"
 #include "trace/undrained.h"
 
@@ -62,11 +61,9 @@ bool ProcessReader::read_small_chunk(const Chunk& chunk) try {
     clock_.add(last_checkpoint_.ticks, last_checkpoint_.monotonic_ns);
     closed_ = last_checkpoint_.is_last != 0;
   } else if (chunk.header.kind == ChunkKind::note) {
-    std::string text;
-    std::string_view frame = payload_;
-    decompress_frame(frame, text, max_chunk_bytes);
-    const size_t line = text.find('\n');
-    notes_[text.substr(0, line)] = text.substr(line + 1);
+    std::optional<Note> note = note_reader_.unpack(payload_);
+    if (!note) return false;
+    notes_[note->key] = std::move(note->value);
   }
   return true;
 } catch (const Error&) {

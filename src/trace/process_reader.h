@@ -6,6 +6,7 @@
 #include "trace/chunk.h"
 #include "trace/clock.h"
 #include "trace/directory.h"
+#include "trace/notes.h"
 
 namespace gputap::trace {
 
@@ -75,6 +76,7 @@ class ProcessReader {
   ProcessInfo info_;
   Clock clock_;
   std::unordered_map<std::string, std::string> notes_;
+  NoteReader note_reader_;
   std::deque<Run> runs_;
   std::unordered_map<uint32_t, uint64_t> stream_ends_;
   uint64_t holes_ = 0;

@@ -36,6 +36,9 @@ Annotation parse_annotation(const std::string& text) {
   static const std::regex grammar(
       R"((plain|text|pairs|in|out)?(?:\[(.*)\])?( always(?: when (\w+))?)?)"
       R"((?: of (\w+))?(?: by (\w+))?(?: ?as (.+))?)");
+  constexpr size_t max_size = 1024;  // The matcher recurses for each character.
+  if (text.size() > max_size)
+    throw Error("an annotation is over the limit of {} characters", max_size);
   std::smatch parts;
   if (!std::regex_match(text, parts, grammar)) throw Error("cannot read the annotation '{}'", text);
   const bool one = !parts[2].matched || parts[2] == "1";

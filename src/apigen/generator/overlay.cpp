@@ -4,10 +4,11 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <fstream>
 #include <set>
 
 #include "support/error.h"
-#include "support/file.h"
+#include "support/toml_limit.h"
 
 namespace gputap::apigen {
 namespace {
@@ -141,6 +142,19 @@ bool read_key(Overlay& overlay, const std::string& key, const toml::node& value)
   return true;
 }
 
+std::string text_within_limits(const std::filesystem::path& path) {
+  constexpr size_t max_bytes = 1 << 20;
+  std::ifstream file(path);  // It may be a pipe.
+  if (!file) throw SystemError("open", path);
+  std::string text(max_bytes + 1, '\0');
+  text.resize(file.read(text.data(), std::ssize(text)).gcount());
+  if (file.bad()) throw SystemError("read", path);
+  if (text.size() > max_bytes)
+    throw Error("{} is over 1 MiB; give an overlay as in docs/overlays.md", path.string());
+  check_toml_nesting(text, path.native());
+  return text;
+}
+
 }  // namespace
 
 bool matches(const Patterns& patterns, const std::string& name) {
@@ -182,7 +196,7 @@ Rule Overlay::rule_for(const std::string& function,
 Overlay read_overlay(const std::filesystem::path& path) {
   try {
     Overlay overlay;
-    for_each_key(toml::parse(read_file(path), path.string()),
+    for_each_key(toml::parse(text_within_limits(path), path.string()),
                  [&](const std::string& key, const toml::node& value) {
                    return read_key(overlay, key, value);
                  });

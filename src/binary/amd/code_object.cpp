@@ -45,10 +45,12 @@ struct Node {
 
 msgpack::object_handle parse(std::string_view note) {
   constexpr size_t max_depth = 16;
+  constexpr size_t max_keys = 1024;
   const size_t size = note.size();
+  const size_t max_items = std::min<size_t>(size, 1 << 20);  // Room for them is taken at once.
   try {
     return msgpack::unpack(note.data(), note.size(), nullptr, nullptr,
-                           {size, size, size, size, size, max_depth});
+                           {max_items, max_keys, size, size, size, max_depth});
   } catch (const msgpack::unpack_error& error) {
     throw Error("bad code object metadata ({})", error.what());
   }

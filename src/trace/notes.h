@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+
+#include "trace/chunk.h"
+
+namespace gputap::trace {
+
+struct Note {
+  std::string key;
+  std::string value;
+};
+
+// Unpacks the notes of one file. Readers keep most of them, so together they may take only so much
+// more room than they do in the file.
+class NoteReader {
+ public:
+  // Nothing if it is damaged or past the limits.
+  std::optional<Note> unpack(std::string_view payload);
+
+ private:
+  size_t room_ = 2 * size_t{max_chunk_bytes};
+};
+
+}  // namespace gputap::trace
