@@ -5,9 +5,9 @@
 #include "binary/demangle.h"
 #include "binary/symbol_table.h"
 #include "model/opencl/cpu_kernels.h"
-#include "support/compression.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "trace/clock.h"
 
 namespace gputap::model {
 namespace {
@@ -89,10 +89,11 @@ CpuSamples::CpuSamples(const trace::ProcessFiles& files, int64_t start_ns) : sta
   if (!std::filesystem::is_regular_file(path)) return;
   file_ = File(path, O_RDONLY);
   trace::Scan scan;
+  trace::NoteReader reader;
   uint64_t end = 0;
   bool is_whole = true;
   trace::scan_chunks(file_, scan, [&](const trace::Chunk& chunk) {
-    is_whole = add_note(chunk) && chunk.offset == std::exchange(end, scan.end) && is_whole;
+    is_whole = add_note(chunk, reader) && chunk.offset == std::exchange(end, scan.end) && is_whole;
   });
   if (!is_whole || scan.trailing_bytes != 0)
     notices_.push_back(
@@ -100,22 +101,16 @@ CpuSamples::CpuSamples(const trace::ProcessFiles& files, int64_t start_ns) : sta
   for (const trace::StackFrame& frame : frames_) modules_[frame.module].code[frame.address];
 }
 
-bool CpuSamples::read_note(const trace::Chunk& chunk, std::string& key, std::string& value) const
-    try {
+std::optional<trace::Note> CpuSamples::read_note(const trace::Chunk& chunk,
+                                                 trace::NoteReader& reader) const {
   std::string payload;
-  if (!trace::read_payload(file_, chunk, payload)) return false;
-  std::string_view frame = payload;
-  decompress_frame(frame, value, trace::max_chunk_bytes);
-  key = value.substr(0, value.find('\n'));
-  value.erase(0, key.size() + 1);
-  return true;
-} catch (const Error&) {
-  return false;
+  return trace::read_payload(file_, chunk, payload) ? reader.unpack(payload) : std::nullopt;
 }
 
-bool CpuSamples::add_note(const trace::Chunk& chunk) {
-  std::string key, value;
-  if (!read_note(chunk, key, value)) return false;
+bool CpuSamples::add_note(const trace::Chunk& chunk, trace::NoteReader& reader) {
+  std::optional<trace::Note> note = read_note(chunk, reader);
+  if (!note) return false;
+  auto& [key, value] = *note;
   if (key == trace::batch_key) {
     batches_.push_back(chunk);
   } else if (key == trace::frames_key) {
@@ -132,9 +127,10 @@ bool CpuSamples::add_note(const trace::Chunk& chunk) {
     module.build_id = rest;
   } else if (key == trace::usage_key) {
     for (const trace::Usage& point : array_in<trace::Usage>(value))
-      usage_.push_back({point.ns - start_ns_, point.cpu_ns, point.memory_bytes});
+      usage_.push_back({trace::bounded_ns(point.ns - start_ns_), trace::bounded_ns(point.cpu_ns),
+                        point.memory_bytes});
   } else if (key == trace::period_key) {
-    period_ns_ = parse_number<int64_t>(value).value_or(0);
+    period_ns_ = parse_number<uint32_t>(value).value_or(0);
   } else if (key == trace::notice_key) {
     notices_.push_back(value);
   } else {
@@ -144,11 +140,12 @@ bool CpuSamples::add_note(const trace::Chunk& chunk) {
 }
 
 std::vector<trace::Sample> CpuSamples::batch(size_t index) const {
-  std::string key, value;
-  if (!read_note(batches_[index], key, value)) return {};
-  std::vector<trace::Sample> samples = array_in<trace::Sample>(value);
+  trace::NoteReader reader;
+  const std::optional<trace::Note> note = read_note(batches_[index], reader);
+  if (!note) return {};
+  std::vector<trace::Sample> samples = array_in<trace::Sample>(note->value);
   for (trace::Sample& sample : samples) {
-    sample.ns -= start_ns_;
+    sample.ns = trace::bounded_ns(sample.ns - start_ns_);
     if (sample.frame >= frames_.size()) sample.frame = 0;
   }
   return samples;

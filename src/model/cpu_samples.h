@@ -2,8 +2,8 @@
 
 #include "binary/symbolizer.h"
 #include "model/sampled_profile.h"
-#include "trace/chunk.h"
 #include "trace/directory.h"
+#include "trace/notes.h"
 #include "trace/samples.h"
 
 namespace gputap::model {
@@ -46,11 +46,11 @@ class CpuSamples {
                    const Notes::Keep& keep);
 
  private:
-  bool read_note(const trace::Chunk& chunk, std::string& key, std::string& value) const;
-  bool add_note(const trace::Chunk& chunk);
+  std::optional<trace::Note> read_note(const trace::Chunk& chunk, trace::NoteReader& reader) const;
+  bool add_note(const trace::Chunk& chunk, trace::NoteReader& reader);
   void name_code(uint64_t id, const std::filesystem::path& file, Notes notes);
 
-  int64_t start_ns_;
+  uint64_t start_ns_;
   File file_;
   int64_t period_ns_ = 0;
   std::map<uint64_t, Module> modules_;

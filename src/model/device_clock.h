@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/call.h"
+#include "trace/clock.h"
 
 namespace gputap::model {
 
@@ -20,18 +21,18 @@ class DeviceClock {
     work.device = span.device;
     work.timed = span.start != 0 && span.end >= span.start;
     if (!work.timed) return;
-    int64_t offset = host_offset;
+    Word offset = host_offset;
     if (span.queued != 0) {
-      const auto queued = static_cast<int64_t>(std::min(span.queued, span.start));
-      int64_t& known = offsets_.try_emplace(span.device, call.start - queued).first.value();
-      offset = known = std::max(std::min(known, call.end - queued), call.start - queued);
+      const Word queued = std::min(span.queued, span.start);
+      Word& known = offsets_.try_emplace(span.device, call.start - queued).first.value();
+      offset = known = std::clamp(trace::bounded_ns(queued + known), call.start, call.end) - queued;
     }
-    work.start = std::max(static_cast<int64_t>(span.start + offset), call.start);
-    work.end = work.start + static_cast<int64_t>(span.end - span.start);
+    work.start = std::max(trace::bounded_ns(span.start + offset), call.start);
+    work.end = std::max(trace::bounded_ns(span.end - span.start + work.start), work.start);
   }
 
  private:
-  trace::WordMap<int64_t> offsets_;
+  trace::WordMap<Word> offsets_;  // They wrap, as a device's clock may have any zero.
 };
 
 }  // namespace gputap::model

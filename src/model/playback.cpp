@@ -13,7 +13,7 @@ constexpr int64_t patience_ns = 1'000'000'000;
 constexpr size_t max_nesting = 4096;
 
 int64_t host_offset(const trace::ProcessFiles& files, trace::ProcessReader& reader,
-                    int64_t start_ns) {
+                    uint64_t start_ns) {
   if (reader.info().monotonic_to_real_ns != 0) return reader.info().monotonic_to_real_ns - start_ns;
   // With its first chunk damaged, the file's name still says roughly when the process began.
   const auto& runs = reader.runs();

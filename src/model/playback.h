@@ -76,7 +76,9 @@ class Playback {
   void collect_work(const Traits& traits, trace::Words launches, Call& call);
   void take_fact(uint32_t id, Thread& thread, const Record& fact, Observer& observer);
   void take_marker(uint32_t id, const Thread& thread, const Record& marker, Observer& observer);
-  int64_t time_of(uint64_t ticks) { return reader_.clock().ns(ticks) + host_offset_; }
+  int64_t time_of(uint64_t ticks) {
+    return trace::bounded_ns(reader_.clock().ns(ticks) + host_offset_);
+  }
 
   Trace& trace_;
   trace::ProcessReader reader_;

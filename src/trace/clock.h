@@ -1,9 +1,17 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
 namespace gputap::trace {
+
+// A time in a trace, from a sum that may have wrapped. Only damage gives one that is over 417 days
+// from the start; held to that, times can be added and subtracted freely.
+inline int64_t bounded_ns(uint64_t ns) {
+  constexpr int64_t limit = int64_t{1} << 55;
+  return std::clamp(static_cast<int64_t>(ns), -limit, limit);
+}
 
 // Turns a process's ticks into nanoseconds of its host's monotonic clock, along straight lines
 // between readings of both.
@@ -13,10 +21,11 @@ class Clock {
   void add(uint64_t ticks, uint64_t ns);
   bool is_calibrated() const { return readings_.size() >= 2; }
 
-  int64_t ns(uint64_t ticks) {
+  uint64_t ns(uint64_t ticks) {
+    constexpr double limit = 0x1p62;
     if (ticks - line_.first >= line_.length) choose_line(ticks);
-    const auto elapsed = static_cast<int64_t>(ticks - line_.origin.ticks);
-    return line_.origin.ns + static_cast<int64_t>(static_cast<double>(elapsed) * line_.slope);
+    const auto elapsed = static_cast<double>(static_cast<int64_t>(ticks - line_.origin.ticks));
+    return line_.origin.ns + static_cast<int64_t>(std::clamp(elapsed * line_.slope, -limit, limit));
   }
 
  private:

@@ -78,7 +78,12 @@ size_t best_lag(const Word* body, size_t columns, std::span<const uint32_t> star
 // One bit for each column in which some value differs from its prediction. Most do not.
 uint32_t changing_columns(const Word* body, size_t columns, std::span<const uint32_t> starts,
                           size_t lag) {
-  using Pair = Word __attribute__((vector_size(16), aligned(8), may_alias));
+  using Pair = Word __attribute__((vector_size(16)));
+  const auto pair_at = [](const Word* words) {
+    Pair pair;
+    std::memcpy(&pair, words, sizeof pair);
+    return pair;
+  };
   uint32_t mask = 0;
   for (size_t column = 0; column < columns; column += 2) {
     // An odd last column is read with its neighbour to the left, which is at worst the ticks.
@@ -86,8 +91,7 @@ uint32_t changing_columns(const Word* body, size_t columns, std::span<const uint
     const Word* pairs = body + column - (alone ? 1 : 0);
     Pair changes{};
     for (size_t i = lag; i < starts.size(); ++i) {
-      changes |= *reinterpret_cast<const Pair*>(pairs + starts[i]) ^
-                 *reinterpret_cast<const Pair*>(pairs + starts[i - lag]);
+      changes |= pair_at(pairs + starts[i]) ^ pair_at(pairs + starts[i - lag]);
     }
     const uint32_t bits = (changes[0] != 0 ? 1 : 0) | (changes[1] != 0 ? 2 : 0);
     mask |= (alone ? bits >> 1 : bits) << column;
