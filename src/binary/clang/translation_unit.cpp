@@ -75,6 +75,8 @@ Type describe(CXType written, const Refine& refine, int depth, bool follow_point
   return result;
 }
 
+}  // namespace
+
 // Without clang's own headers, a typedef of float4 would pass for an int.
 std::filesystem::path resource_directory() {
   for (const std::filesystem::path& folder : {program_path().parent_path() / "bundled" / "clang",
@@ -84,8 +86,6 @@ std::filesystem::path resource_directory() {
   throw Error("clang's headers are not in {}; install libclang-common-22-dev",
               GPUTAP_CLANG_RESOURCE_DIR);
 }
-
-}  // namespace
 
 TranslationUnit::TranslationUnit(const std::string& path, std::vector<std::string> arguments,
                                  const std::map<std::string, std::string>& files)

@@ -2,6 +2,7 @@
 
 #include <clang-c/Index.h>
 
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <string>
@@ -10,6 +11,9 @@
 #include "binary/type.h"
 
 namespace gputap::binary::clang {
+
+// Where clang's own headers are. Throws Error if they are missing.
+std::filesystem::path resource_directory();
 
 // One parse by libclang, with function bodies skipped.
 class TranslationUnit {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "binary/opencl/source.h"
+#include "binary/source_file.h"
 #include "support/error.h"
 #include "support/file.h"
 
@@ -44,8 +45,9 @@ std::vector<Directive> directives_in(std::string_view text) {
 
 class Collector {
  public:
-  Collector(std::string_view text, std::string_view options, const fs::path& working_directory)
-      : text_(text), options_(options) {
+  Collector(std::string_view text, std::string_view options, const fs::path& working_directory,
+            bool is_trusted)
+      : text_(text), options_(options), is_trusted_(is_trusted) {
     for (const fs::path& folder : include_folders(options))
       folders_.push_back(working_directory / folder);
     folders_.push_back(working_directory);
@@ -57,7 +59,7 @@ class Collector {
       for (const Directive& directive : directives_in(includer.text)) {
         if (!directive.name.empty()) {
           find(directive, includer);
-        } else if (computed_from_.insert(includer.name_folder).second) {
+        } else if (is_trusted_ && computed_from_.insert(includer.name_folder).second) {
           for (const std::string& name : computed_names()) find({name}, includer);
         }
       }
@@ -95,7 +97,7 @@ class Collector {
   bool add(const fs::path& name, const fs::path& path) {
     std::error_code failed;
     const uintmax_t size = fs::file_size(path, failed);
-    if (failed || size > room_) return false;
+    if (failed || size > room_ || !(is_trusted_ || read_source(path))) return false;
     if (includes_.contains(name) || includes_.size() == max_include_count) return true;
     try {
       // Files in /proc claim to be empty, and are left so.
@@ -113,6 +115,7 @@ class Collector {
 
   std::string_view text_;
   std::string_view options_;
+  bool is_trusted_;
   std::vector<fs::path> folders_;
   std::map<std::string, std::string> includes_;
   std::deque<Includer> pending_;
@@ -125,8 +128,9 @@ class Collector {
 }  // namespace
 
 std::map<std::string, std::string> collect_includes(std::string_view text, std::string_view options,
-                                                    const fs::path& working_directory) {
-  return Collector(text, options, working_directory).collect();
+                                                    const fs::path& working_directory,
+                                                    bool is_trusted) {
+  return Collector(text, options, working_directory, is_trusted).collect();
 }
 
 }  // namespace gputap::binary

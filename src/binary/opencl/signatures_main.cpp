@@ -1,6 +1,7 @@
 // The helper program behind opencl_kernels() and preprocessed_includes(): a source in, and its
 // kernels or its headers' names out, as JSON.
 
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -77,6 +78,19 @@ nlohmann::json describe_kernel(CXCursor function) {
   return {{"name", take(clang_getCursorSpelling(function))}, {"parameters", parameters}};
 }
 
+// A source from a trace could name any file. This view of the disk has clang's own headers and
+// nothing else.
+File narrow_view() {
+  const std::string headers = clang::resource_directory();
+  const nlohmann::json root{
+      {"type", "directory-remap"}, {"name", headers}, {"external-contents", headers}};
+  const nlohmann::json description{
+      {"version", 0}, {"fallthrough", false}, {"roots", nlohmann::json::array({root})}};
+  File view(memfd_create("view", 0), "a file in memory");
+  view.write_at(0, to_text(description));
+  return view;
+}
+
 clang::TranslationUnit parse(const nlohmann::json& request) {
   const std::string folder = "/nonexistent/gputap/";
   const std::string main = folder + "<source>.cl";
@@ -98,6 +112,11 @@ clang::TranslationUnit parse(const nlohmann::json& request) {
   }
   // Drivers define it, and headers that the host shares test it.
   arguments.push_back("-D__OPENCL_VERSION__=" + version);
+  const File view = narrow_view();
+  if (!request.contains("folders")) {
+    arguments.insert(arguments.end(),
+                     {"-ivfsoverlay", "/proc/self/fd/" + std::to_string(view.descriptor())});
+  }
   return {main, arguments, files};
 }
 

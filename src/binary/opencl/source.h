@@ -23,9 +23,10 @@ struct OpenClSource {
 std::vector<Kernel> opencl_kernels(const OpenClSource& source);
 
 // The headers that the text includes, directly or not, under any condition. It skips those that
-// are missing, and stops at 1024 files or 64 MiB.
+// are missing, and stops at 1024 files or 64 MiB. Text that is not trusted gets only source files.
 std::map<std::string, std::string> collect_includes(std::string_view text, std::string_view options,
-                                                    const std::filesystem::path& working_directory);
+                                                    const std::filesystem::path& working_directory,
+                                                    bool is_trusted = true);
 
 // The folders of the -I options.
 std::vector<std::filesystem::path> include_folders(std::string_view options);

@@ -64,6 +64,20 @@ void complete_from(const binary::Kernel& declared, Kernel::Parameters& parameter
   }
 }
 
+const std::string& includes_note(Notes& notes, Word digest, std::string_view source,
+                                 std::string_view options, const std::string& directory,
+                                 bool is_trusted) {
+  const std::string key =
+      fmt::format("includes {:x} {:x}", digest, XXH3_64bits(options.data(), options.size()));
+  return notes.get(key, [&] {
+    std::string joined;
+    for (const auto& [name, text] :
+         binary::collect_includes(source, options, directory, is_trusted))
+      joined += fmt::format("{1}{0}{2}{0}", '\0', name, text.c_str());
+    return joined;
+  });
+}
+
 }  // namespace
 
 void Programs::add_program(const Record& record) {
@@ -110,16 +124,9 @@ Word Programs::build_digest(Word program) const {
 }
 
 std::map<std::string, std::string> Programs::includes(const Unit& unit) {
-  const std::string key = fmt::format("includes {:x} {:x}", unit.digest,
-                                      XXH3_64bits(unit.options.data(), unit.options.size()));
-  const std::string& note = notes_.get(key, [&] {
-    std::string joined;
-    for (const auto& [name, text] :
-         binary::collect_includes(code_.find(unit.digest), unit.options, directory_)) {
-      joined += fmt::format("{1}{0}{2}{0}", '\0', name, text.c_str());
-    }
-    return joined;
-  });
+  // If the recorder left no note, the trace is choosing which files of this machine are read.
+  const std::string& note =
+      includes_note(notes_, unit.digest, code_.find(unit.digest), unit.options, directory_, false);
   std::map<std::string, std::string> files;
   for (const auto& [name, digest] : unit.headers) files.emplace(name, code_.find(digest));
   const std::vector<std::string_view> fields = split(note, '\0');
@@ -128,7 +135,8 @@ std::map<std::string, std::string> Programs::includes(const Unit& unit) {
 }
 
 void Programs::note_includes(Word program) {
-  for (const Unit* unit : programs_[program].units) includes(*unit);
+  for (const Unit* unit : programs_[program].units)
+    includes_note(notes_, unit->digest, code_.find(unit->digest), unit->options, directory_, true);
 }
 
 const binary::Kernel* Programs::declaration(const std::vector<Unit*>& units,
