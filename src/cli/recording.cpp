@@ -14,6 +14,7 @@
 #include "record/gate.h"
 #include "record/job.h"
 #include "record/perf_events.h"
+#include "record/secrets.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "trace/creation.h"
@@ -107,8 +108,9 @@ fs::path create_trace(const RecordingOptions& options, trace::Creation& creation
 trace::Creation creation_for(const RecordingOptions& options, const record::Session& session) {
   const std::string id = session.key.substr(0, wire::session_id_length);
   trace::Creation creation{
-      {id, options.command, static_cast<int64_t>(wire::clock_ns(CLOCK_REALTIME)),
-       record::relevant_variables(), session.inspection, options.scope, options.job},
+      {id, record::without_secrets(options.command, record::own_environment()),
+       static_cast<int64_t>(wire::clock_ns(CLOCK_REALTIME)), record::relevant_variables(),
+       session.inspection, options.scope, options.job},
       std::nullopt,
       options.overwrite,
       options.dry_run};

@@ -2,7 +2,7 @@
 
 #include <sys/timex.h>
 
-#include "record/job.h"
+#include "record/secrets.h"
 #include "support/error.h"
 #include "support/file.h"
 #include "support/text.h"
@@ -36,11 +36,13 @@ trace::ProcessInfo describe_process(int64_t pid) {
   const std::filesystem::path proc = fmt::format("/proc/{}", pid);
   try {
     const std::string command = read_file(proc / "cmdline");
-    for (const std::string_view word : split(command, '\0')) info.command.emplace_back(word);
+    const std::vector<std::string_view> words = split(command, '\0');
+    info.command = without_secrets({words.begin(), words.end()}, own_environment());
     const std::string status = read_file(proc / "status");
     info.parent = last_number(status, "PPid:").value_or(0);
     info.main_thread = last_number(status, "NSpid:").value_or(pid);
     const std::string environment = read_file(proc / "environ");
+    info.command = without_secrets(info.command, split(environment, '\0'));
     info.rank = rank_in(split(environment, '\0'));
     info.directory = std::filesystem::read_symlink(proc / "cwd");
   } catch (const std::exception&) {

@@ -21,10 +21,11 @@ namespace {
 constexpr uintptr_t page_size = uintptr_t{1} << page_shift;
 
 constinit Word heap_start = UINT64_MAX;
+constinit Word above_frames = 0;  // The main thread's stack holds the environment from there on.
 
 __attribute__((constructor)) void find_lasting_memory() {
   heap_start = word(sbrk(0)) & ~(page_size - 1);
-  main_stack_top = getauxval(AT_RANDOM);
+  main_stack_top = above_frames = getauxval(AT_RANDOM);
 }
 
 // Any other page may have been unmapped since it was checked, by calls that no preload sees.
@@ -76,6 +77,8 @@ void forget_readable(const void* pages, size_t size) {
 
 size_t readable_length(const void* data, size_t size) {
   const auto start = reinterpret_cast<uintptr_t>(data);
+  // A size that is too large for a variable must not bring secrets into the trace.
+  if (start < above_frames) size = std::min(size, above_frames - start);
   size_t length = 0;
   while (length < size) {
     const uintptr_t page = (start + length) & ~(page_size - 1);
