@@ -15,6 +15,8 @@ BUILD = Path(os.environ.get("GPUTAP_BUILD", ROOT / "build"))
 GPUTAP = BUILD / "bin" / "gputap"
 PROGRAMS = BUILD / "tests" / "programs"
 SOURCES = ROOT / "tests" / "programs"
+# Sanitizers take time, and more memory than any cap allows.
+SANITIZED = "GPUTAP_SANITIZED" in os.environ
 
 # Kernels are compiled once for all tests, and not again for each work-group size.
 os.environ["POCL_CACHE_DIR"] = str(BUILD / "tests" / "pocl-cache")
