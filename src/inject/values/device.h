@@ -44,6 +44,8 @@ bool wait_at_most(Word seconds, Predicate is_done) {
   while (!is_done()) {
     const Word waited = wire::clock_ns() - start;
     if (waited > seconds * 1'000'000'000) return false;
+    // On a busy machine a yield costs a whole time slice, and short kernels end sooner than this.
+    if (waited < 10'000) continue;
     const timespec pause{0, static_cast<long>(std::min<Word>(waited / 16, 5'000'000))};
     waited < 50'000 ? sched_yield() : nanosleep(&pause, nullptr);
   }
