@@ -45,11 +45,12 @@ class Queue final : public Device {
   // The end of the chain, if there is one.
   cl_event take_last() { return std::exchange(last_, nullptr); }
 
-  bool settle() override {
+  bool settle(Word extra_seconds) override {
     if (unset_user_events.load() > 0 || overdue.load() > 0) return false;
     if (!chain(real::clEnqueueMarkerWithWaitList())) return false;
     real::clFlush()(queue_);
-    timed_out = !wait_at_most(patience_seconds, [this] { return status_of(last_) <= CL_COMPLETE; });
+    timed_out = !wait_at_most(patience_seconds + extra_seconds,
+                              [this] { return status_of(last_) <= CL_COMPLETE; });
     return status_of(last_) == CL_COMPLETE;
   }
 

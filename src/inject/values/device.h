@@ -27,7 +27,7 @@ class Device {
  public:
   // Waits for the work that is enqueued, but never for good: it may hang on the program's next
   // step.
-  virtual bool settle() = 0;
+  virtual bool settle(Word extra_seconds) = 0;
   // After `settle`. Gives the sink all of the source in order, in multiples of wire::piece_bytes.
   virtual bool read(const Source& source, ByteSink& sink) = 0;
   // In place of both: has the queue copy the source out when its turn comes.

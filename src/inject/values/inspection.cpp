@@ -9,6 +9,7 @@ namespace gputap::inject {
 namespace {
 
 constexpr size_t max_staged_bytes = size_t{4} << 30;
+constexpr Word bytes_a_second_of_patience = 128 << 20;
 constinit std::atomic<size_t> staged_bytes{0};
 
 size_t head_size(const Source& source) {
@@ -53,6 +54,13 @@ Inspection* Inspection::begin(std::atomic<const KernelPlan*>& plan, Word kernel,
   inspection->launch_ = launch;
   inspection->command_ = command;
   return inspection;
+}
+
+// Kernels take longer over more data, and giving up means a second copy of it, or none at all.
+bool Inspection::settle(Device& device) const {
+  Word bytes = 0;
+  for (const Item& item : items_) bytes += item.source.view.size;
+  return device.settle(bytes / bytes_a_second_of_patience);
 }
 
 bool Inspection::stage(Device& device, bool is_after) {
@@ -101,7 +109,7 @@ void Inspection::before(Device& device) {
   const KeepErrno keep_errno;
   bound_addresses();
   if (has_failed_) return;
-  if (!device.settle()) {
+  if (!settle(device)) {
     stage(device, false);
     if (deferred_[0] || has_failed_) return;
   }
@@ -113,7 +121,7 @@ void Inspection::before(Device& device) {
 void Inspection::after(Device& device) {
   const KeepErrno keep_errno;
   if (has_failed_) return;
-  if (deferred_[0] || !device.settle()) {
+  if (deferred_[0] || !settle(device)) {
     stage(device, true);
     if (deferred_[1] || has_failed_) return;
   }

@@ -43,6 +43,7 @@ class Inspection {
 
   void bound_addresses();
   void follow_pointers(const char* bytes, size_t size);
+  bool settle(Device& device) const;
   bool stage(Device& device, bool is_after);
   bool look(Device* device, bool is_after, bool stores);
   void conclude(Device* device);

@@ -11,10 +11,11 @@ constinit HandleMap<std::atomic<bool>> stuck_streams;
 
 }  // namespace
 
-bool StreamDevice::settle() {
+bool StreamDevice::settle(Word extra_seconds) {
   std::atomic<bool>* stuck = stuck_streams.find_or_add(stream_);
-  const bool ended = wait_at_most(stuck != nullptr && stuck->load() ? 0 : patience_seconds,
-                                  [this] { return !is_busy(); });
+  const bool ended =
+      wait_at_most(stuck != nullptr && stuck->load() ? 0 : patience_seconds + extra_seconds,
+                   [this] { return !is_busy(); });
   if (stuck != nullptr) stuck->store(!ended);
   return ended;  // After a fault, it is the reads that fail.
 }

@@ -8,7 +8,7 @@ namespace gputap::inject {
 // busy is left uninspected.
 class StreamDevice : public Device {
  public:
-  bool settle() final;
+  bool settle(Word extra_seconds) final;
   bool read(const Source& source, ByteSink& sink) final;
 
  protected:
