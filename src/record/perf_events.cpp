@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <bit>
 
@@ -116,6 +117,12 @@ void PerfEvents::add_ring(const File& event) {
 }
 
 size_t PerfEvents::capacity() const { return ring_bytes_ / stack_bytes - 1; }
+
+std::vector<int> PerfEvents::descriptors() const {
+  std::vector<int> all(rings_.size());
+  std::ranges::transform(rings_, all.begin(), &Ring::descriptor);
+  return all;
+}
 
 void PerfEvents::for_each_event(const Ring& ring, uint32_t type,
                                 const std::function<void(std::string_view)>& visit) {

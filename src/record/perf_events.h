@@ -34,6 +34,8 @@ class PerfEvents {
             const std::function<void(const RawSample&)>& on_sample);
   // How many samples one CPU can hold between two reads.
   size_t capacity() const;
+  // Each is readable once its ring is half full, and hangs up when its thread has ended.
+  std::vector<int> descriptors() const;
   uint64_t lost() const { return lost_; }
 
  private:

@@ -9,7 +9,8 @@
 namespace gputap::record {
 namespace {
 
-constexpr long wait_ms = 50;
+constexpr long least_wait_ms = 50;
+constexpr long most_wait_ms = 500;
 // A pool in the trace needs no draining to be safe, and fewer drains make a smaller file.
 constexpr uint64_t relaxed_period_ns = 1'000'000'000;
 constexpr uint64_t prompt_period_ns = 45'000'000;
@@ -64,7 +65,12 @@ Recording::Recording(const Session& session, trace::ProcessInfo info,
   }
 }
 
-void Recording::wait() { wire::sleep_while(pool_.pool().requests, 0, wait_ms); }
+// Only a process's end goes unannounced, and the longer one has run the less that presses.
+void Recording::wait() {
+  const long age_ms = (wire::clock_ns() - origin_.monotonic_ns) / 1'000'000;
+  const long most = period_ns_ == relaxed_period_ns ? most_wait_ms : least_wait_ms;
+  wire::sleep_while(pool_.pool().requests, 0, std::clamp(age_ms / 8, least_wait_ms, most));
+}
 
 bool Recording::step() {
   wire::Pool& pool = pool_.pool();

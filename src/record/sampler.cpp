@@ -1,5 +1,8 @@
 #include "record/sampler.h"
 
+#include <poll.h>
+#include <sys/eventfd.h>
+
 #include <fstream>
 
 #include "model/cpu_samples.h"
@@ -9,6 +12,7 @@ namespace gputap::record {
 namespace {
 
 constexpr int64_t usage_period_ns = 50'000'000;
+constexpr int64_t longest_pause_ns = 500'000'000;
 constexpr int64_t write_period_ns = 1'000'000'000;
 
 template <typename Value>
@@ -25,7 +29,9 @@ Sampler::Sampler(const trace::ProcessFiles& files, int64_t monotonic_to_real_ns,
     : files_(files),
       to_real_ns_(monotonic_to_real_ns),
       period_ns_(1'000'000'000 / rate),
-      writer_(files.with(trace::samples_extension)) {
+      writer_(files.with(trace::samples_extension)),
+      closing_(eventfd(0, EFD_CLOEXEC)) {
+  if (!closing_) throw SystemError("start", "the sampler");
   writer_.write_note(trace::period_key, std::to_string(period_ns_));
   try {
     events_.emplace(files.pid, period_ns_);
@@ -44,26 +50,30 @@ Sampler::Sampler(const trace::ProcessFiles& files, int64_t monotonic_to_real_ns,
 }
 
 Sampler::~Sampler() {
-  {
-    const std::scoped_lock lock(mutex_);
-    closing_ = true;
-  }
-  changed_.notify_one();
+  eventfd_write(closing_.descriptor(), 1);
   thread_.join();
 }
 
 void Sampler::work() {
   const int64_t patience_ns =
       events_ ? period_ns_ * (events_->capacity() + 1) / 4 : usage_period_ns;
-  const std::chrono::nanoseconds pause(std::min(patience_ns, usage_period_ns));
-  uint64_t last_usage = wire::clock_ns(), last_write = last_usage;
+  const int64_t usual_ns = std::min(patience_ns, usage_period_ns);
+  std::vector<pollfd> waits{{closing_.descriptor(), POLLIN, 0}};
+  for (const int ring : events_ ? events_->descriptors() : std::vector<int>())
+    waits.push_back({ring, POLLIN, 0});
+  uint64_t last_usage = wire::clock_ns(), last_write = last_usage, last_sample = last_usage;
   for (bool is_last = false; !is_last;) {
-    {
-      std::unique_lock lock(mutex_);
-      is_last = changed_.wait_for(lock, pause, [this] { return closing_; });
-    }
+    // A thousand processes that wait must not keep the recorder busy. A ring says when it fills.
+    const int64_t idle_ns = waits.size() > 1 ? wire::clock_ns() - last_sample : 0;
+    const timespec pause{0, std::clamp(idle_ns / 8, usual_ns, longest_pause_ns)};
+    ppoll(waits.data(), waits.size(), &pause, nullptr);
+    is_last = waits[0].revents != 0;
+    if (std::ranges::any_of(waits, [](const pollfd& each) { return each.revents > POLLIN; }))
+      waits.resize(1);
+    const size_t count = samples_.size();
     if (events_) read_samples();
     const uint64_t now = wire::clock_ns();
+    if (samples_.size() != count) last_sample = now;
     if (now - last_usage >= usage_period_ns) read_usage(), last_usage = now;
     if (is_last || now - last_write >= write_period_ns) write_batch(), last_write = now;
   }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <condition_variable>
 #include <thread>
 
 #include "record/unwinder.h"
@@ -30,9 +29,7 @@ class Sampler {
   std::vector<trace::Sample> samples_;
   std::vector<trace::Usage> usage_;
   uint64_t sample_count_ = 0;
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  bool closing_ = false;
+  File closing_;  // Readable once the sampler is being destroyed.
   std::thread thread_;
 };
 
