@@ -65,7 +65,7 @@ def test_names_stay_text(tangled, trace):
 
     rows = read_csv(export(trace, "csv"))
     assert not [cell for row in rows for cell in row.values() if re.match(r"\s|[-+=@]", cell)]
-    names = [row["name"].removeprefix("'") for row in rows if row["type"] == "mark"]
+    names = [re.sub(r"(^|[;\n\r])'", r"\1", row["name"]) for row in rows if row["type"] == "mark"]
     assert names == READABLE_NAMES
 
 

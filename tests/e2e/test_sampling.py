@@ -34,9 +34,9 @@ def test_unwinds_every_thread_from_before_main(sampled, tmp_path):
     hits = collections.Counter()
     for stack, count in stacks(sampled, tmp_path):
         hits.update(dict.fromkeys(stack, count))
-        assert stack[0] == "wasteful"
-        if "prepare_input" in stack:
-            assert stack[1] == "_start" and ";main;waste;prepare_input" in ";".join(stack)
+        if "prepare_input" in stack:  # With a cold cache, PoCL's linker is sampled too.
+            assert stack[:2] == ["wasteful", "_start"]
+            assert ";main;waste;prepare_input" in ";".join(stack)
     for function, seconds in [
         ("before_any_call", 0.1),
         ("on_another_thread", 0.1),

@@ -35,6 +35,7 @@ TEST(OutputFile, WritesNumbersOfEverySize) {
 
 TEST(CsvString, IsNoFormula) {
   EXPECT_EQ(att::csv_string("=1+\"a\""), "\"'=1+\"\"a\"\"\"");
+  EXPECT_EQ(att::csv_string("a;=1; b;\"@c\n -d"), "\"a;'=1; b;'\"\"@c\n' -d\"");
   EXPECT_EQ(att::csv_string("a=1"), "\"a=1\"");
 }
 
