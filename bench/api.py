@@ -1,18 +1,13 @@
-#!/usr/bin/env python3
-"""Times `gputap run --api`: a trivial call beside uftrace's, start-up, and an uncached build."""
+"""Times `run --api` and `shim`: a trivial call beside uftrace's, start-up, and generating."""
 
-import argparse
 import os
-import shutil
-import sys
-import tempfile
 from pathlib import Path
 
-from measuring import GPUTAP, measure
+from measuring import GPUTAP, RUN, fastest, interleaved, measure, require
+from table import Table, quantity
 
-MAX_SHARE_OF_UFTRACE = 0.25
-MAX_CACHED_MS = 10
-MAX_UNCACHED_S = 5
+CALLS = "2000000"
+ROUNDS = 7
 
 HEADER = "int trivial(int a, int b);\n"
 LIBRARY = "int trivial(int a, int b) { return a + b; }\n"
@@ -33,66 +28,57 @@ int main(int argc, char** argv) {
 """
 
 
-def output_of(*command: str) -> str:
-    return measure(list(command)).output
-
-
-def seconds_of(*command: str) -> float:
-    return measure(list(command)).seconds
-
-
-def build(gputap: str) -> None:
+def build() -> None:
     for name, text in [("trivial.h", HEADER), ("trivial.c", LIBRARY), ("main.c", PROGRAM)]:
         Path(name).write_text(text)
-    forward = ["--style", "forward", "--library", os.path.abspath("libtrivial.so")]
-    output_of(gputap, "shim", "trivial.h", *forward, "-o", "shim.c")
+    measure(shim("trivial.h", os.path.abspath("libtrivial.so")) + ["-o", "shim.c"])
     for name in ["trivial", "shim"]:
-        output_of("cc", "-O2", "-shared", "-fPIC", f"{name}.c", "-o", f"lib{name}.so")
-        output_of("cc", "-O2", "main.c", "-L.", f"-l{name}", "-Wl,-rpath,$ORIGIN", "-o", name)
+        measure(["cc", "-O2", "-shared", "-fPIC", f"{name}.c", "-o", f"lib{name}.so"])
+        measure(["cc", "-O2", "main.c", "-L.", f"-l{name}", "-Wl,-rpath,$ORIGIN", "-o", name])
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gputap", default=GPUTAP)
-    parser.add_argument("--calls", default="2000000")
-    parser.add_argument("--runs", type=int, default=7)
-    options = parser.parse_args()
-    if not shutil.which("uftrace"):
-        parser.error("uftrace is not on PATH; install it")
-    gputap = os.path.abspath(options.gputap)
-    run = [gputap, "run", "-q", "--overwrite", "-o", "trace"]
+def shim(header: str, library: str) -> list[str]:
+    return [GPUTAP, "shim", header, "--style", "forward", "--library", library]
+
+
+def calls(table: Table, traced: list[str]) -> None:
     uftrace = "uftrace record --force --no-event --no-sched -b 4M".split()
     uftrace += ["-A", "trivial@arg1/i32,arg2/i32", "-R", "trivial@retval/i32"]
     commands = {
-        "untraced": ["./trivial"],
-        "shim": ["./shim"],
-        "gputap": [*run, "--api", "trivial.h:libtrivial.so", "./trivial"],
-        "uftrace": [*uftrace, "./trivial"],
+        "untraced": ["./trivial", CALLS],
+        "shim": ["./shim", CALLS],
+        "gputap": [*traced, "--api", "trivial.h:libtrivial.so", "./trivial", CALLS],
+        "uftrace": [*uftrace, "./trivial", CALLS],
     }
-    sqlite = [*run, "--api", "sqlite3.h:libsqlite3.so.0", "true"]
-
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        os.environ["XDG_CACHE_HOME"] = folder
-        build(gputap)
-        uncached_s = seconds_of(*sqlite)
-        starts = [(seconds_of(*sqlite), seconds_of(*run, "true")) for _ in range(3 * options.runs)]
-        ns = {name: float("inf") for name in commands}
-        for _ in range(options.runs):
-            for name, command in commands.items():
-                ns[name] = min(ns[name], float(output_of(*command, options.calls).split()[0]))
-
-    added = {name: value - ns["untraced"] for name, value in ns.items()}
-    share = added["gputap"] / added["uftrace"]
-    cached_ms = 1000 * (min(pair[0] for pair in starts) - min(pair[1] for pair in starts))
-    print(f"a traced call adds {added['gputap']:.1f} ns, and {added['uftrace']:.1f} ns in uftrace")
-    print(f"that is {share:.2f} of uftrace's (at most {MAX_SHARE_OF_UFTRACE})")
-    print(f"a forwarded call adds {added['shim']:.1f} ns")
-    print(f"sqlite3.h cached adds {cached_ms:.1f} ms (under {MAX_CACHED_MS})")
-    print(f"sqlite3.h uncached takes {uncached_s:.2f} s (under {MAX_UNCACHED_S})")
-    met = share <= MAX_SHARE_OF_UFTRACE and cached_ms < MAX_CACHED_MS
-    return 0 if met and uncached_s < MAX_UNCACHED_S else 1
+    seconds = {
+        name: min(float(usage.output.split()[0]) for usage in usages) / 1e9
+        for name, usages in interleaved(commands, ROUNDS).items()
+    }
+    added = {name: each - seconds["untraced"] for name, each in seconds.items()}
+    table.share(
+        "Added to a trivial call by `--api`", added["gputap"], "uftrace", added["uftrace"], 1 / 4
+    )
+    table.row("Added by a forwarding shim", quantity(added["shim"], "s"))
 
 
-if __name__ == "__main__":
-    sys.exit(main())
+def starts(table: Table, traced: list[str]) -> None:
+    sqlite = [*traced, "--api", "sqlite3.h:libsqlite3.so.0", "true"]
+    table.at_most("Start-up with sqlite3.h, not cached", table.seconds(measure(sqlite)), 5, "s")
+    runs = interleaved({"sqlite": sqlite, "bare": [*traced, "true"]}, 3 * ROUNDS)
+    cached = table.seconds(fastest(runs["sqlite"])) - table.seconds(fastest(runs["bare"]))
+    table.at_most("Added to start-up once it is cached", cached, 0.010, "s")
+
+
+def run(table: Table) -> None:
+    require("uftrace")
+    table.heading("Any C library")
+    build()
+    traced = ["env", f"XDG_CACHE_HOME={os.getcwd()}", *RUN]
+    calls(table, traced)
+    starts(table, traced)
+    shims = {
+        "one function": shim("trivial.h", "libtrivial.so"),
+        "sqlite3.h": shim("sqlite3.h", "libsqlite3.so.0"),
+    }
+    for name, usages in interleaved(shims, ROUNDS).items():
+        table.row(f"`shim`, {name}", table.cost(fastest(usages)))

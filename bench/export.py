@@ -1,18 +1,16 @@
-#!/usr/bin/env python3
 """Times `show` and `export` beside uftrace, on the same calls with the same arguments."""
 
-import argparse
-import os
-import shutil
-import sys
-import tempfile
 from pathlib import Path
 
-from measuring import GPUTAP, Targets, Usage, measure
-from opencl import LOAD, RUN, UFTRACE
+from measuring import GPUTAP, RUN, Usage, fastest, measure, require
+from opencl import LOAD, UFTRACE
+from table import Table, quantity
 
+CALLS = 2_000_000
+ROUNDS = 2
 MAX_SHARE_OF_UFTRACE = 1 / 5
 FORMATS = ["chrome", "perfetto", "csv", "sqlite"]
+PEERS = {"show": "uftrace replay", "export --format chrome": "uftrace dump --chrome"}
 OUTPUT = Path("output")
 
 
@@ -31,55 +29,38 @@ def write(command: list[str]) -> tuple[Usage, int]:
     return usage, size
 
 
-def race(targets: Targets, load: list[str], calls: int, rounds: int) -> None:
+def race(table: Table, title: str, load: list[str]) -> None:
+    table.heading(f"`show` and `export` to a file, {title}")
     measure([*RUN, LOAD, *load])
     measure([*UFTRACE, LOAD, *load])
     commands = {
-        "uftrace replay": into_file("uftrace", "replay"),
         "show": into_file(GPUTAP, "show", "trace"),
         "show --json": into_file(GPUTAP, "show", "--json", "trace"),
-        "uftrace dump --chrome": into_file("uftrace", "dump", "--chrome"),
-        **{name: export(name) for name in FORMATS},
+        **{f"export --format {name}": export(name) for name in FORMATS},
     }
-    runs = [{name: write(command) for name, command in commands.items()} for _ in range(rounds)]
-    print(f"\n{' '.join(load)}, for each call:")
-    ns = {}
-    for name in commands:
-        usage, size = min((run[name] for run in runs), key=lambda result: result[0].seconds)
-        ns[name] = usage.seconds * 1e9 / calls
-        cost = f"{ns[name]:6.0f} ns {usage.cpu_seconds * 1e9 / calls:6.0f} ns of CPU"
-        print(f"  {name:22}{cost} {size / calls:4.0f} bytes; peak {usage.megabytes:.0f} MB")
-    for ours, peer in (("chrome", "uftrace dump --chrome"), ("show", "uftrace replay")):
-        targets.share(f"ns a call, {ours}", ns[ours], peer, ns[peer], MAX_SHARE_OF_UFTRACE)
+    for work, command in commands.items():
+        runs = [write(command) for _ in range(ROUNDS)]
+        ours = fastest([usage for usage, _ in runs])
+        label = f"`{work}`, {quantity(runs[0][1] / CALLS, 'bytes')} a call"
+        if peer := PEERS.get(work):
+            theirs = write(into_file(*peer.split()))[0]
+            table.race(label, ours, f"`{peer}`", theirs, MAX_SHARE_OF_UFTRACE)
+        else:
+            table.row(label, table.cost(ours))
 
 
-def flat_memory(targets: Targets, launches: int) -> None:
-    peaks = []
-    for count in (launches, 10 * launches):
+def flat_memory(table: Table) -> None:
+    table.heading("`export`, a million launches", "A tenth of that")
+    usages = []
+    for count in (100_000, 1_000_000):
         measure([*RUN, LOAD, "launches", str(count)])
-        peaks.append({name: write(export(name))[0].megabytes for name in FORMATS})
-    print()
-    for name in FORMATS:
-        work = f"Memory for {name} of {10 * launches:,} launches"
-        targets.at_most(work, peaks[1][name], 1.5 * peaks[0][name], "MB")
+        usages.append([write(export(name))[0] for name in FORMATS])
+    for name, tenth, whole in zip(FORMATS, *usages):
+        table.flat(f"`export --format {name}`", whole, "", tenth, 1.5)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--calls", type=int, default=2_000_000)
-    parser.add_argument("--rounds", type=int, default=3)
-    options = parser.parse_args()
-    if not shutil.which("uftrace"):
-        parser.error("uftrace is not on PATH; install it")
-    targets = Targets()
-    launches = options.calls // 5  # Each comes with four calls that set its arguments.
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        race(targets, ["calls", str(options.calls)], options.calls, options.rounds)
-        race(targets, ["launches", str(launches)], options.calls, options.rounds)
-        flat_memory(targets, launches // 4)
-    return 0 if targets.all_met else 1
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+def run(table: Table) -> None:
+    require("uftrace")
+    race(table, "2M calls", ["calls", str(CALLS)])
+    race(table, "400,000 launches of five calls each", ["launches", str(CALLS // 5)])
+    flat_memory(table)

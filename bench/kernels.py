@@ -1,36 +1,27 @@
-#!/usr/bin/env python3
-"""Times `gputap kernels` beside cuobjdump on one library, and checks that both find the same."""
+"""Times `gputap kernels` beside cuobjdump, and checks that both find the same."""
 
-import argparse
 import collections
 import json
-import shutil
 import sys
+from pathlib import Path
 
-from measuring import GPUTAP, interleaved
+from measuring import BUILD, GPUTAP, Missing, fastest, interleaved, require
+from table import Table
 
-MIN_SPEEDUP = 2
-MAX_MEGABYTES = 500
+ROUNDS = 3
+# Each with the share of cuobjdump's time that it may take. Parameters are most of a small one's.
+FILES = {
+    BUILD / "tests" / "cuda" / "launches": None,
+    Path("/usr/local/cuda/lib64/libcublasLt.so"): 1 / 2,
+}
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("library", nargs="?", default="/usr/local/cuda/lib64/libcublasLt.so")
-    parser.add_argument("--gputap", default=GPUTAP)
-    parser.add_argument("--cuobjdump", default=shutil.which("cuobjdump"))
-    parser.add_argument("--runs", type=int, default=3)
-    options = parser.parse_args()
-    if not options.cuobjdump:
-        parser.error("cuobjdump is not on PATH; name it with --cuobjdump")
-
+def time_file(table: Table, path: Path, limit: float | None) -> None:
     commands = {
-        "gputap": [options.gputap, "kernels", "--json", options.library],
-        "cuobjdump": [options.cuobjdump, "--dump-elf-symbols", options.library],
+        "gputap": [GPUTAP, "kernels", "--json", str(path)],
+        "cuobjdump": ["cuobjdump", "--dump-elf-symbols", str(path)],
     }
-    ours, theirs = (
-        min(runs, key=lambda run: run.seconds)
-        for runs in interleaved(commands, options.runs).values()
-    )
+    ours, theirs = map(fastest, interleaved(commands, ROUNDS).values())
     found = collections.Counter(
         kernel["symbol"]
         for kernel in json.loads(ours.output)
@@ -40,14 +31,15 @@ def main() -> int:
     expected = collections.Counter(
         line.split()[-1] for line in theirs.output.splitlines() if "STO_ENTRY" in line
     )
-
-    for name, run, kernels in [("gputap", ours, found), ("cuobjdump", theirs, expected)]:
-        print(f"{name:10} {run.seconds:6.2f} s {run.megabytes:6.0f} MB {kernels.total():7} kernels")
-    speedup = theirs.seconds / ours.seconds
-    print(f"{speedup:.1f} times as fast; the kernels {'agree' if found == expected else 'DIFFER'}")
-    met = found == expected and speedup >= MIN_SPEEDUP and ours.megabytes < MAX_MEGABYTES
-    return 0 if met else 1
+    if found != expected:
+        sys.exit(f"gputap and cuobjdump find different kernels in {path}")
+    table.race(f"`kernels`, {found.total():,} in {path.name}", ours, "cuobjdump", theirs, limit)
 
 
-if __name__ == "__main__":
-    sys.exit(main())
+def run(table: Table) -> None:
+    require("cuobjdump")
+    table.heading("Binaries")
+    for path, limit in FILES.items():
+        if not path.exists():
+            raise Missing(f"there is no {path}")
+        time_file(table, path, limit)

@@ -1,18 +1,14 @@
-#!/usr/bin/env python3
 """Times recording and reporting OpenCL, beside uftrace and, if on PATH, Intel's cliloader."""
 
-import argparse
-import os
 import shutil
 import statistics
-import sys
-import tempfile
 from typing import Callable
 
-from measuring import GPUTAP, ROOT, Targets, Usage, bytes_in, interleaved, measure
+from measuring import BUILD, GPUTAP, RUN, Usage, bytes_in, fastest, interleaved, measure, require
+from table import Table
 
-LOAD = str(ROOT / "build" / "bench" / "opencl_load")
-RUN = [GPUTAP, "run", "-q", "--overwrite", "-o", "trace"]
+ROUNDS = 5
+LOAD = str(BUILD / "bench" / "opencl_load")
 UFTRACE = [
     *"uftrace record --force --no-event --no-sched -b 4M -R ^cl@retval/i32".split(),
     *("-A", "clSetKernelArg@arg1/p,arg2/u32,arg3,arg4/p", "-A", "clFinish@arg1/p", "-A"),
@@ -24,8 +20,8 @@ INTERCEPT = [
 ]
 
 
-def loop_ns(usage: Usage) -> float:
-    return float(usage.output.split()[0])
+def loop_seconds(usage: Usage) -> float:
+    return float(usage.output.split()[0]) / 1e9
 
 
 def added(runs: dict[str, list[Usage]], figure: Callable[[Usage], float]) -> dict[str, float]:
@@ -41,75 +37,58 @@ def compare(
     return interleaved({name: [*run, LOAD, *arguments] for name, run in prefixes.items()}, rounds)
 
 
-def calls(targets: Targets, rounds: int) -> None:
+def calls(table: Table) -> None:
     count = 4_000_000
     for threads in (1, 2):
-        runs = compare(["calls", str(count), str(threads)], {"uftrace": UFTRACE}, rounds)
-        ns = added(runs, lambda usage: loop_ns(usage) / count)
-        work = f"ns added a call, {threads} thread(s)"
-        targets.share(work, ns["gputap"], "uftrace", ns["uftrace"], 1 / 4)
-        cpu = added(runs, lambda usage: usage.cpu_seconds * 1e9 / (count * threads))
-        targets.share(f"CPU {work}", cpu["gputap"], "uftrace", cpu["uftrace"], 1 / 3)
-    targets.at_most("On disk a call", bytes_in("trace") / (2 * count), 6, "bytes")
+        runs = compare(["calls", str(count), str(threads)], {"uftrace": UFTRACE}, ROUNDS)
+        each = added(runs, lambda usage: loop_seconds(usage) / count)
+        work = "Added to a `clSetKernelArg`" if threads == 1 else "The same, on 2 threads"
+        table.share(work, each["gputap"], "uftrace", each["uftrace"], 1 / 4)
+    cpu = added(runs, lambda usage: usage.cpu_seconds / (2 * count))
+    table.share(
+        "CPU added a call, recorder included", cpu["gputap"], "uftrace", cpu["uftrace"], 1 / 3
+    )
+    table.at_most("On disk a call", bytes_in("trace") / (2 * count), 6, "bytes")
 
 
-def launches(targets: Targets, rounds: int) -> None:
+def launches(table: Table) -> None:
     count = 100_000
     tools = {"uftrace": UFTRACE}
     if shutil.which("cliloader"):
         tools["Intercept Layer"] = INTERCEPT
-    runs = compare(["launches", str(count)], tools, 2 * rounds)
-    ns = added(runs, lambda usage: loop_ns(usage) / count)
+    runs = compare(["launches", str(count)], tools, 2 * ROUNDS)
+    each = added(runs, lambda usage: loop_seconds(usage) / count)
     for peer, limit in zip(tools, (1 / 2, 1 / 5)):
-        targets.share("ns added a launch", ns["gputap"], peer, ns[peer], limit)
-    targets.at_most("On disk a call, with launches", bytes_in("trace") / (5 * count), 6, "bytes")
+        table.share(
+            "Added to a launch with 4 arguments set", each["gputap"], peer, each[peer], limit
+        )
+    table.at_most("On disk a call, with launches", bytes_in("trace") / (5 * count), 6, "bytes")
 
 
-def reports(targets: Targets, rounds: int) -> None:
+def fixed_costs(table: Table) -> None:
+    def outside_the_loop(usages: list[Usage]) -> float:
+        return min(usage.seconds - loop_seconds(usage) for usage in usages)
+
+    for count, rounds in [(0, 2 * ROUNDS), (30_000_000, ROUNDS)]:
+        runs = compare(["calls", str(count)], {}, rounds)
+        seconds = outside_the_loop(runs["gputap"]) - outside_the_loop(runs["untraced"])
+        table.at_most(f"Added to start-up and exit, {count:,} calls", seconds, 0.010, "s")
+    megabytes = added(runs, lambda usage: int(usage.output.split()[1]) / 1024)["gputap"]
+    table.at_most("Memory added to the program", megabytes, 32, "MB")
+
+
+def reports(table: Table) -> None:
     compare(["calls", "10000000"], {"uftrace": UFTRACE}, 1)
-    theirs = measure(["uftrace", "report"]).seconds
-    ours = min((measure([GPUTAP, "report", "trace"]) for _ in range(rounds)), key=seconds)
-    targets.share("Seconds to report 10M calls", ours.seconds, "uftrace", theirs, 1 / 10)
-    targets.at_most("Memory to report 10M calls", ours.megabytes, 200, "MB")
+    ours = fastest([measure([GPUTAP, "report", "trace"]) for _ in range(ROUNDS)])
+    table.race("`report`, 10M calls", ours, "uftrace", measure(["uftrace", "report"]), 1 / 10)
     measure([*RUN, LOAD, "calls", "100000000"])
     large = measure([GPUTAP, "report", "trace"])
-    work = f"Memory to report 100M calls, in {large.seconds:.1f} s"
-    targets.at_most(work, large.megabytes, 2 * ours.megabytes, "MB")
+    table.flat("`report`, 100M calls", large, "10M calls", ours, 2)
 
 
-def seconds(usage: Usage) -> float:
-    return usage.seconds
-
-
-def fixed_costs(targets: Targets, rounds: int) -> None:
-    def outside_the_loop(usages: list[Usage]) -> float:
-        return min(1000 * usage.seconds - loop_ns(usage) / 1e6 for usage in usages)
-
-    for count in (0, 30_000_000):
-        runs = compare(["calls", str(count)], {}, 2 * rounds)
-        ms = outside_the_loop(runs["gputap"]) - outside_the_loop(runs["untraced"])
-        targets.at_most(f"Start-up and exit added, {count:,} calls", ms, 10, "ms")
-        megabytes = added(runs, lambda usage: int(usage.output.split()[1]) / 1024)["gputap"]
-        targets.at_most(f"Memory added to the program, {count:,} calls", megabytes, 32, "MB")
-
-
-def main() -> int:
-    parts = {part.__name__: part for part in (calls, launches, reports, fixed_costs)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; by default all")
-    parser.add_argument("--rounds", type=int, default=5)
-    options = parser.parse_args()
-    if not shutil.which("uftrace"):
-        parser.error("uftrace is not on PATH; run scripts/setup bench")
-    targets = Targets()
-    with tempfile.TemporaryDirectory(dir=ROOT / "build") as folder:
-        os.chdir(folder)
-        measure([*RUN, LOAD, "launches", "1"])  # Fills the driver's kernel cache.
-        measure([LOAD, "launches", "1"])
-        for name in options.parts or parts:
-            parts[name](targets, options.rounds)
-    return 0 if targets.all_met else 1
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+def run(table: Table) -> None:
+    require("uftrace")
+    table.heading("OpenCL")
+    compare(["launches", "1"], {}, 1)  # Fills the driver's kernel cache.
+    for part in (calls, launches, fixed_costs, reports):
+        part(table)

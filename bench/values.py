@@ -1,118 +1,76 @@
-#!/usr/bin/env python3
 """Measures --values, --capture, check and diff, beside the Intercept Layer if it is on PATH."""
 
-import argparse
 import json
 import os
 import shutil
-import subprocess
 import sys
-import tempfile
-import time
-from pathlib import Path
 
-from measuring import ROOT, bytes_in
+from measuring import BUILD, GPUTAP, Usage, bytes_in, interleaved, measure
+from table import Table, quantity
 
+LOAD = str(BUILD / "bench" / "values_load")
 BUFFER_BYTES = 16 << 20
 SETUP_BUFFERS = 4  # Three fills and the launch that compiles.
+LAUNCHES = 20
 PEER_LAUNCHES = 6
+ROUNDS = 2
 # The share of the peer's added time that each may add.
 SHARES = {"run --values": 1 / 10, "check": 1 / 10, "run --capture": 1 / 5}
 DIFF_LAUNCHES = 112  # Over 1.5 GB a trace.
+ODD_ELEMENT = 1234567
 MAX_DIFF_MEGABYTES = 300
 
 
-def launch_ms(command: list[str], **variables: str) -> float:
-    done = subprocess.run(command, env=os.environ | variables, capture_output=True, check=True)
-    return float(done.stdout.split()[0]) / 1e6
+def traced(verb: str, trace: str, *arguments: object) -> list[str]:
+    return [GPUTAP, *verb.split(), "-o", trace, "--overwrite", "--", LOAD, *map(str, arguments)]
 
 
-class Bench:
-    def __init__(self, build: Path, folder: Path) -> None:
-        self.gputap = str(build / "bin" / "gputap")
-        self.load = str(build / "bench" / "values_load")
-        self.folder = folder
-
-    def traced(self, verb: str, trace: str, *arguments: object) -> float:
-        options = ["-o", str(self.folder / trace), "--overwrite", "--"]
-        return launch_ms([self.gputap, *verb.split(), *options, self.load, *map(str, arguments)])
-
-    def peer(self, data: str) -> float:
-        dump = self.folder / "peer"
-        command = ["cliloader", "-q", "--dump-dir", str(dump), self.load, data, str(PEER_LAUNCHES)]
-        ms = launch_ms(command, CLI_CaptureReplay="1")
-        if bytes_in(dump) < PEER_LAUNCHES * BUFFER_BYTES:
-            sys.exit("cliloader captured nothing")
-        shutil.rmtree(dump)
-        return ms
-
-    def recording(self, data: str, launches: int, runs: int) -> bool:
-        """Prints the time that each way of recording adds. Returns whether the targets are met."""
-        times: dict[str, list[float]] = {}
-        for _ in range(runs):
-            times.setdefault("bare", []).append(launch_ms([self.load, data, str(launches)]))
-            if shutil.which("cliloader"):
-                times.setdefault("peer", []).append(self.peer(data))
-            for verb in SHARES:
-                times.setdefault(verb, []).append(self.traced(verb, "trace", data, launches))
-        added = {name: min(each) - min(times["bare"]) for name, each in times.items()}
-        stored = bytes_in(self.folder / "trace") / ((launches + SETUP_BUFFERS) * BUFFER_BYTES)
-        print(f"{data}: {min(times['bare']):.1f} ms a launch; stores {stored:.1%} of new contents")
-        met = stored <= 1
-        if "peer" in added:
-            print(f"  {'Intercept Layer':16} adds {added['peer']:6.1f} ms")
-        for verb, most in SHARES.items():
-            line = f"  {verb:16} adds {added[verb]:6.1f} ms"
-            if "peer" in added:
-                share = added[verb] / added["peer"]
-                line += f", {share:.3f} of that (at most {most})"
-                met = met and share <= most
-            print(line)
-        return met
-
-    def diff(self, name: str, odd: int, *options: str) -> bool:
-        """Compares the trace `a` with a run that has one element off from launch `odd` on."""
-        self.traced("run --capture", "b", "noisy", DIFF_LAUNCHES, odd)
-        traces = [str(self.folder / side) for side in "ab"]
-        start = time.perf_counter()
-        command = [self.gputap, "diff", "--json", *traces, *options]
-        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-            assert process.stdout
-            first = json.load(process.stdout)["first"]
-            megabytes = os.wait4(process.pid, 0)[2].ru_maxrss / 1024
-        print(f"diff, {name}: {time.perf_counter() - start:.2f} s, {megabytes:.0f} MB")
-        expected = None if options else (odd + SETUP_BUFFERS, 1234567)
-        found = first and (first["launch"], first["index"])
-        return found == expected and megabytes < MAX_DIFF_MEGABYTES
-
-    def diffs(self) -> bool:
-        self.traced("run --capture", "a", "noisy", DIFF_LAUNCHES)
-        print(f"two traces of {bytes_in(self.folder / 'a') / 1e9:.1f} GB")
-        late = self.diff("the last launch differs", DIFF_LAUNCHES)
-        return self.diff("all differ within the tolerance", 0, "--atol", "2") and late
+def launch_seconds(usage: Usage) -> float:
+    return float(usage.output.split()[0]) / 1e9
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parts = ["smooth", "noisy", "sparse", "constant", "diff"]
-    parser.add_argument("--only", choices=parts, action="append")
-    parser.add_argument("--build", type=Path, default=ROOT / "build")
-    parser.add_argument("--launches", type=int, default=20)
-    parser.add_argument("--runs", type=int, default=3)
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(options.build, Path(folder))
-        met = [
-            (
-                bench.diffs()
-                if part == "diff"
-                else bench.recording(part, options.launches, options.runs)
-            )
-            for part in options.only or parts
-        ]
-    print("the targets are met" if all(met) else "a target is MISSED")
-    return 0 if all(met) else 1
+def peer_seconds(data: str) -> float:
+    peer = [*"env CLI_CaptureReplay=1 cliloader -q --dump-dir".split(), os.path.abspath("peer")]
+    usage = measure([*peer, LOAD, data, str(PEER_LAUNCHES)])
+    if bytes_in("peer") < PEER_LAUNCHES * BUFFER_BYTES:
+        sys.exit("cliloader captured nothing")
+    shutil.rmtree("peer")
+    return launch_seconds(usage)
 
 
-if __name__ == "__main__":
-    sys.exit(main())
+def recording(table: Table, data: str) -> None:
+    commands = {verb: traced(verb, "trace", data, LAUNCHES) for verb in SHARES}
+    runs = interleaved({"untraced": [LOAD, data, str(LAUNCHES)], **commands}, ROUNDS)
+    seconds = {name: min(map(launch_seconds, usages)) for name, usages in runs.items()}
+    peer = [peer_seconds(data) for _ in range(ROUNDS) if shutil.which("cliloader")]
+    for verb, limit in SHARES.items():
+        work = f"Added a launch by `{verb}`, {data} data"
+        added = seconds[verb] - seconds["untraced"]
+        if peer:
+            table.share(work, added, "Intercept Layer", min(peer) - seconds["untraced"], limit)
+        else:
+            table.row(work, quantity(added, "s"))
+    stored = bytes_in("trace") / ((LAUNCHES + SETUP_BUFFERS) * BUFFER_BYTES)
+    table.at_most("Stored, of the new bytes", round(100 * stored), 100, "%")
+
+
+def diff(table: Table, work: str, odd: int, *options: str) -> None:
+    """Compares the trace `a` with a run that has one element off from launch `odd` on."""
+    measure(traced("run --capture", "b", "noisy", DIFF_LAUNCHES, odd))
+    expected = None if options else (odd + SETUP_BUFFERS, ODD_ELEMENT)
+    usage = measure([GPUTAP, "diff", "--json", "a", "b", *options], status=1 if expected else 0)
+    first = json.loads(usage.output)["first"]
+    if expected != (first and (first["launch"], first["index"])):
+        sys.exit(f"diff found {first}")
+    is_small = usage.megabytes <= MAX_DIFF_MEGABYTES
+    table.row(work, table.cost(usage), target=f"{MAX_DIFF_MEGABYTES} MB", met=is_small)
+
+
+def run(table: Table) -> None:
+    table.heading("Values: three 16 MiB buffers, of which each launch changes one")
+    for data in ("smooth", "noisy", "sparse", "constant"):
+        recording(table, data)
+    measure(traced("run --capture", "a", "noisy", DIFF_LAUNCHES))
+    size = quantity(bytes_in("a") / 1e9, "GB")
+    diff(table, f"`diff`, two traces of {size} that part at the end", DIFF_LAUNCHES)
+    diff(table, "The same, all within the tolerance", 0, "--atol", "2")

@@ -1,0 +1,59 @@
+#!/usr/bin/env python3
+"""Times every verb, beside its peer where it has one, and prints docs/performance.md's table."""
+
+import argparse
+import contextlib
+import functools
+import sys
+import tempfile
+from typing import Callable
+
+import api
+import att
+import compare
+import export
+import kernels
+import opencl
+import sampling
+import shapes
+import values
+import view
+from measuring import Missing
+from table import Table
+
+PARTS: dict[str, Callable[[Table], None]] = {
+    "opencl": opencl.run,
+    "export": export.run,
+    "view": view.run,
+    "values": values.run,
+    "api": api.run,
+    "sampling": sampling.run,
+    "compare": compare.run,
+    "kernels": kernels.run,
+    "att": att.run,
+    "small": shapes.small,
+    **{name: functools.partial(shapes.grow, shape) for name, shape in shapes.SHAPES.items()},
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, epilog="A missed target gives status 1.")
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; by default all")
+    parser.add_argument(
+        "--cpu-time", action="store_true", help="time whole commands by CPU, as on a busy machine"
+    )
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part {min(unknown)}; choose from {', '.join(PARTS)}")
+    table = Table(options.cpu_time)
+    for name in options.parts or PARTS:
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            try:
+                PARTS[name](table)
+            except Missing as reason:
+                print(f"left out of {name}: {reason}", file=sys.stderr)
+    return 0 if table.all_met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
