@@ -10,6 +10,7 @@
 #include "support/error.h"
 #include "support/file.h"
 #include "support/text.h"
+#include "trace/chunk.h"
 #include "trace/samples.h"
 #include "wire/pool.h"
 
@@ -27,6 +28,24 @@ std::optional<uint64_t> take_number(std::string& name) {
   const auto number = parse_number<uint64_t>(std::string_view(name).substr(dot + 1));
   name.resize(dot);
   return number;
+}
+
+std::optional<Manifest> read_manifest(const fs::path& file) {
+  if (!fs::is_regular_file(file)) return std::nullopt;
+  if (fs::file_size(file) > max_manifest_bytes) {
+    throw Error("{} is over the limit of {}; remove it, and the rest can still be read",
+                file.string(), size_text(max_manifest_bytes));
+  }
+  return parse_manifest(read_file(file), file.native());
+}
+
+// So that no verb sets to work on a trace that it cannot read.
+void check_format_of_chunks(const fs::path& trace) {
+  for (const fs::path& file : files_in(trace)) {
+    if (file.extension() != calls_extension || !fs::is_regular_file(file)) continue;
+    Scan scan;
+    return scan_chunks(File(file, O_RDONLY), scan, [](const Chunk& /*chunk*/) {});
+  }
 }
 
 }  // namespace
@@ -55,13 +74,8 @@ Directory::Directory(fs::path path) : path_(std::move(path)) {
     throw Error("{} is not a trace; give the directory that 'gputap run' made, which holds {}",
                 path_.string(), manifest_name);
   }
-  const fs::path file = path_ / manifest_name;
-  if (!fs::is_regular_file(file)) return;
-  if (fs::file_size(file) > max_manifest_bytes) {
-    throw Error("{} is over the limit of {}; remove it, and the rest can still be read",
-                file.string(), size_text(max_manifest_bytes));
-  }
-  manifest_ = parse_manifest(read_file(file), file.native());
+  manifest_ = read_manifest(path_ / manifest_name);
+  if (!manifest_) check_format_of_chunks(path_);
 }
 
 std::vector<ProcessFiles> Directory::processes() const {

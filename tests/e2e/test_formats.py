@@ -1,0 +1,124 @@
+"""Each released format stays readable. What is stored in tests/formats is never made again."""
+
+import hashlib
+import json
+import lzma
+import re
+import shutil
+
+import numpy as np
+import pytest
+from harness import ROOT, gputap, gputap_json, report, show_json
+from trace_files import CHECKPOINT, RECORDS, chunk, chunks_in, records_in
+
+STORED = ROOT / "tests" / "formats" / "1"
+
+
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("format")
+    shutil.unpack_archive(STORED / "trace.tar.xz", folder)
+    return folder / "trace"
+
+
+def only(item, keys):
+    return {key: item[key] for key in keys.split() if key in item}
+
+
+def arrays_of(trace, folder):
+    pid = report(trace)["processes"][0]["pid"]
+    gputap("export", trace, "--format", "npy", "--pid", pid, "--launch", 1, "-o", folder / "npy")
+    return {file.stem: np.load(file) for file in sorted((folder / "npy").iterdir())}
+
+
+def values_of(trace, folder):
+    """What the trace holds, without what gputap concludes from it."""
+    summary = report(trace)
+    yield only(summary, "lost_events")
+    for name, keys in [
+        ("processes", "pid rank host command complete in_flight calls"),
+        ("calls", "name count errors total_ns"),
+        ("kernels", "name launches device_ns"),
+    ]:
+        yield from sorted((only(row, keys) for row in summary[name]), key=json.dumps)
+    yield from show_json(trace)
+    rows = (only(row, "function address source hits stalls") for row in gputap_json("hot", trace))
+    yield from sorted(rows, key=json.dumps)
+    gputap("export", trace, "--format", "folded", "-o", folder / "folded")
+    yield from sorted((folder / "folded").read_text().splitlines())
+    for name, array in arrays_of(trace, folder).items():
+        yield {name: hashlib.sha256(array.tobytes()).hexdigest()}
+
+
+def like(actual, expected):
+    """`actual` without the members that later versions have added."""
+    if isinstance(actual, dict) and isinstance(expected, dict):
+        return {key: like(actual[key], expected[key]) for key in actual if key in expected}
+    if isinstance(actual, list) and isinstance(expected, list) and len(actual) == len(expected):
+        return list(map(like, actual, expected))
+    return actual
+
+
+def test_it_holds_what_it_held(stored, tmp_path):
+    lines = lzma.decompress((STORED / "values.jsonl.xz").read_bytes()).splitlines()
+    for actual, expected in zip(values_of(stored, tmp_path), map(json.loads, lines), strict=True):
+        assert like(actual, expected) == expected
+    assert not re.search("damaged|cut short", gputap("report", stored).stdout)
+
+
+def test_its_data_is_what_the_program_computed(stored, tmp_path):
+    arrays = arrays_of(stored, tmp_path)
+    assert arrays["step"].tolist() == (0.5, 3)
+    assert arrays["x.before"].tolist() == list(range(40000))
+    assert arrays["x.after"].tolist() == [i / 2 + 3 for i in range(40000)]
+
+
+def enumerators(header, name):
+    text = re.sub("//.*", "", (ROOT / "src" / header).read_text())
+    values, last = {}, -1
+    for entry in re.search(rf"enum (?:class )?{name}\b.*?{{(.*?)}}", text, re.S)[1].split(",")[:-1]:
+        key, _, given = "".join(entry.split()).partition("=")
+        last = values[key] = values[given] if given in values else int(given or last + 1)
+    return set(values.values())
+
+
+def test_it_has_every_kind_that_the_source_names(stored):
+    """A new kind of record needs a new stored trace beside this one."""
+    headers = "".join(path.read_text() for path in (ROOT / "src").glob("[tw]*/*.h"))
+    headers += (ROOT / "src/trace/directory.cpp").read_text()
+    extensions = {".json", *re.findall(r'_extension = "(.*)"', headers)}
+    assert {file.suffix for file in stored.iterdir()} == extensions
+
+    files = [file for file in stored.iterdir() if file.suffix in (".calls", ".contents")]
+    chunks = [each for file in files for each in chunks_in(file)]
+    assert {each.kind for each in chunks} == enumerators("trace/chunk.h", "ChunkKind")
+    assert any(each.kind == RECORDS and each.words == 0 for each in chunks)
+
+    types = {record.type for file in files for record in records_in(file)}
+    facts = enumerators("wire/record.h", "Fact") | enumerators("wire/samples.h", "SampleFact")
+    facts |= {int(number) for number in re.findall(r"_fact = (\d+)", headers)}
+    assert {each for each in types if each >> 16 == 0} == facts
+    # Entries and exits: of OpenCL, of CUDA and of a library given with --api.
+    assert len({(each >> 16, each & 1) for each in types - facts}) == 6
+
+
+def commands_that_read(trace):
+    """Every verb that reads a trace, with what else it needs."""
+    extra = {"diff": [trace], "compare": [trace], "replay": ["--launch", 1]}
+    extra["export"] = ["--format", "folded", "-o", trace.parent / "out"]
+    verbs = ["report", "show", "check", "diff", "compare", "replay", "hot", "export", "view"]
+    return [[verb, trace, *extra.get(verb, [])] for verb in verbs]
+
+
+@pytest.mark.parametrize("place", ["manifest", "chunks"])
+def test_a_newer_format_asks_for_an_upgrade_in_every_verb(stored, trace, place):
+    shutil.copytree(stored, trace)
+    (trace / "gputap.json").unlink()
+    if place == "manifest":
+        (trace / "gputap.json").write_text('{"format": 2, "all else": "may have changed"}')
+    for file in trace.iterdir() if place == "chunks" else []:
+        if file.suffix in (".calls", ".contents", ".samples"):
+            file.write_bytes(chunk(CHECKPOINT, b"", version=2))
+    for command in commands_that_read(trace):
+        done = gputap(*command, status=2, timeout=30)
+        assert "trace format 2" in done.stderr and "upgrade gputap" in done.stderr, command

@@ -1,0 +1,103 @@
+"""Usage: record.py FOLDER. Records a trace with every kind of file, chunk and record, and keeps it
+in FOLDER with what gputap now reads from it. Run it once, when a new format is released.
+
+It needs the CUDA toolkit and user namespaces. All runs in /tmp/format, on a host called "host".
+"""
+
+import json
+import lzma
+import os
+import shutil
+import signal
+import socket
+import sys
+import tarfile
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
+
+from harness import BUILD, ROOT, children_of, execute, make_calls, started  # noqa: E402
+from test_formats import values_of  # noqa: E402
+
+FOLDER = Path("/tmp/format")
+GPUTAP = FOLDER / "bin" / "gputap"
+CUDA = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
+COPIED = "examples/opencl_setup.h tests/formats/scenes.c"
+COPIED += " tests/programs/long_run.c tests/programs/waiting.c tests/programs/saxpy.h"
+COPIED += " tests/gpu/programs/graphs.cu tests/gpu/programs/check.cuh"
+
+
+def build():
+    for name in "bin", "lib":
+        shutil.copytree(BUILD / name, name)
+    for name in "cuda", "cudart", "cupti":
+        shutil.copytree(BUILD / "tests" / "cuda" / name, "stand-ins", dirs_exist_ok=True)
+    for path in COPIED.split():
+        shutil.copy(ROOT / path, ".")
+    Path("step.h").write_text("typedef struct { float factor; int shift; } Step;\n")
+    Path("pid.h").write_text("int getpriority(int which, unsigned who);\n")
+    flags = ["-g", "-w", "-D_GNU_SOURCE", "-idirafter", CUDA / "include"]
+    for name in "scenes", "long_run", "waiting":
+        execute("cc", *flags, f"{name}.c", "-o", name, "-lOpenCL")
+    nvcc = [CUDA / "bin" / "nvcc", "-arch=sm_90", "-lineinfo"]
+    execute(*nvcc, "-g", "-cudart", "shared", "graphs.cu", "-o", "graphs")
+    execute(*nvcc, "-cubin", "graphs.cu", "-o", "graphs.cubin")
+
+
+def record():
+    """Each run makes a part. The first one's manifest stands for all."""
+    run = [GPUTAP, "run", "-q", "-o"]
+    execute(*run, "warm", "./scenes")  # So that the driver starts no linker in the next.
+    execute(*run, "part1", "--capture", "--sample=100", "./scenes", env={"RANK": 0})
+    execute(*run, "part2", "--range", "inner", "./scenes", "markers", status=3)
+    execute(*run, "part3", "--capture", "./graphs", env={"LD_LIBRARY_PATH": FOLDER / "stand-ins"})
+    for launches in range(3000, 6000, 100):  # Until it drops its calls just before the end.
+        check = [GPUTAP, "check", "--overwrite", "-o", "part4"]
+        execute(*check, "--", "./long_run", launches, "nan", status=1)
+        if next(Path("part4").glob("*.calls")).stat().st_size < 15_000:
+            break
+    with started(*run, "part5", "./waiting") as job:
+        make_calls(job, 3)
+        children = children_of(job.pid)
+        os.kill(children["gputap-recorder"], signal.SIGKILL)
+        os.kill(children["waiting"], signal.SIGKILL)
+        job.wait()
+    execute("prlimit", "--fsize=520", *run, "part6", "./waiting", input="500\n")
+    execute(*run, "part7", "--api", "pid.h:libc.so.6", "nice")
+    execute(BUILD / "tests" / "time" / "plant_gpu_samples", "graphs.cubin", "part8")
+
+
+def join_parts(trace):
+    trace.mkdir()
+    for part in sorted(FOLDER.glob("part*")):
+        for file in part.iterdir():
+            if not (trace / file.name).exists() and not file.name.startswith("hip."):
+                shutil.copy(file, trace)
+
+
+def main(output):
+    if socket.gethostname() != "host":
+        again = 'hostname host && exec "$@"'
+        private = ["unshare", "--map-root-user", "--uts", "sh", "-c", again, "-"]
+        os.execvp("unshare", [*private, sys.executable, "-B", *sys.argv])
+    FOLDER.mkdir()
+    try:
+        os.chdir(FOLDER)
+        os.environ["POCL_CACHE_DIR"] = str(FOLDER / "cache")
+        build()
+        record()
+        join_parts(FOLDER / "trace")
+        for path in FOLDER.iterdir():  # Nothing may come from outside the trace.
+            if path.name != "trace":
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+        output.mkdir(exist_ok=True)
+        lines = [json.dumps(item) + "\n" for item in values_of(FOLDER / "trace", FOLDER)]
+        (output / "values.jsonl.xz").write_bytes(lzma.compress("".join(lines).encode()))
+        with tarfile.open(output / "trace.tar.xz", "w:xz") as archive:
+            archive.add("trace")
+    finally:
+        shutil.rmtree(FOLDER)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve())
