@@ -10,7 +10,9 @@ target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit COMMAND unit_tests)
 
 add_subdirectory(cuda)
+add_subdirectory(fuzz)
 add_subdirectory(programs)
+add_subdirectory(races)
 add_subdirectory(time)
 add_subdirectory(web)
 
@@ -21,3 +23,7 @@ foreach(path IN LISTS end_to_end_tests)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT GPUTAP_BUILD=${PROJECT_BINARY_DIR}
                                           TIMEOUT 900)
 endforeach()
+
+if(GPUTAP_SANITIZE)
+  include(sanitize.cmake)
+endif()
