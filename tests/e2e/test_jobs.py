@@ -8,7 +8,7 @@ import signal
 import subprocess
 
 import pytest
-from harness import GPUTAP, PROGRAMS, SOURCES, execute, gputap, report, wait_until
+from harness import GPUTAP, PROGRAMS, SANITIZED, SOURCES, execute, gputap, report, wait_until
 
 CHILD = [PROGRAMS / "children", "child"]  # It makes one call.
 MPIRUN = "mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none -n 4".split()
@@ -178,7 +178,8 @@ def test_report_of_1024_processes(trace):
 
     def limit():
         resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))
-        resource.setrlimit(resource.RLIMIT_DATA, (500 << 20, 500 << 20))
+        if not SANITIZED:
+            resource.setrlimit(resource.RLIMIT_DATA, (500 << 20, 500 << 20))
 
     text = gputap("report", trace, preexec_fn=limit).stdout
     assert "2,048,000 calls" in text and "1,024 processes" in text

@@ -83,7 +83,10 @@ Blob checked_pairs(const void* list);
 // The value behind a program's pointer, or zero.
 template <typename Value>
 Value peek(const Value* pointer) {
-  return checked_bytes(pointer, sizeof(Value)).length == sizeof(Value) ? *pointer : Value{};
+  Value value{};
+  if (checked_bytes(pointer, sizeof value).length == sizeof value)
+    std::memcpy(&value, static_cast<const void*>(pointer), sizeof value);  // It may be misaligned.
+  return value;
 }
 
 }  // namespace gputap::inject
