@@ -25,6 +25,7 @@ void add_gpu_samples(model::SampledProfile& profile, const trace::ProcessFiles& 
   trace::ProcessReader reader(files);
   model::Notes notes(reader.notes());
   model::CodeStore code;
+  code.rely_on(reader);
   model::nvidia::PcSamples samples(notes, code);
   trace::RecordMerger(reader).read(UINT64_MAX, [&](uint32_t, const trace::Record& record) {
     if (record.type == wire::code) code.add(record);
