@@ -7,12 +7,11 @@ from typing import Callable, Iterator
 
 from export import FORMATS
 from measuring import BUILD, GPUTAP, Missing, Usage, fastest, measure
-from table import Table, number
+from table import Table
 from view import open_timeline
 
-# At ten times the size, a verb's time may grow this much more than tenfold, or than the program's
-# own where that is more. It allows for caches and sorting.
-GROWTH_MARGIN = 1.5
+# At ten times the size. Caches and sorting account for what is over 10.
+MAX_GROWTH = 15
 # Short runs are noisy and cheap, so a verb is repeated until this many seconds have gone.
 REPEAT_SECONDS = 0.3
 MAX_REPEATS = 5
@@ -125,12 +124,10 @@ def grow(shape: Shape, table: Table) -> None:
     table.heading(f"{shape.title}, on {driver}", "A tenth of that")
     measure([*setting, GPUTAP, "run", *shape.tenth])  # Fills the driver's kernel cache.
     tenth = dict(costs(shape.tenth, setting))
-    limit = 0.0
     for work, usage in costs(shape.whole, setting):
         growth = table.seconds(usage) / table.seconds(tenth[work])
         figures = table.cost(usage), table.cost(tenth[work])
         if work == ALONE:
-            limit = GROWTH_MARGIN * max(10, growth)
             table.row(work, *figures, growth)
         else:
-            table.row(work, *figures, growth, number(limit), growth <= limit)
+            table.row(work, *figures, growth, str(MAX_GROWTH), growth <= MAX_GROWTH)
