@@ -1,5 +1,6 @@
 #include "model/playback.h"
 
+#include "model/call_role.h"
 #include "wire/gate.h"
 
 namespace gputap::model {
@@ -59,6 +60,7 @@ Playback::Playback(Trace& trace, const trace::ProcessFiles& files, Options optio
     : trace_(trace),
       reader_(files, options.mode),
       host_offset_(host_offset(files, reader_, trace.start_ns())),
+      times_only_(options.times_only),
       catalog_(Notes(reader_.notes()), reader_.info().directory, options.names_arguments),
       opencl_(catalog_.opencl_programs, !options.times_only) {
   if (options.names_arguments) catalog_.code.rely_on(reader_);
@@ -79,6 +81,10 @@ inline void Playback::Thread::keep(const Record& record) {
     traits_[api]->push_back({description, &function,
                              opencl_.if_followed(opencl::Adapter::role_of(*description, function)),
                              Lifetimes(*description, function, objects_)});
+    Traits& traits = traits_[api]->back();
+    traits.may_pass = times_only_ && traits.role == opencl::Adapter::Role::none &&
+                      function.command_word == none && !traits.lifetimes.acts_on_exit() &&
+                      role_of(*description, function).kind == CallRole::Kind::other;
   }
 }
 
@@ -239,7 +245,11 @@ void Playback::take_marker(uint32_t id, const Thread& thread, const Record& mark
 
 // Inlined whole, a call's way through here takes a third less time.
 [[gnu::flatten]] void Playback::read(Observer& observer, uint64_t until, int64_t patient_from) {
-  merger_.read(until, [&](uint32_t id, const Record& record) {
+  const auto may_pass = [&](uint32_t type) {
+    const Traits* traits = wire::api_of(type) != 0 ? traits_for(type) : nullptr;
+    return traits != nullptr && traits->may_pass;
+  };
+  const auto visit = [&](uint32_t id, const Record& record) {
     Thread& thread = threads_[id];
     if (wire::is_entry(record.type)) {
       if (paused_) return false;
@@ -252,7 +262,8 @@ void Playback::take_marker(uint32_t id, const Thread& thread, const Record& mark
       take_fact(id, thread, record, observer);
     }
     return true;
-  });
+  };
+  merger_.read(until, visit, may_pass);
 }
 
 bool Playback::play(Observer& observer) {

@@ -18,7 +18,9 @@ class Playback {
   struct Options {
     bool names_arguments = false;
     trace::ProcessReader::Mode mode = trace::ProcessReader::Mode::snapshot;
-    bool times_only = false;  // Launches may then lack their shapes and arguments.
+    // Launches may then lack their shapes and arguments, and calls that concern no other thread
+    // are in order only within their own.
+    bool times_only = false;
   };
   Playback(Trace& trace, const trace::ProcessFiles& files, Options options);
   Playback(const Playback&) = delete;
@@ -50,6 +52,7 @@ class Playback {
     const apigen::Function* function = nullptr;
     opencl::Adapter::Role role{};
     Lifetimes lifetimes;
+    bool may_pass = false;
   };
   // Calls nest when a driver calls back into the program.
   struct Thread {
@@ -85,6 +88,7 @@ class Playback {
   trace::RecordMerger merger_{reader_};
   trace::LateRecords late_{reader_};
   int64_t host_offset_;
+  bool times_only_;
   Catalog catalog_;
   opencl::Adapter opencl_;
   Objects objects_;

@@ -16,6 +16,12 @@ class RecordMerger {
   // which it returns false. A later call goes on from there, with the runs that have come since.
   template <typename Visit>
   void read(uint64_t until, Visit visit) {
+    read(until, visit, [](uint32_t /*type*/) { return false; });
+  }
+
+  // A record for whose type `may_pass` is true may come before earlier ones of other threads.
+  template <typename Visit, typename MayPass>
+  void read(uint64_t until, Visit visit, MayPass may_pass) {
     take_new_runs();
     while (Stream* stream = earliest(until)) {
       // Stay with this thread until it passes another.
@@ -24,7 +30,7 @@ class RecordMerger {
       stream->gap = stream->gap && !accepted;
       while (accepted && stream->at < stream->words.size()) {
         const Record record = Record::at(&stream->words[stream->at]);
-        if (record.ticks > limit) break;
+        if (record.ticks > limit && (record.ticks >= until || !may_pass(record.type))) break;
         if (record.type != wire::fragment) [[likely]] {
           accepted = visit(stream->thread, record);
         } else if (const auto whole = stream->reassembler.add(record)) {

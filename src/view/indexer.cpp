@@ -107,7 +107,9 @@ uint32_t Indexer::add_to(Queue& queue, Kind kind, const Slice& slice) {
   } else {
     add_work(call, lane, {call.start, end, name});
   }
-  if (const uint64_t bytes = playback_.objects().live_bytes(); bytes != device_memory_.value())
+  if (const uint64_t bytes = playback_.objects().live_bytes();
+      bytes != device_memory_.value() &&
+      (call.function->creates != apigen::none || call.function->releases != apigen::none))
     device_memory_.set(call.end, bytes);
 }
 
