@@ -211,7 +211,7 @@ def test_odd_kernel_names_stay_text(tmp_path):
     code.path.write_bytes(code.path.read_bytes().replace(b"nnnnnnnn", b'=",\\:\xff\n\x1b'))
     assert "\x1b" not in decode(tmp_path, code, [straight(code)]).stdout
     name = '=",\\:\ufffd\n\x1b'
-    assert read_rows(tmp_path / "out" / TABLE)[0]["Instruction"] == f"; {name}"
+    assert read_rows(tmp_path / "out" / TABLE)[0]["Instruction"] == f";' {name}"
     assert read_json(tmp_path, "code.json")["code"][0][0] == f"; {name}"
     assert read_json(tmp_path, "occupancy.json")["dispatches"]["1"] == name
 

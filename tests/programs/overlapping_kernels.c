@@ -1,10 +1,14 @@
 // Two kernels of one out-of-order queue, each of which runs until it has seen the other.
+// They then go on for far longer than device times can be out on the host's clock.
 #include "opencl_setup.h"
 
 int main(void) {
   const Gpu gpu = open_gpu();
-  cl_program program = build(
-      gpu, "kernel void meet(volatile global int* n) { atomic_inc(n); while (*n < 2) {} }", NULL);
+  cl_program program =
+      build(gpu,
+            "kernel void meet(volatile global int* n) { atomic_inc(n); while (*n < 2) {}"
+            "for (int i = 0; i < 60000000 && *n; ++i) {} }",
+            NULL);
   cl_kernel kernel = clCreateKernel(program, "meet", NULL);
   cl_command_queue queue =
       clCreateCommandQueue(gpu.context, gpu.device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);

@@ -260,7 +260,7 @@ TEST(Clock, MeetsEachReadingAndNeverRunsBackwards) {
   }
   readings.pop_back();
   EXPECT_NEAR(clock.ns(readings.back().first + 3000) - readings.back().second, 1000, 2);
-  EXPECT_NEAR(clock.ns(readings.front().first - 3000) - readings.front().second, -1000, 2);
+  EXPECT_NEAR(readings.front().second - clock.ns(readings.front().first - 3000), 1000, 2);
   std::ranges::shuffle(readings, random);
   for (const auto& [ticks, ns] : readings) {
     EXPECT_EQ(clock.ns(ticks), ns);
