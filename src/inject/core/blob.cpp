@@ -112,7 +112,7 @@ Blob checked_pairs(const void* list) {
   size_t count = 0;
   while (count < limit && readable_length(words + count, sizeof(Word)) == sizeof(Word)) {
     const bool is_key = count % 2 == 0;
-    if (words[count++] == 0 && is_key) return part(list, count * sizeof(Word), true);
+    if (peek(words + count++) == 0 && is_key) return part(list, count * sizeof(Word), true);
   }
   return part(list, count * sizeof(Word), false);
 }
