@@ -38,8 +38,8 @@ class Origins {
     bool is_from_host;
   };
   struct History {
-    uint64_t object = 0;  // Its id, as handles are reused.
-    std::list<Write> writes;  // Unlike a deque, it takes no memory while it is empty.
+    uint64_t object = 0;            // Its id, as handles are reused.
+    std::list<Write> writes;        // Unlike a deque, it takes no memory while it is empty.
     bool has_other_writes = false;  // By launches, or by transfers that have been forgotten.
   };
   struct Place {
