@@ -8,9 +8,7 @@
 namespace gputap::exporting {
 
 OutputStream::OutputStream(const std::filesystem::path& path, bool compresses)
-    : name_(path.empty() ? "standard output" : path),
-      file_(nullptr, gzclose),
-      compresses_(compresses) {
+    : name_(path.empty() ? "standard output" : path), file_(nullptr, gzclose) {
   const char* mode = compresses ? "wxe1" : "wxeT";  // With T, zlib passes the bytes through.
   file_.reset(path.empty() ? gzdopen(dup(STDOUT_FILENO), mode) : gzopen(path.c_str(), mode));
   if (file_ == nullptr) throw SystemError("create", name_);
@@ -24,12 +22,8 @@ void OutputStream::write(const std::string& bytes) {
 void OutputStream::hand_over() {
   if (writing_.valid()) writing_.get();
   written_ += buffer_.size();
-  if (compresses_) {
-    handed_over_.swap(buffer_);
-    writing_ = std::async(std::launch::async, [this] { write(handed_over_); });
-  } else {
-    write(buffer_);
-  }
+  handed_over_.swap(buffer_);
+  writing_ = std::async(std::launch::async, [this] { write(handed_over_); });
   buffer_.clear();
 }
 

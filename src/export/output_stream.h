@@ -26,18 +26,17 @@ class OutputStream {
   uint64_t size() const { return written_ + buffer_.size(); }
 
  private:
-  static constexpr size_t piece_bytes = 256 << 10;
+  static constexpr size_t piece_bytes = 1 << 20;
 
   void hand_over();
   void write(const std::string& bytes);
 
   std::filesystem::path name_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
-  bool compresses_;
   std::string buffer_;
   uint64_t written_ = 0;
   std::string handed_over_;
-  std::future<void> writing_;  // Compressing goes on beside the making of the next piece.
+  std::future<void> writing_;  // It goes on beside the making of the next piece.
 };
 
 }  // namespace gputap::exporting
