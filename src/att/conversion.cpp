@@ -65,10 +65,8 @@ class Converter {
     Code code(process.code_objects, options_.load_bases);
     result_.processes.push_back({process.folder});
     for (const auto& [id, streams] : process.dispatches) {
-      const std::string name =
-          fmt::format("dispatch {} of agent {}{}{}", id.dispatch, id.agent,
-                      process.folder.empty() ? "" : " in ", process.folder.string());
-      add_dispatch(name, streams, DispatchPaths(options_.output / process.folder, id), code);
+      add_dispatch(dispatch_name(process, id), streams,
+                   DispatchPaths(options_.output / process.folder, id), code);
     }
   }
 
@@ -180,6 +178,11 @@ class Converter {
 };
 
 }  // namespace
+
+std::string dispatch_name(const TracedProcess& process, DispatchId id) {
+  return fmt::format("dispatch {} of agent {}{}{}", id.dispatch, id.agent,
+                     process.folder.empty() ? "" : " in ", process.folder.string());
+}
 
 ConversionResult convert(std::span<const TracedProcess> processes,
                          const ConversionOptions& options) {

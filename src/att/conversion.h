@@ -26,6 +26,11 @@ struct ConversionResult {
   size_t failed_streams = 0;
 };
 
+inline constexpr std::string_view line_advice = "build with hipcc -gline-tables-only";
+
+// "dispatch 3 of agent 1".
+std::string dispatch_name(const TracedProcess& process, DispatchId id);
+
 // Decodes each dispatch into rocprofv3's files, and tells the user what was lost on the way.
 // Throws Error, before it writes anything, if the output already holds one of the results.
 ConversionResult convert(std::span<const TracedProcess> processes,

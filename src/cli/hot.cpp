@@ -40,7 +40,7 @@ model::SampledProfile read_thread_traces(const fs::path& folder,
         profile.stalls[instruction.place]["stalled"] = instruction.cost.stall;
       }
       if (model::cost_by_line(function).empty())
-        profile.line_advice[function.symbol] = "build with hipcc -gline-tables-only";
+        profile.line_advice[function.symbol] = att::line_advice;
       profile.add(std::move(function), notes);
     }
   }

@@ -1,3 +1,4 @@
+#include "att/conversion.h"
 #include "support/text.h"
 #include "view/waves/dispatch.h"
 
@@ -47,7 +48,7 @@ model::SampledProfile read_code(const WaveFolder& folder) {
   });
   for (const model::ProfiledFunction& function : functions) {
     if (model::cost_by_line(function).empty())
-      profile.line_advice[function.symbol] = "build with hipcc -gline-tables-only";
+      profile.line_advice[function.symbol] = att::line_advice;
   }
   return profile;
 }

@@ -60,8 +60,7 @@ std::vector<Subject> thread_trace_subjects(const fs::path& folder,
   for (const att::TracedProcess& process : att::find_inputs(folder)) {
     for (const auto& [id, streams] : process.dispatches) {
       subjects.push_back(
-          {fmt::format("dispatch {} of agent {}{}{}", id.dispatch, id.agent,
-                       process.folder.empty() ? "" : " in ", process.folder.string()),
+          {att::dispatch_name(process, id),
            std::bind_front(open_raw, att::TracedProcess{{}, process.code_objects, {{id, streams}}},
                            options)});
     }
