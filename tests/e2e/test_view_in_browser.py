@@ -14,10 +14,12 @@ def test_every_page(tmp_path):
     gputap("run", "--capture", "-o", second, SCENE, 3)
     record(tmp_path / "wasteful", BUILD / "tests" / "time" / "wasteful", "host", 20, 1_000_000)
     record(tmp_path / "nothing", "true")
+    job = f"for rank in 2 0 1; do OMPI_COMM_WORLD_RANK=$rank '{BUILD}/examples/heat' 1; done"
+    record(tmp_path / "ranks", "sh", "-c", job)
     write_thread_trace(tmp_path / "waves")
     shutil.unpack_archive(ROOT / "tests/gpu/traces/cuda-launches.tar.gz", tmp_path / "cuda")
     gputap("export", first, "--format", "html", "-o", tmp_path / "report.html")
-    views = {name: [tmp_path / name] for name in ("wasteful", "nothing", "waves", "cuda")}
+    views = {name: [tmp_path / name] for name in ("wasteful", "nothing", "waves", "cuda", "ranks")}
     views |= {"scene": [first], "both": [first, second]}
     with contextlib.ExitStack() as servers:
         given = {

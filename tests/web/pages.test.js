@@ -169,6 +169,17 @@ pageTest("search, arrows and statistics", `${given.scene}#timeline`, async (page
   await sees(page, /^4 kernels/, ".details");
 });
 
+pageTest("ranks are in order, and fold", `${given.ranks}#timeline`, async (page) => {
+  await settled(page);
+  await page.locator(".labels").getByText("rank 0").click();
+  await sees(page, "▸ rank 0");
+  const headings = await page.locator(".labels button").allTextContents();
+  assert.deepEqual(
+    headings.map((text) => text.split(",")[0]),
+    ["▸ rank 0", "▾ rank 1", "▾ rank 2"],
+  );
+});
+
 pageTest("a launch and its buffers", given.scene, async (page) => {
   await page.getByText("Show it").click();
   await sees(page, `// ${given.markup}`, ".listing");

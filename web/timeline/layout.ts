@@ -27,11 +27,15 @@ export interface Layout {
 
 const padding = 4;
 
-export function layOut(tracks: Tracks, collapsed: Set<number>): Layout {
+// Groups go by rank where they have one, and else stay in the order in which they began.
+export function layOut(tracks: Tracks, ranks: (number | null)[], collapsed: Set<number>): Layout {
   const rows: Row[] = [];
   const lanes = new Map<number, LaneBand>();
   let y = 0;
-  tracks.groups.forEach(({ label, tracks }, group) => {
+  const groups = [...tracks.groups.entries()].sort(
+    ([a], [b]) => (ranks[a] ?? -1) - (ranks[b] ?? -1),
+  );
+  groups.forEach(([group, { label, tracks }]) => {
     rows.push({ top: y, height: 28, label, group });
     y += 28;
     for (const track of collapsed.has(group) ? [] : tracks) {

@@ -221,7 +221,8 @@ function longestMatch(view: View): Slice | undefined {
 }
 
 export async function timelinePage(overview: Overview): Promise<Child> {
-  const view = new View(await ask("tracks"), timeFormats[overview.unit]);
+  const ranks = overview.unit === "ns" ? overview.processes.map(({ rank }) => rank) : [];
+  const view = new View(await ask("tracks"), timeFormats[overview.unit], ranks);
   if (view.tracks.groups.every(({ tracks }) => tracks.length === 0))
     return empty("Nothing is on the timeline", overview.headline);
   if (!hasServer) view.pictures = unpack(await ask("picture"));

@@ -33,8 +33,9 @@ export class View {
   constructor(
     readonly tracks: Tracks,
     readonly time: TimeFormat,
+    private readonly ranks: (number | null)[],
   ) {
-    this.layout = layOut(tracks, this.collapsed);
+    this.layout = layOut(tracks, ranks, this.collapsed);
     this.show(numberIn("from") ?? -Infinity, numberIn("to") ?? Infinity);
     const [from, to] = [numberIn("range_from"), numberIn("range_to")];
     if (from !== undefined && to !== undefined)
@@ -104,7 +105,7 @@ export class View {
 
   toggle(group: number): void {
     if (!this.collapsed.delete(group)) this.collapsed.add(group);
-    this.layout = layOut(this.tracks, this.collapsed);
+    this.layout = layOut(this.tracks, this.ranks, this.collapsed);
   }
 
   // Selects it, and moves no more than it takes to see it well.
