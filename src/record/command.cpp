@@ -37,13 +37,13 @@ void take_default_action(int signal) {
 
 // Otherwise `pkill -f gputap` would signal the witness too, as if it meant the whole group.
 void rename_process(const char* name) {
-  prctl(PR_SET_NAME, name);
   const File command_line(open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC));
   const std::string words = command_line ? command_line.read_to_end() : "";
   // Where ld.so was run as the program, its words come before ours.
   const size_t start = words.find(program_invocation_name + std::string(1, '\0'));
-  if (start == std::string::npos) return;
-  std::strncpy(program_invocation_name - start, name, words.size() - 1);  // It pads with zeros.
+  if (start != std::string::npos)
+    std::strncpy(program_invocation_name - start, name, words.size() - 1);  // It pads with zeros.
+  prctl(PR_SET_NAME, name);  // Last, so that whoever sees it finds both changed.
 }
 
 bool is_job_stop(int signal) { return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU; }

@@ -5,6 +5,7 @@ import gzip
 import os
 import pty
 import resource
+import select
 import signal
 import subprocess
 
@@ -122,5 +123,7 @@ def test_progress_on_a_terminal(large, tmp_path):
             job.wait(0.25)
         job.send_signal(signal.SIGCONT)
         assert job.wait(60) == 0
-    shown = os.read(screen, 65536).decode()
+    shown = ""
+    while select.select([screen], [], [], 0.1)[0]:
+        shown += os.read(screen, 65536).decode()
     assert shown.startswith("\rexporting: ") and shown.endswith("% of 2,000,000 calls\r\x1b[K")
