@@ -243,7 +243,7 @@ void Playback::take_marker(uint32_t id, const Thread& thread, const Record& mark
   }
 }
 
-// Inlined whole, a call's way through here takes a third less time.
+// Every record passes through here, so all but the rare paths are inlined.
 [[gnu::flatten]] void Playback::read(Observer& observer, uint64_t until, int64_t patient_from) {
   const auto may_pass = [&](uint32_t type) {
     const Traits* traits = wire::api_of(type) != 0 ? traits_for(type) : nullptr;
