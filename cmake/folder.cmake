@@ -1,9 +1,21 @@
-# Makes a static library of the sources in the current folder. The arguments are what it uses.
+# Compiles a target's sources as one unit, so that headers are parsed and templates are compiled
+# once. Names in anonymous namespaces must then be unique within the target.
+function(gputap_unity target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${GPUTAP_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
+# Makes a static library of the sources in and below the current folder. After USES come its
+# dependencies, and after EXCLUDE a pattern for the sources of other targets.
 function(gputap_folder name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  cmake_parse_arguments(PARSE_ARGV 1 folder "" EXCLUDE USES)
+  file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
+  if(folder_EXCLUDE)
+    list(FILTER sources EXCLUDE REGEX ${folder_EXCLUDE})
+  endif()
   add_library(gputap_${name} STATIC ${sources})
+  gputap_unity(gputap_${name})
   target_include_directories(gputap_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
-  target_link_libraries(gputap_${name} PUBLIC ${ARGN})
+  target_link_libraries(gputap_${name} PUBLIC ${folder_USES})
 endfunction()
 
 # Makes an OpenCL program to trace, with the line information that gives call sites.

@@ -6,6 +6,7 @@ file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE gputap_analysis gputap_att gputap_record gputap_replay gputap_view
                                          GTest::gtest_main)
+gputap_unity(unit_tests)
 target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit COMMAND unit_tests)
 

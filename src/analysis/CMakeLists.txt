@@ -1,1 +1,1 @@
-gputap_folder(analysis gputap_model)
+gputap_folder(analysis USES gputap_model)

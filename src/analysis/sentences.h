@@ -1,7 +1,7 @@
 // What a report says in words, wherever it is shown.
 #pragma once
 
-#include "analysis/report.h"
+#include "analysis/time/report.h"
 
 namespace gputap::analysis {
 

@@ -9,7 +9,7 @@ namespace {
 using Words = std::vector<std::string>;
 
 template <typename Object, typename Visit>
-void members(Object& request, Visit visit) {
+void request_members(Object& request, Visit visit) {
 #define MEMBER(member) visit(#member "=", request.member)
   MEMBER(style), MEMBER(headers), MEMBER(library), MEMBER(library_directories);
   MEMBER(include_directories), MEMBER(defines), MEMBER(packages), MEMBER(functions), MEMBER(skip);
@@ -27,7 +27,7 @@ void add(Words& member, std::string value) { member.push_back(std::move(value));
 
 Words to_words(const Request& request) {
   Words words;
-  members(request, [&](const char* key, const auto& member) {
+  request_members(request, [&](const char* key, const auto& member) {
     for (const std::string& value : values_of(member)) words.push_back(key + value);
   });
   return words;
@@ -35,7 +35,7 @@ Words to_words(const Request& request) {
 
 Request request_from(const Words& words) {
   Request request;
-  members(request, [&](std::string_view key, auto& member) {
+  request_members(request, [&](std::string_view key, auto& member) {
     for (const std::string& word : words) {
       if (word.starts_with(key)) add(member, word.substr(key.size()));
     }

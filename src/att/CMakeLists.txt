@@ -1,4 +1,2 @@
-gputap_folder(att gputap_model gputap_binary ${CMAKE_DL_LIBS})
-file(GLOB parts CONFIGURE_DEPENDS decode/*.cpp output/*.cpp)
-target_sources(gputap_att PRIVATE ${parts})
+gputap_folder(att USES gputap_model gputap_binary ${CMAKE_DL_LIBS})
 add_dependencies(gputap_att disassemble)

@@ -1,11 +1,8 @@
 find_package(ZLIB REQUIRED)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 
-gputap_folder(binary gputap_support PkgConfig::elfutils PkgConfig::lz4 PkgConfig::xxhash
-              ZLIB::ZLIB ${IBERTY_LIBRARY})
-file(GLOB vendor_sources CONFIGURE_DEPENDS amd/*.cpp nvidia/*.cpp opencl/*.cpp)
-list(FILTER vendor_sources EXCLUDE REGEX "_main\\.cpp$")
-target_sources(gputap_binary PRIVATE ${vendor_sources})
+gputap_folder(binary USES gputap_support PkgConfig::elfutils PkgConfig::lz4 PkgConfig::xxhash
+              ZLIB::ZLIB ${IBERTY_LIBRARY} EXCLUDE "^clang/|_main\\.cpp$")
 
 add_subdirectory(clang)
 add_subdirectory(disassembly)

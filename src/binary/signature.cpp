@@ -25,15 +25,6 @@ uint64_t identity(std::string_view code) {
   return hash;
 }
 
-struct HostFile {
-  explicit HostFile(const std::filesystem::path& path)
-      : file(path), binary(path, file.bytes()), time(change_time(path)) {}
-
-  MappedFile file;
-  HostBinary binary;
-  uint64_t time;
-};
-
 // Static kernels of two source files can share a symbol; a template's copies are all alike.
 bool may_be_a_namesake(const DeviceKernel& found, HostBinary& host) {
   const std::string& symbol = found.kernel.symbol;
@@ -44,6 +35,15 @@ bool may_be_a_namesake(const DeviceKernel& found, HostBinary& host) {
 }  // namespace
 
 struct SignatureFinder::Cache {
+  struct HostFile {
+    explicit HostFile(const std::filesystem::path& path)
+        : file(path), binary(path, file.bytes()), time(change_time(path)) {}
+
+    MappedFile file;
+    HostBinary binary;
+    uint64_t time;
+  };
+
   // Null for a file that cannot be read.
   HostFile* host(const std::filesystem::path& path) {
     const auto [entry, fresh] = hosts.try_emplace(path);
@@ -73,7 +73,7 @@ SignatureFinder::SignatureFinder(SignatureFinder&&) noexcept = default;
 SignatureFinder::~SignatureFinder() = default;
 
 Kernel SignatureFinder::find(const LaunchedKernel& launched) {
-  HostFile* host = cache_->host(launched.host_binary);
+  Cache::HostFile* host = cache_->host(launched.host_binary);
   const DeviceKernel* device = cache_->device_kernel(launched.code, launched.code_digest, launched);
   const bool from_host = device == nullptr && host != nullptr;
   if (from_host) device = cache_->device_kernel(host->file.bytes(), 0, launched);

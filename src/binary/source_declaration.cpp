@@ -15,7 +15,7 @@ namespace {
 
 using Words = std::vector<std::string_view>;
 
-constexpr size_t max_source_bytes = 256 << 20;
+constexpr size_t max_searched_bytes = 256 << 20;
 constexpr size_t max_declaration_bytes = 256 << 10;
 constexpr uint32_t max_declaration_lines = 64;
 
@@ -162,7 +162,7 @@ const SourceFiles::Source& SourceFiles::open(const std::string& path) {
   std::error_code failed;
   const uintmax_t size = std::filesystem::file_size(path, failed);
   if (failed) throw Error("{} is missing; put it back, or build with full debug information", path);
-  if (size > max_source_bytes) throw Error("{} is over the limit of 256 MiB", path);
+  if (size > max_searched_bytes) throw Error("{} is over the limit of 256 MiB", path);
   Source source{size == 0 ? "" : read_file(path), {0}, change_time(path)};
   for (size_t at = 0; (at = source.text.find('\n', at)) != std::string::npos;) {
     source.line_starts.push_back(++at);

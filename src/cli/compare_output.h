@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/regression.h"
+#include "analysis/time/run_comparison.h"
 
 namespace gputap::cli {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/hotspots.h"
+#include "analysis/time/hotspots.h"
 
 namespace gputap::cli {
 

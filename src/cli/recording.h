@@ -3,7 +3,7 @@
 
 #include "cli/api_options.h"
 #include "cli/verb.h"
-#include "record/recorder.h"
+#include "record/recorder/recorder.h"
 
 namespace gputap::cli {
 

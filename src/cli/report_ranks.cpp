@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analysis/ranks.h"
+#include "analysis/time/ranks.h"
 #include "cli/table.h"
 #include "support/text.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/report.h"
+#include "analysis/time/report.h"
 
 namespace gputap::cli {
 

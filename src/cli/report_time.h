@@ -1,7 +1,7 @@
 // The parts of the report that say where the time went.
 #pragma once
 
-#include "analysis/report.h"
+#include "analysis/time/report.h"
 
 namespace gputap::cli {
 

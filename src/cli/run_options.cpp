@@ -4,7 +4,7 @@
 
 #include "analysis/filter.h"
 #include "cli/settings.h"
-#include "record/gate.h"
+#include "record/recorder/gate.h"
 #include "support/error.h"
 #include "support/text.h"
 

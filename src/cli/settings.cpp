@@ -7,7 +7,7 @@
 #include <numeric>
 #include <sstream>
 
-#include "record/job.h"
+#include "record/launch/job.h"
 #include "support/error.h"
 #include "support/file.h"
 #include "support/json_writer.h"

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "analysis/divergence.h"
+#include "analysis/values/divergence.h"
 
 namespace gputap::exporting {
 

@@ -1,7 +1,7 @@
 #include "export/report_json.h"
 
-#include "analysis/ranks.h"
 #include "analysis/sentences.h"
+#include "analysis/time/ranks.h"
 #include "support/json.h"
 
 namespace gputap::exporting {

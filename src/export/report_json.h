@@ -2,7 +2,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "analysis/report.h"
+#include "analysis/time/report.h"
 
 namespace gputap::exporting {
 

@@ -1,6 +1,5 @@
 #include "export/stacks.h"
 
-#define ZLIB_CONST
 #include <zlib.h>
 
 #include <protozero/pbf_writer.hpp>

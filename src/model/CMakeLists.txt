@@ -1,3 +1,1 @@
-gputap_folder(model gputap_apigen gputap_trace)
-file(GLOB adapter_sources CONFIGURE_DEPENDS nvidia/*.cpp opencl/*.cpp)
-target_sources(gputap_model PRIVATE ${adapter_sources})
+gputap_folder(model USES gputap_apigen gputap_trace)

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "model/adapters/opencl/programs.h"
 #include "model/code_store.h"
 #include "model/compiled_kernels.h"
-#include "model/opencl/programs.h"
 #include "model/sites.h"
 
 namespace gputap::model {

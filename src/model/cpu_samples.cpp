@@ -4,7 +4,7 @@
 
 #include "binary/demangle.h"
 #include "binary/symbol_table.h"
-#include "model/opencl/cpu_kernels.h"
+#include "model/adapters/opencl/cpu_kernels.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "trace/clock.h"

@@ -1,11 +1,11 @@
 #pragma once
 
+#include "model/adapters/opencl/adapter.h"
 #include "model/by_thread.h"
 #include "model/catalog.h"
 #include "model/device_clock.h"
 #include "model/lifetimes.h"
 #include "model/markers.h"
-#include "model/opencl/adapter.h"
 #include "model/trace.h"
 #include "trace/late_records.h"
 #include "trace/record_merger.h"

@@ -1,1 +1,1 @@
-gputap_folder(record gputap_model)
+gputap_folder(record USES gputap_model)

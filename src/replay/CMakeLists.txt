@@ -1,6 +1,4 @@
-gputap_folder(replay gputap_analysis)
-file(GLOB backend_sources CONFIGURE_DEPENDS opencl/*.cpp module/*.cpp)
-target_sources(gputap_replay PRIVATE ${backend_sources})
+gputap_folder(replay USES gputap_analysis)
 target_include_directories(gputap_replay SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 target_compile_definitions(gputap_replay PRIVATE CL_TARGET_OPENCL_VERSION=300)
 target_compile_options(gputap_replay PRIVATE -Wno-deprecated-declarations)

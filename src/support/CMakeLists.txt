@@ -1,1 +1,1 @@
-gputap_folder(support fmt::fmt nlohmann_json::nlohmann_json PkgConfig::zstd Threads::Threads)
+gputap_folder(support USES fmt::fmt nlohmann_json::nlohmann_json PkgConfig::zstd Threads::Threads)

@@ -1,2 +1,2 @@
-gputap_folder(trace gputap_support PkgConfig::xxhash tsl::robin_map)
+gputap_folder(trace USES gputap_support PkgConfig::xxhash tsl::robin_map)
 set_source_files_properties(contents.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -9,10 +9,8 @@ add_custom_command(OUTPUT ${web}/main.js ${web}/main.css
                            --outdir=${web}
                    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web DEPENDS ${web_sources} VERBATIM)
 
-gputap_folder(view gputap_att gputap_export)
+gputap_folder(view USES gputap_att gputap_export EXCLUDE ^http/)
 target_link_libraries(gputap_view PRIVATE simdjson::simdjson)
-file(GLOB sources CONFIGURE_DEPENDS timeline/*.cpp waves/*.cpp)
-target_sources(gputap_view PRIVATE ${sources})
 set_source_files_properties(page.cpp PROPERTIES COMPILE_DEFINITIONS GPUTAP_WEB_DIR="${web}"
                                                 OBJECT_DEPENDS "${web}/main.js;${web}/main.css")
 

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "analysis/hotspots.h"
+#include "analysis/time/hotspots.h"
 
 namespace gputap::view {
 namespace {

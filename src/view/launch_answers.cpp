@@ -1,6 +1,6 @@
 #include "view/launch_answers.h"
 
-#include "analysis/first_nan.h"
+#include "analysis/values/first_nan.h"
 #include "binary/listing.h"
 #include "export/differences_json.h"
 #include "support/error.h"

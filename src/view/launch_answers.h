@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/comparison.h"
+#include "analysis/values/buffer_diff.h"
 #include "view/trace_index.h"
 
 namespace gputap::view {

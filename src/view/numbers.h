@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/comparison.h"
+#include "analysis/values/buffer_diff.h"
 
 namespace gputap::view {
 

@@ -78,13 +78,14 @@ class Both final : public model::Observer {
   uint64_t calls_ = 0;
 };
 
-struct Launches {
+struct LaunchNumbers {
   uint64_t last = 0;
   uint64_t first_inspected = 0;
 };
 
 // The report's JSON, with what the text report says in words.
-std::string overview_of(const analysis::Report& report, const std::vector<Launches>& launches) {
+std::string overview_of(const analysis::Report& report,
+                        const std::vector<LaunchNumbers>& launches) {
   Json json = exporting::report_json(report);
   json["unit"] = "ns";
   json["title"] = report.manifest ? shell_text(report.manifest->command) : "";
@@ -107,7 +108,7 @@ Index make_index(OpenTrace& open, File file, Loading& loading) {
   const std::vector<uint64_t> sizes = sizes_of(processes);
   const double all_bytes = std::reduce(sizes.begin(), sizes.end(), 1.0);
   TimelineBuilder timeline(std::move(file), processes.size());
-  std::vector<Launches> launches(processes.size());
+  std::vector<LaunchNumbers> launches(processes.size());
   loading.fraction = 0;
   const analysis::Report report = analysis::make_report(
       open.trace, processes,

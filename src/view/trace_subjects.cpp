@@ -1,6 +1,6 @@
 #include "view/trace_subjects.h"
 
-#include "analysis/hotspots.h"
+#include "analysis/time/hotspots.h"
 #include "export/stacks.h"
 #include "model/cpu_samples.h"
 #include "view/code_answers.h"

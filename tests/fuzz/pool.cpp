@@ -1,6 +1,6 @@
 // A pool, as readers and the recorder find it after any wild write by the program. Each part of the
 // input is a block: a byte of flags, and then the block's own bytes.
-#include "record/drainer.h"
+#include "record/recorder/drainer.h"
 #include "target.h"
 #include "trace/record_merger.h"
 

@@ -5,7 +5,7 @@
 
 #include "inject/core/gate.h"
 #include "inject/core/writer.h"
-#include "record/drainer.h"
+#include "record/recorder/drainer.h"
 #include "trace/record_merger.h"
 
 namespace gputap::inject {

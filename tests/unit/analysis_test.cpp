@@ -3,10 +3,10 @@
 #include <cmath>
 #include <random>
 
-#include "analysis/device_use.h"
-#include "analysis/distribution.h"
 #include "analysis/filter.h"
-#include "analysis/idle_splitter.h"
+#include "analysis/time/device_use.h"
+#include "analysis/time/distribution.h"
+#include "analysis/time/idle_splitter.h"
 #include "model/device_clock.h"
 #include "support/error.h"
 #include "support/text.h"

@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "analysis/idle_splitter.h"
-#include "analysis/regression.h"
+#include "analysis/time/idle_splitter.h"
+#include "analysis/time/run_comparison.h"
 #include "model/call_role.h"
 
 namespace gputap::analysis {

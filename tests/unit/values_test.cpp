@@ -4,7 +4,7 @@
 #include <numeric>
 #include <random>
 
-#include "analysis/comparison.h"
+#include "analysis/values/buffer_diff.h"
 #include "replay/replayer.h"
 #include "scratch_folder.h"
 

@@ -24,7 +24,7 @@ enum TokenType : uint8_t {
 constexpr std::array<uint8_t, 16> token_bytes = {2, 8, 8, 4, 2, 6, 2, 2, 2, 2, 2, 8, 6, 4, 8, 6};
 
 enum MiscType : uint8_t { time_reset = 1, packet_lost = 2, save_context = 6 };
-enum IssueStatus : uint8_t { stalled = 1, issued = 2, immediate = 3 };
+enum IssueStatus : uint8_t { stalled = 1, issued = 2, issued_at_once = 3 };
 
 constexpr unsigned slots_per_simd = 16;
 constexpr unsigned max_wave_start_count = 64;  // Higher values mark a context switch.
@@ -94,7 +94,7 @@ class Gfx9Decoder {
       if (!wave.is_open || wave.is_trapped()) continue;
       if (status == issued) wave.issue(time_);
       if (status == stalled) wave.stall(time_);
-      if (status == immediate) wave.immediate(time_);
+      if (status == issued_at_once) wave.immediate(time_);
     }
   }
 

@@ -1,5 +1,3 @@
-target_sources(gputap_binary PRIVATE disassembly.cpp)
-
 # Loading the shared LLVM takes longer than decoding a thread trace, so the helper holds just the
 # two disassemblers, at a fixed address, where their tables need no relocation.
 find_program(LLVM_CONFIG NAMES llvm-config-22 REQUIRED)

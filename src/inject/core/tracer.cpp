@@ -18,14 +18,14 @@ constexpr unsigned site_depth = 8;
 
 static_assert(sizeof(GputapBlob) == sizeof(Blob) && sizeof(GputapWrapper) == sizeof(Wrapper));
 
-struct State {
+struct ApiState {
   Binding binding;
   Word added;
   std::atomic<bool> knows_constants;
 };
-static_assert(sizeof(State) <= sizeof(GputapApi::state));
+static_assert(sizeof(ApiState) <= sizeof(GputapApi::state));
 
-State& state_of(GputapApi* api) { return *reinterpret_cast<State*>(api->state); }
+ApiState& state_of(GputapApi* api) { return *reinterpret_cast<ApiState*>(api->state); }
 
 size_t wrapper_of(const GputapApi* api, size_t index) {
   return index < api->wrapper_count ? index : api->versions[index].wrapper;
@@ -52,10 +52,10 @@ GPUTAP_EXPORT void gputap_add_api(GputapApi* api) {
   static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
   const Lock lock(mutex);
   if (state_of(api).added != 0) return;
-  new (api->state) State{{reinterpret_cast<const Wrapper*>(api->wrappers),
-                          reinterpret_cast<std::atomic<void*>*>(api->bound), api->wrapper_count},
-                         1,
-                         false};
+  new (api->state) ApiState{{reinterpret_cast<const Wrapper*>(api->wrappers),
+                             reinterpret_cast<std::atomic<void*>*>(api->bound), api->wrapper_count},
+                            1,
+                            false};
   state_of(api).binding.enlist();
 }
 
@@ -63,7 +63,7 @@ GPUTAP_EXPORT void* gputap_resolve(GputapApi* api, size_t index) {
   const KeepErrno keep_errno;
   // Another library's constructor may call before the tracer's has run.
   if (state_of(api).added == 0) gputap_add_api(api);
-  State& state = state_of(api);
+  ApiState& state = state_of(api);
   const size_t wrapper = wrapper_of(api, index);
   void* function = state.binding.real(wrapper);
   const char* version = api->versions != nullptr ? api->versions[index].name : nullptr;

@@ -1,0 +1,46 @@
+#include "analysis/time/distribution.h"
+
+#include <bit>
+#include <cmath>
+
+namespace gputap::analysis {
+namespace {
+
+constexpr int kept_bits = 9;
+
+uint64_t bucket_width(uint64_t value) {
+  return uint64_t{1} << std::max(static_cast<int>(std::bit_width(value)) - kept_bits, 0);
+}
+
+}  // namespace
+
+void Distribution::add(uint64_t ns) {
+  ++counts_[ns & -bucket_width(ns)];
+  ++count_;
+  total_ += ns;
+  least_ = std::min(least_, ns);
+  greatest_ = std::max(greatest_, ns);
+}
+
+void Distribution::merge(const Distribution& other) {
+  for (const auto& [value, count] : other.counts_) counts_[value] += count;
+  count_ += other.count_;
+  total_ += other.total_;
+  least_ = std::min(least_, other.least_);
+  greatest_ = std::max(greatest_, other.greatest_);
+}
+
+uint64_t Distribution::quantile(double fraction) const {
+  const auto rank = static_cast<uint64_t>(std::ceil(fraction * static_cast<double>(count_)));
+  if (rank >= count_) return greatest_;
+  std::vector<std::pair<uint64_t, uint64_t>> buckets(counts_.begin(), counts_.end());
+  std::ranges::sort(buckets);
+  uint64_t seen = 0;
+  for (const auto& [value, count] : buckets) {
+    seen += count;
+    if (seen >= rank) return std::clamp(value + bucket_width(value) / 2, least_, greatest_);
+  }
+  return greatest_;
+}
+
+}  // namespace gputap::analysis

@@ -1,0 +1,44 @@
+#include "analysis/time/host_use.h"
+
+namespace gputap::analysis {
+namespace {
+
+constexpr size_t max_usage_points = 200;
+
+}  // namespace
+
+void HostUse::add_host_code(const DeviceTime& device, uint32_t thread, int64_t from, int64_t to) {
+  if (samples_.batch_count() == 0) return;
+  auto& [next_batch, batch, at] = cursors_[&device];
+  for (;; ++at) {
+    for (; at == batch.size(); at = 0) {
+      if (next_batch == samples_.batch_count()) return;
+      batch = samples_.batch(next_batch++);
+    }
+    if (batch[at].ns >= to) return;
+    if (batch[at].ns >= from && batch[at].thread == thread) ++hits_[batch[at].frame];
+  }
+}
+
+void HostUse::add_to(Evidence& evidence, ProcessReport& process) {
+  evidence.is_sampled = evidence.is_sampled || samples_.period_ns() != 0;
+  for (const auto& [leaf, hits] : hits_) {
+    // Time in memcpy or sin is the doing of its caller.
+    uint32_t frame = leaf;
+    while (samples_.frame(frame).parent != 0 && samples_.module_of(frame).is_runtime())
+      frame = samples_.frame(frame).parent;
+    if (samples_.module_of(frame).is_runtime()) frame = leaf;
+    evidence.host_functions[samples_.code_at(frame).source.back().function] +=
+        hits * samples_.period_ns();
+  }
+  std::ranges::copy(samples_.notices(), std::back_inserter(process.notices));
+  const std::vector<trace::Usage>& usage = samples_.usage();
+  const size_t step = usage.size() / max_usage_points + 1;
+  for (size_t i = 0; i < usage.size(); ++i) {
+    if (i % step == 0) process.usage.emplace_back();
+    trace::Usage& point = process.usage.back();
+    point = {usage[i].ns, usage[i].cpu_ns, std::max(point.memory_bytes, usage[i].memory_bytes)};
+  }
+}
+
+}  // namespace gputap::analysis

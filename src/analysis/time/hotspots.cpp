@@ -1,0 +1,87 @@
+#include "analysis/time/hotspots.h"
+
+#include "binary/demangle.h"
+#include "model/adapters/cuda/pc_samples.h"
+#include "model/cpu_profile.h"
+#include "trace/record_merger.h"
+
+namespace gputap::analysis {
+namespace {
+
+void add(Heat& sum, const Heat& part) {
+  sum.weight += part.weight;
+  sum.hits += part.hits;
+  for (const auto& [reason, count] : part.stalls) sum.stalls[reason] += count;
+}
+
+template <typename Item>
+void hottest_first(std::vector<Item>& items) {
+  std::ranges::stable_sort(items, std::greater(),
+                           [](const Item& item) { return item.heat.weight; });
+}
+
+void add_gpu_samples(model::SampledProfile& profile, const trace::ProcessFiles& files,
+                     const std::vector<std::string>& patterns) {
+  trace::ProcessReader reader(files);
+  model::Notes notes(reader.notes());
+  model::CodeStore code;
+  code.rely_on(reader);
+  model::nvidia::PcSamples samples(notes, code);
+  trace::RecordMerger(reader).read(UINT64_MAX, [&](uint32_t, const trace::Record& record) {
+    if (record.type == wire::code) code.add(record);
+    if (record.type == wire::notice) profile.remarks.emplace(record.blobs_after(0).next().bytes);
+    if (wire::api_of(record.type) == 0) samples.add(record);
+    return true;
+  });
+  samples.add_to(profile, patterns);
+  if (!reader.integrity().is_whole())
+    profile.remarks.insert("parts of the trace are missing; 'gputap report' says which");
+}
+
+}  // namespace
+
+model::SampledProfile read_samples(model::Trace& trace, const std::vector<std::string>& patterns) {
+  model::SampledProfile profile;
+  model::CpuProfile cpu(profile);
+  for (const trace::ProcessFiles& files : trace.directory().processes()) {
+    add_gpu_samples(profile, files, patterns);
+    model::CpuSamples samples(files, trace.start_ns());
+    cpu.add(samples, patterns);
+  }
+  cpu.finish();
+  return profile;
+}
+
+std::vector<HotFunction> rank_hotspots(const model::SampledProfile& profile) {
+  std::vector<HotFunction> functions;
+  for (const model::ProfiledFunction& function : profile.code.functions) {
+    HotFunction hot;
+    hot.name = function.symbol.empty() ? "(unnamed code)" : binary::demangled_name(function.symbol);
+    hot.function = &function;
+    std::map<model::SourceLine, HotLine> lines;
+    for (const model::ProfiledInstruction& instruction : function.instructions) {
+      const model::InstructionCost& cost = instruction.cost;
+      if (cost.hits == 0) continue;
+      Heat heat{cost.latency, cost.hits};
+      if (const auto stalls = profile.stalls.find(instruction.place);
+          stalls != profile.stalls.end())
+        heat.stalls = stalls->second;
+      HotLine& line =
+          lines[instruction.source.empty() ? model::SourceLine{} : instruction.source[0]];
+      add(hot.heat, heat);
+      add(line.heat, heat);
+      line.instructions.push_back({std::move(heat), &instruction});
+    }
+    for (auto& [source, line] : lines) {
+      line.source = source;
+      hottest_first(line.instructions);
+      hot.lines.push_back(std::move(line));
+    }
+    hottest_first(hot.lines);
+    if (!hot.lines.empty()) functions.push_back(std::move(hot));
+  }
+  hottest_first(functions);
+  return functions;
+}
+
+}  // namespace gputap::analysis

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+
+#include "analysis/time/device_use.h"
+
+namespace gputap::analysis {
+
+using CallBlame = Blame<const apigen::Function*, model::Word>;
+
+// Explains each gap between a device's work by what the thread that ended the gap was doing.
+class IdleSplitter {
+ public:
+  // Sees each stretch that is put down to host code. Those of one device come in order of time.
+  std::function<void(const DeviceTime& device, uint32_t thread, int64_t from, int64_t to)>
+      on_host_code;
+
+  void add_call(const model::Call& call, Cause cause);
+  void forget_calls_before(int64_t time);
+  // Adds all from `from` to the start of `next` to the device's idle time.
+  void split(int64_t from, const TimedWork& next, DeviceTime& device);
+
+  const std::map<CallBlame, Cost>& costs() const { return costs_; }
+
+ private:
+  struct Stretch {
+    int64_t start;
+    int64_t end;
+    CallBlame blame;
+  };
+  struct Thread {
+    std::vector<Stretch> calls;  // In order of their ends.
+    size_t hint = 0;             // Near where the last gap began.
+  };
+
+  Thread& thread(uint32_t id);
+  static void thin_out(std::vector<Stretch>& calls);
+  void charge(const CallBlame& culprit, uint64_t count, int64_t ns, const TimedWork& next,
+              DeviceTime& device);
+
+  std::map<uint32_t, Thread> threads_;
+  std::pair<const uint32_t, Thread>* last_thread_ = nullptr;
+  std::map<CallBlame, Cost> costs_;
+  int64_t gap_start_ = 0;
+};
+
+}  // namespace gputap::analysis

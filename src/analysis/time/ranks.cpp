@@ -1,0 +1,72 @@
+#include "analysis/time/ranks.h"
+
+#include <algorithm>
+
+namespace gputap::analysis {
+namespace {
+
+// Two hosts may be out in opposite directions.
+void bound_clocks(const Report& report, Ranks& out) {
+  std::map<std::string_view, int64_t> errors;
+  bool known = true;
+  for (const ProcessReport& process : report.processes) {
+    known = known && process.info.clock_error_ns.has_value();
+    int64_t& error = errors[process.info.host];
+    error = std::max(error, process.info.clock_error_ns.value_or(0));
+  }
+  out.hosts = errors.size();
+  std::array<int64_t, 2> worst{};
+  for (const auto& [host, error] : errors)
+    worst = {std::max(worst[0], error), std::max(worst[1], std::min(worst[0], error))};
+  if (out.hosts <= 1 || known) out.clock_uncertainty_ns = out.hosts > 1 ? worst[0] + worst[1] : 0;
+}
+
+// Ranks that wait for each other end together, so device time is asked first. Either excess must
+// be large enough, against the whole run, to have held the job up.
+std::optional<Straggler> find_straggler(const Ranks& ranks, int64_t span_ns) {
+  if (ranks.ranks.size() < 2) return std::nullopt;
+  const Spread device = ranks.spread(&RankTotals::device_ns);
+  const int64_t more_work = device.most - device.median;
+  const Spread end = ranks.spread(&RankTotals::end_ns);
+  const int64_t delay = end.most - end.median;
+  if (more_work > std::max({device.median / 10, span_ns / 100, delay / 4}))
+    return Straggler{device.rank_of_most, true, more_work};
+  if (delay > span_ns / 10 + ranks.clock_uncertainty_ns.value_or(0))
+    return Straggler{end.rank_of_most, false, delay};
+  return std::nullopt;
+}
+
+}  // namespace
+
+Spread Ranks::spread(RankFigure figure) const {
+  const bool all_died = std::ranges::all_of(ranks, &RankTotals::died);
+  std::vector<std::pair<int64_t, int64_t>> values;  // Of equals, the lowest rank comes last.
+  for (const RankTotals& rank : ranks) {
+    if (all_died || !rank.died) values.emplace_back(rank.*figure, -rank.rank);
+  }
+  std::ranges::sort(values);
+  return {values.front().first, values[(values.size() - 1) / 2].first, values.back().first,
+          -values.back().second};
+}
+
+Ranks compare_ranks(const Report& report) {
+  std::map<int64_t, RankTotals> by_rank;
+  for (const ProcessReport& process : report.processes) {
+    if (!process.info.rank) continue;
+    const int64_t rank = *process.info.rank;
+    RankTotals& totals =
+        by_rank.try_emplace(rank, RankTotals{rank, process.info.host}).first->second;
+    totals.calls += static_cast<int64_t>(process.calls);
+    totals.launches += static_cast<int64_t>(process.load.launches);
+    totals.device_ns += process.load.device_ns;
+    totals.end_ns = std::max(totals.end_ns, process.last_ns);
+    totals.died = totals.died || process.integrity.died();
+  }
+  Ranks ranks;
+  for (auto& [rank, totals] : by_rank) ranks.ranks.push_back(std::move(totals));
+  bound_clocks(report, ranks);
+  ranks.straggler = find_straggler(ranks, report.span_ns);
+  return ranks;
+}
+
+}  // namespace gputap::analysis

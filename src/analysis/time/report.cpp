@@ -1,0 +1,97 @@
+#include "analysis/time/report.h"
+
+#include "analysis/time/host_use.h"
+#include "analysis/time/tally.h"
+#include "support/parallel.h"
+
+namespace gputap::analysis {
+namespace {
+
+template <typename Key, typename Value, typename Size>
+Table<Key, Value> largest_first(std::map<Key, Value>& totals, Size size) {
+  Table<Key, Value> table(std::make_move_iterator(totals.begin()),
+                          std::make_move_iterator(totals.end()));
+  std::ranges::stable_sort(table, std::greater(),
+                           [&](const auto& row) { return std::invoke(size, row.second); });
+  return table;
+}
+
+void group_kernels_by_range(Report& report) {
+  const auto size = [](const DeviceLoad& load) { return std::pair(load.device_ns, load.launches); };
+  std::map<std::string, DeviceLoad> outside;
+  for (const auto& [name, totals] : report.kernels)
+    outside[name] = {totals.launches, static_cast<int64_t>(totals.device_ns.total())};
+  std::map<std::string, Table<std::string, DeviceLoad>> groups;
+  for (auto& [path, totals] : report.ranges) {
+    for (const auto& [name, load] : totals.kernels) {
+      outside[name].launches -= load.launches;
+      outside[name].device_ns -= load.device_ns;
+    }
+    if (!totals.kernels.empty()) groups[path] = largest_first(totals.kernels, size);
+  }
+  std::erase_if(outside, [](const auto& row) { return row.second.launches == 0; });
+  if (!outside.empty()) groups[""] = largest_first(outside, size);
+  report.kernels_by_range = largest_first(groups, [](const auto& kernels) {
+    return std::pair(sum(kernels, &DeviceLoad::device_ns), sum(kernels, &DeviceLoad::launches));
+  });
+}
+
+}  // namespace
+
+uint64_t Report::lost_events() const {
+  uint64_t lost = 0;
+  for (const ProcessReport& process : processes) {
+    lost += process.integrity.lost_calls + process.integrity.damaged_calls;
+  }
+  return lost;
+}
+
+Report make_report(model::Trace& trace, bool by_range) {
+  const auto play = [](size_t /*process*/, model::Playback& playback, model::Observer& tally) {
+    playback.play(tally);
+  };
+  return make_report(trace, trace.directory().processes(), play, by_range);
+}
+
+Report make_report(model::Trace& trace, const std::vector<trace::ProcessFiles>& files,
+                   const Player& play, bool by_range) {
+  Report report{trace.directory().manifest()};
+  report.processes.resize(files.size());
+  Totals totals;
+  // Totals are added in order, so that the report is the same every time.
+  for_each_in_parallel(files.size(), [&](size_t index, const std::function<void()>& wait_for_turn) {
+    model::Playback playback(trace, files[index], {.times_only = true});
+    Tally tally(playback, index, by_range);
+    HostUse host(files[index], trace.start_ns());
+    tally.idle().on_host_code = std::bind_front(&HostUse::add_host_code, &host);
+    play(index, playback, tally);
+    wait_for_turn();
+    report.processes[index] = tally.add_to(totals);
+    host.add_to(totals.evidence, report.processes[index]);
+  });
+  report.span_ns = totals.last_ns > totals.first_ns ? totals.last_ns - totals.first_ns : 0;
+  report.calls = largest_first(totals.calls, &CallTotals::total_ns);
+  report.kernels = largest_first(totals.kernels, [](const KernelTotals& kernel) {
+    return std::pair(kernel.device_ns.total(), kernel.launches);
+  });
+  report.transfers = largest_first(totals.transfers, &TransferTotals::device_ns);
+  report.devices = largest_first(totals.devices, &DeviceTime::busy_ns);
+  std::map<std::string, RangeTotals> ranges = totals.ranges.totals_by_path();
+  report.ranges = largest_first(ranges, &RangeTotals::host_ns);
+  report.graphs = totals.graphs;
+  report.marks = totals.marks;
+  if (by_range) group_kernels_by_range(report);
+  report.builds = largest_first(totals.builds, &PlaceTotals::total_ns);
+  report.failures = largest_first(totals.failures, &PlaceTotals::count);
+  // Releases are not recorded once a window has closed for good.
+  if (report.manifest && report.manifest->scope.duration_ns != 0) totals.unreleased.clear();
+  report.unreleased = largest_first(totals.unreleased, [](const PlaceTotals& group) {
+    return std::pair(group.bytes, group.count);
+  });
+  report.findings = make_findings(totals.evidence, report);
+  report.own_ns = std::min(totals.evidence.own_ns, totals.evidence.elapsed_ns);
+  report.own_share = report.own_ns > 0 ? 1.0 * report.own_ns / totals.evidence.elapsed_ns : 0;
+  return report;
+}
+
+}  // namespace gputap::analysis

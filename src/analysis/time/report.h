@@ -1,0 +1,116 @@
+// What happened in a trace, summed over its processes. Every list has the largest first.
+#pragma once
+
+#include "analysis/time/device_use.h"
+#include "analysis/time/distribution.h"
+#include "analysis/time/findings.h"
+#include "analysis/time/range_tree.h"
+#include "model/playback.h"
+#include "trace/samples.h"
+
+namespace gputap::analysis {
+
+struct CallTotals {
+  uint64_t count = 0;
+  uint64_t errors = 0;
+  int64_t total_ns = 0;
+};
+
+struct KernelTotals {
+  uint64_t launches = 0;
+  uint64_t failed = 0;
+  Distribution device_ns;  // Of those that have device times.
+};
+
+struct TransferTotals {
+  uint64_t count = 0;
+  uint64_t bytes = 0;
+  uint64_t timed_bytes = 0;
+  int64_t device_ns = 0;
+};
+
+// Builds, failures and leaks are told apart by where they happened.
+struct Place {
+  std::string function;
+  std::string detail;  // The error, or the kind of object.
+  std::string site;
+  auto operator<=>(const Place&) const = default;
+};
+
+struct PlaceTotals {
+  uint64_t count = 0;
+  int64_t total_ns = 0;
+  uint64_t bytes = 0;
+  std::string first;  // The id of the first object.
+  Moment worst{};     // The longest build, or the first failure.
+};
+
+struct InFlight {
+  std::string name;
+  std::string site;
+  uint32_t thread = 0;  // For a call.
+  uint64_t launch = 0;  // For a kernel: the first of `launches` that were not seen to finish.
+  uint64_t launches = 0;
+};
+
+struct ProcessReport {
+  trace::ProcessInfo info;
+  trace::Integrity integrity;
+  uint64_t calls = 0;
+  uint64_t peak_device_bytes = 0;
+  std::vector<InFlight> in_flight;
+  std::vector<std::string> notices;
+  std::vector<trace::Usage> usage{};  // With `run --sample`.
+  DeviceLoad load{};                  // Of its kernels and graphs.
+  int64_t last_ns = 0;                // When its last call ended.
+};
+
+template <typename Key, typename Totals>
+using Table = std::vector<std::pair<Key, Totals>>;
+
+struct Report {
+  std::optional<trace::Manifest> manifest;
+  int64_t span_ns = 0;  // From the first call to the last.
+  std::vector<ProcessReport> processes;
+  Table<std::string, CallTotals> calls;
+  Table<std::string, KernelTotals> kernels;
+  Table<model::Work, TransferTotals> transfers;
+  Table<std::string, DeviceTime> devices;
+  Table<std::string, RangeTotals> ranges;  // By path.
+  uint64_t marks = 0;
+  DeviceLoad graphs;  // Those timed as a whole. Their kernels are listed without times.
+  // By innermost range, with an empty path for launches outside any; then by kernel.
+  Table<std::string, Table<std::string, DeviceLoad>> kernels_by_range;
+  Table<Place, PlaceTotals> builds;
+  Table<Place, PlaceTotals> failures;
+  Table<Place, PlaceTotals> unreleased;
+  std::vector<Finding> findings;
+  int64_t own_ns = 0;  // An estimate of what tracing added.
+  double own_share = 0;
+
+  uint64_t lost_events() const;
+  bool is_disturbed() const {
+    return manifest && manifest->inspection.mode != wire::Inspection::none;
+  }
+};
+
+// Plays all of a process to the observer. It lets other work share the report's pass.
+using Player = std::function<void(size_t process, model::Playback&, model::Observer&)>;
+
+Report make_report(model::Trace& trace, bool by_range = false);
+Report make_report(model::Trace& trace, const std::vector<trace::ProcessFiles>& files,
+                   const Player& play, bool by_range = false);
+
+// The sum of one figure over a table.
+template <typename Rows, typename Figure>
+uint64_t sum(const Rows& rows, Figure figure) {
+  uint64_t total = 0;
+  for (const auto& row : rows) total += std::invoke(figure, row.second);
+  return total;
+}
+
+inline uint64_t kernel_time(const Report& report) {
+  return sum(report.kernels, [](const KernelTotals& kernel) { return kernel.device_ns.total(); });
+}
+
+}  // namespace gputap::analysis

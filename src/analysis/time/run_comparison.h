@@ -1,0 +1,49 @@
+// What changed between two sets of runs.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "analysis/time/run_figures.h"
+
+namespace gputap::analysis {
+
+// Relative, so 0.3 is 30% slower, with its 95% confidence interval.
+struct Change {
+  double estimate = 0;
+  double low = 0;
+  double high = 0;
+};
+
+// A mean over each side's runs.
+struct BeforeAfter {
+  double before = 0;
+  double after = 0;
+};
+
+struct ComparedTime {
+  std::string name;
+  BeforeAfter count;
+  BeforeAfter total_ns;
+  BeforeAfter typical_ns;
+  std::optional<Change> change;        // Of the typical time. Nothing unless both sides have one.
+  std::optional<Change> total_change;  // Of that times the count.
+  bool has_regressed = false;
+};
+
+struct Regressions {
+  std::vector<ComparedTime> kernels;  // Those with the most time come first.
+  std::vector<ComparedTime> calls;
+  ComparedTime kernel_time;   // The sum of their typical times, which also covers new kernels.
+  ComparedTime working_time;  // From each device's first work to its last.
+  ComparedTime idle_time;
+  std::map<std::string, BeforeAfter> bytes;
+
+  std::vector<const ComparedTime*> failures() const;
+};
+
+// With a `limit`, what is surely slower by more than that has regressed.
+Regressions compare_runs(std::span<const RunFigures> before, std::span<const RunFigures> after,
+                         std::optional<double> limit);
+
+}  // namespace gputap::analysis

@@ -1,0 +1,112 @@
+#include "analysis/time/run_figures.h"
+
+#include <cmath>
+
+#include "analysis/time/tally.h"
+#include "support/parallel.h"
+
+namespace gputap::analysis {
+namespace {
+
+// One kernel's launches differ most by their size, so each size has a distribution of its own.
+using Sizes = std::map<uint64_t, Distribution>;
+constexpr size_t max_sizes = 256;
+// The relative spread that is assumed where there are too few to measure it.
+constexpr double kernel_spread = 0.1;
+constexpr double call_spread = 0.7;
+
+struct Times {
+  std::map<std::string, Sizes> kernels;
+  std::map<std::string, Sizes> calls;
+};
+
+Distribution& of_size(Sizes& sizes, uint64_t size) {
+  return sizes[sizes.size() < max_sizes || sizes.contains(size) ? size : 0];
+}
+
+class Timer : public model::Observer {
+ public:
+  explicit Timer(Tally& tally) : tally_(tally) {}
+
+  void on_call(const model::Call& call) override {
+    tally_.on_call(call);
+    if (call.returned)
+      calls_[reinterpret_cast<model::Word>(call.function)].add(call.end - call.start);
+    for (const model::DeviceWork& work : call.work) {
+      if (work.kind != model::Work::kernel || !work.timed) continue;
+      const auto [x, y, z] = work.shape.outer;
+      of_size(kernels_[work.kernel], (x * 1'000'003 + y) * 1'000'003 + z).add(work.duration());
+    }
+  }
+
+  void add_to(Times& times) const {
+    for (const auto& [function, durations] : calls_)
+      times.calls[reinterpret_cast<const apigen::Function*>(function)->name][0].merge(durations);
+    for (const auto& [kernel, sizes] : kernels_) {
+      for (const auto& [size, durations] : sizes)
+        of_size(times.kernels[kernel->name()], size).merge(durations);
+    }
+  }
+
+ private:
+  Tally& tally_;
+  trace::WordMap<Distribution> calls_;
+  std::unordered_map<const model::Kernel*, Sizes> kernels_;
+};
+
+// The mean of the middle half of each size, weighted by its count.
+void add_typical_time(Figure& figure, const Sizes& sizes, double spread_of_few) {
+  constexpr int steps = 10;
+  constexpr double deviations_in_middle_half = 1.349;
+  // Neighbours share whatever disturbs them, so more than this many tell nothing new.
+  constexpr double most_independent = 100;
+  double count = 0, total = 0, variance = 0;
+  for (const auto& [size, durations] : sizes) {
+    const auto weight = static_cast<double>(durations.count());
+    double mean = 0;
+    for (int i = 0; i < steps; ++i)
+      mean += 1.0 * durations.quantile(0.25 + (i + 0.5) / (2 * steps)) / steps;
+    double spread =
+        (durations.quantile(0.75) - durations.quantile(0.25)) / deviations_in_middle_half;
+    if (weight < 5) spread = std::max(spread, spread_of_few * mean);
+    count += weight;
+    total += weight * mean;
+    variance += std::pow(weight * spread, 2) / std::min(weight, most_independent);
+  }
+  if (total <= 0) return;
+  figure.typical_ns = total / count;
+  figure.error = std::sqrt(variance) / total;
+}
+
+}  // namespace
+
+RunFigures measure_run(model::Trace& trace) {
+  const std::vector<trace::ProcessFiles> files = trace.directory().processes();
+  RunFigures run{.is_disturbed = trace.inspection().mode != wire::Inspection::none};
+  Totals totals;
+  Times times;
+  for_each_in_parallel(files.size(), [&](size_t index, const std::function<void()>& wait_for_turn) {
+    model::Playback playback(trace, files[index], {});
+    Tally tally(playback, 0, false);
+    Timer timer(tally);
+    playback.play(timer);
+    wait_for_turn();
+    run.is_complete = tally.add_to(totals).integrity.is_complete() && run.is_complete;
+    timer.add_to(times);
+  });
+  for (const auto& [name, kernel] : totals.kernels) {
+    run.kernels[name] = {kernel.launches, static_cast<double>(kernel.device_ns.total())};
+    add_typical_time(run.kernels[name], times.kernels[name], kernel_spread);
+  }
+  for (const auto& [name, call] : totals.calls) {
+    run.calls[name] = {call.count, static_cast<double>(call.total_ns)};
+    add_typical_time(run.calls[name], times.calls[name], call_spread);
+  }
+  for (const auto& [kind, transfers] : totals.transfers)
+    run.bytes[std::string(apigen::work_name(kind))] = transfers.bytes;
+  run.busy_ns = sum(totals.devices, &DeviceTime::busy_ns);
+  run.idle_ns = sum(totals.devices, &DeviceTime::idle_ns);
+  return run;
+}
+
+}  // namespace gputap::analysis

@@ -1,0 +1,190 @@
+#include "analysis/values/buffer_diff.h"
+
+#include <numeric>
+#include <utility>
+
+namespace gputap::analysis {
+namespace {
+
+using wire::Scalar;
+
+struct Leaf {
+  uint32_t offset;
+  Scalar scalar;
+};
+
+// One side's numbers, a batch of whole elements at a time.
+class Cursor {
+ public:
+  Cursor(const Side& side, const model::Element& element) : side_(side), stride_(element.size()) {
+    for (const wire::ScalarRun& run : element.numbers) {
+      for (uint32_t i = 0; i < run.count; ++i)
+        leaves_.push_back(
+            {static_cast<uint32_t>(run.offset + i * size_of(run.scalar)), run.scalar});
+    }
+    if (leaves_.empty()) leaves_.push_back({0, Scalar::u8});
+  }
+
+  uint64_t numbers() const { return side_.contents.size() / stride_ * leaves_.size(); }
+  size_t per_element() const { return leaves_.size(); }
+  uint64_t bytes_for(uint64_t numbers) const {
+    return (numbers + leaves_.size() - 1) / leaves_.size() * stride_;
+  }
+
+  bool is_unchanged(uint64_t first, size_t count) const {
+    return side_.before != nullptr &&
+           side_.before->is_known_equal(side_.contents, bytes_for(first), bytes_for(count));
+  }
+
+  void load(uint64_t first, size_t count) {
+    start_ = bytes_for(first);
+    bytes_ = side_.contents.read(start_, bytes_for(count));
+    before_ = {};
+    element_ = leaf_ = 0;
+  }
+
+  void advance() {
+    if (++leaf_ != leaves_.size()) return;
+    leaf_ = 0;
+    element_ += stride_;
+  }
+
+  std::string_view batch() const { return bytes_; }
+  Scalar scalar() const { return leaves_[leaf_].scalar; }
+  const char* place() const { return &bytes_[element_ + leaves_[leaf_].offset]; }
+  std::string_view bits() const { return {place(), size_of(scalar())}; }
+  double value() const { return wire::read_scalar(scalar(), place()); }
+  bool is_wide_integer() const { return scalar() == Scalar::i64 || scalar() == Scalar::u64; }
+  long double exact_value() const {
+    if (scalar() == Scalar::i64) return wire::load<int64_t>(place());
+    if (scalar() == Scalar::u64) return wire::load<uint64_t>(place());
+    return value();
+  }
+  uint64_t index() const { return (start_ + element_) / stride_; }
+  uint32_t offset() const { return leaves_[leaf_].offset; }
+
+  bool has_changed() {
+    if (side_.before == nullptr) return true;
+    if (before_.empty()) before_ = side_.before->read(start_, bytes_.size());
+    return before_.substr(element_ + offset(), bits().size()) != bits();
+  }
+
+ private:
+  const Side& side_;
+  size_t stride_;
+  std::vector<Leaf> leaves_;
+  uint64_t start_ = 0;
+  std::string_view bytes_;
+  std::string_view before_;
+  size_t element_ = 0;
+  size_t leaf_ = 0;
+};
+
+// How many values of the type lie between zero and this one.
+long double steps_from_zero(double value, Scalar scalar) {
+  constexpr std::array<std::pair<int, int>, 4> formats{
+      {{10, -14}, {7, -126}, {23, -126}, {52, -1022}}};
+  const auto [digits, least_exponent] =
+      formats.at(static_cast<size_t>(scalar) - static_cast<size_t>(Scalar::f16));
+  const int exponent = value != 0 ? std::max(std::ilogb(value), least_exponent) : least_exponent;
+  const long double steps =
+      std::ldexp(static_cast<long double>(exponent - least_exponent), digits) +
+      std::ldexp(static_cast<long double>(std::fabs(value)), digits - exponent);
+  return std::copysign(steps, static_cast<long double>(value));
+}
+
+double error_of(const Cursor& a, const Cursor& b) {
+  if (a.is_wide_integer() && b.is_wide_integer())
+    return static_cast<double>(std::fabs(a.exact_value() - b.exact_value()));
+  const double error = std::fabs(a.value() - b.value());
+  return std::isnan(error) ? INFINITY : error;
+}
+
+bool agree(const Cursor& a, const Cursor& b, const Tolerance& tolerance) {
+  const bool same_type = a.scalar() == b.scalar();
+  if (same_type && a.bits() == b.bits()) return true;
+  const double x = a.value();
+  const double y = b.value();
+  if (std::isnan(x) || std::isnan(y)) return std::isnan(x) && std::isnan(y);
+  if (same_type && tolerance.is_exact()) return false;
+  if (std::isinf(x) || std::isinf(y)) return x == y;
+  const bool real = is_real(a.scalar()) || is_real(b.scalar());
+  return error_of(a, b) <= tolerance.absolute + (real ? tolerance.relative * std::fabs(y) : 0);
+}
+
+// Its path and ULPs are filled in at the end, as only two are kept of what may be millions.
+struct Found {
+  Mismatch mismatch;
+  uint32_t offset = 0;
+
+  Found() = default;
+  Found(const Cursor& a, const Cursor& b)
+      : mismatch{a.index(),
+                 {},
+                 a.exact_value(),
+                 b.exact_value(),
+                 size_of(a.scalar()) <= size_of(b.scalar()) ? a.scalar() : b.scalar(),
+                 error_of(a, b)},
+        offset(a.offset()) {}
+
+  Mismatch finish(const model::Element& element) {
+    Mismatch& m = mismatch;
+    m.path = element.path_to(offset);
+    const auto first = static_cast<double>(m.first);
+    const auto second = static_cast<double>(m.second);
+    m.relative =
+        m.absolute == 0 || std::isinf(m.absolute) ? m.absolute : m.absolute / std::fabs(second);
+    if (is_real(m.scalar) && std::isfinite(m.absolute)) {
+      m.ulps = static_cast<double>(
+          std::fabs(steps_from_zero(first, m.scalar) - steps_from_zero(second, m.scalar)));
+    }
+    return m;
+  }
+};
+
+}  // namespace
+
+Differences compare(const Side& first, const Side& second, const Tolerance& tolerance,
+                    const Watcher& watcher) {
+  // Where only one side knows the type, it holds for both.
+  const model::Element& element = first.element.is_known() ? first.element : second.element;
+  const model::Element& other = second.element.is_known() ? second.element : first.element;
+  Cursor a(first, element);
+  Cursor b(second, other);
+  const bool same_layout = wire::Layout{element.stride, element.numbers}.id() ==
+                           wire::Layout{other.stride, other.numbers}.id();
+  const uint64_t total = std::min({a.numbers(), b.numbers(), watcher.end});
+  const size_t unit = std::lcm(a.per_element(), b.per_element());
+  const size_t batch = unit * std::max<size_t>(wire::piece_bytes / a.bytes_for(unit), 1);
+
+  const Tolerance allowed = element.is_known() ? tolerance : Tolerance{};
+  Differences result{.compared = (total + a.per_element() - 1) / a.per_element()};
+  Found earliest;
+  Found worst;
+  uint64_t last_index = UINT64_MAX;
+  for (uint64_t start = watcher.first / batch * batch; start < total; start += batch) {
+    const size_t count = std::min<uint64_t>(batch, total - start);
+    if ((same_layout &&
+         first.contents.is_known_equal(second.contents, a.bytes_for(start), a.bytes_for(count))) ||
+        (a.is_unchanged(start, count) && b.is_unchanged(start, count))) {
+      continue;
+    }
+    a.load(start, count);
+    b.load(start, count);
+    if (same_layout && a.batch() == b.batch()) continue;
+    for (size_t i = 0; i < count; ++i, a.advance(), b.advance()) {
+      if (agree(a, b, allowed) || (!a.has_changed() && !b.has_changed())) continue;
+      if (watcher.on_difference && start + i >= watcher.first) watcher.on_difference(start + i);
+      if (result.count == 0) earliest = worst = Found(a, b);
+      if (error_of(a, b) > worst.mismatch.absolute) worst = Found(a, b);
+      result.count += std::exchange(last_index, a.index()) != a.index() ? 1 : 0;
+    }
+  }
+  if (result.count != 0) {
+    result.first = earliest.finish(element);
+    result.worst = worst.finish(element);
+  }
+  return result;
+}
+
+}  // namespace gputap::analysis

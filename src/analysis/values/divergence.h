@@ -1,0 +1,44 @@
+// The first launch at which the values of two runs part.
+#pragma once
+
+#include "analysis/values/alignment.h"
+#include "analysis/values/buffer_diff.h"
+
+namespace gputap::analysis {
+
+struct ArgumentDifference {
+  std::string name;
+  // Without captured contents there may be no more than the fact that they differ. The first
+  // elements can still show where, but not how many.
+  bool is_counted = false;
+  std::optional<Differences> differences;
+  bool is_scalar = false;
+  // It had never been set, and only its digest differs, which bits that no launch wrote can cause.
+  bool may_be_leftovers = false;
+};
+
+struct Divergence {
+  std::array<trace::ProcessInfo, 2> processes;
+  std::array<uint64_t, 2> launches{};
+  std::array<std::string, 2> sites;
+  std::string kernel;
+  std::vector<ArgumentDifference> outputs;
+  std::vector<ArgumentDifference> inputs;
+  bool inputs_are_identical = false;  // Not merely within the tolerance.
+  // Buffers that nothing had set, and in which the allocator had left different bits.
+  std::vector<std::string> unset{};
+};
+
+struct DivergenceSearch {
+  std::optional<Divergence> first;
+  uint64_t pairs = 0;
+  uint64_t buffers = 0;
+  std::array<std::map<std::string, uint64_t>, 2> unpaired;  // Up to the divergence, by kernel.
+  std::set<std::string> remarks;                            // On what could not be compared.
+};
+
+// Throws Error if there is nothing to compare, or if summaries cannot settle what a tolerance asks.
+DivergenceSearch find_divergence(model::Trace& first, model::Trace& second,
+                                 const Tolerance& tolerance, const std::vector<std::string>& types);
+
+}  // namespace gputap::analysis

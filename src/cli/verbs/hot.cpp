@@ -1,0 +1,110 @@
+#include "att/conversion.h"
+#include "binary/demangle.h"
+#include "cli/hot_output.h"
+#include "cli/output_path.h"
+#include "cli/trace_argument.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace gputap::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t usual_rows = 8;
+
+struct HotOptions {
+  std::string trace;
+  std::vector<std::string> kernels;
+  std::string format;
+  std::string output;
+  bool all = false;
+  bool json = false;
+};
+
+model::SampledProfile read_thread_traces(const fs::path& folder,
+                                         const std::vector<std::string>& patterns) {
+  const TemporaryDirectory unused;
+  att::ConversionResult result =
+      att::convert(att::find_inputs(folder), {unused.path(), false, false});
+  model::SampledProfile profile;
+  model::Notes::Stored stored;
+  model::Notes notes(stored);
+  for (size_t process = 0; process < result.processes.size(); ++process) {
+    for (model::ProfiledFunction& function : result.processes[process].profile.functions) {
+      const std::string name = binary::demangled_name(function.symbol);
+      if (!model::any_kernel_matches(patterns, name)) continue;
+      function.place.module += process << 32;
+      for (model::ProfiledInstruction& instruction : function.instructions) {
+        instruction.place.module = function.place.module;
+        profile.stalls[instruction.place]["stalled"] = instruction.cost.stall;
+      }
+      if (model::cost_by_line(function).empty())
+        profile.line_advice[function.symbol] = att::line_advice;
+      profile.add(std::move(function), notes);
+    }
+  }
+  return profile;
+}
+
+void write_files(const model::SampledProfile& profile, const HotOptions& settings) {
+  const std::vector<std::string_view> formats = split(settings.format, ',');
+  const size_t csv = std::ranges::count(formats, "csv"), json = std::ranges::count(formats, "json");
+  if (csv + json != formats.size())
+    throw Error("--format {} is not csv, json or csv,json", settings.format);
+  const fs::path output =
+      settings.output.empty() ? unused_name("hot-results") : fs::path(settings.output);
+  publish(output, [&](const fs::path& folder) {
+    std::error_code error;
+    if (!fs::create_directories(folder, error)) throw SystemError("create", output, error.value());
+    if (csv != 0) att::write_stats_csv(profile.code, folder / "stats.csv");
+    if (json == 0) return;
+    att::write_code_json(profile.code, folder);
+    att::write_snapshots(profile.sources, folder);
+  });
+  notify(fmt::format("wrote {}", output.string()));
+}
+
+int show_hotspots(HotOptions& settings) {
+  const fs::path path = choose_trace(settings.trace);
+  model::SampledProfile profile;
+  if (fs::is_directory(path) && !trace::is_trace(path)) {
+    profile = read_thread_traces(path, settings.kernels);
+  } else {
+    model::Trace trace(path);
+    profile = analysis::read_samples(trace, settings.kernels);
+  }
+  std::ranges::for_each(profile.remarks, notify);
+  const std::vector<analysis::HotFunction> functions = analysis::rank_hotspots(profile);
+  if (functions.empty() && !settings.kernels.empty())
+    throw Error("{} has no samples in code that matches --kernel; leave it out to see all",
+                path.string());
+  if (functions.empty())
+    throw Error("{} has no samples; record with 'gputap run --sample' or '--sample-gpu'",
+                path.string());
+  if (settings.format.empty() && !settings.output.empty()) settings.format = "csv,json";
+  if (!settings.format.empty()) write_files(profile, settings);
+  settings.json ? print_hotspots_json(functions)
+                : print_hotspots(functions, profile, settings.all ? SIZE_MAX : usual_rows);
+  return 0;
+}
+
+}  // namespace
+
+Verb hot_verb() {
+  const auto settings = std::make_shared<HotOptions>();
+  return {"hot",
+          "Which lines and instructions cost the time",
+          "gputap hot solver.gputap --kernel 'gemm*'",
+          {trace_option(settings->trace),
+           json_option(settings->json),
+           {"-k,--kernel", "PATTERN", "Only these kernels or functions", &settings->kernels},
+           {"-a,--all", "", "Print every row", &settings->all},
+           {"--format", "LIST", "Also write rocprofv3's files: csv, json or csv,json",
+            &settings->format},
+           {"-o,--output", "DIR", "The folder for those (default: a new hot-results)",
+            &settings->output}},
+          [settings] { return show_hotspots(*settings); }};
+}
+
+}  // namespace gputap::cli

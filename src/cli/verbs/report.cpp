@@ -1,0 +1,36 @@
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "cli/report_text.h"
+#include "cli/trace_argument.h"
+#include "export/report_json.h"
+#include "support/json.h"
+
+namespace gputap::cli {
+
+Verb report_verb() {
+  struct ReportOptions {
+    std::string trace;
+    bool json = false;
+    bool all = false;
+    bool by_range = false;
+  };
+  const auto settings = std::make_shared<ReportOptions>();
+  return {"report",
+          "What happened, what was slow, what failed or leaked",
+          "gputap report saxpy.gputap",
+          {trace_option(settings->trace),
+           json_option(settings->json),
+           {"--by-range", "", "Group the kernels by NVTX or ROCTX range", &settings->by_range},
+           {"-a,--all", "", "Print every row, and names in full", &settings->all}},
+          [settings] {
+            model::Trace trace(choose_trace(settings->trace));
+            const analysis::Report report = analysis::make_report(trace, settings->by_range);
+            settings->json ? fmt::print("{}\n", to_text(exporting::report_json(report), 2))
+                           : print_report(report, settings->all);
+            return 0;
+          }};
+}
+
+}  // namespace gputap::cli

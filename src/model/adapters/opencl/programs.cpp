@@ -1,0 +1,192 @@
+#include "model/adapters/opencl/programs.h"
+
+#include <fmt/format.h>
+#include <xxhash.h>
+
+#include "support/error.h"
+#include "support/text.h"
+
+namespace gputap::model::opencl {
+namespace {
+
+using binary::Type;
+
+// From CL/cl.h.
+constexpr uint32_t address_local = 0x119C;
+constexpr uint32_t address_constant = 0x119D;
+constexpr uint32_t type_const = 1;
+
+// PoCL renames built-in functions with macros, which also catch a parameter called `length`.
+std::string as_written(std::string_view name) {
+  constexpr std::string_view prefix = "_cl_";
+  return std::string(name.substr(name.starts_with(prefix) ? prefix.size() : 0));
+}
+
+struct FromDriver {
+  Kernel::Parameters parameters;
+  bool needs_source = false;
+};
+
+// Drivers leave typedefs as they are written, and give nothing of structs.
+FromDriver read_parameters(const Blob& qualifiers, std::string_view texts) {
+  FromDriver result;
+  std::vector<std::string_view> names = split(texts, '\0');
+  names.resize(2 * qualifiers.count<wire::OpenClParameter>());
+  for (size_t i = 0; 2 * i < names.size(); ++i) {
+    const std::string_view written = names[2 * i + 1];
+    const std::optional<Type> builtin = binary::opencl_builtin_type(written);
+    result.needs_source = result.needs_source || !builtin;
+    Type type = builtin.value_or(Type{.name = std::string(written)});
+    if (written.ends_with('*')) {
+      const auto [space, flags] = qualifiers.at<wire::OpenClParameter>(i);
+      type.kind = Type::Kind::pointer;
+      type.size = sizeof(Word);
+      if ((flags & type_const) != 0 || space == address_constant) type.name.insert(0, "const ");
+      if (space == address_local) type.name.insert(0, "__local ");
+    }
+    result.parameters.push_back({as_written(names[2 * i]), type, 0, type.size});
+  }
+  return result;
+}
+
+// The driver compiled the source for real, so where the two differ it is the parse that is wrong.
+void complete_from(const binary::Kernel& declared, Kernel::Parameters& parameters) {
+  const auto agree = [](const binary::Parameter& driver, const binary::Parameter& source) {
+    return driver.name.empty() || driver.name == source.name;
+  };
+  if (!std::ranges::equal(parameters, declared.parameters, agree)) return;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const Type& known = parameters[i].type;
+    const bool resolved = known.kind == Type::Kind::pointer ? !known.element.empty()
+                                                            : known.kind != Type::Kind::opaque;
+    parameters[i].name = declared.parameters[i].name;
+    if (!resolved && declared.parameters[i].type.size != 0) parameters[i] = declared.parameters[i];
+  }
+}
+
+const std::string& includes_note(Notes& notes, Word digest, std::string_view source,
+                                 std::string_view options, const std::string& directory,
+                                 bool is_trusted) {
+  const std::string key =
+      fmt::format("includes {:x} {:x}", digest, XXH3_64bits(options.data(), options.size()));
+  return notes.get(key, [&] {
+    std::string joined;
+    for (const auto& [name, text] :
+         binary::collect_includes(source, options, directory, is_trusted))
+      joined += fmt::format("{1}{0}{2}{0}", '\0', name, text.c_str());
+    return joined;
+  });
+}
+
+}  // namespace
+
+void Programs::add_program(const Record& record) {
+  const bool is_source = record.word(1) == static_cast<Word>(wire::ProgramForm::source);
+  programs_[record.word(0)] = {
+      is_source ? record.word(2) : 0,
+      {},
+      is_source ? 0 : record.word(2),
+      record.word(1) == static_cast<Word>(wire::ProgramForm::intermediate)};
+}
+
+void Programs::add_build(const Record& record) {
+  trace::BlobReader blobs = record.blobs_after(1);
+  const Blob options = blobs.next();
+  const Blob headers = blobs.next();
+  const std::vector<std::string_view> header_names = split(blobs.next().bytes, '\0');
+  const Blob linked = blobs.next();
+  Program built = linked.present ? Program{} : programs_[record.word(0)];
+  built.units.clear();
+  built.options = options.bytes;
+  for (size_t i = 0; i < linked.count<Word>(); ++i) {
+    const std::vector<Unit*>& units = programs_[linked.at<Word>(i)].units;
+    built.units.insert(built.units.end(), units.begin(), units.end());
+  }
+  if (built.source_digest != 0) {
+    Unit unit{built.source_digest, std::string(options.bytes)};
+    std::string key = fmt::format("{:x} {}", unit.digest, unit.options);
+    for (size_t i = 0; i < header_names.size(); ++i) {
+      const Word digest = programs_[headers.at<Word>(i)].source_digest;
+      unit.headers.emplace(header_names[i], digest);
+      key += fmt::format(" {:x}", digest);
+    }
+    built.units.push_back(&units_.try_emplace(key, std::move(unit)).first->second);
+  }
+  programs_[record.word(0)] = std::move(built);
+}
+
+Word Programs::build_digest(Word program) const {
+  const auto found = programs_.find(program);
+  if (found == programs_.end()) return 0;
+  const Program& built = found->second;
+  const Word code = built.source_digest | built.binary_digest;
+  return code != 0 ? XXH3_64bits_withSeed(built.options.data(), built.options.size(), code) : 0;
+}
+
+std::map<std::string, std::string> Programs::includes(const Unit& unit) {
+  // If the recorder left no note, the trace is choosing which files of this machine are read.
+  const std::string& note =
+      includes_note(notes_, unit.digest, code_.find(unit.digest), unit.options, directory_, false);
+  std::map<std::string, std::string> files;
+  for (const auto& [name, digest] : unit.headers) files.emplace(name, code_.find(digest));
+  const std::vector<std::string_view> fields = split(note, '\0');
+  for (size_t i = 0; i + 1 < fields.size(); i += 2) files.emplace(fields[i], fields[i + 1]);
+  return files;
+}
+
+void Programs::note_includes(Word program) {
+  for (const Unit* unit : programs_[program].units)
+    includes_note(notes_, unit->digest, code_.find(unit->digest), unit->options, directory_, true);
+}
+
+const binary::Kernel* Programs::declaration(const std::vector<Unit*>& units,
+                                            const std::string& name) {
+  for (Unit* unit : units) {
+    if (!unit->kernels) {
+      unit->kernels.emplace();
+      try {
+        unit->kernels = binary::opencl_kernels(
+            {std::string(code_.find(unit->digest)), unit->options, includes(*unit)});
+      } catch (const Error& error) {
+        notify(fmt::format("the types of {} stay as they are written: {}", printable(name),
+                           error.what()));
+      }
+    }
+    const auto found = std::ranges::find(*unit->kernels, name, &binary::Kernel::name);
+    if (found != unit->kernels->end()) return &*found;
+  }
+  return nullptr;
+}
+
+const Kernel& Programs::kernel(const Record& record) {
+  const Program& program = programs_[record.word(1)];
+  const std::vector<Unit*>& units = program.units;
+  const trace::Words described = record.words.subspan(std::min<size_t>(2, record.words.size()));
+  std::string key(reinterpret_cast<const char*>(described.data()), described.size_bytes());
+  key.append(reinterpret_cast<const char*>(units.data()), units.size() * sizeof(Unit*));
+  key.append(std::to_string(program.binary_digest));
+  if (const auto known = kernels_.find(key); known != kernels_.end()) return known->second;
+
+  trace::BlobReader blobs = record.blobs_after(2);
+  const std::string name = as_written(blobs.next().bytes);
+  const std::string qualifiers(blobs.next().bytes);
+  const std::string texts(blobs.next().bytes);
+  const auto find_parameters = [=, this] {
+    auto [parameters, needs_source] = read_parameters({qualifiers}, texts);
+    const binary::Kernel* declared = needs_source ? declaration(units, name) : nullptr;
+    if (declared != nullptr) complete_from(*declared, parameters);
+    return parameters;
+  };
+  const auto find_code = [program, this] {
+    KernelCode code{{},
+                    code_.find(program.binary_digest),
+                    program.is_intermediate,
+                    program.source_digest == 0 ? program.options : ""};
+    for (const Unit* unit : program.units)
+      code.sources.push_back({code_.find(unit->digest), unit->options, includes(*unit)});
+    return code;
+  };
+  return kernels_.try_emplace(key, name, find_parameters, find_code).first->second;
+}
+
+}  // namespace gputap::model::opencl

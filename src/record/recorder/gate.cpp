@@ -1,0 +1,120 @@
+#include "record/recorder/gate.h"
+
+#include <fcntl.h>
+
+#include <set>
+
+#include "model/adapters/opencl/adapter.h"
+#include "model/lifetimes.h"
+#include "support/error.h"
+#include "support/file.h"
+#include "support/text.h"
+#include "trace/directory.h"
+#include "wire/pool.h"
+
+namespace gputap::record {
+namespace {
+
+using apigen::Description;
+using Switch = wire::Gate::Switch;
+
+bool any_matches(const std::vector<std::string>& patterns, const std::string& name) {
+  return std::ranges::any_of(patterns,
+                             [&](const std::string& pattern) { return matches(pattern, name); });
+}
+
+// One that a full disk or another rank has left unfinished is passed over, for the installed copy.
+std::vector<Description> descriptions_in(std::initializer_list<std::filesystem::path> folders) {
+  std::set<std::string> contents;
+  for (const std::filesystem::path& folder : folders) {
+    for (const std::filesystem::path& file : trace::files_in(folder)) {
+      // A rank that overwrites the trace late may be about to put it back.
+      const File opened(
+          file.extension() == trace::api_extension ? open(file.c_str(), O_RDONLY | O_CLOEXEC) : -1);
+      if (opened) contents.insert(opened.read_to_end());
+    }
+  }
+  std::vector<Description> descriptions;
+  for (const std::string& bytes : contents) {
+    try {
+      descriptions.push_back(apigen::parse_description(bytes));
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  return descriptions;
+}
+
+// Calls that make objects or set arguments explain later ones. Device work itself explains nothing.
+bool explains_others(const Description& api, const apigen::Function& function) {
+  using Adapter = model::opencl::Adapter;
+  model::Objects objects;
+  return function.work == wire::Work::none && function.command_word == apigen::none &&
+         (model::Lifetimes(api, function, objects).acts_on_exit() ||
+          Adapter::role_of(api, function) != Adapter::Role::none);
+}
+
+void set_rules(const Description& api, const trace::Scope& scope, wire::Gate::Api& out) {
+  out.id = api.id;
+  const size_t count = std::min(api.functions.size(), out.rules.size());
+  bool lists_any = false;
+  for (size_t i = 0; i < count; ++i) {
+    const apigen::Function& function = api.functions[i];
+    const auto is_among = [&](const std::vector<std::string>& patterns) {
+      return any_matches(patterns, api.name) || any_matches(patterns, function.name);
+    };
+    const bool excluded =
+        is_among(scope.exclude) || (!scope.include.empty() && !is_among(scope.include));
+    lists_any = lists_any || !excluded;
+    out.rules[i] = wire::Gate::Rule{excluded, !explains_others(api, function),
+                                    function.name.ends_with("ProfilerStart")  ? Switch::start
+                                    : function.name.ends_with("ProfilerStop") ? Switch::stop
+                                                                              : Switch::none,
+                                    static_cast<uint8_t>(function.command_word + 1)};
+  }
+  for (size_t i = 0; i < count && !lists_any; ++i) out.rules[i].needless = true;
+}
+
+}  // namespace
+
+std::shared_ptr<const wire::Gate> make_gate(const std::filesystem::path& trace,
+                                            const trace::Manifest& manifest) {
+  const trace::Scope& scope = manifest.scope;
+  if (!scope.leaves_out_calls()) return nullptr;
+  const auto gate = std::make_shared<wire::Gate>();
+  if (scope.wait_ns != 0 || scope.duration_ns != 0) {
+    // By the trace's start, so that all ranks have the same window.
+    const auto opens = static_cast<int64_t>(manifest.start_ns - wire::clock_ns(CLOCK_REALTIME) +
+                                            wire::clock_ns() + scope.wait_ns);
+    gate->opens_ns = std::max<int64_t>(opens, 0);
+    gate->closes_ns =
+        scope.duration_ns != 0 ? std::max<int64_t>(opens + scope.duration_ns, 1) : UINT64_MAX;
+  }
+  gate->follows_profiler = scope.profiler_api;
+  gate->excludes_markers = std::ranges::count(scope.exclude, "markers") != 0;
+  scope.range.copy(gate->range.data(), gate->range.size() - 1);
+  const std::vector<Description> apis = descriptions_in({trace, library_directory() / "apis"});
+  for (size_t i = 0; i < std::min(apis.size(), gate->apis.size()); ++i)
+    set_rules(apis[i], scope, gate->apis[i]);
+  return gate;
+}
+
+void check_api_patterns(const trace::Scope& scope) {
+  if (scope.include.empty() && scope.exclude.empty()) return;
+  std::vector<std::string> names{"opencl", "cuda", "hip", "markers"};
+  for (const Description& api : descriptions_in({library_directory() / "apis"})) {
+    for (const apigen::Function& function : api.functions) names.push_back(function.name);
+  }
+  for (const std::vector<std::string>* patterns : {&scope.include, &scope.exclude}) {
+    for (const std::string& pattern : *patterns) {
+      if (std::ranges::any_of(names, [&](const auto& name) { return matches(pattern, name); }))
+        continue;
+      throw Error(
+          "'{}' matches no API or function; give opencl, cuda, hip, markers or a pattern such as "
+          "'clEnqueue*'",
+          pattern);
+    }
+  }
+}
+
+}  // namespace gputap::record

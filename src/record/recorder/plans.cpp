@@ -1,0 +1,80 @@
+#include "record/recorder/plans.h"
+
+#include <xxhash.h>
+
+#include "binary/elf_image.h"
+
+namespace gputap::record {
+namespace {
+
+template <typename Value>
+std::string_view bytes_of(const Value* values, size_t count) {
+  return {reinterpret_cast<const char*>(values), count * sizeof(Value)};
+}
+
+// __device__ and __constant__ variables. The compiler's own, such as strings, never change.
+std::string variable_names(const model::Kernel& kernel) {
+  const model::KernelCode code = kernel.code();
+  std::string names;
+  if (code.symbol.empty() || !binary::ElfImage::matches(code.binary)) return names;
+  const binary::ElfImage image(code.binary);
+  for (const binary::ElfImage::Symbol& symbol : image.symbols()) {
+    if (symbol.st_size == 0 || symbol.st_shndx >= image.sections().size() || symbol.is_function())
+      continue;
+    const std::string_view section = image.sections()[symbol.st_shndx].name;
+    const bool is_variable = section.starts_with(".nv.global") || section == ".nv.constant3";
+    const bool is_compilers = symbol.name.starts_with('$') || symbol.name.starts_with("__") ||
+                              symbol.name.find("_INTERNAL_") != std::string_view::npos;
+    if (is_variable && !is_compilers) names.append(symbol.name).push_back('\0');
+  }
+  return names;
+}
+
+}  // namespace
+
+void publish(const trace::InspectionRequest& request, wire::InspectionSettings& settings) {
+  settings.allows_infinity = request.allows_infinity ? 1 : 0;
+  settings.chooses_kernels = request.kernels.empty() ? 0 : 1;
+  settings.range_count = std::min(request.launches.size(), settings.ranges.size());
+  for (size_t i = 0; i < settings.range_count; ++i)
+    settings.ranges[i] = {request.launches[i].first, request.launches[i].second};
+  settings.mode.store(request.mode);
+}
+
+std::string plan_for(const model::Kernel& kernel, const trace::InspectionRequest& request,
+                     size_t room) {
+  const auto chooses = [&](const std::string& pattern) {
+    return model::kernel_matches(pattern, kernel.name());
+  };
+  wire::Plan plan{XXH3_64bits(kernel.name().data(), kernel.name().size()),
+                  request.kernels.empty() || std::ranges::any_of(request.kernels, chooses)};
+  if (plan.chosen == 0) return std::string(bytes_of(&plan, 1));
+
+  const model::TypeChoices choices(request.types);
+  std::vector<wire::PointerPlan> pointers;
+  std::vector<wire::ScalarRun> runs;
+  const auto size = [&] {
+    return sizeof plan + std::span(pointers).size_bytes() + std::span(runs).size_bytes();
+  };
+  const auto add = [&](uint32_t parameter, uint32_t position, const model::Element& element) {
+    pointers.push_back({parameter, position, element.stride, static_cast<uint32_t>(runs.size()),
+                        static_cast<uint32_t>(element.summed.size()), element.may_hold_pointers});
+    runs.insert(runs.end(), element.summed.begin(), element.summed.end());
+  };
+  for (const model::Pointer& pointer : model::pointers_of(kernel, choices)) {
+    // Past this they count as of unknown type, which readers see and say.
+    if (size() + std::span(pointer.element.summed).size_bytes() > room / 4 * 3) break;
+    add(pointer.parameter, pointer.position, pointer.element);
+  }
+  add(0, 0, model::Element(choices.fallback()));
+  plan.pointer_count = pointers.size();
+  plan.run_count = runs.size();
+  std::string names = request.mode != wire::Inspection::values ? variable_names(kernel) : "";
+  if (names.size() > room - size()) names.resize(names.rfind('\0', room - size() - 1) + 1);
+  return std::string(bytes_of(&plan, 1))
+      .append(bytes_of(pointers.data(), pointers.size()))
+      .append(bytes_of(runs.data(), runs.size()))
+      .append(names);
+}
+
+}  // namespace gputap::record

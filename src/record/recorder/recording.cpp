@@ -1,0 +1,168 @@
+#include "record/recorder/recording.h"
+
+#include <algorithm>
+
+#include "record/recorder/plans.h"
+#include "record/recorder/thinning.h"
+#include "support/error.h"
+
+namespace gputap::record {
+namespace {
+
+constexpr long least_wait_ms = 50;
+constexpr long most_wait_ms = 500;
+// A pool in the trace needs no draining to be safe, and fewer drains make a smaller file.
+constexpr uint64_t relaxed_period_ns = 1'000'000'000;
+constexpr uint64_t prompt_period_ns = 45'000'000;
+// Bursts may grow the pool to this; past it, only threads that have no block at all do.
+constexpr size_t burst_blocks = 512;
+constexpr uint64_t least_thinned_bytes = 256 << 10;
+
+// The tightest of a few tries, in case one is interrupted.
+trace::Checkpoint read_clocks() {
+  trace::Checkpoint best;
+  uint64_t best_width = UINT64_MAX;
+  for (int i = 0; i < 3; ++i) {
+    const uint64_t before = wire::read_ticks(tsc_is_reliable());
+    const uint64_t ns = wire::clock_ns();
+    const uint64_t width = wire::read_ticks(tsc_is_reliable()) - before;
+    if (width >= best_width) continue;
+    best = {tsc_is_reliable() ? before + width / 2 : ns, ns};
+    best_width = width;
+  }
+  return best;
+}
+
+}  // namespace
+
+Recording::Recording(const Session& session, trace::ProcessInfo info,
+                     std::atomic<int64_t>& capture_room)
+    : files_(trace::name_process(session.trace, info.pid)),
+      origin_(read_clocks()),
+      info_(std::move(info)),
+      writer_(files_.with(trace::calls_extension)),
+      pool_(files_),
+      annotator_(std::in_place, writer_, pool_.pool().mailbox, info_.directory, session.inspection),
+      inspection_(session.inspection),
+      live_(session.live),
+      period_ns_(live_ || !pool_.is_in_trace() ? prompt_period_ns : relaxed_period_ns) {
+  try {
+    writer_.write(info_);
+    // Two readings give the clock's rate, even if we are killed before a third.
+    writer_.write(origin_);
+    const trace::Checkpoint second = read_clocks();
+    writer_.write(second);
+    last_checkpoint_ns_ = second.monotonic_ns;
+    if (pool_.block_count() == 0) throw SystemError("allocate", "a pool in memory", EFBIG);
+    wire::InspectionSettings& settings = pool_.pool().inspection;
+    if (session.inspection.mode > wire::Inspection::values)
+      contents_.emplace(files_, settings, capture_room);
+    publish(session.inspection, settings);
+    if (session.sample_rate > 0)
+      sampler_.emplace(files_, info_.monotonic_to_real_ns, session.sample_rate);
+  } catch (const SystemError& error) {
+    stop(error.what());
+  }
+}
+
+// Only a process's end goes unannounced, and the longer one has run the less that presses.
+void Recording::wait() {
+  const long age_ms = (wire::clock_ns() - origin_.monotonic_ns) / 1'000'000;
+  const long most = period_ns_ == relaxed_period_ns ? most_wait_ms : least_wait_ms;
+  wire::sleep_while(pool_.pool().requests, 0, std::clamp(age_ms / 8, least_wait_ms, most));
+}
+
+bool Recording::step() {
+  wire::Pool& pool = pool_.pool();
+  const uint32_t requests = pool.requests.exchange(0);
+  if (pool_.process_has_ended()) return false;
+  const bool due = wire::clock_ns() - last_checkpoint_ns_ >= period_ns_;
+  if (due || requests != 0) drain(due || (requests & wire::drain_all) != 0, due);
+  if (due) thin_if_grown();
+  if ((requests & wire::starving) != 0) make_room();
+  pool.passes.fetch_add(1);
+  if ((requests & wire::starving) != 0) wire::wake(pool.passes);
+  return true;
+}
+
+void Recording::drain(bool all, bool checkpoint) {
+  if (!failure_.empty()) return;
+  try {
+    const trace::Checkpoint now = read_clocks();
+    has_news_ = drainer_.drain(all) || has_news_;
+    // Only a full drain has every fact that the others may build on.
+    if (all) annotator_->add(drainer_.take_facts());
+    if (!checkpoint) return;
+    if (std::exchange(has_news_, false) || live_) writer_.write(now);
+    last_checkpoint_ns_ = now.monotonic_ns;
+  } catch (const SystemError& error) {
+    stop(error.what());
+  }
+}
+
+// With --launches, each launch's place among the others says whether it was checked.
+void Recording::thin_if_grown() {
+  if (inspection_.mode != wire::Inspection::check || !inspection_.launches.empty() ||
+      !failure_.empty() || writer_.size() < 2 * thinned_size_ + least_thinned_bytes) {
+    return;
+  }
+  try {
+    thin_out(files_, inspection_, writer_);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the file is as good as it was.
+  }
+  thinned_size_ = writer_.size();
+}
+
+void Recording::make_room() {
+  const auto all_held = [&] {
+    const wire::Pool& pool = pool_.pool();
+    for (size_t i = 0; i < pool.free.size(); ++i) {
+      // Sealed first: only this thread turns a sealed block into a free one.
+      if (pool.sealed[i].load() != 0 || pool.free[i].load() != 0) return false;
+    }
+    return true;
+  };
+  if (!failure_.empty()) return;
+  const size_t count = pool_.block_count();
+  if (count < burst_blocks ? pool_.grow(count) : all_held() && pool_.grow(burst_blocks / 2)) {
+    fruitless_passes_ = 0;
+    return;
+  }
+  // Busy threads may take each block as it comes free; those would have sealed others.
+  const uint32_t seals = pool_.pool().seal_count.load();
+  fruitless_passes_ =
+      std::exchange(seals_seen_, seals) == seals && all_held() ? fruitless_passes_ + 1 : 0;
+  if (fruitless_passes_ == 50) {
+    stop(fmt::format("process {} has more threads than the {} that its pool has room for",
+                     info_.pid, count));
+  }
+}
+
+// There is no resuming: after a hole, later launches would show the wrong arguments.
+void Recording::stop(std::string reason) {
+  failure_ = std::move(reason);
+  pool_.pool().stopped.store(1);
+  wire::wake(pool_.pool().passes);
+}
+
+void Recording::finish() {
+  drain(true, inspection_.mode == wire::Inspection::check);
+  annotator_.reset();
+  thin_if_grown();
+  sampler_.reset();
+  if (contents_) capture_failure_ = contents_->finish();
+  if (!failure_.empty() && pool_.is_in_trace())
+    return;  // The pool stays, with the count of losses.
+  trace::Checkpoint last = read_clocks();
+  last.lost_calls = pool_.pool().lost_calls.load() + drainer_.count_undrained_calls();
+  last.is_last = 1;
+  last.ending = pool_.pool().ending.load();
+  try {
+    writer_.write(last);
+    pool_.remove();
+  } catch (const SystemError&) {
+    if (!pool_.is_in_trace()) trace::mark_lost(files_, last.lost_calls);
+  }
+}
+
+}  // namespace gputap::record
