@@ -1,7 +1,10 @@
 # The library that runs inside traced programs. It needs libc alone and exports only wrappers.
 file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp values/*.cpp)
 add_library(gputap_inject SHARED ${core_sources})
+# A unit for each back end, as the vendors' headers clash.
 gputap_unity(gputap_inject)
+set_target_properties(gputap_inject PROPERTIES UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${core_sources} PROPERTIES UNITY_GROUP core)
 set_target_properties(gputap_inject PROPERTIES
   OUTPUT_NAME gputap LIBRARY_OUTPUT_DIRECTORY ${GPUTAP_LIB_DIR}
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
@@ -39,7 +42,7 @@ function(gputap_backend name)
     COMMENT "Generating the ${name} wrappers" VERBATIM)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
   target_sources(gputap_inject PRIVATE ${sources} ${generated}/wrappers.cpp)
-  set_source_files_properties(${generated}/wrappers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${name})
   target_compile_definitions(gputap_inject PRIVATE ${backend_DEFINES})
   target_include_directories(gputap_inject SYSTEM PRIVATE ${backend_INCLUDES})
 endfunction()

@@ -20,7 +20,7 @@ constexpr uint32_t period_log2_cycles = 15;
 constexpr size_t max_reasons = 128;
 constexpr size_t max_addresses = 16384;
 
-struct Buffer {
+struct SampleBuffer {
   CUpti_PCSamplingData data;
   std::array<CUpti_PCSamplingPCData, max_addresses> addresses;
   std::array<CUpti_PCSamplingStallReason, max_addresses * max_reasons> reasons;
@@ -38,8 +38,8 @@ struct Buffer {
 
 struct Sampler {
   CUcontext context;
-  Buffer configured;  // CUPTI fills this one by itself, and leaves the last samples in it.
-  Buffer fetched;
+  SampleBuffer configured;  // CUPTI fills this one by itself, and leaves the last samples in it.
+  SampleBuffer fetched;
 };
 
 constinit pthread_mutex_t samplers_lock = PTHREAD_MUTEX_INITIALIZER;

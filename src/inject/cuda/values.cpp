@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "inject/cuda/libraries.h"
+#include "inject/values/queue_lock.h"
 #include "inject/values/stream.h"
-#include "inject/values/turn.h"
 
 namespace gputap::inject::cuda {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 struct UnderWay {
   Inspection* inspection;
   CUstream stream;
-  Turn turn;
+  QueueLock queue_lock;
 };
 constinit thread_local UnderWay under_way __attribute__((tls_model("initial-exec"))) = {};
 
@@ -66,7 +66,7 @@ void add_attributes(Inspection& inspection, const KernelCall& launch) {
 
 void inspect_before(const Kernel& kernel, const KernelCall& launch, CUstream stream, Word number,
                     Word command) {
-  if (stream != CU_STREAM_PER_THREAD) under_way.turn.take(stream);
+  if (stream != CU_STREAM_PER_THREAD) under_way.queue_lock.take(stream);
   Inspection* inspection = Inspection::begin(kernel.plan, kernel.id, number, command);
   if (inspection == nullptr) return;
   LocalArray<char> storage;
@@ -87,7 +87,7 @@ void inspect_after(bool launched) {
     if (launched) inspection->after(device);
     inspection->finish();
   }
-  under_way.turn.give_back();
+  under_way.queue_lock.give_back();
 }
 
 }  // namespace gputap::inject::cuda

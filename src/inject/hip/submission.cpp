@@ -26,7 +26,7 @@ void Submission::before_call() {
   const Word first = number_launches(list_.launches.size());
   if (inspecting() && list_.launches.size() == 1 && !is_graph_ &&
       list_.launches[0].stream != hipStreamPerThread) {
-    turn_.take(list_.launches[0].stream);
+    queue_lock_.take(list_.launches[0].stream);
   }
   Word count = 0;
   for (Launch& launch : list_.launches) {
@@ -51,7 +51,7 @@ void Submission::after_call(bool succeeded) {
     launch.timer.stop(succeeded);
     if (launch.inspection != nullptr) inspect_after(*launch.inspection, launch, succeeded);
   }
-  turn_.give_back();
+  queue_lock_.give_back();
 }
 
 }  // namespace gputap::inject::hip

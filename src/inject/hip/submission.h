@@ -2,7 +2,7 @@
 #pragma once
 
 #include "inject/hip/launch_list.h"
-#include "inject/values/turn.h"
+#include "inject/values/queue_lock.h"
 
 namespace gputap::inject::hip {
 
@@ -107,7 +107,7 @@ class Submission {
   hipStream_t graph_stream_ = nullptr;
   bool is_graph_ = false;
   Timer graph_timer_;
-  Turn turn_;
+  QueueLock queue_lock_;
 };
 
 }  // namespace gputap::inject::hip

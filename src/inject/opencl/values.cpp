@@ -35,12 +35,12 @@ void release(cl_event event) {
 
 // Our commands form a chain that starts at the given events, which also suits an out-of-order
 // queue.
-class Queue final : public Device {
+class QueueReader final : public Device {
  public:
-  Queue(cl_command_queue queue, cl_uint wait_count, const cl_event* waits)
+  QueueReader(cl_command_queue queue, cl_uint wait_count, const cl_event* waits)
       : queue_(queue), wait_count_(wait_count), waits_(waits) {}
-  Queue(const Queue&) = delete;
-  ~Queue() { release(last_); }
+  QueueReader(const QueueReader&) = delete;
+  ~QueueReader() { release(last_); }
 
   // The end of the chain, if there is one.
   cl_event take_last() { return std::exchange(last_, nullptr); }
@@ -158,7 +158,7 @@ void InspectedLaunch::before() {
   if (wait_count_ != 0 && checked_bytes(waits_, list_size).length != list_size) return;
   inspection_ = begin_inspection(kernel_, queue_, number_, command_);
   if (inspection_ == nullptr) return;
-  Queue queue(queue_, wait_count_, waits_);
+  QueueReader queue(queue_, wait_count_, waits_);
   inspection_->before(queue);
   if (!inspection_->has_reads_pending()) return;
   is_overdue_ = queue.timed_out;
@@ -171,7 +171,7 @@ void InspectedLaunch::after(cl_event launched) {
   if (inspection_ == nullptr) return;
   const KeepErrno keep_errno;
   if (launched != nullptr) {
-    Queue queue(queue_, 1, &launched);
+    QueueReader queue(queue_, 1, &launched);
     inspection_->after(queue);
     is_overdue_ = is_overdue_ || queue.timed_out;
     if (cl_event last = queue.take_last()) release(std::exchange(reads_done_, last));

@@ -4,7 +4,7 @@
 #include <CL/cl.h>
 
 #include "inject/values/inspection.h"
-#include "inject/values/turn.h"
+#include "inject/values/queue_lock.h"
 
 namespace gputap::inject::opencl {
 
@@ -48,12 +48,12 @@ class InspectedLaunch {
     wait_count_ = wait_count;
     waits_ = waits;
     if (!inspecting()) return launch();
-    Turn turn;
-    turn.take(queue_);
+    QueueLock queue_lock;
+    queue_lock.take(queue_);
     before();
     const cl_int status = launch();
     after(status == CL_SUCCESS ? *event : nullptr);
-    turn.give_back();
+    queue_lock.give_back();
     return status;
   }
 

@@ -7,7 +7,7 @@
 namespace gputap::inject {
 namespace {
 
-constinit pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+constinit pthread_mutex_t allocations_mutex = PTHREAD_MUTEX_INITIALIZER;
 constinit void* tree = nullptr;  // Of allocations, no two of which overlap.
 constinit Word lowest = UINT64_MAX;
 constinit Word highest = 0;
@@ -43,7 +43,7 @@ const Allocation* joined_at(const Allocation& piece, Word address) {
 void memory_allocated(const Allocation& allocation) {
   if (!inspecting() || allocation.start == 0 || end_of(allocation) <= allocation.start) return;
   const KeepErrno keep_errno;
-  const Lock lock(mutex);
+  const Lock lock(allocations_mutex);
   erase(allocation);
   auto* copy = make<Allocation>(allocation);
   if (copy == nullptr || tsearch(copy, &tree, compare) == nullptr) return std::free(copy);
@@ -53,7 +53,7 @@ void memory_allocated(const Allocation& allocation) {
 
 void memory_freed(Word start, Word size) {
   if (!inspecting()) return;
-  const Lock lock(mutex);
+  const Lock lock(allocations_mutex);
   const Word end = start + size;
   if (const Allocation* around = any_within({start, 1}); around != nullptr && around->start < start)
     start = end_of(*around);
@@ -61,7 +61,7 @@ void memory_freed(Word start, Word size) {
 }
 
 Allocation allocation_at(Word address) {
-  const Lock lock(mutex);
+  const Lock lock(allocations_mutex);
   // Arguments of every type are tried, and most are no addresses.
   const Allocation* first =
       address >= lowest && address < highest ? any_within({address, 1}) : nullptr;
@@ -73,7 +73,7 @@ Allocation allocation_at(Word address) {
 }
 
 Allocation allocated_span() {
-  const Lock lock(mutex);
+  const Lock lock(allocations_mutex);
   return tree != nullptr ? Allocation{lowest, highest - lowest} : Allocation{};
 }
 

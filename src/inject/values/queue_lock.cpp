@@ -1,4 +1,4 @@
-#include "inject/values/turn.h"
+#include "inject/values/queue_lock.h"
 
 #include <utility>
 
@@ -7,29 +7,29 @@
 namespace gputap::inject {
 namespace {
 
-constexpr time_t patience_seconds = 10;
+constexpr time_t max_wait_seconds = 10;
 
-struct Queue {
+struct QueueMutex {
   // It fails at once for its holder, in whom a driver may run a callback that launches.
   pthread_mutex_t mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 };
 
-constinit HandleMap<Queue> queues;
+constinit HandleMap<QueueMutex> queues;
 
 }  // namespace
 
-void Turn::take(const void* queue) {
+void QueueLock::take(const void* queue) {
   const KeepErrno keep_errno;
-  Queue* known = queues.find_or_add(queue);
+  QueueMutex* known = queues.find_or_add(queue);
   pthread_mutex_t* mutex = known != nullptr ? &known->mutex : nullptr;
   timespec deadline{};
   clock_gettime(CLOCK_MONOTONIC, &deadline);
-  deadline.tv_sec += patience_seconds;
+  deadline.tv_sec += max_wait_seconds;
   if (mutex != nullptr && pthread_mutex_clocklock(mutex, CLOCK_MONOTONIC, &deadline) == 0)
     held_ = mutex;
 }
 
-void Turn::give_back() {
+void QueueLock::give_back() {
   if (held_ != nullptr) pthread_mutex_unlock(std::exchange(held_, nullptr));
 }
 

@@ -5,7 +5,7 @@
 namespace gputap::inject {
 
 // Another thread's launch on a queue must not come between a launch and the reads of its data.
-class Turn {
+class QueueLock {
  public:
   // The wait is bounded, as the holder may be waiting for the callback that this thread is in.
   void take(const void* queue);
