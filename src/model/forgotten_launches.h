@@ -4,7 +4,7 @@
 
 namespace gputap::model {
 
-// Counts of the launches that `check` has dropped from a process's file, kept in a note.
+// Counts of the launches that `check` in gputap 1.0.0 dropped from a process's file.
 struct ForgottenLaunches {
   static constexpr std::string_view note = "forgotten launches";
 

@@ -7,8 +7,6 @@
 
 namespace gputap::trace {
 
-std::string note_chunk(std::string_view key, std::string_view value);
-
 // Appends chunks to a process's file, from any thread. A write that fails throws SystemError and
 // leaves the file as it was.
 class ProcessWriter {
@@ -20,9 +18,6 @@ class ProcessWriter {
   void write_note(std::string_view key, std::string_view value);
   // Chunks from frame_chunk.
   void append(std::string_view chunks);
-  // Puts the chunks that `rewrite` makes of the file in its place, in one step.
-  void replace(const std::function<std::string(const File&)>& rewrite);
-  uint64_t size() const { return file_.size(); }
 
  private:
   void write(ChunkKind kind, std::string_view payload);

@@ -51,11 +51,7 @@ def record():
     execute(*run, "part1", "--capture", "--sample=100", "./scenes", env={"RANK": 0})
     execute(*run, "part2", "--range", "inner", "./scenes", "markers", status=3)
     execute(*run, "part3", "--capture", "./graphs", env={"LD_LIBRARY_PATH": FOLDER / "stand-ins"})
-    for launches in range(3000, 6000, 100):  # Until it drops its calls just before the end.
-        check = [GPUTAP, "check", "--overwrite", "-o", "part4"]
-        execute(*check, "--", "./long_run", launches, "nan", status=1)
-        if next(Path("part4").glob("*.calls")).stat().st_size < 15_000:
-            break
+    execute(GPUTAP, "check", "-o", "part4", "--", "./long_run", 10, "nan", status=1)
     with started(*run, "part5", "./waiting") as job:
         make_calls(job, 3)
         children = children_of(job.pid)

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "record/recorder/plans.h"
-#include "record/recorder/thinning.h"
 #include "support/error.h"
 
 namespace gputap::record {
@@ -16,7 +15,6 @@ constexpr uint64_t relaxed_period_ns = 1'000'000'000;
 constexpr uint64_t prompt_period_ns = 45'000'000;
 // Bursts may grow the pool to this; past it, only threads that have no block at all do.
 constexpr size_t burst_blocks = 512;
-constexpr uint64_t least_thinned_bytes = 256 << 10;
 
 // The tightest of a few tries, in case one is interrupted.
 trace::Checkpoint read_clocks() {
@@ -43,7 +41,6 @@ Recording::Recording(const Session& session, trace::ProcessInfo info,
       writer_(files_.with(trace::calls_extension)),
       pool_(files_),
       annotator_(std::in_place, writer_, pool_.pool().mailbox, info_.directory, session.inspection),
-      inspection_(session.inspection),
       live_(session.live),
       period_ns_(live_ || !pool_.is_in_trace() ? prompt_period_ns : relaxed_period_ns) {
   try {
@@ -78,7 +75,6 @@ bool Recording::step() {
   if (pool_.process_has_ended()) return false;
   const bool due = wire::clock_ns() - last_checkpoint_ns_ >= period_ns_;
   if (due || requests != 0) drain(due || (requests & wire::drain_all) != 0, due);
-  if (due) thin_if_grown();
   if ((requests & wire::starving) != 0) make_room();
   pool.passes.fetch_add(1);
   if ((requests & wire::starving) != 0) wire::wake(pool.passes);
@@ -98,19 +94,6 @@ void Recording::drain(bool all, bool checkpoint) {
   } catch (const SystemError& error) {
     stop(error.what());
   }
-}
-
-// With --launches, each launch's place among the others says whether it was checked.
-void Recording::thin_if_grown() {
-  if (inspection_.mode != wire::Inspection::check || !inspection_.launches.empty() ||
-      !failure_.empty() || writer_.size() < 2 * thinned_size_ + least_thinned_bytes) {
-    return;
-  }
-  try {
-    thin_out(files_, inspection_, writer_);
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the file is as good as it was.
-  }
-  thinned_size_ = writer_.size();
 }
 
 void Recording::make_room() {
@@ -146,9 +129,8 @@ void Recording::stop(std::string reason) {
 }
 
 void Recording::finish() {
-  drain(true, inspection_.mode == wire::Inspection::check);
+  drain(true, false);
   annotator_.reset();
-  thin_if_grown();
   sampler_.reset();
   if (contents_) capture_failure_ = contents_->finish();
   if (!failure_.empty() && pool_.is_in_trace())

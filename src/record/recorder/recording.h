@@ -46,7 +46,6 @@ class Recording {
 
  private:
   void drain(bool all, bool checkpoint);
-  void thin_if_grown();
   void make_room();
   void stop(std::string reason);
 
@@ -58,8 +57,6 @@ class Recording {
   Drainer drainer_{pool_, writer_};
   std::optional<Annotator> annotator_;
   std::optional<ContentWriter> contents_;
-  const trace::InspectionRequest& inspection_;
-  uint64_t thinned_size_ = 0;
   std::optional<Sampler> sampler_;
   bool live_;
   uint64_t period_ns_;
