@@ -229,8 +229,8 @@ export interface FirstNan {
   arg: string;
   index: number | null;
   field: string;
-  is_nan: boolean;
-  inputs_are_finite: boolean;
+  kind: "nan" | "inf";
+  inputs_finite: boolean;
 }
 export interface Mismatch {
   index: number;

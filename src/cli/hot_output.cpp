@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cli/table.h"
+#include "present/table.h"
 #include "support/error.h"
 #include "support/json_writer.h"
 #include "support/text.h"
@@ -59,7 +59,7 @@ std::span<const Item> leading(const std::vector<Item>& items, size_t top, uint64
 
 void print_function(const HotFunction& function, const model::SampledProfile& profile, size_t top) {
   const uint64_t whole = function.heat.weight;
-  Table table(
+  present::Table table(
       {">Share", ">Hits", "Line and instruction", function.heat.stalls.empty() ? "" : "Stalls"});
   const auto add = [&](const Heat& heat, std::string text) {
     table.add(
@@ -71,7 +71,7 @@ void print_function(const HotFunction& function, const model::SampledProfile& pr
       add(heat,
           fmt::format("  {:#06x}  {}", instruction->place.address, printable(instruction->text)));
   }
-  table.print(stdout);
+  fmt::print("{}", table.text());
 }
 
 }  // namespace
@@ -90,7 +90,7 @@ void print_hotspots(const std::vector<HotFunction>& functions, const model::Samp
     const std::span<const HotFunction> shown = leading(kind, top, whole);
     for (const HotFunction& function : shown) {
       const std::string name = shortened(printable(function.name), 120);
-      fmt::print("{}{}: {} of the {} time, {}\n", std::exchange(gap, "\n"), bold(name, stdout),
+      fmt::print("{}{}: {} of the {} time, {}\n", std::exchange(gap, "\n"), present::bold(name),
                  share(function.heat.weight, whole), function.heat.stalls.empty() ? "CPU" : "GPU",
                  count_text(function.heat.hits, "hit"));
       print_function(function, profile, top);

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/time/ranks.h"
-#include "cli/table.h"
+#include "present/table.h"
 #include "support/text.h"
 
 namespace gputap::cli {
@@ -13,7 +13,8 @@ using analysis::Ranks;
 using analysis::RankTotals;
 
 void print_spread(const Ranks& ranks) {
-  Table table({count_text(ranks.ranks.size(), "rank"), ">Least", ">Median", ">Most", "Most in"});
+  present::Table table(
+      {count_text(ranks.ranks.size(), "rank"), ">Least", ">Median", ">Most", "Most in"});
   const auto row = [&](const char* name, analysis::RankFigure figure, const auto& text) {
     const analysis::Spread spread = ranks.spread(figure);
     table.add({name, text(spread.least), text(spread.median), text(spread.most),
@@ -25,7 +26,7 @@ void print_spread(const Ranks& ranks) {
   row("Device time", &RankTotals::device_ns, duration_text);
   row("Last call at", &RankTotals::end_ns, duration_text);
   fmt::print("\n");
-  table.print(stdout);
+  fmt::print("{}", table.text());
   const auto dead = std::ranges::count_if(ranks.ranks, &RankTotals::died);
   if (dead != 0 && dead != std::ssize(ranks.ranks))
     fmt::print("These figures leave out {} that died.\n", count_text(dead, "rank"));

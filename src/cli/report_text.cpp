@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "analysis/sentences.h"
 #include "cli/report_ranks.h"
 #include "cli/report_time.h"
-#include "cli/table.h"
 #include "cli/trace_argument.h"
+#include "present/sentences.h"
+#include "present/table.h"
 #include "support/text.h"
 
 namespace gputap::cli {
@@ -31,11 +31,11 @@ class Printer {
 
   void print() {
     if (report_.manifest)
-      fmt::print("{}\n", bold(name(shell_text(report_.manifest->command), 200), stdout));
-    fmt::print("{}\n", report_headline(report_));
-    const std::vector<std::string> problems = report_problems(report_);
+      fmt::print("{}\n", present::bold(name(shell_text(report_.manifest->command), 200)));
+    fmt::print("{}\n", present::report_headline(report_));
+    const std::vector<std::string> problems = present::report_problems(report_);
     if (!problems.empty()) fmt::print("\n");
-    for (const std::string& line : problems) fmt::print("{}\n", alarming(line, stdout));
+    for (const std::string& line : problems) fmt::print("{}\n", present::alarming(line));
     print_findings(report_);
     report_.kernels_by_range.empty() ? kernels() : kernels_by_range();
     if (report_.graphs.launches != 0) {
@@ -84,10 +84,10 @@ class Printer {
     constexpr size_t usual_rows = 12;
     if (rows.empty()) return;
     const size_t shown = all_ || rows.size() <= usual_rows + 1 ? rows.size() : usual_rows;
-    cli::Table table(std::move(headings));
+    present::Table table(std::move(headings));
     for (size_t i = 0; i < shown; ++i) table.add(make_row(rows[i].first, rows[i].second));
     fmt::print("\n");
-    table.print(stdout);
+    fmt::print("{}", table.text());
     if (shown < rows.size())
       fmt::print("... and {} more (--all)\n", count_text(rows.size() - shown));
   }
@@ -158,7 +158,7 @@ class Printer {
               const bool has_rate =
                   totals.device_ns > 0 && totals.timed_bytes > 0 && kind != model::Work::map;
               return Row{
-                  transfer_name(kind), count_text(totals.count),
+                  present::transfer_name(kind), count_text(totals.count),
                   totals.bytes != 0 ? size_text(totals.bytes) : "-",
                   device_time({0, totals.device_ns}),
                   has_rate ? fmt::format("{:.2f} GB/s", 1.0 * totals.timed_bytes / totals.device_ns)
@@ -175,7 +175,7 @@ class Printer {
   }
 
   void processes() const {
-    analysis::Table<std::string, const ProcessReport*> rows;
+    analysis::TotalsBy<std::string, const ProcessReport*> rows;
     for (const ProcessReport& process : report_.processes)
       rows.emplace_back(process_name(process.info), &process);
     section(rows, {"Processes", ">Calls", ">Peak device memory"},

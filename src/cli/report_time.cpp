@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "analysis/sentences.h"
-#include "cli/table.h"
 #include "cli/trace_argument.h"
+#include "present/sentences.h"
+#include "present/table.h"
 #include "support/text.h"
 
 namespace gputap::cli {
@@ -12,9 +12,9 @@ namespace gputap::cli {
 using namespace analysis;
 
 void print_findings(const Report& report) {
-  if (!report.findings.empty()) fmt::print("\n{}\n", bold("Findings", stdout));
+  if (!report.findings.empty()) fmt::print("\n{}\n", present::bold("Findings"));
   for (const Finding& finding : report.findings) {
-    fmt::print("{:>8}  {}\n", duration_text(finding.cost.ns), finding_text(finding));
+    fmt::print("{:>8}  {}\n", duration_text(finding.cost.ns), present::finding_text(finding));
     for (const auto& [function, ns] : finding.host_functions)
       fmt::print("{:10}{:>8}  {}\n", "", duration_text(ns), shortened(printable(function), 80));
     fmt::print("{:10}{}\n", "", finding.advice);
@@ -27,17 +27,17 @@ void print_idle_causes(const Report& report) {
     std::multimap<int64_t, Cause, std::greater<>> order;
     for (size_t i = 0; i < idle_cause_count; ++i)
       order.emplace(time.idle_by_cause[i], static_cast<Cause>(i));
-    cli::Table table({report.devices.size() == 1
-                          ? "Idle because of"
-                          : shortened(printable(device), 40) + " idle because of",
-                      ">Time", ">Share"});
+    present::Table table({report.devices.size() == 1
+                              ? "Idle because of"
+                              : shortened(printable(device), 40) + " idle because of",
+                          ">Time", ">Share"});
     for (const auto& [ns, cause] : order) {
       if (ns != 0)
         table.add({std::string(cause_name(cause)), duration_text(ns),
                    fmt::format("{:.1f}%", 100.0 * ns / time.idle_ns())});
     }
     fmt::print("\n");
-    table.print(stdout);
+    fmt::print("{}", table.text());
   }
   if (report.own_share != 0 && !report.is_disturbed())
     fmt::print("\nTracing itself took an estimated {}, {:.1f}% of the run.\n",
@@ -51,7 +51,7 @@ void print_host_use(const Report& report, bool all) {
     if (!process.usage.empty()) order.emplace(process.usage.back().cpu_ns, &process);
   }
   if (order.empty()) return;
-  cli::Table table({"Host use", ">CPU time", ">Cores", ">Peak memory"});
+  present::Table table({"Host use", ">CPU time", ">Cores", ">Peak memory"});
   size_t shown = 0;
   for (const auto& [cpu_ns, process] : order) {
     if (!all && shown++ == usual_rows) break;
@@ -64,7 +64,7 @@ void print_host_use(const Report& report, bool all) {
              std::ranges::max(process->usage, {}, &trace::Usage::memory_bytes).memory_bytes)});
   }
   fmt::print("\n");
-  table.print(stdout);
+  fmt::print("{}", table.text());
   if (shown > usual_rows)
     fmt::print("... and {} more (--all)\n", count_text(order.size() - usual_rows));
 }

@@ -2,9 +2,10 @@
 
 #include <set>
 
-#include "cli/launch_argument.h"
+#include "analysis/processes.h"
 #include "cli/trace_argument.h"
 #include "support/error.h"
+#include "support/text.h"
 
 namespace gputap::cli {
 
@@ -28,18 +29,15 @@ analysis::Filter SelectionOptions::filter() const {
 }
 
 std::vector<trace::ProcessFiles> SelectionOptions::processes(const model::Trace& trace) const {
-  std::vector<trace::ProcessFiles> chosen = chosen_processes(trace, pids);
-  if (ranks.empty()) return chosen;
-  const std::vector<analysis::Range> wanted = analysis::parse_ranks(ranks);
-  std::erase_if(chosen, [&](const trace::ProcessFiles& files) {
-    const int64_t rank = trace::ProcessReader(files).info().rank.value_or(-1);
-    return std::ranges::none_of(wanted, [&](const auto& range) { return range.holds(rank); });
-  });
-  if (chosen.empty()) {
-    throw Error("no process in {} matches '--ranks {}'; 'gputap report' lists them",
-                trace.directory().path().string(), ranks);
-  }
-  return chosen;
+  return analysis::chosen_processes(trace, pids, ranks);
+}
+
+uint64_t parse_launch(std::string_view text) {
+  if (text.empty()) throw Error("name a launch with --launch N; 'gputap show' numbers them");
+  const auto number = parse_number<uint64_t>(text.substr(text.starts_with('#') ? 1 : 0));
+  if (number.value_or(0) == 0)
+    throw Error("cannot read '--launch {}'; launches count from 1", text);
+  return *number;
 }
 
 void play_each(model::Trace& trace, const std::vector<trace::ProcessFiles>& processes,

@@ -23,6 +23,9 @@ struct SelectionOptions {
   std::vector<trace::ProcessFiles> processes(const model::Trace& trace) const;
 };
 
+// "37" or "#37".
+uint64_t parse_launch(std::string_view text);
+
 // Hands each process to `play`, and then tells `say` what its trace lacks.
 void play_each(model::Trace& trace, const std::vector<trace::ProcessFiles>& processes,
                const std::function<void(model::Playback&)>& play,

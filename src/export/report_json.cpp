@@ -1,7 +1,7 @@
 #include "export/report_json.h"
 
-#include "analysis/sentences.h"
 #include "analysis/time/ranks.h"
+#include "present/sentences.h"
 #include "support/json.h"
 
 namespace gputap::exporting {
@@ -69,7 +69,7 @@ Json range_json(const std::string& path, const RangeTotals& totals) {
           {"device_ns", totals.load.device_ns}};
 }
 
-Json range_kernels_json(const std::string& path, const Table<std::string, DeviceLoad>& kernels) {
+Json range_kernels_json(const std::string& path, const TotalsBy<std::string, DeviceLoad>& kernels) {
   const auto kernel = [](const std::string& name, const DeviceLoad& load) {
     return Json{{"name", name}, {"launches", load.launches}, {"device_ns", load.device_ns}};
   };
@@ -128,7 +128,7 @@ void add_ranks_json(const Report& report, Json& out) {
                          : Json();
   out["clock_uncertainty_ns"] =
       ranks.clock_uncertainty_ns ? Json(*ranks.clock_uncertainty_ns) : Json();
-  const std::string scope = report.manifest ? scope_text(report.manifest->scope) : "";
+  const std::string scope = report.manifest ? present::scope_text(report.manifest->scope) : "";
   out["scope"] = scope.empty() ? Json() : Json(scope);
 }
 

@@ -1,16 +1,16 @@
 #pragma once
 
 #include <functional>
-#include <string>
-#include <string_view>
+
+#include "analysis/values/replay_result.h"
 
 namespace gputap::replay {
 
-// Runs `work` in a fresh child process, since a kernel can crash the one that it runs in. Each line
-// that the child sends goes to `receive` here. What the child prints goes to standard error.
-// Returns the child's wait status.
-using Send = std::function<void(const std::string& line)>;
-int run_isolated(const std::function<void(const Send&)>& work,
-                 const std::function<void(std::string_view)>& receive);
+using OnLaunch = std::function<void(analysis::ReplayedLaunch)>;
+
+// Runs `work` in a fresh child process, since a kernel can crash the one that it runs in. What the
+// child sends goes to `receive` here, and what it prints goes to standard error. Returns the
+// child's wait status.
+int run_isolated(const std::function<void(const OnLaunch& send)>& work, const OnLaunch& receive);
 
 }  // namespace gputap::replay

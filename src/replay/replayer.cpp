@@ -12,6 +12,9 @@
 namespace gputap::replay {
 namespace {
 
+using analysis::ReplayedKernel;
+using analysis::ReplayedLaunch;
+using analysis::ReplayStatus;
 using Clock = std::chrono::steady_clock;
 
 // Six is the fewest that give a 95% interval.
@@ -27,7 +30,7 @@ struct Variant {
   model::Launch launch;
 };
 
-// A kernel's printf has been seen by the time it is repeated.
+// Hides a kernel's printf output, which its first run has already shown.
 class Silence {
  public:
   Silence() {
@@ -65,7 +68,7 @@ model::Launch reshaped(model::Launch launch, const Request& request) {
   return launch;
 }
 
-// Whether more runs give other outputs than the last did.
+// Whether the outputs change from run to run.
 bool varies(Staging& staging, const Variant& variant) {
   const auto digests = [&] {
     std::vector<size_t> all;
@@ -90,8 +93,9 @@ bool has_same_bytes(trace::Contents& contents, std::string_view bytes) {
   return true;
 }
 
-Verdict judge(Staging& staging, const Variant& variant, const analysis::Tolerance& tolerance) {
-  Verdict verdict;
+ReplayedKernel judge(Staging& staging, const Variant& variant,
+                     const analysis::Tolerance& tolerance) {
+  ReplayedKernel verdict;
   staging.run(*variant.program, variant.launch);
   staging.for_each_output(*variant.program, [&](Staging::Output& output) {
     trace::Contents& expected = output.expected;
@@ -101,20 +105,21 @@ Verdict judge(Staging& staging, const Variant& variant, const analysis::Toleranc
     const model::Element& element = output.buffer.pointer->element;
     analysis::Differences differences =
         analysis::compare({element, actual}, {element, expected}, tolerance);
-    // An element's pointers and unions are no numbers, and must not go unseen for that.
+    // An element's pointers and unions are not numbers, so they are compared as bytes.
     if (differences.count == 0 && tolerance.is_exact() && element.may_hold_pointers) {
       differences =
           analysis::compare({model::Element(), actual}, {model::Element(), expected}, tolerance);
     }
     if (differences.count != 0)
-      verdict.differences.emplace_back(output.buffer.pointer->name, differences);
+      verdict.differences.push_back({output.buffer.pointer->name, true, differences});
   });
   verdict.varies = !verdict.differences.empty() && varies(staging, variant);
   return verdict;
 }
 
-// The two take turns, and turns at going first, so that drift in the machine falls on both alike.
-void time_runs(Staging& staging, const Variant& original, const Variant* edited, Result& result) {
+// The two alternate, also in which goes first, so that drift in the machine affects both alike.
+void time_runs(Staging& staging, const Variant& original, const Variant* edited,
+               ReplayedLaunch& result) {
   const Silence silence;
   std::array<std::vector<double>, 2> times;
   std::vector<double> ratios;
@@ -128,7 +133,7 @@ void time_runs(Staging& staging, const Variant& original, const Variant* edited,
     }
     if (edited != nullptr) ratios.push_back(times[0].back() / times[1].back());
   }
-  result.original.ns = median_interval(times[0]);
+  result.original->ns = median_interval(times[0]);
   if (edited == nullptr) return;
   result.edited->ns = median_interval(times[1]);
   result.speedup = median_interval(ratios);
@@ -136,7 +141,7 @@ void time_runs(Staging& staging, const Variant& original, const Variant* edited,
 
 }  // namespace
 
-Interval median_interval(std::vector<double> samples) {
+analysis::Interval median_interval(std::vector<double> samples) {
   std::ranges::sort(samples);
   const size_t count = samples.size();
   // The most samples that can be left out at each end, by the binomial distribution.
@@ -148,7 +153,8 @@ Interval median_interval(std::vector<double> samples) {
           samples[count - 1 - outside]};
 }
 
-Result Replayer::replay(model::LaunchReader& reader, const model::Launch& launch) {
+void Replayer::replay(model::LaunchReader& reader, const model::Launch& launch,
+                      ReplayedLaunch& result) {
   if (launch.failed) throw Error("it failed when it was recorded, so it never ran");
   model::require_data(launch);
   const std::string recorded = reader.playback().catalog().devices[launch.device];
@@ -160,16 +166,18 @@ Result Replayer::replay(model::LaunchReader& reader, const model::Launch& launch
   if (request_.has_edit())
     edited = {backend->load(launch, request_.source), reshaped(launch, request_)};
   const Variant original{backend->load(launch, {}), launch};
-  Result result{
-      backend->device_name(), launch.data.is_whole,
-      launch.data.is_whole && std::ranges::none_of(launch.data.buffers, &model::Buffer::changed)};
+  result.device = backend->device_name();
+  result.changed_nothing =
+      launch.data.is_whole && std::ranges::none_of(launch.data.buffers, &model::Buffer::changed);
   // A launch that never ended has probably crashed, and would again before its fix was tried.
-  const bool runs_original = result.has_expected || !edited;
+  const bool runs_original = launch.data.is_whole || !edited;
   if (runs_original) result.original = judge(staging, original, request_.tolerance);
   if (edited) result.edited = judge(staging, *edited, request_.tolerance);
   if (request_.times && runs_original)
     time_runs(staging, original, edited ? &*edited : nullptr, result);
-  return result;
+  result.status = !launch.data.is_whole                  ? ReplayStatus::ran
+                  : result.subject().differences.empty() ? ReplayStatus::same
+                                                         : ReplayStatus::differs;
 }
 
 }  // namespace gputap::replay

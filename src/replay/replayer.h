@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/values/buffer_diff.h"
+#include "analysis/values/replay_result.h"
 #include "replay/backend.h"
 
 namespace gputap::replay {
@@ -13,32 +13,9 @@ struct Request {
   // Sizes in place of the recorded ones. An empty block leaves the choice to an OpenCL driver.
   std::optional<std::vector<uint64_t>> grid{};
   std::optional<std::vector<uint64_t>> block{};
+  std::vector<std::string> types{};
 
   bool has_edit() const { return !source.empty() || grid || block; }
-};
-
-// An estimate with its 95% confidence interval.
-struct Interval {
-  double value = 0;
-  double low = 0;
-  double high = 0;
-};
-
-struct Verdict {
-  std::vector<std::pair<std::string, analysis::Differences>> differences;  // By argument.
-  bool is_identical = true;
-  bool varies = false;  // Looked for only where there are differences.
-  std::optional<Interval> ns;
-};
-
-struct Result {
-  std::string device;
-  bool has_expected = false;  // False if the launch never ended when it was recorded.
-  bool changed_nothing = false;
-  Verdict original;
-  std::optional<Verdict> edited;
-  std::optional<Interval> speedup;  // Of the edited kernel.
-  size_t runs = 0;
 };
 
 // Runs launches in this process, keeping devices and programs from one to the next.
@@ -47,7 +24,8 @@ class Replayer {
   explicit Replayer(Request request) : request_(std::move(request)) {}
 
   // The reader must stand at the launch. Throws Error if it cannot be replayed.
-  Result replay(model::LaunchReader& reader, const model::Launch& launch);
+  void replay(model::LaunchReader& reader, const model::Launch& launch,
+              analysis::ReplayedLaunch& result);
 
  private:
   Request request_;
@@ -55,6 +33,6 @@ class Replayer {
 };
 
 // Of the median, with no assumption about the spread.
-Interval median_interval(std::vector<double> samples);
+analysis::Interval median_interval(std::vector<double> samples);
 
 }  // namespace gputap::replay

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "analysis/sentences.h"
 #include "model/launch_reader.h"
 #include "model/value_text.h"
+#include "present/sentences.h"
 #include "trace/process_text.h"
 
 namespace gputap::view {
@@ -40,7 +40,7 @@ uint32_t Indexer::name_of(const model::DeviceWork& work) {
       is_kernel ? reinterpret_cast<model::Word>(work.kernel) : static_cast<model::Word>(work.kind);
   if (const auto found = names_.find(key); found != names_.end()) return found->second;
   return names_[key] = timeline_.name(
-             kind_of(work), is_kernel ? work.kernel->name() : analysis::transfer_name(work.kind));
+             kind_of(work), is_kernel ? work.kernel->name() : present::transfer_name(work.kind));
 }
 
 Indexer::Queue& Indexer::queue_of(const model::DeviceWork& work) {

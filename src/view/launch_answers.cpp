@@ -1,8 +1,8 @@
 #include "view/launch_answers.h"
 
-#include "analysis/values/first_nan.h"
 #include "binary/listing.h"
-#include "export/differences_json.h"
+#include "present/check.h"
+#include "present/diff.h"
 #include "support/error.h"
 #include "support/json.h"
 #include "support/text.h"
@@ -108,47 +108,38 @@ class Launches {
 
   std::string first_nan(size_t side, const Query& /*query*/) {
     return once(first_nans_[side], [&] {
-      const std::optional<analysis::NanFinding> first =
-          analysis::find_first_nan(traces_[side]->trace, options_.types,
-                                   traces_[side]->trace.inspection().allows_infinity)
-              .first;
-      if (!first) return Json();
-      return Json{{"process", index_of(side, first->process)},
-                  {"launch", first->launch},
-                  {"kernel", first->kernel},
-                  {"site", first->site},
-                  {"arg", first->output.argument},
-                  {"index", first->output.index ? Json(*first->output.index) : Json()},
-                  {"field", first->output.path},
-                  {"is_nan", first->output.is_nan},
-                  {"inputs_are_finite", first->inputs.empty()}};
+      model::Trace& trace = traces_[side]->trace;
+      const auto search =
+          analysis::find_first_nan(trace, options_.types, trace.inspection().allows_infinity);
+      Json json = present::check_json(search);
+      if (search.first) json["first"]["process"] = index_of(side, search.first->process);
+      return json;
     });
   }
 
   std::string divergence(size_t /*side*/, const Query& /*query*/) {
     return once(divergence_, [&] {
-      const std::optional<analysis::Divergence> first =
-          analysis::find_divergence(traces_[0]->trace, traces_[1]->trace, options_.tolerance,
-                                    options_.types)
-              .first;
-      if (!first) return Json();
-      Json json = exporting::divergence_json(*first);
-      json.update({{"process", index_of(0, first->processes[0])},
-                   {"process_b", index_of(1, first->processes[1])}});
+      const auto search = analysis::find_divergence(traces_[0]->trace, traces_[1]->trace,
+                                                    options_.tolerance, options_.types);
+      Json json = present::diff_json(search);
+      if (search.first) {
+        json["first"].update({{"process", index_of(0, search.first->processes[0])},
+                              {"process_b", index_of(1, search.first->processes[1])}});
+      }
       return json;
     });
   }
 
  private:
-  struct Finding {
+  struct CachedAnswer {
     std::mutex mutex;
     std::string json;
   };
 
-  static std::string once(Finding& finding, const std::function<Json()>& search) {
-    const std::scoped_lock lock(finding.mutex);
-    if (finding.json.empty()) finding.json = to_text(Json{{"first", search()}});
-    return finding.json;
+  static std::string once(CachedAnswer& answer, const std::function<Json()>& search) {
+    const std::scoped_lock lock(answer.mutex);
+    if (answer.json.empty()) answer.json = to_text(search());
+    return answer.json;
   }
 
   size_t process(size_t side, const Query& query, const std::string& suffix = "") const {
@@ -201,8 +192,8 @@ class Launches {
   ValueOptions options_;
   std::mutex cursor_mutex_;
   std::deque<LaunchCursor> cursors_;
-  std::array<Finding, 2> first_nans_;
-  Finding divergence_;
+  std::array<CachedAnswer, 2> first_nans_;
+  CachedAnswer divergence_;
 };
 
 }  // namespace

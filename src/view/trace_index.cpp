@@ -5,9 +5,9 @@
 
 #include <numeric>
 
-#include "analysis/sentences.h"
 #include "export/report_json.h"
 #include "model/cpu_samples.h"
+#include "present/sentences.h"
 #include "support/error.h"
 #include "support/json.h"
 #include "support/text.h"
@@ -89,12 +89,12 @@ std::string overview_of(const analysis::Report& report,
   Json json = exporting::report_json(report);
   json["unit"] = "ns";
   json["title"] = report.manifest ? shell_text(report.manifest->command) : "";
-  json["headline"] = report_headline(report);
-  json["problems"] = report_problems(report);
+  json["headline"] = present::report_headline(report);
+  json["problems"] = present::report_problems(report);
   for (size_t i = 0; i < report.findings.size(); ++i)
-    json["findings"][i]["text"] = finding_text(report.findings[i]);
+    json["findings"][i]["text"] = present::finding_text(report.findings[i]);
   for (size_t i = 0; i < report.transfers.size(); ++i)
-    json["transfers"][i]["name"] = analysis::transfer_name(report.transfers[i].first);
+    json["transfers"][i]["name"] = present::transfer_name(report.transfers[i].first);
   for (size_t i = 0; i < report.processes.size(); ++i) {
     json["processes"][i].update({{"name", process_name(report.processes[i].info)},
                                  {"last_launch", launches[i].last},

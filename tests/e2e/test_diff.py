@@ -74,7 +74,10 @@ def test_bits_that_a_launch_left_alone(run):
     assert first(run("partial"), run("partial", LEFTOVER=7), status=0) is None
     a, b = run("partial", mode="--values"), run("partial", mode="--values", LEFTOVER=7)
     text = gputap("diff", a, b, status=1).stdout
-    assert "only in what the launch left alone" in text and "Its inputs were the same" in text
+    assert (
+        "only in elements that the launch did not write" in text
+        and "Its inputs were the same" in text
+    )
 
 
 def test_summaries_say_which_launch_but_not_how_much(run):

@@ -148,7 +148,7 @@ TEST(MedianInterval, HasTheRanksOfTheSignTest) {
   for (const auto& [count, low] : {std::pair(6, 1), {9, 2}, {20, 6}, {100, 40}, {400, 180}}) {
     std::vector<double> ranks(count);
     std::iota(ranks.rbegin(), ranks.rend(), 1);
-    const replay::Interval found = replay::median_interval(ranks);
+    const analysis::Interval found = replay::median_interval(ranks);
     EXPECT_EQ(std::tuple(found.value, found.low, found.high),
               std::tuple((count + 1) / 2.0, low, count + 1 - low));
   }
@@ -161,7 +161,7 @@ TEST(MedianInterval, CoversTheMedianOfSkewedTimes) {
   for (int round = 0; round < 2000; ++round) {
     std::vector<double> samples(6 + random() % 40);
     for (double& sample : samples) sample = time(random);
-    const replay::Interval found = replay::median_interval(samples);
+    const analysis::Interval found = replay::median_interval(samples);
     covered += found.low <= std::log(2) && std::log(2) <= found.high ? 1 : 0;
   }
   EXPECT_GE(covered, 1900);

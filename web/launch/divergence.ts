@@ -88,7 +88,7 @@ async function body(titles: string[]): Promise<Child> {
   return [
     div(
       "",
-      element("h1", "", `The runs part at launch #${first.launch} of `, code(first.kernel)),
+      element("h1", "", `The runs diverge at launch #${first.launch} of `, code(first.kernel)),
       element("p", "muted", `Its inputs ${inputs}.`),
     ),
     card(

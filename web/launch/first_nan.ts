@@ -12,9 +12,9 @@ export function nanNotice(first: FirstNan | null): Child {
       `Launch #${launch} of `,
       code(kernel),
       site && ` at ${site}`,
-      ` wrote the first ${first.is_nan ? "NaN" : "infinity"}: `,
+      ` wrote the first ${first.kind === "nan" ? "NaN" : "infinity"}: `,
       code(index === null ? arg : `${arg}[${index}]${first.field}`),
-      first.inputs_are_finite ? ". Its inputs were finite." : ". Its inputs were not all finite.",
+      first.inputs_finite ? ". Its inputs were finite." : ". Its inputs were not all finite.",
     ),
     link(
       addressOf("launch", { process, launch, buffer: arg, index: index ?? undefined }),

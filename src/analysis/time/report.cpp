@@ -8,9 +8,9 @@ namespace gputap::analysis {
 namespace {
 
 template <typename Key, typename Value, typename Size>
-Table<Key, Value> largest_first(std::map<Key, Value>& totals, Size size) {
-  Table<Key, Value> table(std::make_move_iterator(totals.begin()),
-                          std::make_move_iterator(totals.end()));
+TotalsBy<Key, Value> largest_first(std::map<Key, Value>& totals, Size size) {
+  TotalsBy<Key, Value> table(std::make_move_iterator(totals.begin()),
+                             std::make_move_iterator(totals.end()));
   std::ranges::stable_sort(table, std::greater(),
                            [&](const auto& row) { return std::invoke(size, row.second); });
   return table;
@@ -21,7 +21,7 @@ void group_kernels_by_range(Report& report) {
   std::map<std::string, DeviceLoad> outside;
   for (const auto& [name, totals] : report.kernels)
     outside[name] = {totals.launches, static_cast<int64_t>(totals.device_ns.total())};
-  std::map<std::string, Table<std::string, DeviceLoad>> groups;
+  std::map<std::string, TotalsBy<std::string, DeviceLoad>> groups;
   for (auto& [path, totals] : report.ranges) {
     for (const auto& [name, load] : totals.kernels) {
       outside[name].launches -= load.launches;

@@ -66,24 +66,24 @@ struct ProcessReport {
 };
 
 template <typename Key, typename Totals>
-using Table = std::vector<std::pair<Key, Totals>>;
+using TotalsBy = std::vector<std::pair<Key, Totals>>;
 
 struct Report {
   std::optional<trace::Manifest> manifest;
   int64_t span_ns = 0;  // From the first call to the last.
   std::vector<ProcessReport> processes;
-  Table<std::string, CallTotals> calls;
-  Table<std::string, KernelTotals> kernels;
-  Table<model::Work, TransferTotals> transfers;
-  Table<std::string, DeviceTime> devices;
-  Table<std::string, RangeTotals> ranges;  // By path.
+  TotalsBy<std::string, CallTotals> calls;
+  TotalsBy<std::string, KernelTotals> kernels;
+  TotalsBy<model::Work, TransferTotals> transfers;
+  TotalsBy<std::string, DeviceTime> devices;
+  TotalsBy<std::string, RangeTotals> ranges;  // By path.
   uint64_t marks = 0;
   DeviceLoad graphs;  // Those timed as a whole. Their kernels are listed without times.
   // By innermost range, with an empty path for launches outside any; then by kernel.
-  Table<std::string, Table<std::string, DeviceLoad>> kernels_by_range;
-  Table<Place, PlaceTotals> builds;
-  Table<Place, PlaceTotals> failures;
-  Table<Place, PlaceTotals> unreleased;
+  TotalsBy<std::string, TotalsBy<std::string, DeviceLoad>> kernels_by_range;
+  TotalsBy<Place, PlaceTotals> builds;
+  TotalsBy<Place, PlaceTotals> failures;
+  TotalsBy<Place, PlaceTotals> unreleased;
   std::vector<Finding> findings;
   int64_t own_ns = 0;  // An estimate of what tracing added.
   double own_share = 0;

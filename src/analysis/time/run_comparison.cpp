@@ -106,7 +106,7 @@ struct Comparer {
 
 }  // namespace
 
-std::vector<const ComparedTime*> Regressions::failures() const {
+std::vector<const ComparedTime*> RunComparison::failures() const {
   std::vector<const ComparedTime*> failed;
   for (const ComparedTime& kernel : kernels) {
     if (kernel.has_regressed) failed.push_back(&kernel);
@@ -117,8 +117,8 @@ std::vector<const ComparedTime*> Regressions::failures() const {
   return failed;
 }
 
-Regressions compare_runs(std::span<const RunFigures> before, std::span<const RunFigures> after,
-                         std::optional<double> limit) {
+RunComparison compare_runs(std::span<const RunFigures> before, std::span<const RunFigures> after,
+                           std::optional<double> limit) {
   const Comparer comparer{before, after};
   const auto once = [](double ns, double error = 0) { return Figure{1, ns, ns, error}; };
   const auto all_kernels = [&](const RunFigures& run) {
@@ -129,7 +129,7 @@ Regressions compare_runs(std::span<const RunFigures> before, std::span<const Run
     }
     return once(total, total > 0 ? error / total : 0);
   };
-  Regressions result{
+  RunComparison result{
       comparer.compare_all(&RunFigures::kernels, device_noise),
       comparer.compare_all(&RunFigures::calls, host_noise),
       comparer.compare("all kernels", device_noise, all_kernels),
@@ -137,6 +137,7 @@ Regressions compare_runs(std::span<const RunFigures> before, std::span<const Run
                        [&](const RunFigures& run) { return once(run.busy_ns + run.idle_ns); }),
       comparer.compare("idle", 2 * host_noise,
                        [&](const RunFigures& run) { return once(run.idle_ns); })};
+  result.runs = {1.0 * before.size(), 1.0 * after.size()};
   for (const RunFigures& run : before) {
     for (const auto& [kind, bytes] : run.bytes)
       result.bytes[kind].before += 1.0 * bytes / before.size();

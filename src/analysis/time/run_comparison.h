@@ -31,19 +31,20 @@ struct ComparedTime {
   bool has_regressed = false;
 };
 
-struct Regressions {
+struct RunComparison {
   std::vector<ComparedTime> kernels;  // Those with the most time come first.
   std::vector<ComparedTime> calls;
   ComparedTime kernel_time;   // The sum of their typical times, which also covers new kernels.
   ComparedTime working_time;  // From each device's first work to its last.
   ComparedTime idle_time;
   std::map<std::string, BeforeAfter> bytes;
+  BeforeAfter runs;  // How many there are.
 
   std::vector<const ComparedTime*> failures() const;
 };
 
-// With a `limit`, what is surely slower by more than that has regressed.
-Regressions compare_runs(std::span<const RunFigures> before, std::span<const RunFigures> after,
-                         std::optional<double> limit);
+// With a `limit`, a time has regressed if its whole confidence interval is above it.
+RunComparison compare_runs(std::span<const RunFigures> before, std::span<const RunFigures> after,
+                           std::optional<double> limit);
 
 }  // namespace gputap::analysis

@@ -3,7 +3,9 @@
 #include <cmath>
 
 #include "analysis/time/tally.h"
+#include "support/error.h"
 #include "support/parallel.h"
+#include "support/text.h"
 
 namespace gputap::analysis {
 namespace {
@@ -78,6 +80,20 @@ void add_typical_time(Figure& figure, const Sizes& sizes, double spread_of_few) 
   figure.error = std::sqrt(variance) / total;
 }
 
+std::vector<std::filesystem::path> traces_of(const std::string& side) {
+  std::vector<std::filesystem::path> traces;
+  if (!std::filesystem::exists(side) && side.find(',') != std::string::npos) {
+    for (const std::string_view path : split(side, ',')) traces.emplace_back(path);
+  } else if (std::filesystem::is_directory(side) && !trace::is_trace(side)) {
+    for (const std::filesystem::path& path : std::filesystem::directory_iterator(side)) {
+      if (trace::is_trace(path)) traces.push_back(path);
+    }
+    std::ranges::sort(traces);
+  }
+  if (traces.empty()) traces.emplace_back(side);
+  return traces;
+}
+
 }  // namespace
 
 RunFigures measure_run(model::Trace& trace) {
@@ -107,6 +123,23 @@ RunFigures measure_run(model::Trace& trace) {
   run.busy_ns = sum(totals.devices, &DeviceTime::busy_ns);
   run.idle_ns = sum(totals.devices, &DeviceTime::idle_ns);
   return run;
+}
+
+std::vector<RunFigures> measure_runs(const std::string& side, void (*warn)(std::string_view)) {
+  std::vector<RunFigures> runs;
+  for (const std::filesystem::path& path : traces_of(side)) {
+    model::Trace trace(path);
+    const RunFigures& run = runs.emplace_back(measure_run(trace));
+    if (run.calls.empty())
+      throw Error("{} holds no calls, so there is nothing to compare; record it again",
+                  path.string());
+    if (!run.is_complete)
+      warn(fmt::format("{} is incomplete; 'gputap report' says how", path.string()));
+    if (run.is_disturbed)
+      warn(fmt::format("{} has disturbed times: launches were held up to look at their data",
+                       path.string()));
+  }
+  return runs;
 }
 
 }  // namespace gputap::analysis

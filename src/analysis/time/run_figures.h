@@ -26,5 +26,7 @@ struct RunFigures {
 };
 
 RunFigures measure_run(model::Trace& trace);
+// `side` is a trace, a folder of traces, or several traces with commas between.
+std::vector<RunFigures> measure_runs(const std::string& side, void (*warn)(std::string_view));
 
 }  // namespace gputap::analysis

@@ -6,8 +6,8 @@
 
 namespace gputap::analysis {
 
-// Two reals agree if they are within `absolute + relative * |second|`, and two integers if within
-// `absolute`. With neither, they must have the same bits. A NaN always agrees with a NaN.
+// Two floats match if they are within `absolute + relative * |second|`, and two integers if within
+// `absolute`. With neither, they must have the same bits. A NaN always matches a NaN.
 struct Tolerance {
   double relative = 0;
   double absolute = 0;
@@ -23,7 +23,7 @@ struct Mismatch {
   wire::Scalar scalar{};
   double absolute = 0;
   double relative = 0;
-  std::optional<double> ulps;  // For reals.
+  std::optional<double> ulps;  // For floats.
 };
 
 struct Differences {
@@ -33,10 +33,19 @@ struct Differences {
   Mismatch worst;
 };
 
+struct ArgumentDifference {
+  std::string name;
+  // Without captured contents, the first elements may show where they differ, but not in how many.
+  bool is_counted = false;
+  std::optional<Differences> differences;  // Missing if only their hashes or summaries differ.
+  bool is_scalar = false;
+  bool may_be_uninitialized = false;  // The hashes may differ only in memory that nothing wrote.
+};
+
 struct Side {
   const model::Element& element;
   trace::Contents& contents;
-  // With this on both sides, what neither side has changed is left out: it may be leftover bits.
+  // With this on both sides, what neither side has changed is left out: it may be uninitialized.
   trace::Contents* before = nullptr;
 };
 

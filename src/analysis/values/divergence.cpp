@@ -41,11 +41,11 @@ class PairComparer {
     return found;
   }
 
-  std::vector<std::string> unset() const {
+  std::vector<std::string> uninitialized() const {
     std::vector<std::string> names;
     for (const Buffer& x : a_.data.buffers) {
       const Buffer* y = counterpart(a_, x, b_);
-      if (y != nullptr && has_other_leftovers(x, *y)) names.push_back(x.pointer->name);
+      if (y != nullptr && differ_uninitialized(x, *y)) names.push_back(x.pointer->name);
     }
     return names;
   }
@@ -68,14 +68,14 @@ class PairComparer {
     }
     for (const Buffer& x : a_.data.buffers) {
       const Buffer* y = counterpart(a_, x, b_);
-      if (y == nullptr || has_other_leftovers(x, *y)) continue;
+      if (y == nullptr || differ_uninitialized(x, *y)) continue;
       if (auto difference = compare_states(x, *y, false)) found.push_back(std::move(*difference));
     }
     return found;
   }
 
  private:
-  static bool has_other_leftovers(const Buffer& x, const Buffer& y) {
+  static bool differ_uninitialized(const Buffer& x, const Buffer& y) {
     return !x.was_set && !y.was_set && x.before.digest != y.before.digest;
   }
 
@@ -108,7 +108,7 @@ class PairComparer {
                               first.layout_id == second.layout_id;
     if (digests_tell || summaries_differ(first.summary, second.summary))
       return ArgumentDifference{.name = x.pointer->name,
-                                .may_be_leftovers = has_other_leftovers(x, y)};
+                                .may_be_uninitialized = differ_uninitialized(x, y)};
     if (!is_after) {
       remark(x, "may have differed beforehand; summaries cannot say by how much");
       return std::nullopt;
@@ -119,7 +119,7 @@ class PairComparer {
         x.pointer->name, a_.number);
   }
 
-  // Elements that agree have extremes that agree.
+  // If all elements match, so do the min and the max.
   bool summaries_differ(const wire::Summary& x, const wire::Summary& y) const {
     const double bound = tolerance_.absolute +
                          tolerance_.relative * std::max(std::fabs(y.least), std::fabs(y.greatest));
@@ -165,7 +165,7 @@ DivergenceSearch find_divergence(model::Trace& first, model::Trace& second,
     processes[side] = inspected_processes(side == 0 ? first : second);
   });
   const Tolerance exact;
-  DivergenceSearch search;
+  DivergenceSearch search{{first.directory().path(), second.directory().path()}, tolerance};
   if (processes[0].size() != processes[1].size()) {
     search.remarks.insert(fmt::format(
         "the traces have {} and {} processes with values, and the extra ones were left out",
@@ -190,7 +190,7 @@ DivergenceSearch find_divergence(model::Trace& first, model::Trace& second,
                       std::move(outputs),
                       comparer.inputs(),
                       PairComparer(alignment, a, b, exact, search).inputs().empty(),
-                      comparer.unset()};
+                      comparer.uninitialized()};
       break;
     }
     for (const size_t side : {0, 1}) {
@@ -198,14 +198,12 @@ DivergenceSearch find_divergence(model::Trace& first, model::Trace& second,
         search.unpaired[side][kernel] += count;
       if (alignment.side(side).skipped() != 0) {
         search.remarks.insert(
-            fmt::format("{} lacks the data of {}; 'gputap show' says why",
-                        (side == 0 ? first : second).directory().path().string(),
+            fmt::format("{} lacks the data of {}; 'gputap show' says why", search.traces[side],
                         count_text(alignment.side(side).skipped(), "launch", "launches")));
       }
       if (!alignment.side(side).reader().playback().integrity().is_whole()) {
-        search.remarks.insert(
-            fmt::format("{} is not whole; 'gputap report' says what it lacks",
-                        (side == 0 ? first : second).directory().path().string()));
+        search.remarks.insert(fmt::format("{} is not whole; 'gputap report' says what it lacks",
+                                          search.traces[side]));
       }
     }
   }
@@ -213,7 +211,7 @@ DivergenceSearch find_divergence(model::Trace& first, model::Trace& second,
     throw Error(
         "{} and {} have no kernel and argument in common, so nothing was compared; launches are "
         "paired by kernel name",
-        first.directory().path().string(), second.directory().path().string());
+        search.traces[0], search.traces[1]);
   }
   return search;
 }

@@ -1,21 +1,10 @@
-// The first launch at which the values of two runs part.
+// The first launch at which the values of two runs diverge.
 #pragma once
 
 #include "analysis/values/alignment.h"
 #include "analysis/values/buffer_diff.h"
 
 namespace gputap::analysis {
-
-struct ArgumentDifference {
-  std::string name;
-  // Without captured contents there may be no more than the fact that they differ. The first
-  // elements can still show where, but not how many.
-  bool is_counted = false;
-  std::optional<Differences> differences;
-  bool is_scalar = false;
-  // It had never been set, and only its digest differs, which bits that no launch wrote can cause.
-  bool may_be_leftovers = false;
-};
 
 struct Divergence {
   std::array<trace::ProcessInfo, 2> processes;
@@ -25,11 +14,13 @@ struct Divergence {
   std::vector<ArgumentDifference> outputs;
   std::vector<ArgumentDifference> inputs;
   bool inputs_are_identical = false;  // Not merely within the tolerance.
-  // Buffers that nothing had set, and in which the allocator had left different bits.
-  std::vector<std::string> unset{};
+  // Buffers that were uninitialized in both runs, with different contents.
+  std::vector<std::string> uninitialized{};
 };
 
 struct DivergenceSearch {
+  std::array<std::string, 2> traces;
+  Tolerance tolerance;
   std::optional<Divergence> first;
   uint64_t pairs = 0;
   uint64_t buffers = 0;

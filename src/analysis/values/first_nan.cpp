@@ -175,9 +175,9 @@ class ProcessSearch {
           describe(buffer->pointer->name, buffer->pointer->element, scanned.before, position);
       // An allowed infinity may be an earlier launch's work, which no transfer explains.
       if (input.is_nan || !allows_infinity_) input.origin = origins_.find(buffer->view, position);
-      const bool is_leftover_in_output = buffer->changed() && !buffer->pointer->is_const &&
-                                         !input.origin && (input.is_nan || !allows_infinity_);
-      if (!is_leftover_in_output) finding.inputs.push_back(std::move(input));
+      const bool is_uninitialized_output = buffer->changed() && !buffer->pointer->is_const &&
+                                           !input.origin && (input.is_nan || !allows_infinity_);
+      if (!is_uninitialized_output) finding.inputs.push_back(std::move(input));
     }
     return finding;
   }
@@ -213,7 +213,22 @@ class ProcessSearch {
 
 NanSearch find_first_nan(model::Trace& trace, const std::vector<std::string>& types,
                          bool allows_infinity) {
-  NanSearch search;
+  const std::string path = trace.directory().path();
+  const trace::InspectionRequest& request = trace.inspection();
+  if (request.mode == wire::Inspection::none) {
+    throw Error(
+        "{} has no values; run 'gputap check -- COMMAND', or record with 'gputap run --values'",
+        path);
+  }
+  const bool was_allowed = request.mode == wire::Inspection::check && request.allows_infinity;
+  allows_infinity |= was_allowed;
+  if (request.mode == wire::Inspection::check && allows_infinity != was_allowed) {
+    throw Error(
+        "{} was checked only as far as its first infinity; run 'gputap check --allow-inf -- "
+        "COMMAND'",
+        path);
+  }
+  NanSearch search{allows_infinity};
   for (const trace::ProcessFiles& files : trace.directory().processes()) {
     std::optional<NanFinding> finding =
         ProcessSearch(trace, files, types, allows_infinity, search).run();

@@ -31,6 +31,7 @@ struct NanFinding {
 };
 
 struct NanSearch {
+  bool allows_infinity = false;
   std::optional<NanFinding> first;
   uint64_t launches = 0;  // Those that were looked at, up to each process's first finding.
   std::map<wire::Skip, uint64_t> skipped;
@@ -39,6 +40,7 @@ struct NanSearch {
   std::vector<std::pair<trace::ProcessInfo, trace::Integrity>> processes;
 };
 
+// Throws Error if the trace does not have the values to answer with.
 NanSearch find_first_nan(model::Trace& trace, const std::vector<std::string>& types,
                          bool allows_infinity);
 

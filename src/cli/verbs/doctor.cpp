@@ -4,8 +4,8 @@
 
 #include "analysis/time/report.h"
 #include "binary/opencl/source.h"
-#include "cli/table.h"
 #include "cli/trace_argument.h"
+#include "present/table.h"
 #include "record/launch/environment.h"
 #include "support/error.h"
 #include "support/json.h"
@@ -80,7 +80,7 @@ std::vector<Check> checks() {
 }
 
 int doctor(bool json) {
-  Table table({"Feature", "Works", "Detail"});
+  present::Table table({"Feature", "Works", "Detail"});
   nlohmann::ordered_json list = nlohmann::ordered_json::array();
   for (const Check& check : checks()) {
     bool works = true;
@@ -94,7 +94,7 @@ int doctor(bool json) {
     table.add({check.name, works ? "yes" : "no", printable(detail)});
     list.push_back({{"name", check.name}, {"works", works}, {"detail", detail}});
   }
-  json ? fmt::print("{}\n", to_text(list, 2)) : table.print(stdout);
+  json ? fmt::print("{}\n", to_text(list, 2)) : fmt::print("{}", table.text());
   return 0;
 }
 

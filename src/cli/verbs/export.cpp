@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
+#include "analysis/processes.h"
 #include "cli/export_events.h"
-#include "cli/launch_argument.h"
 #include "cli/output_path.h"
 #include "cli/recording.h"
 #include "cli/trace_argument.h"
@@ -18,10 +18,11 @@ namespace fs = std::filesystem;
 // Calls `write(reader, launch)` for the launch that the request names.
 template <typename Write>
 void with_launch(model::Trace& trace, const ExportRequest& request, Write write) {
-  const std::vector<std::string>& pids = request.selection.pids;
-  const LaunchOptions options{request.selection.launches, pids.empty() ? "" : pids[0]};
-  model::LaunchReader reader(trace, options.find_process(trace), request.types);
-  write(reader, *reader.find(options.number()));
+  const uint64_t number = parse_launch(request.selection.launches);
+  model::LaunchReader reader(
+      trace, analysis::process_with_launch(trace, request.selection.processes(trace), number),
+      request.types);
+  write(reader, *reader.find(number));
 }
 
 void write_source(model::Trace& trace, const ExportRequest& request, const fs::path& file) {

@@ -100,7 +100,7 @@ std::string build_json(const Build& build) {
                      or_null(build.registers), or_null(build.shared_bytes));
 }
 
-void print_json(const Listing& listing) {
+void print_kernels_json(const Listing& listing) {
   fmt::print("[");
   for (const char* separator = "\n"; const auto& [kernel, builds, addresses] : listing.kernels) {
     size_t index = 0;
@@ -147,7 +147,7 @@ int run(const KernelsOptions& settings) {
   if (settings.json && format != "json") throw Error("give either --json or --format {}", format);
   const Listing listing = list_kernels(settings.path, settings.options);
   if (format == "text") print_text(listing);
-  if (format == "json") print_json(listing);
+  if (format == "json") print_kernels_json(listing);
   if (format == "c") {
     write_c_table(stdout, listing, std::filesystem::canonical(settings.path).filename().string());
   }

@@ -1,23 +1,23 @@
-#include <sys/wait.h>
-
-#include "cli/differences.h"
-#include "cli/launch_argument.h"
+#include "present/replay.h"
+#include "analysis/processes.h"
+#include "cli/print.h"
 #include "cli/recording.h"
-#include "cli/replay_output.h"
+#include "cli/selection_options.h"
+#include "cli/tolerance_options.h"
 #include "cli/trace_argument.h"
-#include "replay/isolation.h"
+#include "replay/launches.h"
 #include "support/error.h"
-#include "support/json.h"
 #include "support/text.h"
 
 namespace gputap::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using analysis::ReplayedLaunch;
 
 struct ReplayOptions {
   std::string trace;
-  LaunchOptions launch;
+  std::string launch;
+  std::string pid;
   bool all = false;
   std::string source;
   std::string grid;
@@ -51,167 +51,38 @@ std::string edit_name(const ReplayOptions& settings) {
          (settings.block.empty() ? "" : " with blocks of " + settings.block);
 }
 
-Error nothing_captured(const model::Trace& trace) {
-  return Error("{} has no captured launch; record with 'gputap run --capture'",
-               trace.directory().path().string());
-}
-
-std::vector<trace::ProcessFiles> processes_of(const ReplayOptions& settings,
-                                              const model::Trace& trace) {
-  const std::string& pid = settings.launch.process;
-  return chosen_processes(trace, pid.empty() ? std::vector<std::string>() : std::vector{pid});
-}
-
-bool was_captured(const model::Call& call) { return model::has_data(call) && !call.failed; }
-
-// After `check`, or a capture of one launch, there is nothing to choose.
-uint64_t only_captured_launch(const ReplayOptions& settings, model::Trace& trace) {
-  std::vector<uint64_t> numbers;
-  for (const trace::ProcessFiles& files : processes_of(settings, trace)) {
-    model::LaunchReader reader(trace, files, {});
-    reader.wants = [&](const model::Call& call, const model::DeviceWork& work) {
-      if (was_captured(call)) numbers.push_back(work.launch);
-      return numbers.size() > 1;
-    };
-    reader.next();
-  }
-  if (numbers.empty()) throw nothing_captured(trace);
-  if (numbers.size() > 1) {
-    throw Error(
-        "name a launch with --launch N, such as {} or {}, or give --all; 'gputap show' numbers "
-        "them",
-        numbers[0], numbers[1]);
-  }
-  return numbers[0];
-}
-
-// One process's launches, of which the first `done` have had their turn.
-struct Job {
-  const ReplayOptions& settings;
-  replay::Request request;
-  model::Trace& trace;
-  trace::ProcessFiles files;
-  size_t done = 0;
-};
-
-// Sends each launch before it runs, so that a crash can be put down to it, and again with its
-// result.
-void replay_launches(const Job& job, const replay::Send& send) {
-  model::LaunchReader reader(job.trace, job.files, job.settings.types);
-  const uint64_t only = job.settings.all ? 0 : job.settings.launch.number();
-  size_t seen = 0;
-  reader.wants = [&](const model::Call& call, const model::DeviceWork& work) {
-    return (only != 0 ? work.launch == only : was_captured(call)) && seen++ >= job.done;
-  };
-  replay::Replayer replayer(job.request);
-  while (const std::optional<model::Launch> launch = reader.next()) {
-    Json outcome{
-        {"launch", launch->number}, {"kernel", launch->kernel->name()}, {"pid", job.files.pid}};
-    send(to_text(outcome));
-    try {
-      outcome.update(result_json(replayer.replay(reader, *launch)));
-    } catch (const replay::KernelFault& fault) {
-      outcome.update(Json{{"result", "crashed"}, {"reason", fault.what()}});
-      send(to_text(outcome));
-      _exit(exit_finding);  // The device is of no more use to this process.
-    } catch (const Error& error) {
-      outcome.update(Json{{"result", "refused"}, {"reason", error.what()}});
-    }
-    send(to_text(outcome));
-    if (only != 0) return;
-  }
-}
-
-void run_job(Job job, const std::function<void(const Json&)>& take) {
-  for (bool goes_on = true; goes_on;) {
-    Json under_way;
-    const size_t done_before = job.done;
-    const auto finish = [&](const Json& outcome) {
-      ++job.done;
-      take(outcome);
-    };
-    const int status =
-        replay::run_isolated([&](const replay::Send& send) { replay_launches(job, send); },
-                             [&](std::string_view line) {
-                               under_way = Json::parse(line);
-                               if (under_way.contains("result"))
-                                 finish(std::exchange(under_way, {}));
-                             });
-    if (!under_way.is_null()) {
-      const std::string reason =
-          WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "the driver ended its process";
-      under_way.update(Json{{"result", "crashed"}, {"reason", reason}});
-      finish(under_way);
-    }
-    if (status != 0 && job.done == done_before)
-      throw Error("the replay of {} stopped", job.trace.directory().path().string());
-    goes_on = status != 0 && job.settings.all;
-  }
-}
-
-bool is_finding(const Json& outcome) {
-  return outcome["result"] == "differs" || outcome["result"] == "crashed";
-}
-
-int replay_one(const ReplayOptions& settings, const replay::Request& request, model::Trace& trace) {
-  Json outcome;
-  run_job({settings, request, trace, settings.launch.find_process(trace)},
-          [&](const Json& each) { outcome = each; });
-  if (outcome["result"] == "refused") {
-    throw Error("cannot replay launch #{} of {}: {}", outcome["launch"].dump(),
-                trace.directory().path().string(), outcome["reason"].get<std::string>());
-  }
-  settings.json ? fmt::print("{}\n", to_text(outcome, 2))
-                : print_replay(outcome, edit_name(settings));
-  return is_finding(outcome) ? exit_finding : 0;
-}
-
-int replay_all(const ReplayOptions& settings, const replay::Request& request, model::Trace& trace) {
-  Json outcomes = Json::array();
-  std::map<std::string, uint64_t> counts;
-  uint64_t total = 0;
-  uint64_t identical = 0;
-  for (const trace::ProcessFiles& files : processes_of(settings, trace)) {
-    run_job({settings, request, trace, files}, [&](const Json& outcome) {
-      ++total;
-      ++counts[outcome["result"]];
-      const bool is_same = outcome["result"] == "same";
-      identical +=
-          is_same && outcome[outcome.contains("edited") ? "edited" : "original"]["identical"] ? 1
-                                                                                              : 0;
-      if (settings.json) outcomes.push_back(outcome);
-      if (!settings.json && !is_same) print_replay(outcome, edit_name(settings));
-    });
-  }
-  if (total == 0) throw nothing_captured(trace);
-  if (settings.json) {
-    fmt::print("{}\n", to_text(Json{{"launches", outcomes}}, 2));
-  } else if (const uint64_t compared = total - counts["ran"]; compared != 0) {
-    fmt::print("{} of {} gave the recorded outputs{}.\n", count_text(counts["same"]),
-               count_text(compared, "launch", "launches"),
-               identical == counts["same"] && identical != 0 ? ", bit for bit" : "");
-  }
-  if (counts["differs"] + counts["crashed"] != 0) return exit_finding;
-  return counts["refused"] != 0 ? exit_error : 0;
-}
-
-int replay(ReplayOptions& settings) {
-  if (settings.all && !settings.launch.launch.empty()) throw Error("give either --launch or --all");
+int replay(const ReplayOptions& settings) {
+  if (settings.all && !settings.launch.empty()) throw Error("give either --launch or --all");
   if (!settings.source.empty()) const MappedFile readable(settings.source);
   const replay::Request request{settings.device,
                                 settings.source,
                                 settings.tolerance.parse(),
                                 !settings.all,
                                 parse_sizes(settings.grid, "--grid"),
-                                parse_sizes(settings.block, "--block")};
+                                parse_sizes(settings.block, "--block"),
+                                settings.types};
   model::Trace trace(choose_trace(settings.trace));
-  if (trace.inspection().mode == wire::Inspection::values) {
-    throw Error("{} has summaries but no contents; record with 'gputap run --capture'",
-                trace.directory().path().string());
+  const auto processes = analysis::chosen_processes(
+      trace, settings.pid.empty() ? std::vector<std::string>() : std::vector{settings.pid});
+  const std::string edit = edit_name(settings);
+  if (!settings.all) {
+    const ReplayedLaunch launch = replay::replay_one(
+        trace, processes,
+        settings.launch.empty() ? std::nullopt : std::optional(parse_launch(settings.launch)),
+        request);
+    settings.json ? print_json(present::replay_json(launch))
+                  : print(present::replay_text(launch, edit));
+    return launch.is_finding() ? exit_finding : 0;
   }
-  if (!settings.all && settings.launch.launch.empty())
-    settings.launch.launch = std::to_string(only_captured_launch(settings, trace));
-  return settings.all ? replay_all(settings, request, trace) : replay_one(settings, request, trace);
+  const auto launches =
+      replay::replay_all(trace, processes, request, [&](const ReplayedLaunch& launch) {
+        if (!settings.json && launch.status != analysis::ReplayStatus::same)
+          print(present::replay_text(launch, edit));
+      });
+  settings.json ? print_json(present::replays_json(launches))
+                : print(present::replays_text(launches));
+  if (std::ranges::any_of(launches, &ReplayedLaunch::is_finding)) return exit_finding;
+  return std::ranges::all_of(launches, &ReplayedLaunch::has_run) ? 0 : exit_error;
 }
 
 }  // namespace
@@ -231,9 +102,11 @@ Verb replay_verb() {
        {"--block", "X,Y,Z", "Also run it with these blocks; for OpenCL, the local size or auto",
         &settings->block},
        {"--device", "NAME", "Another device, by its index or part of its name", &settings->device},
-       type_option(settings->types)},
+       type_option(settings->types),
+       {"-l,--launch", "N", "The launch, by the number that 'gputap show' gives it",
+        &settings->launch},
+       {"-p,--process,--pid", "PID", "Its process, if there are several", &settings->pid}},
       [settings] { return replay(*settings); }};
-  settings->launch.add_to(verb.options);
   settings->tolerance.add_to(verb.options);
   return verb;
 }

@@ -1,7 +1,7 @@
-#include "analysis/sentences.h"
 #include "cli/run_options.h"
 #include "cli/settings.h"
 #include "cli/trace_argument.h"
+#include "present/sentences.h"
 #include "record/launch/command.h"
 #include "record/recorder/daemon.h"
 #include "support/error.h"
@@ -39,8 +39,8 @@ void summarize(const Recorded& recorded) try {
   } else {
     model::Trace trace(recorded.path);
     const analysis::Report report = analysis::make_report(trace);
-    notify(report_headline(report));
-    std::vector<std::string> problems = report_problems(report);
+    notify(present::report_headline(report));
+    std::vector<std::string> problems = present::report_problems(report);
     problems.resize(std::min<size_t>(problems.size(), 8));
     std::ranges::for_each(problems, notify);
   }

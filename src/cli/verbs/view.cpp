@@ -6,8 +6,8 @@
 #include <csignal>
 
 #include "cli/att_options.h"
-#include "cli/differences.h"
 #include "cli/recording.h"
+#include "cli/tolerance_options.h"
 #include "cli/trace_argument.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -103,7 +103,7 @@ Verb view_verb() {
             {{"TRACE", "DIR",
               "A trace, a thread trace or a ui_output_* folder; by default the newest trace",
               &settings->trace},
-             {"SECOND", "DIR", "Another trace, to see where the values of the two part",
+             {"SECOND", "DIR", "Another trace, to see where the values of the two diverge",
               &settings->second},
              {"--port", "N", "The port on 127.0.0.1; by default any free one", &settings->port},
              {"--no-browser", "", "Only print the address", &settings->no_browser},

@@ -1,8 +1,7 @@
-// How `diff` and `replay` take a tolerance and print what differs.
 #pragma once
 
+#include "analysis/values/buffer_diff.h"
 #include "cli/verb.h"
-#include "export/differences_json.h"
 
 namespace gputap::cli {
 
@@ -13,8 +12,5 @@ struct ToleranceOptions {
   void add_to(std::vector<Option>& options);
   analysis::Tolerance parse() const;
 };
-
-// Indented lines for what `differences_json` returns.
-std::string differences_text(const nlohmann::ordered_json& differences);
 
 }  // namespace gputap::cli

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <cstdio>
 #include <string>
 #include <vector>
 
 #include "support/shortened.h"
 
-namespace gputap::cli {
+namespace gputap::present {
 
 // Aligned columns under a heading.
 class Table {
@@ -15,15 +14,15 @@ class Table {
   explicit Table(std::vector<std::string> headings);
 
   void add(std::vector<std::string> row) { rows_.push_back(std::move(row)); }
-  void print(std::FILE* stream) const;
+  std::string text() const;
 
  private:
   std::vector<bool> right_aligned_;
   std::vector<std::vector<std::string>> rows_;
 };
 
-// In colour on a terminal, unless NO_COLOR is set.
-std::string bold(const std::string& text, std::FILE* stream);
-std::string alarming(const std::string& text, std::FILE* stream);
+// In colour if standard output is a terminal, unless NO_COLOR is set.
+std::string bold(const std::string& text);
+std::string alarming(const std::string& text);
 
-}  // namespace gputap::cli
+}  // namespace gputap::present

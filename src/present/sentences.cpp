@@ -1,4 +1,4 @@
-#include "analysis/sentences.h"
+#include "present/sentences.h"
 
 #include <fmt/format.h>
 
@@ -8,8 +8,10 @@
 #include "support/text.h"
 #include "trace/process_text.h"
 
-namespace gputap::analysis {
+namespace gputap::present {
 namespace {
+
+using namespace analysis;
 
 std::string in_flight_line(const InFlight& item) {
   const std::string site = item.site.empty() ? "" : ", from " + item.site;
@@ -104,4 +106,4 @@ std::string transfer_name(model::Work kind) {
   }
 }
 
-}  // namespace gputap::analysis
+}  // namespace gputap::present

@@ -1,0 +1,56 @@
+#include "analysis/processes.h"
+
+#include "analysis/filter.h"
+#include "model/launch_reader.h"
+#include "support/error.h"
+
+namespace gputap::analysis {
+
+std::vector<trace::ProcessFiles> chosen_processes(const model::Trace& trace,
+                                                  const std::vector<std::string>& pids,
+                                                  const std::string& ranks) {
+  const std::string path = trace.directory().path();
+  std::vector<trace::ProcessFiles> processes = trace.directory().processes();
+  const auto pid_text = [](const trace::ProcessFiles& files) { return std::to_string(files.pid); };
+  for (const std::string& pid : pids) {
+    if (std::ranges::count(processes, pid, pid_text) == 0)
+      throw Error("{} has no process {}; 'gputap report' lists them", path, pid);
+  }
+  std::erase_if(processes, [&](const trace::ProcessFiles& files) {
+    return !pids.empty() && std::ranges::count(pids, pid_text(files)) == 0;
+  });
+  if (ranks.empty()) return processes;
+  const auto wanted = parse_ranks(ranks);
+  std::erase_if(processes, [&](const trace::ProcessFiles& files) {
+    const int64_t rank = trace::ProcessReader(files).info().rank.value_or(-1);
+    return std::ranges::none_of(wanted, [&](const auto& range) { return range.holds(rank); });
+  });
+  if (processes.empty())
+    throw Error("no process in {} matches '--ranks {}'; 'gputap report' lists them", path, ranks);
+  return processes;
+}
+
+trace::ProcessFiles process_with_launch(model::Trace& trace,
+                                        const std::vector<trace::ProcessFiles>& processes,
+                                        uint64_t number) {
+  std::array<std::vector<trace::ProcessFiles>, 2> by_data;
+  for (const trace::ProcessFiles& files : processes) {
+    model::LaunchReader reader(trace, files, {});
+    reader.wants = [&](const model::Call& call, const model::DeviceWork& work) {
+      if (work.launch == number) by_data[model::has_data(call) ? 1 : 0].push_back(files);
+      return work.launch == number;
+    };
+    reader.next();
+  }
+  const std::vector<trace::ProcessFiles>& found = by_data[by_data[1].empty() ? 0 : 1];
+  const std::string path = trace.directory().path();
+  if (found.empty())
+    throw Error("{} has no launch #{}; 'gputap show' lists its launches", path, number);
+  if (found.size() > 1) {
+    throw Error("{} processes in {} have a launch #{}; choose one, as in --process {}",
+                found.size(), path, number, found[0].pid);
+  }
+  return found[0];
+}
+
+}  // namespace gputap::analysis

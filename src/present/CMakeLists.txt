@@ -1,0 +1,1 @@
+gputap_folder(present USES gputap_analysis)

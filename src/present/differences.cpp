@@ -1,0 +1,95 @@
+#include "present/differences.h"
+
+#include <fmt/core.h>
+
+#include "support/text.h"
+
+namespace gputap::present {
+namespace {
+
+using analysis::Mismatch;
+
+Json float_json(double value) {
+  if (std::isfinite(value)) return value;
+  return std::isnan(value) ? "nan" : value > 0 ? "inf" : "-inf";
+}
+
+bool is_integer(long double value, wire::Scalar type) {
+  return !is_real(type) && value == std::trunc(value) && value >= INT64_MIN && value <= UINT64_MAX;
+}
+
+// The double that prints with no more digits than the value's own type has.
+double shortest(long double exact, wire::Scalar type) {
+  const auto value = static_cast<double>(exact);
+  if (std::isnan(value)) return NAN;
+  const bool is_narrow = value == static_cast<float>(value) && type != wire::Scalar::f64;
+  return is_narrow ? *parse_number<double>(fmt::format("{}", static_cast<float>(value))) : value;
+}
+
+std::string number_text(long double value, wire::Scalar type) {
+  return is_integer(value, type) ? fmt::format("{:.0f}", value)
+                                 : fmt::format("{}", shortest(value, type));
+}
+
+Json number_json(long double value, wire::Scalar type) {
+  if (!is_integer(value, type)) return float_json(shortest(value, type));
+  return value < 0 ? Json(static_cast<int64_t>(value)) : Json(static_cast<uint64_t>(value));
+}
+
+std::string values_text(const Mismatch& m) {
+  return number_text(m.first, m.scalar) + " against " + number_text(m.second, m.scalar);
+}
+
+Json mismatch_json(const Mismatch& m) {
+  return {{"index", m.index},
+          {"field", m.path},
+          {"a", number_json(m.first, m.scalar)},
+          {"b", number_json(m.second, m.scalar)},
+          {"absolute", float_json(m.absolute)},
+          {"relative", float_json(m.relative)},
+          {"ulps", or_null(m.ulps)}};
+}
+
+}  // namespace
+
+std::string difference_text(const analysis::ArgumentDifference& argument) {
+  const std::string name = printable(argument.name);
+  if (!argument.differences) {
+    return fmt::format("  {} differs; to see where, record with --capture\n{}", name,
+                       argument.may_be_uninitialized
+                           ? "    It was uninitialized, so the difference may be only in elements "
+                             "that the launch did not write.\n"
+                           : "");
+  }
+  const auto& [count, compared, first, worst] = *argument.differences;
+  if (argument.is_scalar)
+    return fmt::format("  {}{} is {}\n", name, printable(first.path), values_text(first));
+  const auto element = [&](const Mismatch& m) {
+    return fmt::format("{}[{}]{}: {}", name, m.index, printable(m.path), values_text(m));
+  };
+  if (!argument.is_counted) {
+    return fmt::format("  {} differs; to see how much, record with --capture\n    first  {}\n",
+                       name, element(first));
+  }
+  return fmt::format(
+      "  {} differs in {} of {}\n    first  {}\n    worst  {}; error {:.3g} absolute, {:.3g} "
+      "relative{}\n",
+      name, count_text(count), count_text(compared, "element"), element(first), element(worst),
+      std::fabs(worst.absolute), std::fabs(worst.relative),
+      worst.ulps >= 0.001 ? fmt::format(", {:.7g} ULP", *worst.ulps) : "");
+}
+
+Json difference_json(const analysis::ArgumentDifference& argument) {
+  Json json{{"arg", argument.name}, {"index", nullptr}, {"count", nullptr}};
+  if (argument.differences) {
+    const auto& [count, compared, first, worst] = *argument.differences;
+    json.update({{"index", first.index}, {"earliest", mismatch_json(first)}});
+    if (argument.is_counted)
+      json.update({{"count", count}, {"elements", compared}, {"worst", mismatch_json(worst)}});
+  }
+  if (argument.is_scalar) json["scalar"] = true;
+  if (argument.may_be_uninitialized) json["may_be_leftovers"] = true;
+  return json;
+}
+
+}  // namespace gputap::present

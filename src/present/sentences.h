@@ -1,0 +1,20 @@
+// Phrases that several outputs share.
+#pragma once
+
+#include "analysis/time/report.h"
+
+namespace gputap::present {
+
+// "1,204 calls, 300 launches (41.2 ms on the device), 2 transfers".
+std::string report_headline(const analysis::Report& report);
+// All that a reader must know before trusting the figures.
+std::vector<std::string> report_problems(const analysis::Report& report);
+// With the place that cost most.
+std::string finding_text(const analysis::Finding& finding);
+// Empty if all was recorded.
+std::string scope_text(const trace::Scope& scope);
+inline std::string at_site(const std::string& site) { return site.empty() ? "" : " at " + site; }
+// "host to device".
+std::string transfer_name(model::Work kind);
+
+}  // namespace gputap::present
