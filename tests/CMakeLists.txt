@@ -6,6 +6,10 @@ file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE gputap_analysis gputap_att gputap_record gputap_replay gputap_view
                                          GTest::gtest_main)
+# Both versions of the injected vector code, of which a traced program runs only one.
+add_library(baseline_scanning OBJECT ${PROJECT_SOURCE_DIR}/src/inject/values/scanning.cpp)
+target_include_directories(baseline_scanning PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(unit_tests PRIVATE baseline_scanning gputap_scanning_avx2)
 gputap_unity(unit_tests)
 target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit COMMAND unit_tests)

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "analysis/values/buffer_diff.h"
+#include "inject/values/scanning.h"
 #include "replay/replayer.h"
 #include "scratch_folder.h"
 
@@ -51,6 +52,14 @@ TEST(Elements, SummariesOfPiecesAddUpToThatOfEachNumberInTurn) {
     wire::Summary found = summarize(layout, 0, bytes.data(), cut);
     found.merge(summarize(layout, cut, bytes.data() + cut, bytes.size() - cut));
     ASSERT_EQ(fields(found), fields(expected)) << round;
+    // Traces from different CPUs are compared by these.
+    const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+    for (const inject::Scanner* scanner : {&inject::baseline_scanner, &inject::scanner()}) {
+      ASSERT_EQ(fields(scanner->summarize(layout, 0, bytes.data(), bytes.size())),
+                fields(expected));
+      ASSERT_EQ(scanner->digest(bytes.data(), bytes.size()),
+                (wire::Digest{hash.low64, hash.high64}));
+    }
   }
 }
 
