@@ -47,6 +47,7 @@ interface Heading {
 }
 export interface WaveOverview extends Heading {
   unit: "cycles";
+  has_waves: boolean;
 }
 export interface Report extends Heading {
   unit: "ns";
@@ -263,11 +264,15 @@ export interface Heat {
   hits: number;
   stalls: Record<string, number>;
 }
+export interface SourceLine {
+  file: string;
+  line: number;
+}
 export interface Instruction extends Heat {
   address: number;
   text: string;
-  file: string;
-  line: number;
+  // Its own line, and then each that it was inlined at.
+  source: SourceLine[];
 }
 export interface FunctionCode {
   instructions: Instruction[];

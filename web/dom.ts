@@ -90,6 +90,13 @@ export function loading(text: string, fraction?: number): HTMLElement {
 export const empty = (title: string, ...advice: Child[]): HTMLElement =>
   div("state empty", element("h3", "", title), element("p", "", advice));
 
+export const warnings = (lines: string[]): Child =>
+  lines.length > 0 &&
+  div(
+    "notice warning",
+    lines.map((line) => div("", line)),
+  );
+
 export function failure(error: unknown): HTMLElement {
   const state = div(
     "state error",

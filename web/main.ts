@@ -6,7 +6,7 @@ import { addressOf, numberIn, pageName } from "./address";
 import type { Overview, Status } from "./answers";
 import { codePage } from "./code/page";
 import { flamePage } from "./code/flame";
-import { type Child, choice, element, fill, fillLater, link, loading, span } from "./dom";
+import { type Child, choice, element, fill, fillLater, link, loading, span, warnings } from "./dom";
 import { percent } from "./format";
 import { divergencePage } from "./launch/divergence";
 import { launchPage } from "./launch/page";
@@ -24,7 +24,7 @@ function pagesOf(overview: Overview, status: Status): Page[] {
   ];
   if (!hasServer) return pages;
   const code: Page = ["code", "Code", () => codePage(overview)];
-  if (overview.unit === "cycles") return [...pages, code];
+  if (overview.unit === "cycles") return overview.has_waves ? [...pages, code] : [code, ...pages];
   pages.push(["launch", "Launch", () => launchPage(overview)], code, [
     "flame",
     "Flame graph",
@@ -73,7 +73,9 @@ async function currentPage(): Promise<Child> {
     ),
   );
   document.title = `${title} · ${status.subjects[chosen]} · gputap`;
-  return make();
+  // What a thread trace lacks changes the numbers on every page.
+  const isWarned = overview.unit === "cycles" && name !== "overview";
+  return [isWarned && warnings(overview.problems), await make()];
 }
 
 function show(): void {

@@ -116,11 +116,20 @@ OpId Code::link_target(OpId op) {
   return ops_[op].target = target;
 }
 
-std::string Code::symbol_at(CodeAddress place) {
-  if (place.module == 0) return {};
+const CodeObject::Function* Code::function_before(CodeAddress place) {
+  if (place.module == 0) return nullptr;
   const std::optional<CodeObject>& object = module(place.module).object;
-  const CodeObject::Function* function = object ? object->function_before(place.address) : nullptr;
+  return object ? object->function_before(place.address) : nullptr;
+}
+
+std::string Code::symbol_at(CodeAddress place) {
+  const CodeObject::Function* function = function_before(place);
   return function != nullptr && function->range.start == place.address ? function->symbol : "";
+}
+
+std::string Code::symbol_around(CodeAddress place) {
+  const CodeObject::Function* function = function_before(place);
+  return function != nullptr && place.address < function->range.end ? function->symbol : "";
 }
 
 std::vector<model::SourceLine> Code::source_of(OpId op) {

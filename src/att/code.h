@@ -49,10 +49,15 @@ class Code {
   CodeAddress locate(CodeAddress place);
   // Empty unless a function starts exactly there.
   std::string symbol_at(CodeAddress place);
+  // Empty unless a function holds that place.
+  std::string symbol_around(CodeAddress place);
   std::vector<model::SourceLine> source_of(OpId op);
 
   // Why look-ups failed since the last call. Each cause is given once.
-  std::vector<std::string> take_problems() { return std::exchange(problems_, {}); }
+  std::vector<std::string> take_problems() {
+    reported_.clear();
+    return std::exchange(problems_, {});
+  }
 
  private:
   struct Module {
@@ -61,6 +66,7 @@ class Code {
   };
 
   Module& module(uint64_t id);
+  const CodeObject::Function* function_before(CodeAddress place);
   OpId disassemble(CodeObject& object, CodeAddress place);
   void append(const CodeObject& object, uint64_t id, binary::AddressRange range, bool is_function);
   OpId link_next(OpId op);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "att/output/wave_files.h"
+#include "att/problems.h"
 #include "support/error.h"
 #include "support/file.h"
 #include "support/progress.h"
@@ -19,7 +20,7 @@ struct DispatchPaths {
   fs::path csv;
 
   DispatchPaths(const fs::path& parent, DispatchId id)
-      : folder(parent / fmt::format("ui_output_agent_{}_dispatch_{}", id.agent, id.dispatch)),
+      : folder(parent / results_name(id)),
         csv(parent / fmt::format("stats_{}.csv", folder.filename().string())) {}
 };
 
@@ -58,12 +59,17 @@ uint64_t size_of(const fs::path& stream) {
 
 class Converter {
  public:
-  Converter(const ConversionOptions& options, uint64_t total_bytes)
-      : options_(options), progress_("decoding", total_bytes, size_text(total_bytes)) {}
+  Converter(const ConversionOptions& options, const Inputs& inputs, uint64_t total_bytes)
+      : options_(options),
+        inputs_(inputs),
+        progress_("decoding", total_bytes, size_text(total_bytes)) {
+    for (const std::string& problem : inputs.problems) say(problem);
+  }
 
   void add_process(const TracedProcess& process) {
     Code code(process.code_objects, options_.load_bases);
     result_.processes.push_back({process.folder});
+    said_of_code_.clear();
     for (const auto& [id, streams] : process.dispatches) {
       add_dispatch(dispatch_name(process, id), streams,
                    DispatchPaths(options_.output / process.folder, id), code);
@@ -71,18 +77,14 @@ class Converter {
   }
 
   ConversionResult finish() {
-    if (!missing_sources_.empty()) {
-      const size_t others = missing_sources_.size() - 1;
-      progress_.notify(fmt::format(
-          "found no source file to copy at {}{}; if the sources moved, use --source-map OLD=NEW",
-          *missing_sources_.begin(), others > 0 ? fmt::format(" and {} more", others) : ""));
-    }
+    if (const auto problem = source_problem(missing_sources_)) say(*problem);
     return std::move(result_);
   }
 
  private:
   void add_dispatch(const std::string& name, const EngineStreams& streams,
                     const DispatchPaths& paths, Code& code) {
+    dispatch_problems_ = inputs_.problems;
     Profiler profiler(code);
     WaveFiles files(paths.folder);
     bool has_results = false;
@@ -111,9 +113,11 @@ class Converter {
     if (options_.writes_csv) write_stats_csv(profile, paths.csv);
     if (options_.writes_json) {
       write_code_json(profile, paths.folder);
-      for (std::string& file : write_snapshots(profile, options_.source_mappings, paths.folder)) {
-        missing_sources_.insert(std::move(file));
-      }
+      std::set<std::string> missing =
+          write_snapshots(profile, options_.source_mappings, paths.folder);
+      if (const auto problem = source_problem(missing)) dispatch_problems_.push_back(*problem);
+      missing_sources_.merge(missing);
+      write_problems(dispatch_problems_, paths.folder);
       files.finish(code);
     }
     model::merge(result_.processes.back().profile, profile);
@@ -132,13 +136,13 @@ class Converter {
             is_writing = false;
           });
       if (result.lost_data) {
-        progress_.notify(fmt::format(
+        report_stream(fmt::format(
             "{}: the GPU lost data while it traced, so the counts are too low; trace fewer SIMDs "
             "or counters",
             file.string()));
       }
       if (result.is_cut) {
-        progress_.notify(fmt::format(
+        report_stream(fmt::format(
             "{} is cut short, and what it holds is kept; if the file is whole, trace again with a "
             "larger --att-buffer-size",
             file.string()));
@@ -146,55 +150,58 @@ class Converter {
       return result;
     } catch (const Error& error) {
       if (is_writing) throw;
-      progress_.notify(fmt::format("cannot decode {}: {}", file.string(), error.what()));
+      report_stream(fmt::format("cannot decode {}: {}", file.string(), error.what()));
       ++result_.failed_streams;
       return std::nullopt;
     }
   }
 
   void report_gaps(const std::string& name, const Profiler& profiler, Code& code) {
+    // A missing code object concerns each dispatch that uses it, and is printed for the first.
     for (const std::string& problem : code.take_problems()) {
-      progress_.notify(fmt::format("{}: {}", name, problem));
+      dispatch_problems_.push_back(fmt::format("{}: {}", name, problem));
+      if (said_of_code_.insert(problem).second) say(dispatch_problems_.back());
     }
-    const uint64_t steps = profiler.matched_steps() + profiler.unmatched_steps();
-    if (steps == 0) {
-      progress_.notify(fmt::format(
-          "{} has no instructions, because none ran on the traced compute unit; launch more "
-          "workgroups, or trace another unit with --att-target-cu",
-          name));
-    } else if (profiler.unmatched_steps() > 0) {
-      progress_.notify(fmt::format(
-          "{}: {} of {} executed instructions match no code, and are left out of the statistics",
-          name, count_text(profiler.unmatched_steps()), count_text(steps)));
-    }
+    // This one is not stored, since the wave files show it.
+    const uint64_t unmatched = profiler.unmatched_steps();
+    if (const auto problem =
+            instruction_problem(name, profiler.matched_steps() + unmatched, unmatched))
+      say(*problem);
+  }
+
+  void report_stream(const std::string& problem) {
+    dispatch_problems_.push_back(problem);
+    say(problem);
+  }
+
+  void say(const std::string& problem) {
+    if (options_.prints_problems) progress_.notify(problem);
+    result_.problems.push_back(problem);
   }
 
   const ConversionOptions& options_;
+  const Inputs& inputs_;
   Progress progress_;
   uint64_t done_bytes_ = 0;
   Waits waits_;
+  std::vector<std::string> dispatch_problems_;
+  std::set<std::string> said_of_code_;
   std::set<std::string> missing_sources_;
   ConversionResult result_;
 };
 
 }  // namespace
 
-std::string dispatch_name(const TracedProcess& process, DispatchId id) {
-  return fmt::format("dispatch {} of agent {}{}{}", id.dispatch, id.agent,
-                     process.folder.empty() ? "" : " in ", process.folder.string());
-}
-
-ConversionResult convert(std::span<const TracedProcess> processes,
-                         const ConversionOptions& options) {
+ConversionResult convert(const Inputs& inputs, const ConversionOptions& options) {
   uint64_t total_bytes = 0;
-  for (const TracedProcess& process : processes) {
+  for (const TracedProcess& process : inputs.processes) {
     refuse_to_overwrite(process, options);
     for (const auto& [id, streams] : process.dispatches) {
       for (const auto& [engine, file] : streams) total_bytes += size_of(file);
     }
   }
-  Converter converter(options, total_bytes);
-  for (const TracedProcess& process : processes) converter.add_process(process);
+  Converter converter(options, inputs, total_bytes);
+  for (const TracedProcess& process : inputs.processes) converter.add_process(process);
   return converter.finish();
 }
 

@@ -43,7 +43,7 @@ struct ProcessKey {
 
 using Processes = std::map<ProcessKey, TracedProcess>;
 
-void add_file(Processes& processes, const fs::path& file) {
+void add_file(Processes& processes, std::vector<std::string>& problems, const fs::path& file) {
   NameReader name(file);
   const auto process = [&]() -> auto& { return processes[{name.prefix(), file.parent_path()}]; };
   if (file.extension() == ".att") {
@@ -53,8 +53,8 @@ void add_file(Processes& processes, const fs::path& file) {
         name.word() == "shader" && name.number(id.agent)) {
       process().dispatches[id][engine] = file;
     } else {
-      notify(fmt::format("skipped {}, whose name is not {}", printable(file.string()),
-                         stream_pattern));
+      problems.push_back(fmt::format("skipped {}, whose name is not {}", printable(file.string()),
+                                     stream_pattern));
     }
   } else if (uint64_t id = 0; name.number(id) && name.word() == "id" && name.word() == "object" &&
                               name.word() == "code") {
@@ -80,7 +80,25 @@ void adopt_code_objects(Processes& processes) {
 
 }  // namespace
 
-std::vector<TracedProcess> find_inputs(const fs::path& directory) {
+std::string dispatch_name(const TracedProcess& process, DispatchId id) {
+  return fmt::format("dispatch {} of agent {}{}{}", id.dispatch, id.agent,
+                     process.folder.empty() ? "" : " in ", process.folder.string());
+}
+
+std::string results_name(DispatchId id) {
+  return fmt::format("ui_output_agent_{}_dispatch_{}", id.agent, id.dispatch);
+}
+
+std::optional<DispatchId> dispatch_of_results(const fs::path& folder) {
+  NameReader name(folder);
+  DispatchId id;
+  const bool has_numbers =
+      name.number(id.dispatch) && !name.word().empty() && name.number(id.agent);
+  return has_numbers && folder.filename() == results_name(id) ? std::optional(id) : std::nullopt;
+}
+
+Inputs find_inputs(const fs::path& directory) {
+  Inputs found;
   Processes processes;
   std::error_code error;
   for (fs::recursive_directory_iterator entry(directory,
@@ -90,25 +108,26 @@ std::vector<TracedProcess> find_inputs(const fs::path& directory) {
     // macOS leaves "._NAME" beside each file that it copies.
     if ((file.extension() == ".att" || file.extension() == ".out") &&
         !file.filename().native().starts_with("._") && !entry->is_directory()) {
-      add_file(processes, file);
+      add_file(processes, found.problems, file);
     }
   }
   if (error) throw SystemError("search the folder", directory, error.value());
   adopt_code_objects(processes);
+  std::ranges::sort(found.problems);
   if (processes.empty()) {
+    std::ranges::for_each(found.problems, notify);
     throw Error("no file named {} lies below {}; give the output folder of 'rocprofv3 --att'",
                 stream_pattern, directory.string());
   }
   const fs::path& first_directory = processes.begin()->first.directory;
   const bool share_directory = std::ranges::all_of(
       processes, [&](const auto& entry) { return entry.first.directory == first_directory; });
-  std::vector<TracedProcess> found;
   for (auto& [key, process] : processes) {
     if (processes.size() > 1) {
       const fs::path below = share_directory ? "" : key.directory.lexically_relative(directory);
-      process.folder = (below / ("process_" + key.prefix)).lexically_normal();
+      process.folder = (below / (std::string(process_prefix) + key.prefix)).lexically_normal();
     }
-    found.push_back(std::move(process));
+    found.processes.push_back(std::move(process));
   }
   return found;
 }

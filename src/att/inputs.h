@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "att/code.h"
@@ -23,7 +24,20 @@ struct TracedProcess {
   std::map<DispatchId, EngineStreams> dispatches;
 };
 
+inline constexpr std::string_view process_prefix = "process_";
+
+struct Inputs {
+  std::vector<TracedProcess> processes;
+  std::vector<std::string> problems;  // The streams that were skipped.
+};
+
+// "dispatch 3 of agent 1".
+std::string dispatch_name(const TracedProcess& process, DispatchId id);
+// "ui_output_agent_1_dispatch_3", and back.
+std::string results_name(DispatchId id);
+std::optional<DispatchId> dispatch_of_results(const std::filesystem::path& folder);
+
 // Finds rocprofv3's streams and code objects at any depth. Throws Error if there is no stream.
-std::vector<TracedProcess> find_inputs(const std::filesystem::path& directory);
+Inputs find_inputs(const std::filesystem::path& directory);
 
 }  // namespace gputap::att

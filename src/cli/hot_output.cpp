@@ -67,6 +67,8 @@ void print_function(const HotFunction& function, const model::SampledProfile& pr
   };
   for (const HotLine& line : leading(function.lines, top, whole)) {
     add(line.heat, line_text(line.source, profile));
+    for (const HotCaller& caller : leading(line.callers, top, whole))
+      add(caller.heat, "  inlined at " + line_text(caller.source, profile));
     for (const auto& [heat, instruction] : leading(line.instructions, top, whole))
       add(heat,
           fmt::format("  {:#06x}  {}", instruction->place.address, printable(instruction->text)));

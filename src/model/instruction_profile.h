@@ -60,7 +60,11 @@ void merge(InstructionProfile& total, const InstructionProfile& part);
 InstructionCost total_cost(const ProfiledFunction& function);
 // Each instruction counts for its innermost line. Sorted by file and line.
 std::vector<LineCost> cost_by_line(const ProfiledFunction& function);
+// Each instruction also counts for the lines that it was inlined at, once for each.
+std::vector<LineCost> inclusive_cost_by_line(const ProfiledFunction& function);
 // "inner.h:3 -> outer.c:20".
 std::string source_text(std::span<const SourceLine> source);
+// The reverse. A frame without a line number is left out.
+std::vector<SourceLine> parse_source_text(std::string_view text);
 
 }  // namespace gputap::model

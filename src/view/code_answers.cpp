@@ -42,13 +42,13 @@ class Code {
     return json_object([&](JsonWriter& json) {
       std::set<std::string> files;
       json_objects(json, "instructions", hot.function->instructions, [&](const auto& instruction) {
-        const model::SourceLine line =
-            instruction.source.empty() ? model::SourceLine{} : instruction.source[0];
-        if (!line.file.empty()) files.insert(line.file);
         json.member("address", instruction.place.address);
         json.member("text", instruction.text);
-        json.member("file", line.file);
-        json.member("line", uint64_t{line.line});
+        json_objects(json, "source", instruction.source, [&](const model::SourceLine& frame) {
+          files.insert(frame.file);
+          json.member("file", frame.file);
+          json.member("line", uint64_t{frame.line});
+        });
         write_heat(json, heats.contains(&instruction) ? *heats[&instruction] : Heat{});
       });
       json_objects(json, "sources", files, [&](const std::string& file) {

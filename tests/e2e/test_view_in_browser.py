@@ -5,7 +5,7 @@ import json
 import shutil
 
 from harness import BUILD, ROOT, execute, gputap, record
-from viewing import MARKUP, SCENE, viewing, write_thread_trace
+from viewing import MARKUP, SCENE, viewing, write_samples, write_thread_trace
 
 
 def test_every_page(tmp_path):
@@ -17,9 +17,12 @@ def test_every_page(tmp_path):
     job = f"for rank in 2 0 1; do OMPI_COMM_WORLD_RANK=$rank '{BUILD}/examples/heat' 1; done"
     record(tmp_path / "ranks", "sh", "-c", job)
     write_thread_trace(tmp_path / "waves")
+    write_samples(tmp_path / "samples")
+    shutil.copytree(tmp_path / "waves", tmp_path / "bare", ignore=shutil.ignore_patterns("*.out"))
     shutil.unpack_archive(ROOT / "tests/gpu/traces/cuda-launches.tar.gz", tmp_path / "cuda")
     gputap("export", first, "--format", "html", "-o", tmp_path / "report.html")
     views = {name: [tmp_path / name] for name in ("wasteful", "nothing", "waves", "cuda", "ranks")}
+    views |= {name: [tmp_path / name] for name in ("samples", "bare")}
     views |= {"scene": [first], "both": [first, second]}
     with contextlib.ExitStack() as servers:
         given = {

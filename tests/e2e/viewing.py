@@ -57,3 +57,15 @@ def write_thread_trace(folder):
     stream.add_wave(0, 10, path)
     stream.add_wave(1, 40, path)
     write_run(folder, code, [stream])
+
+
+def write_samples(folder):
+    """What PC sampling leaves: costs without waves. Returns `folder`."""
+    rows = [["; probe", 0, 0, "", 1, 64, 0, 0, 0, 0]]
+    rows += [["v_nop", 0, 1, "", 1, 64, 3, 0, 0, 0], ["s_endpgm", 0, 2, "", 1, 68, 1, 0, 0, 0]]
+    folder.mkdir()
+    (folder / "code.json").write_text(json.dumps({"code": rows}))
+    (folder / "filenames.json").write_text(
+        json.dumps({"pc_sampling": True, "wave_filenames": None})
+    )
+    return folder

@@ -246,6 +246,41 @@ pageTest("a thread trace", given.waves, async (page) => {
   await sees(page, "kernel void", ".listing");
 });
 
+pageTest("inlined code counts for the line that calls it", `${given.waves}#code`, async (page) => {
+  const [source, instructions] = [card(page, "Source"), card(page, "Instructions")];
+  const share = async (text) =>
+    parseFloat(await source.locator(".row", { hasText: text }).locator(".cost").textContent());
+  await source.getByText("total += scale").click();
+  const outer = await share("total += scale");
+  await instructions.locator(".marked", { hasText: "global_load" }).click();
+  await source.getByRole("button", { name: "scale.h:2" }).click();
+  await sees(page, "return in[i]", ".row.marked");
+  assert.ok(outer > (await share("return in[i]")));
+  await source.getByRole("button", { name: "sum.cl:8" }).click();
+  await sees(page, "total += scale", ".row.marked");
+});
+
+pageTest("every page tells of a missing code object", given.bare, async (page) => {
+  for (const [name, shown] of [
+    ["Overview", "h1"],
+    ["Timeline", ".timeline"],
+    ["Code", ".empty"],
+  ]) {
+    await tab(page, name);
+    await page.locator(shown).waitFor();
+    await sees(page, "code object 1 is missing", ".notice");
+    assert.equal(await page.getByText("none ran").count(), 0);
+  }
+});
+
+pageTest("samples without waves open on their code", given.samples, async (page) => {
+  await sees(page, "75.0%", ".listing");
+  await tab(page, "Timeline");
+  await sees(page, "4 samples, and no waves", ".empty");
+  await tab(page, "Overview");
+  await card(page, "Functions").getByText("probe").waitFor();
+});
+
 pageTest("a template's name from an H100", given.cuda, async (page) => {
   await card(page, "Kernels").getByText("filters::clamp<float>").click();
   await page.getByText("Open launch #2").click();

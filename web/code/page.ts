@@ -1,6 +1,18 @@
 import { addressOf, numberIn, remember, textIn } from "../address";
-import type { FunctionCode, Heat, Instruction, Overview } from "../answers";
-import { card, type Child, choice, code, div, empty, fill, link, span } from "../dom";
+import type { FunctionCode, Heat, Instruction, Overview, SourceLine } from "../answers";
+import {
+  button,
+  card,
+  type Child,
+  choice,
+  code,
+  div,
+  empty,
+  fill,
+  link,
+  span,
+  warnings,
+} from "../dom";
 import { counted, greatest, hex, percent, sum } from "../format";
 import { ask } from "../server";
 import { linesOf, listing, listingRow, scrollTo } from "../source";
@@ -16,10 +28,19 @@ function stallText({ stalls, weight }: Heat): string {
     .join(", ");
 }
 
+const linesIn = ({ source }: Instruction, file?: string): number[] =>
+  source.filter((frame) => frame.file === file).map((frame) => frame.line);
+
+// The innermost line in the file that is shown, or else in the file of the function itself.
+const usualFrame = ({ source }: Instruction, shown?: string): SourceLine | undefined =>
+  source.find(({ file }) => file === shown) ??
+  source.find(({ file }) => file === source[source.length - 1].file);
+
 // A click on either side marks what belongs to it on the other.
 class SideBySide {
   readonly source = div("pane");
   readonly instructions: HTMLElement;
+  private readonly frames = div("frames muted");
   private readonly rows: HTMLElement[];
   private readonly whole: number;
   private lines: HTMLElement[] = [];
@@ -52,33 +73,59 @@ class SideBySide {
     this.mark(chosen);
   }
 
-  // Returns its source line's row.
-  private mark(chosen: Instruction): HTMLElement | undefined {
-    const { file, line, address } = chosen;
+  // Returns the row of `frame`, which is one of its lines.
+  private mark(
+    chosen: Instruction,
+    frame = usualFrame(chosen, this.file),
+  ): HTMLElement | undefined {
+    const { file = "", line = 0 } = frame ?? {};
     if (this.file === undefined || (file && file !== this.file))
       this.showFile(file || (this.shown.sources[0]?.file ?? ""), line);
     this.lines.forEach((row, index) => row.classList.toggle("marked", index + 1 === line));
     this.shown.instructions.forEach((each, index) =>
       this.rows[index].classList.toggle(
         "marked",
-        each === chosen || (line > 0 && each.file === file && each.line === line),
+        each === chosen || (line > 0 && linesIn(each, file).includes(line)),
       ),
     );
-    if (this.source.isConnected) remember({ address });
+    this.showFrames(chosen, frame);
+    if (this.source.isConnected) remember({ address: chosen.address });
     return this.lines[line - 1];
+  }
+
+  private showFrames(chosen: Instruction, shown?: SourceLine): void {
+    const frames = chosen.source.length > 1 ? chosen.source : [];
+    fill(
+      this.frames,
+      frames.map((frame, index) => [
+        index > 0 && span("", "inlined at"),
+        Object.assign(
+          button(
+            `${frame.file.slice(frame.file.lastIndexOf("/") + 1)}:${frame.line}`,
+            () => scrollTo(this.mark(chosen, frame)),
+            frame.file,
+          ),
+          { ariaCurrent: frame === shown ? "true" : null },
+        ),
+      ]),
+    );
   }
 
   private showFile(file: string, firstLine: number): void {
     const { instructions, sources, advice } = this.shown;
     this.file = file;
-    const own = instructions.filter((each) => each.file === file);
     const weights = new Map<number, number>();
-    for (const { line, weight } of own) weights.set(line, (weights.get(line) ?? 0) + weight);
+    for (const each of instructions) {
+      for (const line of new Set(linesIn(each, file)))
+        weights.set(line, (weights.get(line) ?? 0) + each.weight);
+    }
     const hottest = greatest([...weights.values()]);
-    const choose = (those: Instruction[]): void => {
-      const chosen = those.sort((a, b) => b.weight - a.weight)[0] as Instruction | undefined;
+    const choose = (isWanted: (frame: SourceLine) => boolean): void => {
+      const chosen = instructions
+        .filter((each) => each.source.some(isWanted))
+        .sort((a, b) => b.weight - a.weight)[0] as Instruction | undefined;
       if (!chosen) return;
-      this.mark(chosen);
+      this.mark(chosen, chosen.source.find(isWanted));
       scrollTo(this.rows[instructions.indexOf(chosen)]);
     };
     const text = sources.find((source) => source.file === file)?.text;
@@ -89,7 +136,7 @@ class SideBySide {
         (weights.get(index + 1) ?? 0) / this.whole,
         hottest / this.whole,
       );
-      row.onclick = () => choose(own.filter((each) => each.line === index + 1));
+      row.onclick = () => choose((frame) => frame.file === file && frame.line === index + 1);
       return row;
     });
     const files = sources.map((source) => source.file);
@@ -103,7 +150,7 @@ class SideBySide {
               "File",
               files.map((path) => path.split("/").slice(-2).join("/")),
               files.indexOf(file),
-              (index) => choose(instructions.filter((each) => each.file === files[index])),
+              (index) => choose((frame) => frame.file === files[index]),
             ),
         ],
         text
@@ -111,6 +158,7 @@ class SideBySide {
           : file
             ? empty("This file was not found", code(file))
             : empty("There is no line information", advice && `To get it, ${advice}.`),
+        this.frames,
       ),
     );
   }
@@ -120,7 +168,7 @@ export async function codePage(overview: Overview): Promise<Child> {
   const { functions, remarks } = await ask("functions");
   if (functions.length === 0) {
     return overview.unit === "cycles"
-      ? empty("No instructions were traced", "None ran on the traced compute unit.")
+      ? empty("There is no code to show", overview.headline)
       : empty(
           "This trace has no samples",
           "Record with ",
@@ -161,11 +209,7 @@ export async function codePage(overview: Overview): Promise<Child> {
     );
   const sides = new SideBySide(shown, overview.unit === "cycles" ? "cycle" : "sample");
   return [
-    remarks.length > 0 &&
-      div(
-        "notice warning",
-        remarks.map((line) => div("", line)),
-      ),
+    warnings(remarks),
     div(
       "code-page",
       div("pane", card("Functions", div("functions", entries))),

@@ -1,5 +1,5 @@
 import type { Overview } from "../answers";
-import { type Child, div, element } from "../dom";
+import { type Child, div, element, warnings } from "../dom";
 import { reportSections } from "./report";
 import { waveSections } from "./waves";
 
@@ -8,11 +8,7 @@ export async function overviewPage(overview: Overview): Promise<Child> {
   return div(
     "page",
     div("", element("h1", "mono", title || "Unnamed"), element("p", "muted", headline)),
-    problems.length > 0 &&
-      div(
-        "notice warning",
-        problems.map((line) => div("", line)),
-      ),
-    overview.unit === "ns" ? reportSections(overview) : await waveSections(),
+    warnings(problems),
+    overview.unit === "ns" ? reportSections(overview) : await waveSections(overview.has_waves),
   );
 }

@@ -5,7 +5,7 @@ import { ask } from "../server";
 import { numberColumn, shareColumn, table, textColumn } from "../table";
 import { addressOfName } from "../timeline/links";
 
-export async function waveSections(): Promise<Child> {
+export async function waveSections(hasWaves: boolean): Promise<Child> {
   const [{ names }, { functions }] = await Promise.all([ask("statistics"), ask("functions")]);
   const section = (title: string, heading: string, kind: string): Child => {
     const rows = names.filter((row) => row.kind === kind);
@@ -39,8 +39,8 @@ export async function waveSections(): Promise<Child> {
             (row) => row.name,
             (row) => addressOf("code", { function: functions.indexOf(row) }),
           ),
-          numberColumn("Instructions run", (row) => row.hits),
-          numberColumn("Cycles", (row) => row.weight),
+          numberColumn(hasWaves ? "Instructions run" : "Hits", (row) => row.hits),
+          numberColumn(hasWaves ? "Cycles" : "Latency", (row) => row.weight),
           shareColumn("Stalled", (row) => row.stalls.stalled / row.weight),
         ]),
       ),

@@ -20,6 +20,16 @@ void hottest_first(std::vector<Item>& items) {
                            [](const Item& item) { return item.heat.weight; });
 }
 
+void add_caller(HotLine& line, std::span<const model::SourceLine> source, const Heat& heat) {
+  if (source.empty() || source.front().file == source.back().file) return;
+  const model::SourceLine& own =
+      *std::ranges::find(source, source.back().file, &model::SourceLine::file);
+  const auto known = std::ranges::find(line.callers, own, &HotCaller::source);
+  add(known != line.callers.end() ? known->heat
+                                  : line.callers.emplace_back(HotCaller{{}, own}).heat,
+      heat);
+}
+
 void add_gpu_samples(model::SampledProfile& profile, const trace::ProcessFiles& files,
                      const std::vector<std::string>& patterns) {
   trace::ProcessReader reader(files);
@@ -70,11 +80,13 @@ std::vector<HotFunction> rank_hotspots(const model::SampledProfile& profile) {
           lines[instruction.source.empty() ? model::SourceLine{} : instruction.source[0]];
       add(hot.heat, heat);
       add(line.heat, heat);
+      add_caller(line, instruction.source, heat);
       line.instructions.push_back({std::move(heat), &instruction});
     }
     for (auto& [source, line] : lines) {
       line.source = source;
       hottest_first(line.instructions);
+      hottest_first(line.callers);
       hot.lines.push_back(std::move(line));
     }
     hottest_first(hot.lines);

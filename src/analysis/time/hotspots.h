@@ -17,10 +17,17 @@ struct HotInstruction {
   const model::ProfiledInstruction* instruction = nullptr;
 };
 
+struct HotCaller {
+  Heat heat;
+  model::SourceLine source;
+};
+
 struct HotLine {
   Heat heat;
   model::SourceLine source;  // Empty for the instructions that have none.
   std::vector<HotInstruction> instructions;
+  // For a line of another file: the lines in the function's own file that it was inlined at.
+  std::vector<HotCaller> callers;
 };
 
 struct HotFunction {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 #include <span>
 #include <string_view>
 
@@ -29,9 +30,9 @@ void write_code_json(const model::InstructionProfile& profile, const std::filesy
 
 // Copies the source files into the folder, and writes snapshots.json if there is one.
 // Returns the source files that were not found.
-std::vector<std::string> write_snapshots(const model::InstructionProfile& profile,
-                                         std::span<const SourceMapping> mappings,
-                                         const std::filesystem::path& folder);
+std::set<std::string> write_snapshots(const model::InstructionProfile& profile,
+                                      std::span<const SourceMapping> mappings,
+                                      const std::filesystem::path& folder);
 // The same for texts that are at hand, by path.
 void write_snapshots(const std::map<std::string, std::string>& sources,
                      const std::filesystem::path& folder);

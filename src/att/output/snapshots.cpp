@@ -44,9 +44,9 @@ SourceMapping parse_source_mapping(std::string_view text) {
   return {fs::path(text.substr(0, cut)).lexically_normal(), text.substr(cut + 1)};
 }
 
-std::vector<std::string> write_snapshots(const model::InstructionProfile& profile,
-                                         std::span<const SourceMapping> mappings,
-                                         const fs::path& folder) {
+std::set<std::string> write_snapshots(const model::InstructionProfile& profile,
+                                      std::span<const SourceMapping> mappings,
+                                      const fs::path& folder) {
   std::set<std::string> files;
   for (const model::ProfiledFunction& function : profile.functions) {
     for (const model::ProfiledInstruction& instruction : function.instructions) {
@@ -54,12 +54,12 @@ std::vector<std::string> write_snapshots(const model::InstructionProfile& profil
     }
   }
   std::map<std::string, std::string> sources;
-  std::vector<std::string> missing;
+  std::set<std::string> missing;
   for (const std::string& file : files) {
     if (std::optional<std::string> text = find_source(file, mappings)) {
       sources[file] = std::move(*text);
     } else {
-      missing.push_back(file);
+      missing.insert(file);
     }
   }
   write_snapshots(sources, folder);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "binary/demangle.h"
 #include "support/json_writer.h"
@@ -24,6 +25,7 @@ struct Kernel {
   InstructionCost cost;
   std::vector<ProfiledInstruction> instructions;
   std::vector<model::LineCost> lines;
+  std::vector<model::LineCost> inclusive_lines;
 };
 
 // Leaves out what never ran. Equal items keep their order.
@@ -47,7 +49,8 @@ std::vector<Kernel> kernels_of(std::span<const ProcessProfile> processes) {
                              ? fmt::format("(unnamed code in object {})", function.place.module)
                              : binary::demangled_name(function.symbol),
                          &process, &function, model::total_cost(function),
-                         by_stall(function.instructions), by_stall(model::cost_by_line(function))});
+                         by_stall(function.instructions), by_stall(model::cost_by_line(function)),
+                         by_stall(model::inclusive_cost_by_line(function))});
     }
   }
   return by_stall(std::move(kernels));
@@ -85,6 +88,18 @@ std::string describe(const ProfiledInstruction& instruction) {
                      source.empty() ? "" : "  ; ", printable(model::source_text(source)));
 }
 
+// The lines that inlined code was called from. The others would repeat the table before.
+std::vector<model::LineCost> calling_lines(const Kernel& kernel) {
+  std::set<model::SourceLine> callers;
+  for (const ProfiledInstruction& instruction : kernel.instructions) {
+    if (!instruction.source.empty())
+      callers.insert(instruction.source.begin() + 1, instruction.source.end());
+  }
+  std::vector<model::LineCost> lines = kernel.inclusive_lines;
+  std::erase_if(lines, [&](const model::LineCost& line) { return !callers.contains(line.source); });
+  return lines;
+}
+
 std::string kernel_text(const Kernel& kernel, const InstructionIndex& index, size_t top) {
   const InstructionCost& total = kernel.cost;
   std::string text = fmt::format(
@@ -110,9 +125,11 @@ std::string kernel_text(const Kernel& kernel, const InstructionIndex& index, siz
     if (waited.size() > top) cell += fmt::format("\n{:>41}  {} more", "and", waited.size() - top);
     return cell;
   });
-  table(kernel.lines, "Source line", [](const model::LineCost& line) {
+  const auto describe_line = [](const model::LineCost& line) {
     return printable(model::source_text({&line.source, 1}));
-  });
+  };
+  table(kernel.lines, "Source line", describe_line);
+  table(calling_lines(kernel), "Source line, with the code inlined there", describe_line);
   return text;
 }
 
@@ -152,11 +169,13 @@ void write_kernel(JsonWriter& json, const Kernel& kernel, const InstructionIndex
     write_objects(json, "waits_on", instruction.waits_on,
                   [&](model::CodeAddress place) { write_identity(json, index.at(kernel, place)); });
   });
-  write_objects(json, "lines", kernel.lines, [&](const model::LineCost& line) {
+  const auto write_line = [&](const model::LineCost& line) {
     json.member("file", line.source.file);
     json.member("line", uint64_t{line.source.line});
     write_cost(json, line.cost);
-  });
+  };
+  write_objects(json, "lines", kernel.lines, write_line);
+  write_objects(json, "inclusive_lines", kernel.inclusive_lines, write_line);
 }
 
 }  // namespace

@@ -69,8 +69,10 @@ Timeline TimelineBuilder::finish() && {
       auto node = ids.extract(ids.begin());
       const Entry& entry = names_[node.mapped()];
       const auto [group, lane] = entry.longest_in;
+      // A name that no slice has points at group 0, and there may be none.
+      const uint32_t first_lane = timeline.groups.empty() ? 0 : timeline.groups[group].first_lane;
       timeline.names[node.mapped()] = {std::move(node.key()), kind, entry.totals,
-                                       timeline.groups[group].first_lane + lane};
+                                       first_lane + lane};
     }
   }
   return timeline;

@@ -3,7 +3,11 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
+#include <map>
+
+#include "support/text.h"
 
 namespace gputap::view {
 
@@ -17,6 +21,17 @@ void for_each_item(const JsonValue& list, Visit visit) {
   simdjson::dom::array items;
   if (list.get(items) != simdjson::SUCCESS) return;
   for (auto item = items.begin(); item != items.end(); ++item) visit(JsonValue(*item));
+}
+
+// Calls `visit(key, value)` for the members whose keys are numbers.
+template <typename Visit>
+void for_each_numbered(const JsonValue& object, Visit visit) {
+  simdjson::dom::object members;
+  if (object.get(members) != simdjson::SUCCESS) return;
+  for (const auto [name, value] : members) {
+    if (const auto key = parse_number<int64_t>(name))
+      visit(*key, JsonValue(simdjson::dom::element(value)));
+  }
 }
 
 inline std::string_view text(const JsonValue& value) {
@@ -35,9 +50,17 @@ inline int64_t number(const JsonValue& value) {
 class WaveFolder {
  public:
   static constexpr std::string_view index_name = "filenames.json";
+  static constexpr std::string_view code_name = "code.json";
+  static constexpr std::string_view occupancy_name = "occupancy.json";
 
   explicit WaveFolder(std::filesystem::path path) : path_(std::move(path)) {}
 
+  // An empty file counts as missing.
+  bool has(std::string_view name) const;
+  // Whether there is anything to show.
+  bool has_any() const;
+  // By name, with the engine, SIMD, slot and instance that the name gives.
+  std::map<std::string, std::array<int64_t, 4>> wave_files() const;
   // Empty if there is no such file.
   std::string read(std::string_view name) const;
   // It holds until the parser's next use. Null if there is no such file; throws Error if it is not

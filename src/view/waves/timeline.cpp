@@ -1,10 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
-#include "binary/demangle.h"
-#include "support/text.h"
+#include "att/wave.h"
 #include "view/timeline/builder.h"
 #include "view/trace_index.h"
 #include "view/waves/dispatch.h"
@@ -26,14 +24,11 @@ struct Engine {
   JsonValue occupancy;
 };
 
-// Calls `visit(key, value)` for the members whose keys are numbers.
-template <typename Visit>
-void for_each_numbered(const JsonValue& object, Visit visit) {
-  simdjson::dom::object members;
-  if (object.get(members) != simdjson::SUCCESS) return;
-  for (const auto [name, value] : members) {
-    if (const auto key = parse_number<int64_t>(name))
-      visit(*key, JsonValue(simdjson::dom::element(value)));
+// For a folder without its index. A slot's waves are numbered in the order in which they ran.
+void add_wave_files(std::map<int64_t, Engine>& engines, const WaveFolder& folder) {
+  for (const auto& [name, place] : folder.wave_files()) {
+    const auto [engine, simd, slot, instance] = place;
+    engines[engine].waves.push_back({{simd, slot}, instance, name});
   }
 }
 
@@ -57,17 +52,21 @@ std::map<int64_t, Engine> find_engines(const JsonValue& names, const JsonValue& 
 
 class WaveIndexer {
  public:
-  WaveIndexer(const WaveFolder& folder, TimelineBuilder& timeline)
-      : folder_(folder), timeline_(timeline) {
+  WaveIndexer(const WaveFolder& folder, TimelineBuilder& timeline, WaveCounts& counts)
+      : folder_(folder),
+        timeline_(timeline),
+        counts_(counts),
+        unknown_{.name = timeline.name(Kind::instruction, "(unknown instruction)")} {
     for (size_t i = 0; i < states_.size(); ++i)
       states_[i] = timeline.name(Kind::state, state_names[i]);
-    for_each_item(folder.parse("code.json", parser_)["code"], [&](const JsonValue& row) {
+    for_each_item(folder.parse(WaveFolder::code_name, parser_)["code"], [&](const JsonValue& row) {
+      // Without a label in front, the first row has the number 1.
+      if (rows_.empty() && number(row.at(2)) == 1) rows_.push_back(unknown_);
       const std::string_view instruction = text(row.at(0));
-      // The decoder gives row 0, a label, to what it cannot match.
-      rows_.push_back({.name = timeline.name(Kind::instruction, instruction.starts_with("; ")
-                                                                    ? "(unknown instruction)"
-                                                                    : instruction),
-                       .detail = static_cast<uint64_t>(number(row.at(5)))});
+      rows_.push_back(instruction.starts_with("; ")
+                          ? unknown_
+                          : Slice{.name = timeline.name(Kind::instruction, instruction),
+                                  .detail = static_cast<uint64_t>(number(row.at(5)))});
     });
   }
 
@@ -88,7 +87,7 @@ class WaveIndexer {
         Level& level = levels.at(key);
         level.set(when, starts != 0 ? level.value() + 1 : std::max<uint64_t>(level.value(), 1) - 1);
       }
-      launched_ += starts != 0 ? 1 : 0;
+      ++(starts != 0 ? counts_.started : counts_.ended);
     }
     std::vector<Track> tracks;
     tracks.reserve(levels.size());
@@ -106,34 +105,13 @@ class WaveIndexer {
     std::optional<Slice> held;
     for (const WaveFile& file : waves) {
       const JsonValue wave = folder_.parse(file.name, parser_)["wave"];
-      ++(wave.is_object() ? traced_ : missing_);
-      track.note = fmt::format("CU {}", number(wave["cu"]));
+      ++(wave.is_object() ? counts_.traced : counts_.missing);
+      if (wave.is_object()) track.note = fmt::format("CU {}", number(wave["cu"]));
       add_states(group, track.lanes[0], wave, states_end);
       add_instructions(group, track.lanes[1], wave, held);
     }
     if (held) group.add(track.lanes[1], *held);
     return track;
-  }
-
-  std::string overview(const JsonValue& occupancy) const {
-    std::set<std::string> kernels;
-    for_each_numbered(occupancy["dispatches"], [&](int64_t id, const JsonValue& name) {
-      if (id != 0) kernels.insert(binary::demangled_name(text(name)));
-    });
-    return json_object([&](JsonWriter& json) {
-      std::string title;
-      for (const std::string& kernel : kernels) title += (title.empty() ? "" : ", ") + kernel;
-      json.member("unit", "cycles");
-      json.member("title", title);
-      json.member("headline",
-                  fmt::format("{}, {} of them traced, with {}", count_text(launched_, "wave"),
-                              count_text(traced_), count_text(executed_, "instruction")));
-      json.key("problems").begin_array();
-      if (missing_ != 0)
-        json.value("the folder lacks the files of " + count_text(missing_, "wave"));
-      if (executed_ == 0) json.value("no instructions ran on the traced compute unit");
-      json.end_array();
-    });
   }
 
  private:
@@ -151,11 +129,10 @@ class WaveIndexer {
   // An instruction may still run when the next is issued, and is then shown up to there.
   void add_instructions(GroupBuilder& group, uint32_t lane, const JsonValue& wave,
                         std::optional<Slice>& held) {
-    enum Column : uint8_t { time, duration = 3, row };
+    enum Column : uint8_t { time, category, duration = 3, row };
     for_each_item(wave["instructions"], [&](const JsonValue& step) {
       const size_t index = number(step.at(row));
-      if (index >= rows_.size()) return;
-      Slice slice = rows_[index];
+      Slice slice = index < rows_.size() ? rows_[index] : unknown_;
       slice.start = std::max(number(step.at(time)), held ? held->start : 0);
       slice.end = slice.start + number(step.at(duration));
       if (held) {
@@ -163,30 +140,32 @@ class WaveIndexer {
         group.add(lane, *held);
       }
       held = slice;
-      ++executed_;
+      // The decoder gives row 0 to what it cannot match, and to a context switch.
+      if (number(step.at(category)) == static_cast<int64_t>(att::Category::context_switch)) return;
+      ++counts_.instructions;
+      counts_.unmatched += index == 0 ? 1 : 0;
     });
   }
 
   const WaveFolder& folder_;
   simdjson::dom::parser parser_;
   TimelineBuilder& timeline_;
+  WaveCounts& counts_;
+  Slice unknown_;
   std::array<uint32_t, state_names.size()> states_{};
   std::vector<Slice> rows_;
-  uint64_t launched_ = 0;
-  uint64_t traced_ = 0;
-  uint64_t missing_ = 0;
-  uint64_t executed_ = 0;
 };
 
 }  // namespace
 
-Index index_waves(const WaveFolder& folder, Loading& loading) {
+Timeline index_waves(const WaveFolder& folder, Loading& loading, WaveCounts& counts) {
   std::array<simdjson::dom::parser, 2> parsers;
-  const JsonValue occupancy = folder.parse("occupancy.json", parsers[0]);
+  const JsonValue occupancy = folder.parse(WaveFolder::occupancy_name, parsers[0]);
   std::map<int64_t, Engine> engines =
       find_engines(folder.parse(WaveFolder::index_name, parsers[1]), occupancy);
+  if (!folder.has(WaveFolder::index_name)) add_wave_files(engines, folder);
   TimelineBuilder timeline(scratch_file(), engines.size());
-  WaveIndexer indexer(folder, timeline);
+  WaveIndexer indexer(folder, timeline, counts);
   size_t index = 0;
   for (auto& [id, engine] : engines) {
     GroupBuilder group(timeline, index++);
@@ -204,7 +183,7 @@ Index index_waves(const WaveFolder& folder, Loading& loading) {
     tracks.insert(tracks.begin() + (tracks.empty() ? 0 : 1), slots.begin(), slots.end());
     group.finish(fmt::format("Shader engine {}", id), std::move(tracks));
   }
-  return {std::move(timeline).finish(), indexer.overview(occupancy)};
+  return std::move(timeline).finish();
 }
 
 }  // namespace gputap::view
