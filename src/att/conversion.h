@@ -6,7 +6,7 @@
 #include "att/decode/decoder.h"
 #include "att/inputs.h"
 #include "att/output/profile_files.h"
-#include "att/output/summary.h"
+#include "att/summary.h"
 
 namespace gputap::att {
 

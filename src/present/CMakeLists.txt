@@ -1,1 +1,1 @@
-gputap_folder(present USES gputap_analysis)
+gputap_folder(present USES gputap_analysis gputap_att)

@@ -3,7 +3,9 @@
 
 #include "cli/att_options.h"
 #include "cli/output_path.h"
+#include "cli/print.h"
 #include "cli/verb.h"
+#include "present/att.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -41,9 +43,9 @@ int run(const Arguments& arguments) {
   if (!top) throw Error("--top {} is not a number of rows", arguments.top);
 
   const att::ConversionResult result = att::convert(att::find_inputs(arguments.directory), options);
-  fmt::print("{}", arguments.json ? att::summary_json(result.processes, options.output)
-                                  : att::summary_text(result.processes, *top));
-  std::fflush(stdout);
+  const att::Summary summary = att::summarize(result.processes);
+  print(arguments.json ? to_text(present::att_json(summary, options.output)) + '\n'
+                       : present::att_text(summary, *top));
   if (result.written_dispatches > 0) {
     notify(fmt::format("wrote {} to {}{}",
                        count_text(result.written_dispatches, "dispatch", "dispatches"),
