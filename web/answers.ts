@@ -24,18 +24,21 @@ export interface Moment {
   start_ns: number;
   end_ns: number;
 }
-interface Place {
-  function: string;
-  site: string;
-  count: number;
+
+export type Link = { name: string } | { range: string } | { at: Moment | null } | { group: number };
+// A cell's text, the figure that it sorts by, and where it leads on the timeline.
+export type Cell = [string, number | null, Link | null];
+// One of the report's tables, with the sentences below it.
+export interface Section {
+  title: string;
+  columns: { title: string; kind: "text" | "number" | "share" }[];
+  rows: Cell[][];
+  notes: string[];
 }
 
 export interface Process {
   name: string;
   rank: number | null;
-  host: string;
-  calls: number;
-  peak_device_bytes: number;
   last_launch: number;
   first_inspected: number;
 }
@@ -61,35 +64,11 @@ export interface Report extends Heading {
     at: Moment | null;
     host_functions: { name: string; ns: number }[];
   }[];
-  kernels: {
-    name: string;
-    launches: number;
-    device_ns: number;
-    median_ns: number;
-    p99_ns: number;
-    timed: number;
-  }[];
-  calls: { name: string; count: number; errors: number; total_ns: number }[];
-  transfers: { name: string; count: number; bytes: number; device_ns: number }[];
-  ranges: { name: string; count: number; host_ns: number; launches: number; device_ns: number }[];
-  devices: {
-    name: string;
-    busy_ns: number;
-    idle_ns: number;
-    causes: { cause: string; ns: number; at: Moment | null }[];
-  }[];
-  builds: (Place & { total_ns: number; at: Moment | null })[];
-  failures: (Place & { error: string; at: Moment | null })[];
-  unreleased: (Place & { first: string; bytes: number })[];
-  ranks: {
-    rank: number;
-    host: string;
-    calls: number;
-    launches: number;
-    device_ns: number;
-    end_ns: number;
-  }[];
-  straggler: { rank: number; by: string; excess_ns: number } | null;
+  kernels: { launches: number; device_ns: number }[];
+  calls: { count: number }[];
+  transfers: { bytes: number }[];
+  devices: { busy_ns: number; idle_ns: number }[];
+  sections: Section[];
 }
 export type Overview = Report | WaveOverview;
 

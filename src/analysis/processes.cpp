@@ -1,8 +1,10 @@
 #include "analysis/processes.h"
 
-#include "analysis/filter.h"
+#include <set>
+
 #include "model/launch_reader.h"
 #include "support/error.h"
+#include "trace/process_text.h"
 
 namespace gputap::analysis {
 
@@ -51,6 +53,24 @@ trace::ProcessFiles process_with_launch(model::Trace& trace,
                 found.size(), path, number, found[0].pid);
   }
   return found[0];
+}
+
+void TracePart::play_each(const std::function<bool(model::Playback&)>& play,
+                          const std::function<void(std::string_view)>& warn) const {
+  std::set<std::string> said;
+  const auto warn_once = [&](const std::string& message) {
+    if (said.insert(message).second) warn(message);
+  };
+  bool has_found = false;
+  for (const trace::ProcessFiles& files : processes) {
+    model::Playback playback(trace, files, {.names_arguments = true});
+    has_found |= play(playback);
+    std::ranges::for_each(problems(playback.info(), playback.integrity()), warn);
+    std::ranges::for_each(playback.catalog().notices, warn_once);
+    std::ranges::for_each(playback.catalog().compiled_kernels.advice(), warn_once);
+  }
+  if (!has_found)
+    warn(processes.empty() ? "the trace holds no calls" : "no call or launch matches");
 }
 
 }  // namespace gputap::analysis

@@ -1,7 +1,8 @@
 // Choosing among a trace's processes. These throw Error for a choice that finds nothing.
 #pragma once
 
-#include "model/trace.h"
+#include "analysis/filter.h"
+#include "model/playback.h"
 
 namespace gputap::analysis {
 
@@ -13,5 +14,16 @@ std::vector<trace::ProcessFiles> chosen_processes(const model::Trace& trace,
 trace::ProcessFiles process_with_launch(model::Trace& trace,
                                         const std::vector<trace::ProcessFiles>& processes,
                                         uint64_t number);
+
+struct TracePart {
+  model::Trace& trace;
+  Filter filter;
+  std::vector<trace::ProcessFiles> processes;
+
+  // Hands each process to `play`, which returns whether it found anything that the filter chooses.
+  // `warn` is told what the trace lacks, and if nothing was found.
+  void play_each(const std::function<bool(model::Playback&)>& play,
+                 const std::function<void(std::string_view)>& warn) const;
+};
 
 }  // namespace gputap::analysis

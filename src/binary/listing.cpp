@@ -186,6 +186,21 @@ Listing list_kernels(const fs::path& path, const std::string& opencl_options) {
   return std::move(*listing);
 }
 
+std::set<std::string> listing_gaps(const Listing& listing, const std::string& path) {
+  if (listing.kernels.empty())
+    return {path + " has no kernels as machine code, PTX or OpenCL source"};
+  std::set<std::string> notes;
+  for (const auto& [kernel, builds, addresses] : listing.kernels) {
+    if (!kernel.missing_names.empty()) {
+      notes.insert("some parameters have no names: " + kernel.missing_names);
+    }
+    if (builds.empty() && std::ranges::count(kernel.parameters, 0, &Parameter::size) != 0) {
+      notes.insert("some types are unknown: give the program's -D and -I flags with --options");
+    }
+  }
+  return notes;
+}
+
 std::string name_label(const Parameter& parameter, size_t index) {
   return parameter.name.empty() ? fmt::format("arg{}", index) : parameter.name;
 }

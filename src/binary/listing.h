@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,9 @@ struct Listing {
 
 // Throws Error for a file that is missing, damaged or of no known kind.
 Listing list_kernels(const std::filesystem::path& path, const std::string& opencl_options = {});
+
+// What the listing lacks, and how to get it.
+std::set<std::string> listing_gaps(const Listing& listing, const std::string& path);
 
 // What to show for a parameter whose name or type may be unknown: "arg0", "byte[8]".
 std::string name_label(const Parameter& parameter, size_t index);

@@ -1,12 +1,9 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp verbs/*.cpp)
 add_executable(gputap ${sources})
 gputap_unity(gputap)
-target_link_libraries(gputap PRIVATE gputap_analysis gputap_att gputap_record gputap_replay gputap_view CLI11::CLI11
+target_link_libraries(gputap PRIVATE gputap_analysis gputap_att gputap_doctor gputap_record gputap_replay gputap_view CLI11::CLI11
                                      tomlplusplus::tomlplusplus)
 set_source_files_properties(main.cpp PROPERTIES
                             COMPILE_DEFINITIONS GPUTAP_VERSION="${PROJECT_VERSION}")
 set_target_properties(gputap PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${GPUTAP_BIN_DIR})
-
-add_executable(device-probe probe/main.cpp)
-set_target_properties(device-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${GPUTAP_LIB_DIR})
 add_dependencies(gputap view-server)

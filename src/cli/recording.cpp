@@ -5,8 +5,8 @@
 #include <sys/wait.h>
 
 #include "analysis/filter.h"
-#include "cli/live_listing.h"
 #include "model/elements.h"
+#include "present/live_listing.h"
 #include "record/launch/command.h"
 #include "record/launch/environment.h"
 #include "record/launch/executable.h"
@@ -272,7 +272,7 @@ Recorded record_command(const RecordingOptions& options) {
   }
   if (kept) dup2(kept.descriptor(), STDOUT_FILENO);
 
-  std::optional<LiveListing> live;
+  std::optional<present::LiveListing> live;
   if (options.live && recorder) live.emplace(recorded.path, command.pid());
   recorded.status = command.wait();
   recorded.has_run = true;

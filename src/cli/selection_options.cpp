@@ -1,9 +1,5 @@
 #include "cli/selection_options.h"
 
-#include <set>
-
-#include "analysis/processes.h"
-#include "cli/trace_argument.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -21,15 +17,11 @@ void SelectionOptions::add_to(std::vector<Option>& options, const char* launch_n
                   {"--time", "RANGE", "Only this time since the start, as in 1.5s-2s", &time}});
 }
 
-analysis::Filter SelectionOptions::filter() const {
+analysis::TracePart SelectionOptions::part_of(model::Trace& trace) const {
   analysis::Filter filter{kernels, analysis::parse_ranges(launches, "--launches"), functions,
                           ranges};
   if (!time.empty()) filter.time = analysis::parse_time_range(time, "--time");
-  return filter;
-}
-
-std::vector<trace::ProcessFiles> SelectionOptions::processes(const model::Trace& trace) const {
-  return analysis::chosen_processes(trace, pids, ranks);
+  return {trace, filter, analysis::chosen_processes(trace, pids, ranks)};
 }
 
 uint64_t parse_launch(std::string_view text) {
@@ -38,22 +30,6 @@ uint64_t parse_launch(std::string_view text) {
   if (number.value_or(0) == 0)
     throw Error("cannot read '--launch {}'; launches count from 1", text);
   return *number;
-}
-
-void play_each(model::Trace& trace, const std::vector<trace::ProcessFiles>& processes,
-               const std::function<void(model::Playback&)>& play,
-               const std::function<void(std::string_view)>& say) {
-  std::set<std::string> said;
-  const auto say_once = [&](const std::string& message) {
-    if (said.insert(message).second) say(message);
-  };
-  for (const trace::ProcessFiles& files : processes) {
-    model::Playback playback(trace, files, {.names_arguments = true});
-    play(playback);
-    std::ranges::for_each(problems(playback.info(), playback.integrity()), say);
-    std::ranges::for_each(playback.catalog().notices, say_once);
-    std::ranges::for_each(playback.catalog().compiled_kernels.advice(), say_once);
-  }
 }
 
 }  // namespace gputap::cli

@@ -7,10 +7,10 @@
 #include <numeric>
 #include <sstream>
 
+#include "cli/print.h"
 #include "record/launch/job.h"
 #include "support/error.h"
 #include "support/file.h"
-#include "support/json_writer.h"
 #include "support/text.h"
 #include "support/toml_limit.h"
 
@@ -217,27 +217,15 @@ void print_settings(const std::vector<Option>& options) {
 }
 
 void print_settings_json(const std::vector<Option>& options) {
-  std::string out;
-  JsonWriter json(out);
-  json.begin_object();
+  nlohmann::ordered_json json;
   for (const Option& option : options) {
-    json.key(key_of(option)).begin_object();
-    json.key("value");
-    if (bool* const* on = std::get_if<bool*>(&option.target)) {
-      json.boolean(**on);
-    } else if (std::string* const* text = std::get_if<std::string*>(&option.target)) {
-      json.value(**text);
-    } else {
-      json.begin_array();
-      for (const std::string& value : *std::get<Texts*>(option.target)) json.value(value);
-      json.end_array();
-    }
-    json.member("origin", origin_text(option));
-    json.end_object();
+    std::visit(
+        [&](const auto* value) {
+          json[key_of(option)] = {{"value", *value}, {"origin", origin_text(option)}};
+        },
+        option.target);
   }
-  json.end_object();
-  json.end_line();
-  fmt::print("{}", out);
+  print_json(json);
 }
 
 }  // namespace gputap::cli

@@ -5,6 +5,7 @@
 
 #include "binary/listing.h"
 #include "support/error.h"
+#include "support/output_path.h"
 
 namespace gputap::exporting {
 namespace {
@@ -112,6 +113,8 @@ std::vector<uint64_t> shape_of(const model::Buffer& buffer) {
 
 void write_npy(model::LaunchReader& reader, const model::Launch& launch,
                const std::filesystem::path& directory) {
+  model::require_data(launch);
+  create_new_directory(directory);
   for (const model::Buffer& buffer : launch.data.buffers) {
     if (!buffer.view.is_argument()) continue;
     for (const model::BufferState* state :
@@ -131,6 +134,16 @@ void write_npy(model::LaunchReader& reader, const model::Launch& launch,
     write_array(directory / (plain_name(binary::name_label(parameter, i)) + ".npy"), element, {},
                 contents);
   }
+}
+
+void write_source(model::LaunchReader& /*reader*/, const model::Launch& launch,
+                  const std::filesystem::path& file) {
+  const model::KernelCode code = launch.kernel->code();
+  if (code.sources.empty())
+    throw Error("the trace has {} as a binary only, without its source", launch.kernel->name());
+  std::string text;
+  for (const model::KernelCode::Source& source : code.sources) text += source.text;
+  write_file(file, text);
 }
 
 }  // namespace gputap::exporting

@@ -1,3 +1,4 @@
+// The formats that hold one launch.
 #pragma once
 
 #include "model/launch_reader.h"
@@ -5,8 +6,11 @@
 namespace gputap::exporting {
 
 // Writes ARGUMENT.before.npy and ARGUMENT.after.npy for each buffer, and ARGUMENT.npy for each
-// value, into a directory that exists.
+// value, into a new directory.
 void write_npy(model::LaunchReader& reader, const model::Launch& launch,
                const std::filesystem::path& directory);
+
+void write_source(model::LaunchReader& reader, const model::Launch& launch,
+                  const std::filesystem::path& file);
 
 }  // namespace gputap::exporting

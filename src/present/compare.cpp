@@ -59,8 +59,7 @@ std::string times_text(const std::string& title, const std::vector<ComparedTime>
                row.change ? fmt::format("{:+.1f}%", 100 * row.change->estimate) : "",
                row.change ? interval_text(*row.change) : "", trend(row)});
   }
-  return table.text() +
-         (hidden != 0 ? "... and " + count_text(hidden) + " more (--all)\n\n" : "\n");
+  return table.text() + more_rows_text(hidden) + '\n';
 }
 
 Json before_after_json(const BeforeAfter& values) {

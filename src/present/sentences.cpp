@@ -23,14 +23,6 @@ std::string in_flight_line(const InFlight& item) {
                      item.launch, more, site);
 }
 
-std::string place_text(const Finding& finding) {
-  const std::string function = printable(finding.function);
-  if (finding.site.empty()) return function.empty() ? "" : ", mostly in " + function;
-  if (!finding.is_before_site) return fmt::format(", mostly in {} at {}", function, finding.site);
-  return fmt::format(", mostly {}before {}", function.empty() ? "" : "in " + function + ' ',
-                     finding.site);
-}
-
 }  // namespace
 
 std::string report_headline(const Report& report) {
@@ -71,10 +63,6 @@ std::vector<std::string> report_problems(const Report& report) {
     }
   }
   return lines;
-}
-
-std::string finding_text(const Finding& finding) {
-  return finding.summary + place_text(finding) + '.';
 }
 
 std::string scope_text(const trace::Scope& scope) {

@@ -9,8 +9,6 @@ namespace gputap::present {
 std::string report_headline(const analysis::Report& report);
 // All that a reader must know before trusting the figures.
 std::vector<std::string> report_problems(const analysis::Report& report);
-// With the place that cost most.
-std::string finding_text(const analysis::Finding& finding);
 // Empty if all was recorded.
 std::string scope_text(const trace::Scope& scope);
 inline std::string at_site(const std::string& site) { return site.empty() ? "" : " at " + site; }

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "support/text.h"
+
 namespace gputap::present {
 namespace {
 
@@ -45,6 +47,10 @@ std::string Table::text() const {
     text += (&row == rows_.data() ? bold(line) : line) + '\n';
   }
   return text;
+}
+
+std::string more_rows_text(size_t hidden) {
+  return hidden != 0 ? fmt::format("... and {} more (--all)\n", count_text(hidden)) : "";
 }
 
 std::string bold(const std::string& text) { return styled(text, "1"); }

@@ -21,6 +21,9 @@ class Table {
   std::vector<std::vector<std::string>> rows_;
 };
 
+// The line below a table that was cut short. Empty if it was not.
+std::string more_rows_text(size_t hidden);
+
 // In colour if standard output is a terminal, unless NO_COLOR is set.
 std::string bold(const std::string& text);
 std::string alarming(const std::string& text);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -30,15 +31,28 @@ class JsonWriter {
   void value(std::string_view text);
   void value(int64_t number);
   void value(uint64_t number);
+  void value(uint32_t number) { value(uint64_t{number}); }
   // NaN and infinities become the strings "nan", "inf" and "-inf".
   void value(float number);
   void value(double number);
+  template <typename Value>
+  void value(const std::optional<Value>& content) {
+    content ? value(*content) : null();
+  }
+  // A value that is JSON already.
+  void raw(std::string_view json) { next() += json; }
 
   template <typename Value>
   void member(std::string_view name, const Value& content) {
     key(name).value(content);
   }
 
+  // Puts the next item of an array on a line of its own.
+  JsonWriter& begin_line() {
+    next() += '\n';
+    needs_comma_ = false;
+    return *this;
+  }
   // After a whole value; the next starts afresh.
   void end_line() {
     out_ += '\n';
@@ -64,5 +78,22 @@ class JsonWriter {
   std::string& out_;
   bool needs_comma_ = false;
 };
+
+// Writes `key` with a list of what `write` makes of each item.
+template <typename Items, typename Write>
+void json_list(JsonWriter& json, std::string_view key, const Items& items, Write write) {
+  json.key(key).begin_array();
+  for (const auto& item : items) write(item);
+  json.end_array();
+}
+
+template <typename Items, typename Write>
+void json_objects(JsonWriter& json, std::string_view key, const Items& items, Write write_members) {
+  json_list(json, key, items, [&](const auto& item) {
+    json.begin_object();
+    write_members(item);
+    json.end_object();
+  });
+}
 
 }  // namespace gputap

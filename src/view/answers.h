@@ -35,23 +35,6 @@ using Answers = std::map<std::string, Answer, std::less<>>;
 // An object with the members that `write` gives it.
 std::string json_object(const std::function<void(JsonWriter&)>& write);
 
-// Writes `key` with a list of what `write` makes of each item.
-template <typename Items, typename Write>
-void json_list(JsonWriter& json, std::string_view key, const Items& items, Write write) {
-  json.key(key).begin_array();
-  for (const auto& item : items) write(item);
-  json.end_array();
-}
-
-template <typename Items, typename Write>
-void json_objects(JsonWriter& json, std::string_view key, const Items& items, Write write_members) {
-  json_list(json, key, items, [&](const auto& item) {
-    json.begin_object();
-    write_members(item);
-    json.end_object();
-  });
-}
-
 // Shared with the thread that opens a trace.
 struct Loading {
   std::atomic<double> fraction{0};

@@ -1,7 +1,5 @@
 #include "view/html_report.h"
 
-#include <fmt/core.h>
-
 #include "view/page.h"
 #include "view/timeline_answers.h"
 #include "view/trace_index.h"
@@ -26,9 +24,11 @@ std::string html_report(const model::Trace& trace) {
     json.value(canonical(trace.directory().path()).filename().native());
     json.end_array();
   });
-  return page_html(fmt::format(R"({{"status":{},"overview":{},"tracks":{},"picture":{}}})", status,
-                               index->overview, answers.at("tracks")({}),
-                               answers.at("picture")(Query({{"width", std::to_string(width)}}))));
+  return page_html(json_object([&](JsonWriter& json) {
+    json.key("status").raw(status);
+    for (const char* name : {"overview", "tracks", "picture"})
+      json.key(name).raw(answers.at(name)(Query({{"width", std::to_string(width)}})));
+  }));
 }
 
 }  // namespace gputap::view

@@ -1,6 +1,6 @@
 #include "view/launch_cursor.h"
 
-#include "export/listing.h"
+#include "present/listing.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -46,7 +46,7 @@ const LaunchCursor::Found& LaunchCursor::launch(size_t process, uint64_t number)
     if (!is_near(work.launch)) return false;
     model::LaunchDataReader data(open_->trace.types_with(types_));
     std::string json;
-    exporting::json_format(reader_->playback(), json)->launch(call, work, data.read(call, work));
+    present::json_format(reader_->playback(), json)->launch(call, work, data.read(call, work));
     nearby_[work.launch].json = std::move(json);
     return true;
   };
@@ -66,7 +66,7 @@ std::string LaunchCursor::call_json(size_t process, uint32_t thread, int64_t sta
   Visitor visitor([&](const model::Call& call) {
     reader_->on_each_call(call);
     if (call.start != start || call.thread != thread || !json.empty()) return;
-    exporting::json_format(playback, json)->call(call);
+    present::json_format(playback, json)->call(call);
     playback.pause();
   });
   playback.play(visitor);

@@ -45,7 +45,7 @@ std::pair<int64_t, int64_t> extent(const Timeline& timeline) {
 void write_track(JsonWriter& json, const Timeline& timeline, const Track& track) {
   json.member("label", track.label);
   json.member("note", track.note);
-  json.member("thread", uint64_t{track.thread});
+  json.member("thread", track.thread);
   json_objects(json, "lanes", track.lanes, [&](uint32_t id) {
     const Lane& lane = timeline.lanes.at(id);
     int64_t top = 0;
@@ -54,7 +54,7 @@ void write_track(JsonWriter& json, const Timeline& timeline, const Track& track)
       top = std::max(top, page.summary.top);
       count += page.summary.count;
     }
-    json.member("id", uint64_t{id});
+    json.member("id", id);
     json.member("kind", kind_name(lane.kind));
     json.member("top", top);
     json.member("count", count);
@@ -83,20 +83,20 @@ void picture(JsonWriter& json, const Timeline& timeline, const Query& query) {
   lanes.resize(std::min(lanes.size(), max_pixels / frame.width));
   json.member("from", frame.from);
   json.member("to", frame.to);
-  json.member("width", uint64_t{frame.width});
+  json.member("width", frame.width);
   PageReader reader(timeline.file);
   std::vector<bool> is_used(timeline.names.size());
   std::vector<uint64_t> names;
   const auto write = [&](uint32_t name, std::initializer_list<int64_t> numbers) {
     if (!is_used.at(name)) names.push_back(name);
     is_used[name] = true;
-    json.value(uint64_t{name});
+    json.value(name);
     for (const int64_t number : numbers) json.value(number);
   };
   json_objects(json, "lanes", lanes, [&](uint32_t id) {
     const Lane& lane = timeline.lanes[id];
     const Picture picture = paint(lane, reader, frame);
-    json.member("id", uint64_t{id});
+    json.member("id", id);
     json_list(json, "slices", picture.slices, [&](const Slice& slice) {
       const int64_t link = linked_lane(timeline, lane, slice);
       write(slice.name, {slice.start - from, slice.duration(), static_cast<int64_t>(slice.detail),
@@ -118,7 +118,7 @@ void write_found(JsonWriter& json, const Timeline& timeline, const std::optional
   const auto& [lane, slice] = *found;
   json.key("slice").begin_object();
   write_name(json, timeline.names.at(slice.name));
-  json.member("lane", uint64_t{lane});
+  json.member("lane", lane);
   json.member("start", slice.start);
   json.member("end", slice.end);
   json.member("detail", slice.detail);
@@ -175,7 +175,7 @@ void statistics(JsonWriter& json, const Timeline& timeline, const Query& query) 
     json.member("kind", kind_name(entry.first));
     write_totals(json, entry.second);
   });
-  json.member("name_count", uint64_t{rows.size()});
+  json.member("name_count", rows.size());
   json_objects(json, "names", std::span(rows).first(std::min(rows.size(), max_statistics_rows)),
                [&](const NameTotals& row) {
                  write_name(json, timeline.names[row.name]);

@@ -5,27 +5,22 @@
 
 #include <numeric>
 
-#include "export/report_json.h"
 #include "model/cpu_samples.h"
-#include "present/sentences.h"
+#include "present/report.h"
 #include "support/error.h"
-#include "support/json.h"
-#include "support/text.h"
-#include "trace/process_text.h"
 #include "view/indexer.h"
 
 namespace gputap::view {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
 
 // About a million calls, which take a twentieth of a second.
-constexpr uint64_t least_bytes_to_keep = 512 << 10;
+constexpr uint64_t min_bytes_to_keep = 512 << 10;
 constexpr uint64_t calls_per_step = 1 << 16;
 
-// It holds what no copy of a file can have, so only this build's index of these very files fits.
-// Empty while the trace may change unseen, as a pool does.
+// Inodes and change times, which a copy cannot share, so it matches only these files and this
+// build. Empty while the trace has a pool, which changes without either changing.
 std::string fingerprint(const fs::path& trace) {
   std::vector<fs::path> files = trace::files_in(trace);
   std::erase(files, trace / trace::index_name);
@@ -52,9 +47,9 @@ std::vector<uint64_t> sizes_of(const std::vector<trace::ProcessFiles>& processes
 }
 
 // Gives each call to the report and to the timeline, in one pass.
-class Both final : public model::Observer {
+class ReportAndIndex final : public model::Observer {
  public:
-  Both(model::Observer& tally, Indexer& indexer, Loading& loading, double share_per_call)
+  ReportAndIndex(model::Observer& tally, Indexer& indexer, Loading& loading, double share_per_call)
       : tally_(tally),
         indexer_(indexer),
         loading_(loading),
@@ -83,23 +78,12 @@ struct LaunchNumbers {
   uint64_t first_inspected = 0;
 };
 
-// The report's JSON, with what the text report says in words.
 std::string overview_of(const analysis::Report& report,
                         const std::vector<LaunchNumbers>& launches) {
-  Json json = exporting::report_json(report);
+  present::Json json = present::report_page_json(report);
   json["unit"] = "ns";
-  json["title"] = report.manifest ? shell_text(report.manifest->command) : "";
-  json["headline"] = present::report_headline(report);
-  json["problems"] = present::report_problems(report);
-  for (size_t i = 0; i < report.findings.size(); ++i)
-    json["findings"][i]["text"] = present::finding_text(report.findings[i]);
-  for (size_t i = 0; i < report.transfers.size(); ++i)
-    json["transfers"][i]["name"] = present::transfer_name(report.transfers[i].first);
-  for (size_t i = 0; i < report.processes.size(); ++i) {
-    json["processes"][i].update({{"name", process_name(report.processes[i].info)},
-                                 {"last_launch", launches[i].last},
-                                 {"first_inspected", launches[i].first_inspected}});
-  }
+  for (size_t i = 0; const auto& [last, first_inspected] : launches)
+    json["processes"][i++].update({{"last_launch", last}, {"first_inspected", first_inspected}});
   return to_text(json);
 }
 
@@ -117,7 +101,7 @@ Index make_index(OpenTrace& open, File file, Loading& loading) {
         const uint64_t calls = playback.recorded_calls() + 1;
         const double per_call = share / static_cast<double>(calls);
         Indexer indexer(timeline, process, playback);
-        Both both(tally, indexer, loading, per_call);
+        ReportAndIndex both(tally, indexer, loading, per_call);
         playback.play(both);
         indexer.finish(model::CpuSamples(processes[process], open.trace.start_ns()).usage());
         launches[process] = {indexer.last_launch(), indexer.first_inspected_launch()};
@@ -152,7 +136,7 @@ Index index_of(OpenTrace& open, bool may_keep, Loading& loading) {
   const std::string print = fingerprint(open.trace.directory().path());
   const std::vector<uint64_t> sizes = sizes_of(open.processes);
   std::optional<Index> index;
-  if (!print.empty() && std::reduce(sizes.begin(), sizes.end()) >= least_bytes_to_keep) {
+  if (!print.empty() && std::reduce(sizes.begin(), sizes.end()) >= min_bytes_to_keep) {
     if (File kept(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC), path);
         kept && fs::is_regular_file(path))
       index = load_index(std::move(kept), print);

@@ -2,11 +2,11 @@
 #include <optional>
 
 #include "cli/att_options.h"
-#include "cli/output_path.h"
 #include "cli/print.h"
 #include "cli/verb.h"
 #include "present/att.h"
 #include "support/error.h"
+#include "support/output_path.h"
 #include "support/text.h"
 
 namespace gputap::cli {

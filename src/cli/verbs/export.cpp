@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
-#include "analysis/processes.h"
-#include "cli/export_events.h"
-#include "cli/output_path.h"
 #include "cli/recording.h"
+#include "cli/selection_options.h"
 #include "cli/trace_argument.h"
+#include "export/events.h"
 #include "export/npy.h"
 #include "export/stacks.h"
 #include "support/error.h"
+#include "support/output_path.h"
 #include "view/html_report.h"
 
 namespace gputap::cli {
@@ -15,40 +15,31 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Calls `write(reader, launch)` for the launch that the request names.
-template <typename Write>
-void with_launch(model::Trace& trace, const ExportRequest& request, Write write) {
+struct ExportOptions {
+  std::string trace;
+  std::string format;
+  std::string output;
+  SelectionOptions selection;
+  std::vector<std::string> types;
+};
+
+template <auto write>
+void write_part(model::Trace& trace, const ExportOptions& request, const fs::path& file) {
+  write({request.selection.part_of(trace), request.types, request.output.ends_with(".gz")}, file);
+}
+
+template <auto write>
+void write_launch(model::Trace& trace, const ExportOptions& request, const fs::path& path) {
   const uint64_t number = parse_launch(request.selection.launches);
-  model::LaunchReader reader(
-      trace, analysis::process_with_launch(trace, request.selection.processes(trace), number),
-      request.types);
-  write(reader, *reader.find(number));
+  const auto processes = analysis::chosen_processes(trace, request.selection.pids);
+  model::LaunchReader reader(trace, analysis::process_with_launch(trace, processes, number),
+                             request.types);
+  write(reader, *reader.find(number), path);
 }
 
-void write_source(model::Trace& trace, const ExportRequest& request, const fs::path& file) {
-  with_launch(trace, request, [&](model::LaunchReader& /*reader*/, const model::Launch& launch) {
-    const model::KernelCode code = launch.kernel->code();
-    if (code.sources.empty())
-      throw Error("the trace has {} as a binary only, without its source", launch.kernel->name());
-    std::string text;
-    for (const model::KernelCode::Source& source : code.sources) text += source.text;
-    write_file(file, text);
-  });
-}
-
-void write_arrays(model::Trace& trace, const ExportRequest& request, const fs::path& directory) {
-  with_launch(trace, request, [&](model::LaunchReader& reader, const model::Launch& launch) {
-    model::require_data(launch);
-    std::error_code error;
-    if (!fs::create_directories(directory, error))
-      throw SystemError("create", request.output, error.value());
-    exporting::write_npy(reader, launch, directory);
-  });
-}
-
-// For a format that is made in memory, from the whole trace.
+// For a format that is made in memory.
 template <auto make>
-void write_whole(model::Trace& trace, const ExportRequest& /*request*/, const fs::path& file) {
+void write_whole(model::Trace& trace, const ExportOptions& /*request*/, const fs::path& file) {
   write_file(file, make(trace));
 }
 
@@ -60,19 +51,19 @@ struct Format {
   std::string_view name;
   Takes takes;
   Makes makes;
-  void (*write)(model::Trace&, const ExportRequest&, const fs::path&);
+  void (*write)(model::Trace&, const ExportOptions&, const fs::path&);
 };
 
 constexpr auto formats = std::to_array<Format>({
-    {"perfetto", Takes::selection, Makes::stream, write_perfetto},
-    {"chrome", Takes::selection, Makes::stream, write_chrome},
-    {"sqlite", Takes::selection, Makes::file, write_sqlite},
-    {"csv", Takes::selection, Makes::stream, write_csv},
+    {"perfetto", Takes::selection, Makes::stream, write_part<exporting::write_perfetto>},
+    {"chrome", Takes::selection, Makes::stream, write_part<exporting::write_chrome>},
+    {"sqlite", Takes::selection, Makes::file, write_part<exporting::write_sqlite>},
+    {"csv", Takes::selection, Makes::stream, write_part<exporting::write_csv>},
     {"html", Takes::whole_trace, Makes::file, write_whole<view::html_report>},
     {"folded", Takes::whole_trace, Makes::file, write_whole<exporting::folded_stacks>},
     {"pprof", Takes::whole_trace, Makes::file, write_whole<exporting::pprof_profile>},
-    {"npy", Takes::one_launch, Makes::directory, write_arrays},
-    {"source", Takes::one_launch, Makes::file, write_source},
+    {"npy", Takes::one_launch, Makes::directory, write_launch<exporting::write_npy>},
+    {"source", Takes::one_launch, Makes::file, write_launch<exporting::write_source>},
 });
 
 std::string format_names(std::string_view between, std::string_view before_last) {
@@ -84,7 +75,7 @@ std::string format_names(std::string_view between, std::string_view before_last)
   return names;
 }
 
-void check_options(const Format& format, const ExportRequest& request) {
+void check_options(const Format& format, const ExportOptions& request) {
   const SelectionOptions& given = request.selection;
   if (format.takes == Takes::whole_trace && given != SelectionOptions{})
     throw Error("--format {} covers the whole trace; leave the filters out", format.name);
@@ -101,7 +92,7 @@ void check_options(const Format& format, const ExportRequest& request) {
     throw Error("{} is a directory; name a file with -o", request.output);
 }
 
-int export_trace(const ExportRequest& request) {
+int export_trace(const ExportOptions& request) {
   const auto* format = std::ranges::find(formats, request.format, &Format::name);
   if (format == formats.end())
     throw Error("there is no format '{}'; choose {}", request.format, format_names(", ", " or "));
@@ -115,7 +106,7 @@ int export_trace(const ExportRequest& request) {
 }  // namespace
 
 Verb export_verb() {
-  const auto request = std::make_shared<ExportRequest>();
+  const auto request = std::make_shared<ExportOptions>();
   Verb verb{"export",
             "Hand a trace to another tool",
             "gputap export solver.gputap --format perfetto --time 2s-3s -o solver.pftrace",

@@ -1,17 +1,16 @@
+#include "present/hot.h"
 #include "att/conversion.h"
 #include "binary/demangle.h"
-#include "cli/hot_output.h"
-#include "cli/output_path.h"
+#include "cli/print.h"
 #include "cli/trace_argument.h"
 #include "support/error.h"
+#include "support/output_path.h"
 #include "support/text.h"
 
 namespace gputap::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr size_t usual_rows = 8;
 
 struct HotOptions {
   std::string trace;
@@ -55,8 +54,7 @@ void write_files(const model::SampledProfile& profile, const HotOptions& setting
   const fs::path output =
       settings.output.empty() ? unused_name("hot-results") : fs::path(settings.output);
   publish(output, [&](const fs::path& folder) {
-    std::error_code error;
-    if (!fs::create_directories(folder, error)) throw SystemError("create", output, error.value());
+    create_new_directory(folder);
     if (csv != 0) att::write_stats_csv(profile.code, folder / "stats.csv");
     if (json == 0) return;
     att::write_code_json(profile.code, folder);
@@ -84,8 +82,13 @@ int show_hotspots(HotOptions& settings) {
                 path.string());
   if (settings.format.empty() && !settings.output.empty()) settings.format = "csv,json";
   if (!settings.format.empty()) write_files(profile, settings);
-  settings.json ? print_hotspots_json(functions)
-                : print_hotspots(functions, profile, settings.all ? SIZE_MAX : usual_rows);
+  if (settings.json) {
+    print(present::hot_json(functions));
+  } else {
+    const auto [text, advice] = present::hot_text(functions, profile, settings.all);
+    print(text);
+    std::ranges::for_each(advice, notify);
+  }
   return 0;
 }
 

@@ -1,11 +1,8 @@
-#include <fmt/core.h>
-
 #include <memory>
 
-#include "cli/report_text.h"
+#include "cli/print.h"
 #include "cli/trace_argument.h"
-#include "export/report_json.h"
-#include "support/json.h"
+#include "present/report.h"
 
 namespace gputap::cli {
 
@@ -27,8 +24,8 @@ Verb report_verb() {
           [settings] {
             model::Trace trace(choose_trace(settings->trace));
             const analysis::Report report = analysis::make_report(trace, settings->by_range);
-            settings->json ? fmt::print("{}\n", to_text(exporting::report_json(report), 2))
-                           : print_report(report, settings->all);
+            settings->json ? print_json(present::report_json(report))
+                           : print(present::report_text(report, settings->all));
             return 0;
           }};
 }

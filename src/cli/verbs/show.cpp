@@ -1,8 +1,7 @@
 #include "cli/recording.h"
 #include "cli/selection_options.h"
 #include "cli/trace_argument.h"
-#include "export/listing.h"
-#include "support/error.h"
+#include "present/listing.h"
 
 namespace gputap::cli {
 namespace {
@@ -10,27 +9,12 @@ namespace {
 struct ShowOptions {
   std::string trace;
   SelectionOptions selection;
-  exporting::ListingStyle style;
+  present::ListingStyle style;
 };
 
-int show(ShowOptions& settings) {
-  const analysis::Filter filter = settings.selection.filter();
+int show(const ShowOptions& settings) {
   model::Trace trace(choose_trace(settings.trace));
-  const std::vector<trace::ProcessFiles> processes = settings.selection.processes(trace);
-  settings.style.types = trace.types_with(settings.style.types);
-  const model::TypeChoices readable(settings.style.types);
-  settings.style.names_process = processes.size() > 1;
-  uint64_t lines = 0;
-  const auto list = [&](model::Playback& playback) {
-    exporting::Listing listing(playback, filter, settings.style, stdout);
-    playback.play(listing);
-    listing.flush();
-    std::fflush(stdout);
-    lines += listing.lines();
-  };
-  play_each(trace, processes, list, notify);
-  if (lines == 0)
-    notify(processes.empty() ? "the trace holds no calls" : "no call or launch matches");
+  present::list_part(settings.selection.part_of(trace), settings.style, stdout);
   return 0;
 }
 
@@ -46,7 +30,7 @@ Verb show_verb() {
        json_option(settings->style.json),
        type_option(settings->style.types),
        {"-t,--timestamps", "", "Start each line with its time in seconds", &settings->style.times},
-       {"-a,--all", "", "Print long strings and arrays in full, and the range of each buffer",
+       {"-a,--all", "", "Print long strings and arrays in full, and each buffer's min and max",
         &settings->style.whole_values}},
       [settings] { return show(*settings); }};
   settings->selection.add_to(verb.options);

@@ -1,13 +1,14 @@
-#include "cli/hot_output.h"
+#include "present/hot.h"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 
 #include "present/table.h"
-#include "support/error.h"
 #include "support/json_writer.h"
 #include "support/text.h"
 
-namespace gputap::cli {
+namespace gputap::present {
 namespace {
 
 using namespace analysis;
@@ -30,7 +31,8 @@ std::string stalls_text(const Heat& heat) {
   return text;
 }
 
-std::string line_text(const model::SourceLine& source, const model::SampledProfile& profile) {
+std::string source_line_text(const model::SourceLine& source,
+                             const model::SampledProfile& profile) {
   if (source.file.empty()) return "(no line)";
   std::string_view code;
   if (const auto file = profile.sources.find(source.file); file != profile.sources.end()) {
@@ -57,58 +59,62 @@ std::span<const Item> leading(const std::vector<Item>& items, size_t top, uint64
   return std::span(items).first(count);
 }
 
-void print_function(const HotFunction& function, const model::SampledProfile& profile, size_t top) {
+std::string function_text(const HotFunction& function, const model::SampledProfile& profile,
+                          size_t top) {
   const uint64_t whole = function.heat.weight;
-  present::Table table(
+  Table table(
       {">Share", ">Hits", "Line and instruction", function.heat.stalls.empty() ? "" : "Stalls"});
   const auto add = [&](const Heat& heat, std::string text) {
     table.add(
         {share(heat.weight, whole), count_text(heat.hits), std::move(text), stalls_text(heat)});
   };
   for (const HotLine& line : leading(function.lines, top, whole)) {
-    add(line.heat, line_text(line.source, profile));
+    add(line.heat, source_line_text(line.source, profile));
     for (const HotCaller& caller : leading(line.callers, top, whole))
-      add(caller.heat, "  inlined at " + line_text(caller.source, profile));
+      add(caller.heat, "  inlined at " + source_line_text(caller.source, profile));
     for (const auto& [heat, instruction] : leading(line.instructions, top, whole))
       add(heat,
           fmt::format("  {:#06x}  {}", instruction->place.address, printable(instruction->text)));
   }
-  fmt::print("{}", table.text());
+  return table.text();
 }
 
 }  // namespace
 
-void print_hotspots(const std::vector<HotFunction>& functions, const model::SampledProfile& profile,
-                    size_t top) {
+HotText hot_text(const std::vector<HotFunction>& functions, const model::SampledProfile& profile,
+                 bool all) {
+  const size_t top = all ? SIZE_MAX : 8;
   // A GPU's samples come at another rate than a CPU's, so each kind has its own total.
   std::array<std::vector<HotFunction>, 2> kinds;
   for (const HotFunction& function : functions)
     kinds[function.heat.stalls.empty() ? 1 : 0].push_back(function);
   std::map<std::string, std::string> advice;
-  const char* gap = "";
+  HotText out;
   for (const std::vector<HotFunction>& kind : kinds) {
     uint64_t whole = 0;
     for (const HotFunction& function : kind) whole += function.heat.weight;
     const std::span<const HotFunction> shown = leading(kind, top, whole);
     for (const HotFunction& function : shown) {
       const std::string name = shortened(printable(function.name), 120);
-      fmt::print("{}{}: {} of the {} time, {}\n", std::exchange(gap, "\n"), present::bold(name),
-                 share(function.heat.weight, whole), function.heat.stalls.empty() ? "CPU" : "GPU",
-                 count_text(function.heat.hits, "hit"));
-      print_function(function, profile, top);
+      out.text += fmt::format("{}{}: {} of the {} time, {}\n", out.text.empty() ? "" : "\n",
+                              bold(name), share(function.heat.weight, whole),
+                              function.heat.stalls.empty() ? "CPU" : "GPU",
+                              count_text(function.heat.hits, "hit"));
+      out.text += function_text(function, profile, top);
       if (const auto how = profile.line_advice.find(function.function->symbol);
           how != profile.line_advice.end())
         advice.try_emplace(how->second, name);
     }
     if (shown.size() < kind.size())
-      fmt::print("\n... and {} (--all)\n", count_text(kind.size() - shown.size(), "more function"));
+      out.text += fmt::format("\n... and {} (--all)\n",
+                              count_text(kind.size() - shown.size(), "more function"));
   }
-  std::fflush(stdout);
   for (const auto& [how, name] : advice)
-    notify(fmt::format("{} has no line information; {}", name, how));
+    out.advice.push_back(fmt::format("{} has no line information; {}", name, how));
+  return out;
 }
 
-void print_hotspots_json(const std::vector<HotFunction>& functions) {
+std::string hot_json(const std::vector<HotFunction>& functions) {
   std::multimap<uint64_t, std::pair<const HotFunction*, const HotInstruction*>, std::greater<>>
       order;
   for (const HotFunction& function : functions) {
@@ -136,7 +142,7 @@ void print_hotspots_json(const std::vector<HotFunction>& functions) {
   }
   json.end_array();
   json.end_line();
-  fmt::print("{}", text);
+  return text;
 }
 
-}  // namespace gputap::cli
+}  // namespace gputap::present

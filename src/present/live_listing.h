@@ -4,9 +4,9 @@
 #include <map>
 #include <thread>
 
-#include "export/listing.h"
+#include "present/listing.h"
 
-namespace gputap::cli {
+namespace gputap::present {
 
 // Lists a trace on standard error while it is being recorded. Its destructor lists what is left.
 class LiveListing {
@@ -29,4 +29,4 @@ class LiveListing {
   std::thread thread_;
 };
 
-}  // namespace gputap::cli
+}  // namespace gputap::present

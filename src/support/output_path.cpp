@@ -1,4 +1,4 @@
-#include "cli/output_path.h"
+#include "support/output_path.h"
 
 #include <fcntl.h>
 #include <semaphore.h>
@@ -11,14 +11,14 @@
 
 #include "support/error.h"
 
-namespace gputap::cli {
+namespace gputap {
 
 namespace fs = std::filesystem;
 
 namespace {
 
-// Output under a name of its own. What is still there goes when this does, or when a signal ends
-// the program: a handler may not walk a directory, so it wakes a thread that does.
+// Output under a temporary name, removed by the destructor or when a signal ends the program. A
+// signal handler may not walk a directory, so it wakes a thread that does.
 class Draft {
  public:
   explicit Draft(fs::path path) : path_(std::move(path)) {
@@ -84,6 +84,11 @@ fs::path unused_name(const std::string& name) {
   return path;
 }
 
+void create_new_directory(const fs::path& path) {
+  std::error_code error;
+  if (!fs::create_directories(path, error)) throw SystemError("create", path, error.value());
+}
+
 void publish(fs::path path, const std::function<void(const fs::path&)>& write) {
   if (!path.has_filename()) path = path.parent_path();
   require_unused(path);
@@ -104,4 +109,4 @@ void publish(fs::path path, const std::function<void(const fs::path&)>& write) {
   if (rename(draft.path().c_str(), path.c_str()) != 0) throw SystemError("create", path);
 }
 
-}  // namespace gputap::cli
+}  // namespace gputap

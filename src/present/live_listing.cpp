@@ -1,8 +1,8 @@
-#include "cli/live_listing.h"
+#include "present/live_listing.h"
 
 #include "support/error.h"
 
-namespace gputap::cli {
+namespace gputap::present {
 
 struct LiveListing::Process {
   Process(model::Trace& trace, const trace::ProcessFiles& files, bool is_command)
@@ -11,8 +11,8 @@ struct LiveListing::Process {
 
   model::Playback playback;
   analysis::Filter everything;
-  exporting::ListingStyle style;
-  exporting::Listing listing{playback, everything, style, stderr};
+  ListingStyle style;
+  Listing listing{playback, everything, style, stderr};
 };
 
 LiveListing::LiveListing(const std::filesystem::path& trace, pid_t command)
@@ -56,4 +56,4 @@ void LiveListing::list_news(bool last) {
   }
 }
 
-}  // namespace gputap::cli
+}  // namespace gputap::present

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
 #include "binary/listing.h"
-#include "export/listing.h"
 #include "model/value_text.h"
+#include "present/listing.h"
 #include "support/text.h"
 
-namespace gputap::exporting {
+namespace gputap::present {
 namespace {
 
 using model::Call;
@@ -254,4 +254,4 @@ std::unique_ptr<LineFormat> text_format(model::Playback& playback, const Listing
   return std::make_unique<TextFormat>(playback, style, out);
 }
 
-}  // namespace gputap::exporting
+}  // namespace gputap::present

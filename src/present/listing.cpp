@@ -1,8 +1,8 @@
-#include "export/listing.h"
+#include "present/listing.h"
 
 #include "support/error.h"
 
-namespace gputap::exporting {
+namespace gputap::present {
 
 Listing::Listing(model::Playback& playback, const analysis::Filter& filter,
                  const ListingStyle& style, std::FILE* stream)
@@ -37,4 +37,18 @@ void Listing::flush() {
   out_.clear();
 }
 
-}  // namespace gputap::exporting
+void list_part(const analysis::TracePart& part, ListingStyle style, std::FILE* stream) {
+  style.types = part.trace.types_with(style.types);
+  const model::TypeChoices readable(style.types);
+  style.names_process = part.processes.size() > 1;
+  const auto list = [&](model::Playback& playback) {
+    Listing listing(playback, part.filter, style, stream);
+    playback.play(listing);
+    listing.flush();
+    std::fflush(stream);
+    return !listing.is_empty();
+  };
+  part.play_each(list, notify);
+}
+
+}  // namespace gputap::present

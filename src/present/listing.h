@@ -3,11 +3,11 @@
 
 #include <memory>
 
-#include "analysis/filter.h"
+#include "analysis/processes.h"
 #include "model/launch_data.h"
 #include "model/playback.h"
 
-namespace gputap::exporting {
+namespace gputap::present {
 
 struct ListingStyle {
   bool json = false;
@@ -39,8 +39,7 @@ class Listing : public model::Observer {
   void on_call(const model::Call& call) override;
   void on_marker(const model::Marker& marker) override;
   void flush();
-
-  uint64_t lines() const { return lines_; }
+  bool is_empty() const { return lines_ == 0; }
 
  private:
   analysis::Selection selection_;
@@ -51,4 +50,6 @@ class Listing : public model::Observer {
   uint64_t lines_ = 0;
 };
 
-}  // namespace gputap::exporting
+void list_part(const analysis::TracePart& part, ListingStyle style, std::FILE* stream);
+
+}  // namespace gputap::present

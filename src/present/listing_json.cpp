@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
 #include "binary/listing.h"
-#include "export/listing.h"
 #include "model/value_json.h"
 #include "model/value_text.h"
+#include "present/listing.h"
 
-namespace gputap::exporting {
+namespace gputap::present {
 namespace {
 
 using model::Call;
@@ -178,4 +178,4 @@ std::unique_ptr<LineFormat> json_format(model::Playback& playback, std::string& 
   return std::make_unique<JsonFormat>(playback, out);
 }
 
-}  // namespace gputap::exporting
+}  // namespace gputap::present

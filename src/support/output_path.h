@@ -4,13 +4,16 @@
 #include <filesystem>
 #include <functional>
 
-namespace gputap::cli {
+namespace gputap {
 
 // The first free one of NAME, NAME-2, ...
 std::filesystem::path unused_name(const std::string& name);
+
+// With its parents. Throws if it exists.
+void create_new_directory(const std::filesystem::path& path);
 
 // The output is made under another name, so a failure or a signal leaves nothing half written.
 void publish(std::filesystem::path path,
              const std::function<void(const std::filesystem::path&)>& write);
 
-}  // namespace gputap::cli
+}  // namespace gputap

@@ -1,0 +1,4 @@
+gputap_folder(doctor USES gputap_present gputap_record EXCLUDE ^probe/)
+
+add_executable(device-probe probe/main.cpp)
+set_target_properties(device-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${GPUTAP_LIB_DIR})

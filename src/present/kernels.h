@@ -1,0 +1,11 @@
+#pragma once
+
+#include "binary/listing.h"
+
+namespace gputap::present {
+
+std::string kernels_text(const binary::Listing& listing);
+// As text, a kernel a line: a tree for each of a library's kernels would be slow.
+std::string kernels_json(const binary::Listing& listing);
+
+}  // namespace gputap::present
