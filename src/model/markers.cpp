@@ -1,6 +1,6 @@
 #include "model/markers.h"
 
-#include <rapidjson/encodings.h>
+#include "wire/utf8.h"
 
 namespace gputap::model {
 namespace {
@@ -16,14 +16,9 @@ void append_text(std::string& out, const Blob& text, bool wide) {
     out += text.bytes;
     return;
   }
-  struct Sink {
-    void Put(char byte) { out += byte; }  // NOLINT(readability-identifier-naming): RapidJSON's.
-    std::string& out;
-  } sink{out};
-  for (size_t i = 0; i < text.count<char32_t>(); ++i) {
-    rapidjson::UTF8<>::Encode(sink,
-                              text.at<char32_t>(i) <= 0x10ffff ? text.at<char32_t>(i) : 0xfffd);
-  }
+  std::array<char, 4> bytes;
+  for (size_t i = 0; i < text.count<char32_t>(); ++i)
+    out.append(bytes.data(), wire::put_utf8(bytes.data(), text.at<char32_t>(i)));
 }
 
 std::string name_in(const Record& record) {

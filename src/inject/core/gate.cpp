@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "inject/core/process.h"
+#include "wire/utf8.h"
 
 namespace gputap::inject {
 
@@ -45,11 +46,11 @@ bool is_chosen_range(std::span<const Word> marker, std::span<const Blob> names) 
   const auto append = [&](const Blob& name, bool wide) {
     const auto* bytes = static_cast<const char*>(name.data);
     for (size_t i = 0; i < name.size() && size + 8 < text.size(); i += wide ? 4 : 1) {
-      const auto code = wide ? wire::load<char32_t>(bytes + i) : 0;
-      // A wide character becomes UTF-8: a lead byte, then six bits in each further one.
-      const int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-      text[size++] = more == 0 ? bytes[i] : static_cast<char>(0xff80 >> more | code >> 6 * more);
-      for (int k = more; k-- > 0;) text[size++] = static_cast<char>(0x80 | (code >> 6 * k & 63));
+      if (wide) {
+        size = wire::put_utf8(&text[size], wire::load<char32_t>(bytes + i)) - text.data();
+      } else {
+        text[size++] = bytes[i];
+      }
     }
   };
   append(names[1], marker[3] != 0);
