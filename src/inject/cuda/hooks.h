@@ -5,6 +5,7 @@
 
 #include <span>
 
+#include "inject/graphs/mirror.h"
 #include "inject/values/allocations.h"
 
 namespace gputap::inject::cuda {
@@ -66,13 +67,11 @@ void forget_handles();
 // Graphs (graphs.cpp).
 
 void graph_instantiated(CUgraphExec exec, CUgraph graph);
-void graph_updated(CUgraphExec exec, CUgraph graph);
 void node_changed(CUgraphExec exec, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS_v1* parameters);
 void node_changed(CUgraphExec exec, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS_v2* parameters);
 void node_changed(CUgraphExec exec, CUgraphNode node, const CUgraphNodeParams* parameters);
-void node_changed(CUgraphExec exec, CUgraphNode node, CUgraph child);
-void node_enabled(CUgraphExec exec, CUgraphNode node, bool enabled);
-void graph_destroyed(CUgraphExec exec);
+// A null node stands for the whole graph.
+void node_changed(CUgraphExec exec, CUgraphNode node, CUgraph graph);
 void graph_launching(const Callback& call, CUgraphExec exec, CUstream stream);
 
 }  // namespace gputap::inject::cuda

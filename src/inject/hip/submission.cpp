@@ -10,44 +10,41 @@ void Submission::add(LaunchRequest request) {
   if (request.stream == nullptr) request.stream = null_stream_;
   if (process.pool == nullptr || is_capturing(request.stream)) return;
   const KeepErrno keep_errno;
-  list_.add(request);
+  PackedLaunch launch = pack(request);
+  if (!launches_.append(launch)) launch.arguments.release();
   load_ahead(request.function);
 }
 
 hipError_t Submission::graph(decltype(&hipGraphLaunch) real, hipGraphExec_t executable,
                              hipStream_t stream) {
-  graph_stream_ = stream != nullptr ? stream : null_stream_;
-  is_graph_ = !is_capturing(graph_stream_);
-  if (is_graph_) add_graph_launches(executable, graph_stream_, list_);
-  return run(real, executable, stream);
+  hipStream_t target = stream != nullptr ? stream : null_stream_;
+  if (is_capturing(target)) return real(executable, stream);
+  const Word kernels = record_graph_launch(executable, word(target), id_);
+  Timer timer;
+  timer.start(target, {id_, 0, wire::Work::graph, kernels});
+  const hipError_t result = real(executable, stream);
+  timer.stop(result == hipSuccess);
+  return result;
 }
 
 void Submission::before_call() {
-  const Word first = number_launches(list_.launches.size());
-  if (inspecting() && list_.launches.size() == 1 && !is_graph_ &&
-      list_.launches[0].stream != hipStreamPerThread) {
-    queue_lock_.take(list_.launches[0].stream);
-  }
-  Word count = 0;
-  for (Launch& launch : list_.launches) {
-    launch.record.part = count++;
+  const Word first = number_launches(launches_.size());
+  if (inspecting() && launches_.size() == 1 && launches_[0].stream != hipStreamPerThread)
+    queue_lock_.take(launches_[0].stream);
+  for (PackedLaunch& launch : launches_) {
+    launch.record.part = &launch - launches_.begin();
     launch.record.number = first + launch.record.part;
     launch.record.queue = word(launch.stream);
-    record_launch(launch.record, list_.arguments(launch));
-    std::atomic<const KernelPlan*>* plan = inspecting() ? plan_of(launch.function) : nullptr;
-    if (plan != nullptr && is_graph_)
-      skip_in_graph(*plan, launch.record.kernel, launch.record.number, id_);
-    if (plan != nullptr && !is_graph_)
-      launch.inspection = inspect_before(launch, list_.arguments(launch), id_);
+    record_launch(launch.record, launch.arguments.blob());
+    if (inspecting() && plan_of(launch.function) != nullptr)
+      launch.inspection = inspect_before(launch, id_);
   }
-  if (is_graph_) return graph_timer_.start(graph_stream_, {id_, 0, wire::Work::graph, count});
-  for (Launch& launch : list_.launches)
+  for (PackedLaunch& launch : launches_)
     launch.timer.start(launch.stream, {id_, launch.record.part});
 }
 
 void Submission::after_call(bool succeeded) {
-  if (is_graph_) return graph_timer_.stop(succeeded);
-  for (Launch& launch : list_.launches) {
+  for (PackedLaunch& launch : launches_) {
     launch.timer.stop(succeeded);
     if (launch.inspection != nullptr) inspect_after(*launch.inspection, launch, succeeded);
   }

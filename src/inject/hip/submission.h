@@ -1,7 +1,7 @@
 // Every kernel launch passes through here.
 #pragma once
 
-#include "inject/hip/launch_list.h"
+#include "inject/hip/packed_launch.h"
 #include "inject/values/queue_lock.h"
 
 namespace gputap::inject::hip {
@@ -13,7 +13,9 @@ class Submission {
   // `null_stream` is what a null stream means in this call.
   explicit Submission(hipStream_t null_stream = nullptr) : null_stream_(null_stream) {}
   Submission(const Submission&) = delete;
-  ~Submission() { list_.release(); }
+  ~Submission() {
+    for (PackedLaunch& launch : launches_) launch.arguments.release();
+  }
 
   Word id() const { return id_; }
 
@@ -97,16 +99,12 @@ class Submission {
   }
 
   void add(LaunchRequest request);
-  // In these `list_` has each launch that goes to a device, with its stream and packed arguments.
   void before_call();
   void after_call(bool succeeded);
 
   Word id_ = new_command();
   hipStream_t null_stream_;
-  LaunchList list_;
-  hipStream_t graph_stream_ = nullptr;
-  bool is_graph_ = false;
-  Timer graph_timer_;
+  LocalArray<PackedLaunch> launches_;  // Those that go to a device, and not into a graph.
   QueueLock queue_lock_;
 };
 

@@ -25,20 +25,20 @@ class Queue final : public StreamDevice {
 
 }  // namespace
 
-Inspection* inspect_before(const Launch& launch, Blob arguments, Word command) {
+Inspection* inspect_before(const PackedLaunch& launch, Word command) {
   const OwnCalls own_calls;
   if (own_calls.device() < 0) return nullptr;
   const Slots& slots = describe_kernel(launch.function, true);
   Inspection* inspection = Inspection::begin(*plan_of(launch.function), launch.record.kernel,
                                              launch.record.number, command);
   if (inspection == nullptr) return nullptr;
-  inspection->add_arguments(slots, arguments);
+  inspection->add_arguments(slots, launch.arguments.blob());
   Queue device(launch.stream);
   inspection->before(device);
   return inspection;
 }
 
-void inspect_after(Inspection& inspection, const Launch& launch, bool launched) {
+void inspect_after(Inspection& inspection, const PackedLaunch& launch, bool launched) {
   if (launched) {
     const OwnCalls own_calls;
     Queue device(launch.stream);
