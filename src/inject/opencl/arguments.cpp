@@ -9,11 +9,14 @@ using wire::View;
 
 // OpenCL leaves it to the program to use a kernel from one thread at a time.
 struct KernelState {
-  std::atomic<const KernelPlan*> plan{nullptr};
+  std::atomic<const KernelPlan*>* plan = nullptr;
   Array<Array<char>> arguments;
 };
 
 constinit HandleMap<KernelState> kernels;
+// By identity. Some libraries create a kernel for each launch, and asking for its plan each time
+// would cost a wait for the recorder and a tiny, poorly packed chunk.
+constinit HandleMap<std::atomic<const KernelPlan*>> known_plans;
 constinit HandleMap<std::atomic<ObjectKind>> objects;
 
 // Packed formats count as plain unsigned integers.
@@ -90,12 +93,12 @@ void object_made(const void* handle, ObjectKind kind) {
     known->store(kind);
 }
 
-void kernel_made(cl_kernel kernel, cl_kernel copied_from) {
+void kernel_made(cl_kernel kernel, Word identity, cl_kernel copied_from) {
   KernelState* state = inspecting() ? kernels.find_or_add(kernel) : nullptr;
   if (state == nullptr) return;
   for (Array<char>& argument : state->arguments) argument.release();
   state->arguments.resize(0);
-  state->plan.store(nullptr);
+  state->plan = known_plans.find_or_add(reinterpret_cast<void*>(identity));
   const KernelState* source = kernels.find(copied_from);
   for (size_t i = 0; source != nullptr && i < source->arguments.size(); ++i) {
     hold_argument(kernel, i, source->arguments[i].begin(), source->arguments[i].size());
@@ -114,8 +117,9 @@ void hold_argument(cl_kernel kernel, cl_uint index, const void* value, size_t si
 
 Inspection* begin_inspection(cl_kernel kernel, cl_command_queue queue, Word launch, Word command) {
   KernelState* state = queue != nullptr ? kernels.find(kernel) : nullptr;
-  Inspection* inspection =
-      state != nullptr ? Inspection::begin(state->plan, word(kernel), launch, command) : nullptr;
+  Inspection* inspection = state != nullptr && state->plan != nullptr
+                               ? Inspection::begin(*state->plan, word(kernel), launch, command)
+                               : nullptr;
   for (uint32_t i = 0; inspection != nullptr && i < state->arguments.size(); ++i) {
     const Array<char>& bytes = state->arguments[i];
     void* handle = bytes.size() == sizeof handle ? wire::load<void*>(bytes.begin()) : nullptr;

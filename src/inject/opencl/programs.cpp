@@ -9,17 +9,20 @@ namespace {
 constexpr const char* argument_option = "-cl-kernel-arg-info";
 
 enum class Options { unchanged, were_null, were_given };
-constinit HandleMap<Options> programs;
+struct Program {
+  Options options = Options::unchanged;
+  Word version = 0;  // Changes with each build, and when the driver reuses the handle.
+};
+constinit HandleMap<Program> programs;
+constinit std::atomic<Word> program_versions{0};
 
 Options options_of(cl_program program) {
-  const Options* options = programs.find(program);
-  return options != nullptr ? *options : Options::unchanged;
+  const Program* known = programs.find(program);
+  return known != nullptr ? known->options : Options::unchanged;
 }
 
 void set_options(cl_program program, Options value) {
-  Options* options =
-      value == Options::unchanged ? programs.find(program) : programs.find_or_add(program);
-  if (options != nullptr) *options = value;
+  if (Program* known = programs.find_or_add(program)) *known = {value, ++program_versions};
 }
 
 template <typename Build>
@@ -81,7 +84,7 @@ cl_program program_of(cl_kernel kernel) {
   return info<cl_program>(real::clGetKernelInfo(), kernel, CL_KERNEL_PROGRAM);
 }
 
-void record_kernel(cl_kernel kernel) {
+void record_kernel(cl_kernel kernel, cl_kernel copied_from = nullptr) {
   LocalArray<char> name;
   append_text_info(name, real::clGetKernelInfo(), kernel, CL_KERNEL_FUNCTION_NAME);
   LocalArray<wire::OpenClParameter> parameters;
@@ -95,8 +98,12 @@ void record_kernel(cl_kernel kernel) {
     append_text_info(texts, query, kernel, i, CL_KERNEL_ARG_NAME);
     append_text_info(texts, query, kernel, i, CL_KERNEL_ARG_TYPE_NAME);
   }
-  record(wire::opencl_kernel, {word(kernel), word(program_of(kernel))},
+  cl_program program = program_of(kernel);
+  record(wire::opencl_kernel, {word(kernel), word(program)},
          {own_text(name.begin()), parameters.blob(), texts.blob()});
+  const Program* known = programs.find(program);
+  const Word version = known != nullptr ? known->version : ++program_versions;
+  kernel_made(kernel, digest(name.begin(), name.size(), version), copied_from);
 }
 
 }  // namespace
@@ -121,16 +128,10 @@ void record_link(cl_program program, const char* options, cl_uint count, const c
          {checked_text(options), Blob{}, Blob{}, own_bytes(inputs, count * sizeof *inputs)});
 }
 
-void record_clone(cl_kernel clone, cl_kernel source) {
-  record_kernel(clone);
-  kernel_made(clone, source);
-}
+void record_clone(cl_kernel clone, cl_kernel source) { record_kernel(clone, source); }
 
 void record_kernels(const cl_kernel* kernels, cl_uint count) {
-  for (cl_uint i = 0; kernels != nullptr && i < count; ++i) {
-    record_kernel(kernels[i]);
-    kernel_made(kernels[i]);
-  }
+  for (cl_uint i = 0; kernels != nullptr && i < count; ++i) record_kernel(kernels[i]);
 }
 
 // With a callback there is no second attempt, since the driver may have called it for the first.

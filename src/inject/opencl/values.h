@@ -12,7 +12,8 @@ namespace gputap::inject::opencl {
 
 enum class ObjectKind { other, memory, sampler };
 void object_made(const void* handle, ObjectKind kind);
-void kernel_made(cl_kernel kernel, cl_kernel copied_from = nullptr);
+// Kernels with the same `identity` have the same code.
+void kernel_made(cl_kernel kernel, Word identity, cl_kernel copied_from = nullptr);
 void hold_argument(cl_kernel kernel, cl_uint index, const void* value, size_t size);
 // Null unless this launch is to be inspected.
 Inspection* begin_inspection(cl_kernel kernel, cl_command_queue queue, Word launch, Word command);
