@@ -17,9 +17,10 @@ struct Gate {
     Switch profiler : 2;
     uint8_t command_word;  // Plus one; zero if it has none.
   };
+  // Each travels as a message of its own, after the Gate, cut off after its last function's rule.
   struct Api {
     uint32_t id;
-    std::array<Rule, 2048> rules;
+    std::array<Rule, function_of(UINT32_MAX) + 1> rules;
   };
 
   uint64_t opens_ns;  // On the monotonic clock. Both are zero if time plays no part.
@@ -27,15 +28,7 @@ struct Gate {
   bool follows_profiler;
   bool excludes_markers;
   std::array<char, 256> range;  // A pattern, or empty.
-  std::array<Api, 16> apis;
-
-  Rule rule_for(uint32_t type) const {
-    for (const Api& api : apis) {
-      if (api.id == api_of(type) && function_of(type) < api.rules.size())
-        return api.rules[function_of(type)];
-    }
-    return {};
-  }
+  uint32_t api_count;
 };
 
 }  // namespace gputap::wire

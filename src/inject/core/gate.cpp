@@ -1,6 +1,8 @@
 #include "inject/core/gate.h"
 
 #include <fnmatch.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
 
 #include "inject/core/process.h"
 #include "wire/utf8.h"
@@ -20,6 +22,7 @@ struct ThreadState {
 };
 constinit thread_local ThreadState thread __attribute__((tls_model("initial-exec"))) = {};
 
+constinit std::span<wire::Gate::Api> api_rules;
 constinit std::atomic<int> open_ranges{0};
 constinit std::array<std::atomic<Word>, 256> started_ranges{};  // Ids plus one.
 constinit std::atomic<bool> profiler_is_on{false};
@@ -103,7 +106,9 @@ Verdict judge_marker(uint32_t type, std::span<const Word> marker, std::span<cons
 }
 
 Verdict judge_entry(uint32_t type, std::span<const Word> words) {
-  const wire::Gate::Rule rule = gate.rule_for(type);
+  const auto api = std::ranges::find(api_rules, wire::api_of(type), &wire::Gate::Api::id);
+  const auto rule =
+      api != api_rules.end() ? api->rules[wire::function_of(type)] : wire::Gate::Rule{};
   if (rule.profiler == Switch::start) profiler_is_on.store(true);
   const Window now = window();
   if (rule.profiler == Switch::stop) profiler_is_on.store(false);
@@ -119,6 +124,18 @@ Verdict judge_entry(uint32_t type, std::span<const Word> words) {
 }
 
 }  // namespace
+
+bool receive_gate_rules(int socket) {
+  // Only the pages that a message fills take memory.
+  void* memory = mmap(nullptr, 1 + gate.api_count * sizeof(wire::Gate::Api), PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) return false;
+  api_rules = {static_cast<wire::Gate::Api*>(memory), gate.api_count};
+  errno = ECONNRESET;
+  return std::ranges::all_of(api_rules, [socket](wire::Gate::Api& api) {
+    return TEMP_FAILURE_RETRY(recv(socket, &api, sizeof api, 0)) > 0;
+  });
+}
 
 Verdict judge(uint32_t type, std::span<const Word> words, std::span<const Blob> blobs) {
   if (wire::is_entry(type)) return judge_entry(type, words);

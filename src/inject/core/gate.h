@@ -10,6 +10,8 @@ namespace gputap::inject {
 
 // Filled in on attaching, if `process.is_gated`.
 extern constinit wire::Gate gate;
+// Receives the rules that follow the gate. If it fails, errno says why.
+bool receive_gate_rules(int socket);
 
 enum class Verdict {
   dropped,

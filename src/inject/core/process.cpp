@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <utility>
 
 #include "inject/core/binding.h"
 #include "inject/core/environment.h"
@@ -45,6 +46,9 @@ Answer ask_for_pool(int socket, const char* session) {
   if (const cmsghdr* control = answer.came ? CMSG_FIRSTHDR(&message.header) : nullptr)
     std::memcpy(answer.descriptors.data(), CMSG_DATA(control), control->cmsg_len - CMSG_LEN(0));
   errno = !answer.came ? ECONNREFUSED : message.byte != 0 ? message.byte : EMFILE;
+  if (answer.has_gate && !receive_gate_rules(socket)) {
+    for (int& descriptor : answer.descriptors) close(std::exchange(descriptor, -1));
+  }
   close(socket);
   return answer;
 }

@@ -54,8 +54,8 @@ bool explains_others(const Description& api, const apigen::Function& function) {
           Adapter::role_of(api, function) != Adapter::Role::none);
 }
 
-void set_rules(const Description& api, const trace::Scope& scope, wire::Gate::Api& out) {
-  out.id = api.id;
+std::string rules_message(const Description& api, const trace::Scope& scope) {
+  wire::Gate::Api out{api.id};
   const size_t count = std::min(api.functions.size(), out.rules.size());
   bool lists_any = false;
   for (size_t i = 0; i < count; ++i) {
@@ -73,30 +73,33 @@ void set_rules(const Description& api, const trace::Scope& scope, wire::Gate::Ap
                                     static_cast<uint8_t>(function.command_word + 1)};
   }
   for (size_t i = 0; i < count && !lists_any; ++i) out.rules[i].needless = true;
+  return {reinterpret_cast<const char*>(&out),
+          reinterpret_cast<const char*>(out.rules.data() + count)};
 }
 
 }  // namespace
 
-std::shared_ptr<const wire::Gate> make_gate(const std::filesystem::path& trace,
-                                            const trace::Manifest& manifest) {
+std::optional<GateMessages> make_gate(const std::filesystem::path& trace,
+                                      const trace::Manifest& manifest) {
   const trace::Scope& scope = manifest.scope;
-  if (!scope.leaves_out_calls()) return nullptr;
-  const auto gate = std::make_shared<wire::Gate>();
+  if (!scope.leaves_out_calls()) return std::nullopt;
+  GateMessages messages;
+  wire::Gate& gate = messages.gate;
   if (scope.wait_ns != 0 || scope.duration_ns != 0) {
     // By the trace's start, so that all ranks have the same window.
     const auto opens = static_cast<int64_t>(manifest.start_ns - wire::clock_ns(CLOCK_REALTIME) +
                                             wire::clock_ns() + scope.wait_ns);
-    gate->opens_ns = std::max<int64_t>(opens, 0);
-    gate->closes_ns =
+    gate.opens_ns = std::max<int64_t>(opens, 0);
+    gate.closes_ns =
         scope.duration_ns != 0 ? std::max<int64_t>(opens + scope.duration_ns, 1) : UINT64_MAX;
   }
-  gate->follows_profiler = scope.profiler_api;
-  gate->excludes_markers = std::ranges::count(scope.exclude, "markers") != 0;
-  scope.range.copy(gate->range.data(), gate->range.size() - 1);
-  const std::vector<Description> apis = descriptions_in({trace, library_directory() / "apis"});
-  for (size_t i = 0; i < std::min(apis.size(), gate->apis.size()); ++i)
-    set_rules(apis[i], scope, gate->apis[i]);
-  return gate;
+  gate.follows_profiler = scope.profiler_api;
+  gate.excludes_markers = std::ranges::count(scope.exclude, "markers") != 0;
+  scope.range.copy(gate.range.data(), gate.range.size() - 1);
+  for (const Description& api : descriptions_in({trace, library_directory() / "apis"}))
+    messages.apis.push_back(rules_message(api, scope));
+  gate.api_count = messages.apis.size();
+  return messages;
 }
 
 void check_api_patterns(const trace::Scope& scope) {

@@ -1,16 +1,21 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
+#include <optional>
 
 #include "trace/metadata.h"
 #include "wire/gate.h"
 
 namespace gputap::record {
 
-// For the processes of a trace that has its API descriptions. Null if its scope is every call.
-std::shared_ptr<const wire::Gate> make_gate(const std::filesystem::path& trace,
-                                            const trace::Manifest& manifest);
+struct GateMessages {
+  wire::Gate gate{};
+  std::vector<std::string> apis;  // Each holds the start of a wire::Gate::Api.
+};
+
+// The trace must have its API descriptions already. Nothing if every call is to be recorded.
+std::optional<GateMessages> make_gate(const std::filesystem::path& trace,
+                                      const trace::Manifest& manifest);
 
 // Throws Error if --include or --exclude has a pattern that matches nothing built in.
 void check_api_patterns(const trace::Scope& scope);

@@ -24,17 +24,21 @@ std::optional<pid_t> admit(const File& connection, const std::string& key) {
   return peer.pid;
 }
 
-void send_pool(const File& connection, const Recording& recording, const wire::Gate* gate) {
+void send_pool(const File& connection, const Recording& recording,
+               const std::optional<GateMessages>& gate) {
   const File pool = recording.open_pool_for_process();
   const File* ring = recording.ring_file();
   const std::array descriptors{pool.descriptor(), ring != nullptr ? ring->descriptor() : -1};
   const size_t size = (ring != nullptr ? 2 : 1) * sizeof(int);
-  wire::DescriptorMessage message(const_cast<wire::Gate*>(gate),
-                                  gate != nullptr ? sizeof *gate : 0);
+  wire::DescriptorMessage message(gate ? const_cast<wire::Gate*>(&gate->gate) : nullptr,
+                                  gate ? sizeof gate->gate : 0);
   cmsghdr* control = CMSG_FIRSTHDR(&message.header);
   *control = {CMSG_LEN(size), SOL_SOCKET, SCM_RIGHTS};
   std::memcpy(CMSG_DATA(control), descriptors.data(), size);
   sendmsg(connection.descriptor(), &message.header, MSG_NOSIGNAL);
+  if (!gate) return;
+  for (const std::string& rules : gate->apis)
+    send(connection.descriptor(), rules.data(), rules.size(), MSG_NOSIGNAL);
 }
 
 }  // namespace
@@ -72,7 +76,7 @@ void Recorder::record(File connection, Client& client) {
   };
   try {
     recording.emplace(session_, std::move(info), capture_room_);
-    send_pool(connection, *recording, session_.gate.get());
+    send_pool(connection, *recording, session_.gate);
     connection = {};
     update([&] { client.recording = &*recording; });
     for (uint64_t round = 0;;) {

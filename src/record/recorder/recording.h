@@ -3,8 +3,8 @@
 #include "record/recorder/annotator.h"
 #include "record/recorder/content_writer.h"
 #include "record/recorder/drainer.h"
+#include "record/recorder/gate.h"
 #include "record/sampler/sampler.h"
-#include "wire/gate.h"
 
 namespace gputap::record {
 
@@ -15,8 +15,8 @@ struct Session {
   trace::InspectionRequest inspection{};
   int sample_rate = 0;
   trace::Scope scope{};
-  std::optional<int64_t> rank{};             // For processes whose own variables give none.
-  std::shared_ptr<const wire::Gate> gate{};  // Null if every call is recorded.
+  std::optional<int64_t> rank{};       // For processes whose own variables give none.
+  std::optional<GateMessages> gate{};  // None if every call is recorded.
 };
 
 // The recording of one process image, from the making of its pool to its last checkpoint.
