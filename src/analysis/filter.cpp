@@ -16,7 +16,7 @@ std::string_view trimmed(std::string_view text) {
 
 // An end that is left out stays as it is in `open`.
 template <typename Parse>
-std::optional<Range> parse_range(std::string_view text, Range open, Parse parse) {
+std::optional<Interval> parse_range(std::string_view text, Interval open, Parse parse) {
   const size_t dots = text.find("..");
   const size_t mark = std::min(dots, text.find_first_of("-:"));
   const std::string_view first = trimmed(text.substr(0, mark));
@@ -25,7 +25,7 @@ std::optional<Range> parse_range(std::string_view text, Range open, Parse parse)
   const std::optional<int64_t> from = first.empty() ? open.first : parse(first);
   const std::optional<int64_t> to = last.empty() ? open.last : parse(last);
   if (!from || !to || *from > *to || (first.empty() && last.empty())) return std::nullopt;
-  return Range{*from, *to};
+  return Interval{*from, *to};
 }
 
 std::optional<int64_t> parse_time(std::string_view text) {
@@ -47,10 +47,10 @@ std::optional<int64_t> parse_time(std::string_view text) {
 
 }  // namespace
 
-std::vector<Range> parse_ranges(std::string_view text, std::string_view option) {
-  std::vector<Range> ranges;
+std::vector<Interval> parse_ranges(std::string_view text, std::string_view option) {
+  std::vector<Interval> ranges;
   for (const std::string_view piece : split(text, ',')) {
-    const std::optional<Range> range = parse_range(piece, {1, INT64_MAX}, parse_number<int64_t>);
+    const std::optional<Interval> range = parse_range(piece, {1, INT64_MAX}, parse_number<int64_t>);
     if (!range || range->last < 1) {
       throw Error("cannot read '{} {}'; launches count from 1, as in 37, 10-20, 100- or 1,5-9",
                   option, text);
@@ -60,10 +60,10 @@ std::vector<Range> parse_ranges(std::string_view text, std::string_view option) 
   return ranges;
 }
 
-std::vector<Range> parse_ranks(std::string_view text) {
-  std::vector<Range> ranges;
+std::vector<Interval> parse_ranks(std::string_view text) {
+  std::vector<Interval> ranges;
   for (const std::string_view piece : split(text, ',')) {
-    const std::optional<Range> range = parse_range(piece, {0, INT64_MAX}, parse_number<int64_t>);
+    const std::optional<Interval> range = parse_range(piece, {0, INT64_MAX}, parse_number<int64_t>);
     if (!range) throw Error("cannot read '--ranks {}'; give ranks as in 0, 0-3, 8- or 0,5-9", text);
     ranges.push_back(*range);
   }
@@ -78,8 +78,8 @@ int64_t parse_duration(std::string_view text, std::string_view option) {
   return *time;
 }
 
-Range parse_time_range(std::string_view text, std::string_view option) {
-  const std::optional<Range> range = parse_range(text, {INT64_MIN, INT64_MAX}, parse_time);
+Interval parse_time_range(std::string_view text, std::string_view option) {
+  const std::optional<Interval> range = parse_range(text, {INT64_MIN, INT64_MAX}, parse_time);
   if (!range)
     throw Error("cannot read '{} {}'; give times since the start, as in 1.5s-2s or 200ms-", option,
                 text);
@@ -130,22 +130,15 @@ bool Selection::wants(const model::Call& call, const model::DeviceWork& work) {
   if (work.kind != model::Work::kernel)
     return in_time && wants(call.ranges) && wants_function(call);
   if (!filter_.functions.empty() && !chooses_launches()) return false;
-  auto number = static_cast<int64_t>(work.launch);
-  if (!filter_.kernels.empty()) {
-    const std::string& name = work.kernel->name();
+  const auto count_by_name = [&]() -> std::optional<int64_t> {
     const auto [known, added] = kernels_.try_emplace(work.kernel);
-    if (added && std::ranges::any_of(filter_.kernels, [&](const std::string& pattern) {
-          return model::kernel_matches(pattern, name);
-        })) {
-      known->second = &launches_by_name_[name];
-    }
-    if (known->second == nullptr) return false;
-    number = ++*known->second;
-  }
-  if (!wants(call.ranges)) return false;
-  const auto holds_number = [&](const Range& range) { return range.holds(number); };
-  return in_time &&
-         (filter_.launches.empty() || std::ranges::any_of(filter_.launches, holds_number));
+    if (added && model::any_kernel_matches(filter_.kernels, work.kernel->name()))
+      known->second = &launches_by_name_[work.kernel->name()];
+    return known->second != nullptr ? std::optional(++*known->second) : std::nullopt;
+  };
+  return wire::is_chosen_launch(filter_.launches, !filter_.kernels.empty(), work.launch,
+                                count_by_name) &&
+         in_time && wants(call.ranges);
 }
 
 }  // namespace gputap::analysis

@@ -3,33 +3,29 @@
 #include <unordered_map>
 
 #include "model/call.h"
+#include "wire/choice.h"
 
 namespace gputap::analysis {
 
-struct Range {
-  int64_t first = 0;
-  int64_t last = INT64_MAX;
-
-  bool holds(int64_t value) const { return value >= first && value <= last; }
-};
+using wire::Interval;
 
 // "37", "10-20", "100-" or a list of those. Throws Error, which names `option`.
-std::vector<Range> parse_ranges(std::string_view text, std::string_view option);
+std::vector<Interval> parse_ranges(std::string_view text, std::string_view option);
 // The same for ranks, which count from 0.
-std::vector<Range> parse_ranks(std::string_view text);
+std::vector<Interval> parse_ranks(std::string_view text);
 // "1.5s", "200ms" or "10m"; a bare number is seconds.
 int64_t parse_duration(std::string_view text, std::string_view option);
 // "1.5s-2s", "200ms-" or "-1s"; a bare number is seconds.
-Range parse_time_range(std::string_view text, std::string_view option);
+Interval parse_time_range(std::string_view text, std::string_view option);
 
 // Empty lists choose everything. Choosing only among launches leaves calls out, and vice versa.
 // Transfers go with their calls.
 struct Filter {
   std::vector<std::string> kernels;
-  std::vector<Range> launches;  // With `kernels`, these count each kernel's own launches.
+  std::vector<Interval> launches;  // With `kernels`, these count each kernel's own launches.
   std::vector<std::string> functions;
   std::vector<std::string> ranges;  // Each may match any enclosing range's name or path.
-  Range time{INT64_MIN, INT64_MAX};
+  Interval time{INT64_MIN, INT64_MAX};
 };
 
 // A filter at work on one process. It must be asked about every launch, in order.

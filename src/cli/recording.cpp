@@ -51,11 +51,12 @@ trace::InspectionRequest inspection_request(const RecordingOptions& options) {
         "--kernel, --launches, --type and --capture-limit go with --values or --capture; to list "
         "some launches, use them with 'gputap show'");
   }
-  trace::InspectionRequest request{options.mode,  options.kernels,         {},
-                                   options.types, options.allows_infinity, capture_limit(options)};
-  for (const analysis::Range& range : analysis::parse_ranges(options.launches, "--launches")) {
-    request.launches.emplace_back(range.first, range.last);
-  }
+  trace::InspectionRequest request{options.mode,
+                                   options.kernels,
+                                   analysis::parse_ranges(options.launches, "--launches"),
+                                   options.types,
+                                   options.allows_infinity,
+                                   capture_limit(options)};
   if (const size_t most = wire::InspectionSettings().ranges.size();
       request.launches.size() > most) {
     throw Error("--launches takes at most {} ranges; join some", most);

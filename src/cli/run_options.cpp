@@ -83,8 +83,7 @@ std::vector<Option> RunOptions::declare() {
 
 trace::Scope RunOptions::scope() const {
   trace::Scope scope = recording.scope;
-  for (const analysis::Range& range : analysis::parse_ranks(ranks_))
-    scope.ranks.emplace_back(range.first, range.last);
+  scope.ranks = analysis::parse_ranks(ranks_);
   if (!wait_.empty()) scope.wait_ns = analysis::parse_duration(wait_, "--wait");
   if (!duration_.empty()) {
     scope.duration_ns = analysis::parse_duration(duration_, "--duration");

@@ -14,6 +14,12 @@ bool kernel_matches(const std::string& pattern, const std::string& name) {
          matches(pattern, short_name(name));
 }
 
+bool any_kernel_matches(const std::vector<std::string>& patterns, const std::string& name) {
+  return patterns.empty() || std::ranges::any_of(patterns, [&](const std::string& pattern) {
+           return kernel_matches(pattern, name);
+         });
+}
+
 Argument DeviceWork::argument(size_t index) const {
   if (held_arguments != nullptr) {
     return index < held_arguments->size() ? (*held_arguments)[index].view() : Argument{};

@@ -22,6 +22,8 @@ std::string short_name(std::string_view name);
 
 // Whether a shell pattern matches a kernel's name, in full or in part as `short_name` cuts it.
 bool kernel_matches(const std::string& pattern, const std::string& name);
+// True also if there is no pattern.
+bool any_kernel_matches(const std::vector<std::string>& patterns, const std::string& name);
 
 // What a kernel was made from.
 struct KernelCode {

@@ -25,12 +25,6 @@ void SampledProfile::add(ProfiledFunction function, Notes& notes) {
   known = std::move(sum.functions[0]);
 }
 
-bool any_kernel_matches(const std::vector<std::string>& patterns, const std::string& name) {
-  return patterns.empty() || std::ranges::any_of(patterns, [&](const std::string& pattern) {
-           return kernel_matches(pattern, name);
-         });
-}
-
 const std::string& source_note(Notes& notes, const std::string& path) {
   return notes.get("source " + path, [&] { return binary::read_source(path).value_or(""); });
 }

@@ -28,9 +28,6 @@ struct SampledProfile {
   std::map<std::pair<uint64_t, std::string>, size_t> positions_;
 };
 
-// True also if there is no pattern.
-bool any_kernel_matches(const std::vector<std::string>& patterns, const std::string& name);
-
 // A source file as it was when recording; empty if it could not be read.
 const std::string& source_note(Notes& notes, const std::string& path);
 

@@ -14,6 +14,12 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Inspection, {{Inspection::none, "none"},
                                           {Inspection::capture, "capture"},
                                           {Inspection::check, "check"}})
 
+void to_json(nlohmann::json& out, const Interval& interval) {
+  out = {interval.first, interval.last};
+}
+
+void from_json(const nlohmann::json& in, Interval& interval) { interval = {in.at(0), in.at(1)}; }
+
 }  // namespace gputap::wire
 
 namespace gputap::trace {
@@ -36,12 +42,6 @@ std::optional<int64_t> number_in(const json& object, const char* key) {
 }
 
 }  // namespace
-
-bool Scope::has_rank(int64_t rank) const {
-  return ranks.empty() || std::ranges::any_of(ranks, [rank](const auto& span) {
-           return rank >= span.first && rank <= span.second;
-         });
-}
 
 std::string serialize(const Manifest& manifest) {
   return to_text(json{{"format", format_version},

@@ -15,7 +15,7 @@ namespace gputap::trace {
 struct InspectionRequest {
   wire::Inspection mode = wire::Inspection::none;
   std::vector<std::string> kernels;
-  std::vector<std::pair<uint64_t, uint64_t>> launches;
+  std::vector<wire::Interval> launches;
   std::vector<std::string> types;
   bool allows_infinity = false;
   int64_t capture_limit = 0;
@@ -23,7 +23,7 @@ struct InspectionRequest {
 
 // Which processes and calls are to be recorded. What is empty or zero leaves nothing out.
 struct Scope {
-  std::vector<std::pair<int64_t, int64_t>> ranks;
+  std::vector<wire::Interval> ranks;
   int64_t wait_ns = 0;  // From the trace's start.
   int64_t duration_ns = 0;
   std::string range;
@@ -35,7 +35,7 @@ struct Scope {
     return wait_ns != 0 || duration_ns != 0 || !range.empty() || profiler_api;
   }
   bool leaves_out_calls() const { return has_window() || !include.empty() || !exclude.empty(); }
-  bool has_rank(int64_t rank) const;
+  bool has_rank(int64_t rank) const { return wire::is_chosen(ranks, rank); }
 };
 
 struct Manifest {

@@ -3,6 +3,7 @@
 
 #include <atomic>
 
+#include "wire/choice.h"
 #include "wire/elements.h"
 
 namespace gputap::wire {
@@ -15,15 +16,11 @@ enum class Inspection : uint32_t {
 };
 
 struct InspectionSettings {
-  struct Range {
-    Word first;
-    Word last;
-  };
   std::atomic<Inspection> mode;  // The recorder lowers `capture` to `values` at its size limit.
   uint32_t allows_infinity;
   uint32_t chooses_kernels;  // The ranges then count each kernel's own launches.
   uint32_t range_count;
-  std::array<Range, 16> ranges;
+  std::array<Interval, 16> ranges;
 };
 
 // The answer to Question::plan is a Plan, its PointerPlans, their ScalarRuns, and then the names of

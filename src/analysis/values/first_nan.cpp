@@ -25,9 +25,7 @@ class ProcessSearch {
         allows_infinity_(allows_infinity),
         search_(search),
         pointers_(trace.types_with(types)) {
-    for (const auto& [first, last] : request_.launches) {
-      filter_.launches.push_back({static_cast<int64_t>(first), static_cast<int64_t>(last)});
-    }
+    filter_.launches = request_.launches;
     filter_.kernels = request_.kernels;
     reader_.on_each_call = [this](const model::Call& call) {
       origins_.add(call);

@@ -10,14 +10,6 @@ namespace {
 constinit HandleMap<std::atomic<const KernelPlan*>> plans;
 constinit HandleMap<std::atomic<Word>> launches_by_name;
 
-bool is_chosen(const wire::InspectionSettings& settings, Word number) {
-  const std::span ranges(settings.ranges.data(),
-                         std::min<size_t>(settings.range_count, settings.ranges.size()));
-  return ranges.empty() || std::any_of(ranges.begin(), ranges.end(), [number](const auto& range) {
-           return number >= range.first && number <= range.last;
-         });
-}
-
 }  // namespace
 
 const KernelPlan* KernelPlan::ask(Word kernel) {
@@ -38,17 +30,25 @@ const KernelPlan* KernelPlan::for_launch(std::atomic<const KernelPlan*>& known, 
                                          Word launch) {
   const wire::InspectionSettings& settings = process.pool->inspection;
   if (settings.mode.load() == wire::Inspection::none || process.pool->stopped.load() != 0 ||
-      !window_is_open() || (settings.chooses_kernels == 0 && !is_chosen(settings, launch))) {
+      !window_is_open()) {
     return nullptr;
   }
-  if (known.load() == nullptr) known.store(ask(kernel));
-  const KernelPlan* plan = known.load();
-  if (plan == nullptr || plan->header().chosen == 0) return nullptr;
-  if (settings.chooses_kernels == 0) return plan;
-  // A forked child counts afresh.
-  std::atomic<Word>* count = launches_by_name.find_or_add(
-      reinterpret_cast<void*>(plan->header().name_digest + process.epoch.load()));
-  return count != nullptr && is_chosen(settings, count->fetch_add(1) + 1) ? plan : nullptr;
+  const auto plan = [&] {
+    if (known.load() == nullptr) known.store(ask(kernel));
+    return known.load();
+  };
+  const auto count_by_name = [&]() -> std::optional<int64_t> {
+    if (plan() == nullptr || plan()->header().chosen == 0) return std::nullopt;
+    // A forked child counts from the start.
+    std::atomic<Word>* count = launches_by_name.find_or_add(
+        reinterpret_cast<void*>(plan()->header().name_digest + process.epoch.load()));
+    return count != nullptr ? std::optional<int64_t>(++*count) : std::nullopt;
+  };
+  const std::span numbers(settings.ranges.data(),
+                          std::min<size_t>(settings.range_count, settings.ranges.size()));
+  return wire::is_chosen_launch(numbers, settings.chooses_kernels != 0, launch, count_by_name)
+             ? plan()
+             : nullptr;
 }
 
 const wire::PointerPlan& KernelPlan::pointer(uint32_t parameter, uint32_t position) const {

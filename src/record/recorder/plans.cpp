@@ -36,18 +36,14 @@ void publish(const trace::InspectionRequest& request, wire::InspectionSettings& 
   settings.allows_infinity = request.allows_infinity ? 1 : 0;
   settings.chooses_kernels = request.kernels.empty() ? 0 : 1;
   settings.range_count = std::min(request.launches.size(), settings.ranges.size());
-  for (size_t i = 0; i < settings.range_count; ++i)
-    settings.ranges[i] = {request.launches[i].first, request.launches[i].second};
+  std::copy_n(request.launches.begin(), settings.range_count, settings.ranges.begin());
   settings.mode.store(request.mode);
 }
 
 std::string plan_for(const model::Kernel& kernel, const trace::InspectionRequest& request,
                      size_t room) {
-  const auto chooses = [&](const std::string& pattern) {
-    return model::kernel_matches(pattern, kernel.name());
-  };
   wire::Plan plan{XXH3_64bits(kernel.name().data(), kernel.name().size()),
-                  request.kernels.empty() || std::ranges::any_of(request.kernels, chooses)};
+                  model::any_kernel_matches(request.kernels, kernel.name())};
   if (plan.chosen == 0) return std::string(bytes_of(&plan, 1));
 
   const model::TypeChoices choices(request.types);
