@@ -1,5 +1,8 @@
 #include "apigen/request.h"
 
+#include <algorithm>
+#include <filesystem>
+
 #include "support/subprocess.h"
 #include "support/text.h"
 
@@ -23,7 +26,25 @@ Words values_of(const Words& values) { return values; }
 void add(std::string& member, std::string value) { member = std::move(value); }
 void add(Words& member, std::string value) { member.push_back(std::move(value)); }
 
+// A bare word, such as "mpi", is an overlay's name whatever files there are.
+void anchor(std::string& path) {
+  std::error_code ignored;
+  if (path.find_first_of("./") != std::string::npos && std::filesystem::exists(path, ignored)) {
+    path = std::filesystem::absolute(path);
+  }
+}
+
 }  // namespace
+
+Request anchored(Request request) {
+  std::ranges::for_each(request.headers, anchor);
+  for (std::string& directory : request.include_directories) {
+    if (!directory.empty()) directory = std::filesystem::absolute(directory);
+  }
+  anchor(request.overlay);
+  if (request.style != "forward") anchor(request.library);
+  return request;
+}
 
 Words to_words(const Request& request) {
   Words words;

@@ -26,6 +26,9 @@ struct Request {
   std::string output;  // The library that "build" makes.
 };
 
+// With absolute paths, so that it means the same in any directory.
+Request anchored(Request request);
+
 // One "key=value" for each member that is set.
 std::vector<std::string> to_words(const Request& request);
 Request request_from(const std::vector<std::string>& words);

@@ -3,6 +3,7 @@
 #include <regex.h>
 
 #include "analysis/filter.h"
+#include "cli/api_options.h"
 #include "cli/settings.h"
 #include "record/recorder/gate.h"
 #include "support/error.h"
@@ -48,10 +49,10 @@ std::vector<Option> RunOptions::declare() {
       {"-q,--quiet", "", "Print no summary", &recording.quiet},
       {"--live", "", "List calls on standard error as they happen", &recording.live},
       {"--sample", "[=HZ]", "Sample the stacks of all threads, by default 249 times a second",
-       &recording.sample_rate},
+       &recording.sample},
       {"--sample-gpu", "", "Sample the instructions of kernels on NVIDIA GPUs, for hot",
        &recording.samples_gpu},
-      {"--values", "", "Sum up each buffer argument before and after each launch", &values_},
+      {"--values", "", "Summarize each buffer argument before and after each launch", &values_},
       {"--capture", "", "Keep their whole contents too, for diff, replay and export", &capture_}};
   recording.add_to(options);
   trace::Scope& scope = recording.scope;
@@ -77,7 +78,11 @@ std::vector<Option> RunOptions::declare() {
         &recording.dry_run},
        {"-v,--verbose", "", "Print them on standard error, and run", &recording.verbose},
        {"--config", "FILE", "Take settings from this TOML file", &config_}});
-  recording.apis.add_to(options);
+  options.push_back(
+      {"--api", "HEADER:LIBRARY",
+       "Trace this C library too; also mpi, cublas, nccl, an overlay or a built tracer",
+       &recording.apis.apis});
+  add_header_options(options, recording.apis.common);
   return options;
 }
 

@@ -2,7 +2,7 @@
 #include "cli/settings.h"
 #include "cli/trace_argument.h"
 #include "present/sentences.h"
-#include "record/launch/command.h"
+#include "record/launch/child_process.h"
 #include "record/recorder/daemon.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -54,7 +54,7 @@ int run(const RecordingOptions& options) {
     throw Error("there is no command to run; try 'gputap run -- PROGRAM ARGUMENTS...'");
   const Recorded recorded = record_command(options);
   if (!options.quiet && !recorded.path.empty()) summarize(recorded);
-  record::Command::end_like(recorded.status);
+  record::ChildProcess::end_like(recorded.status);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "record/launch/command.h"
+#include "record/launch/child_process.h"
 
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -50,7 +50,7 @@ bool is_job_stop(int signal) { return signal == SIGTSTP || signal == SIGTTIN || 
 
 }  // namespace
 
-Command::Command() {
+ChildProcess::ChildProcess() {
   const sigset_t all = all_signals();
   sigprocmask(SIG_SETMASK, &all, &inherited_mask_);
   const struct sigaction reported{};  // An ignored SIGCHLD would throw the status away.
@@ -64,7 +64,7 @@ Command::Command() {
 
 // A signal sent to the whole process group has reached the command already, and one sent to us
 // alone has not. Nothing in a signal says which it is, so an idle member of the group is asked.
-void Command::start_witness() {
+void ChildProcess::start_witness() {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
   witness_ = File(ends[0]);
@@ -82,7 +82,7 @@ void Command::start_witness() {
   _exit(0);
 }
 
-bool Command::witness_saw(int signal) {
+bool ChildProcess::witness_saw(int signal) {
   // Stopped with the group and not continued with it, it would never answer.
   siginfo_t stop{};
   waitid(P_PID, witness_pid_, &stop, WSTOPPED | WNOHANG);
@@ -94,8 +94,8 @@ bool Command::witness_saw(int signal) {
   return saw && !was_stopped && getpgid(pid_) == getpgrp();
 }
 
-int Command::exec(const std::filesystem::path& executable,
-                  const std::vector<std::string>& arguments, const Variables& changes) {
+int ChildProcess::exec(const std::filesystem::path& executable,
+                       const std::vector<std::string>& arguments, const Variables& changes) {
   std::vector<char*> argv;
   argv.reserve(arguments.size() + 1);
   for (const std::string& argument : arguments) argv.push_back(const_cast<char*>(argument.c_str()));
@@ -107,8 +107,8 @@ int Command::exec(const std::filesystem::path& executable,
   return errno;
 }
 
-void Command::start(const std::filesystem::path& executable,
-                    const std::vector<std::string>& arguments, const Variables& changes) {
+void ChildProcess::start(const std::filesystem::path& executable,
+                         const std::vector<std::string>& arguments, const Variables& changes) {
   std::array<int, 2> failure{};
   if (pipe2(failure.data(), O_CLOEXEC) != 0) throw SystemError("run", executable);
   const File reader(failure[0]);
@@ -133,7 +133,7 @@ void Command::start(const std::filesystem::path& executable,
 }
 
 // The other end of a pipe must see it close when the command closes it.
-void Command::release_descriptors() {
+void ChildProcess::release_descriptors() {
   std::vector<int> inherited;
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
@@ -147,7 +147,7 @@ void Command::release_descriptors() {
   dup2(null.descriptor(), STDOUT_FILENO);
 }
 
-int Command::wait() {
+int ChildProcess::wait() {
   const sigset_t all = all_signals();
   int stop_request = 0;
   bool stopped = false;
@@ -173,7 +173,7 @@ int Command::wait() {
   }
 }
 
-void Command::end_like(int status) {
+void ChildProcess::end_like(int status) {
   std::fflush(nullptr);
   if (WIFSIGNALED(status)) {
     prctl(PR_SET_DUMPABLE, 0);  // Our core would overwrite the command's.

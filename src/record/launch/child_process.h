@@ -7,11 +7,11 @@
 namespace gputap::record {
 
 // The traced command, as a child that behaves as if it had been started in our place.
-class Command {
+class ChildProcess {
  public:
   // Call it first, while this process has one thread: it notes the signal state and descriptors
   // that the command is to inherit, and holds signals back until `wait`.
-  Command();
+  ChildProcess();
 
   // Throws SystemError if the program cannot be executed.
   void start(const std::filesystem::path& executable, const std::vector<std::string>& arguments,
