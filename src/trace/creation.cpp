@@ -27,12 +27,12 @@ bool write_new(const fs::path& path, std::string_view bytes) {
 
 // Another rank may be in the middle of writing it. Empty if it is missing.
 std::string read_manifest(const fs::path& path, const Creation& creation) {
-  constexpr int patience_ms = 3000;
+  constexpr int timeout_ms = 3000;
   for (int waited = 0;; ++waited) {
     const File file(open(path.c_str(), O_RDONLY | O_CLOEXEC), path);
     if (!file) return "";
     std::string text = file.read_to_end();
-    if (text.ends_with("\n}\n") || creation.manifest.job.empty() || waited == patience_ms)
+    if (text.ends_with("\n}\n") || creation.manifest.job.empty() || waited == timeout_ms)
       return text;
     usleep(1000);
   }
@@ -58,8 +58,8 @@ bool join(const fs::path& path, const std::string& text, Creation& creation) {
   return true;
 }
 
-// The first rank to propose a successor decides it. All then carry it out alike, and remove only
-// what they saw while the old manifest stood.
+// The first rank to propose a new manifest wins. Every rank then installs that one, and removes
+// only the files that it listed while the old manifest was in place.
 void replace(const fs::path& path, const std::string& old, const Creation& creation) {
   const fs::path manifest = path / manifest_name;
   const fs::path proposal = claim(path, old, "next");

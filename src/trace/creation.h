@@ -10,7 +10,7 @@ namespace gputap::trace {
 
 struct Creation {
   Manifest manifest;  // Afterwards the trace's own, which may be another rank's.
-  // A job's name need not be unique, so a rank that finds itself there already is of a later job.
+  // Job names need not be unique. If this rank has joined the trace before, the job is a new one.
   std::optional<int64_t> rank{};
   bool overwrite = false;
   bool dry_run = false;  // Nothing is written.

@@ -13,7 +13,7 @@ struct Gate {
   enum class Switch : uint8_t { none, start, stop };
   struct Rule {
     bool excluded : 1;
-    bool needless : 1;  // No other call depends on it.
+    bool droppable : 1;  // No other call depends on it.
     Switch profiler : 2;
     uint8_t command_word;  // Plus one; zero if it has none.
   };

@@ -14,7 +14,9 @@ namespace gputap::inject {
 constinit Process process{};
 wire::Pool* attach() { return process.pool; }
 bool recorder_is_working(wire::Pool& /*pool*/) { return true; }
-Verdict judge(uint32_t, std::span<const Word>, std::span<const Blob>) { return Verdict::kept; }
+GateDecision decide(uint32_t, std::span<const Word>, std::span<const BlobSource>) {
+  return GateDecision::kept;
+}
 
 }  // namespace gputap::inject
 

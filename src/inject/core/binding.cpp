@@ -123,7 +123,7 @@ void* search_loaded_objects(const Wrapper& wrapper) {
 extern "C" __attribute__((used)) Dlsym gputap_choose_dlsym(void* handle, const char* name,
                                                            const void* caller) {
   if (handle != RTLD_NEXT) reach_deeply_bound_libraries();
-  // Only the executable comes before us, so for any other caller RTLD_NEXT passes us by.
+  // Only the executable is searched before us, so RTLD_NEXT from any other caller skips us.
   const bool substitute =
       binding_for(name) != nullptr && (handle != RTLD_NEXT || is_in_executable(caller));
   return substitute ? substituting_dlsym : libc_dlsym();

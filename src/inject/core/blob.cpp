@@ -60,7 +60,7 @@ bool probe(uintptr_t page) {
   return true;
 }
 
-Blob part(const void* data, size_t kept, bool whole) {
+BlobSource part(const void* data, size_t kept, bool whole) {
   if (kept == 0 && !whole) return {};
   return {data, whole ? kept : kept | wire::blob_cut};
 }
@@ -77,7 +77,7 @@ void forget_readable(const void* pages, size_t size) {
 
 size_t readable_length(const void* data, size_t size) {
   const auto start = reinterpret_cast<uintptr_t>(data);
-  // A size that is too large for a variable must not bring secrets into the trace.
+  // A wrong size must not copy the environment, which may hold secrets, into the trace.
   if (start < above_frames) size = std::min(size, above_frames - start);
   size_t length = 0;
   while (length < size) {
@@ -90,12 +90,12 @@ size_t readable_length(const void* data, size_t size) {
   return std::min(length, size);
 }
 
-Blob checked_bytes_slow(const void* data, size_t size) {
+BlobSource checked_bytes_slow(const void* data, size_t size) {
   const size_t kept = readable_length(data, std::min(size, argument_limit));
   return part(data, kept, kept == size);
 }
 
-Blob checked_text(const char* text) {
+BlobSource checked_text(const char* text) {
   size_t length = 0;
   while (length < argument_limit && readable_length(text + length, 1) == 1) {
     const size_t room = page_size - reinterpret_cast<uintptr_t>(text + length) % page_size;
@@ -106,7 +106,7 @@ Blob checked_text(const char* text) {
   return part(text, length, false);
 }
 
-Blob checked_pairs(const void* list) {
+BlobSource checked_pairs(const void* list) {
   const auto* words = static_cast<const Word*>(list);
   constexpr size_t limit = 129;
   size_t count = 0;

@@ -11,7 +11,7 @@
 
 namespace gputap::inject {
 
-struct Blob {
+struct BlobSource {
   const void* data = nullptr;
   wire::Word length = wire::blob_absent;  // With the flags of wire/record.h.
 
@@ -19,9 +19,9 @@ struct Blob {
 };
 
 // For memory that is known to be readable.
-inline Blob own_bytes(const void* data, size_t size) { return {data, size}; }
-inline Blob own_text(const char* text) {
-  return text != nullptr ? Blob{text, std::strlen(text)} : Blob{};
+inline BlobSource own_bytes(const void* data, size_t size) { return {data, size}; }
+inline BlobSource own_text(const char* text) {
+  return text != nullptr ? BlobSource{text, std::strlen(text)} : BlobSource{};
 }
 
 // The most that is kept of one argument.
@@ -68,17 +68,17 @@ void forget_readable(const void* pages, size_t size);
 // How many of the first `size` bytes can be read.
 size_t readable_length(const void* data, size_t size);
 
-Blob checked_bytes_slow(const void* data, size_t size);
+BlobSource checked_bytes_slow(const void* data, size_t size);
 
-inline Blob checked_bytes(const void* data, size_t size) {
+inline BlobSource checked_bytes(const void* data, size_t size) {
   if (data == nullptr) return {};
-  return is_on_live_stack(data, size) ? Blob{data, size} : checked_bytes_slow(data, size);
+  return is_on_live_stack(data, size) ? BlobSource{data, size} : checked_bytes_slow(data, size);
 }
 
-Blob checked_text(const char* text);
+BlobSource checked_text(const char* text);
 
 // Pairs of 64-bit keys and values, up to and with the zero key that ends them.
-Blob checked_pairs(const void* list);
+BlobSource checked_pairs(const void* list);
 
 // The value behind a program's pointer, or zero.
 template <typename Value>

@@ -92,10 +92,10 @@ __attribute__((noinline)) Word unwind(const Word* first, unsigned depth) {
     if (changes == change_mask) distance = 0;
     entries[count] = (path & key_mask) | changes | distance;
   }
-  if (!remembered(path)) {
+  if (!is_recorded(path)) {
     for (const Word address : std::span(addresses.data(), count)) record_module(address);
     record(wire::stack, {path}, {own_bytes(addresses.data(), count * sizeof(Word))});
-    remember(path);
+    mark_recorded(path);
     wake_recorder();
   }
   for (unsigned i = 0; i < count; ++i) entry_for(paths[i]).store(entries[i]);

@@ -106,7 +106,7 @@ class Array {
   Value* end() const { return data_ + size_; }
   size_t size() const { return size_; }
   Value& operator[](size_t index) const { return data_[index]; }
-  Blob blob() const { return own_bytes(data_, size_ * sizeof(Value)); }
+  BlobSource blob() const { return own_bytes(data_, size_ * sizeof(Value)); }
 
   bool resize(size_t size) {
     if (size > capacity_) {

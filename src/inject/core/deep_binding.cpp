@@ -123,7 +123,7 @@ void check_new_objects(bool in_time) {
   dlerror();
 }
 
-__attribute__((destructor)) void own_up_at_exit() {
+__attribute__((destructor)) void report_missed_libraries_at_exit() {
   if (first_unchecked != 0) check_new_objects(false);
 }
 

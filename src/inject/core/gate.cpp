@@ -26,7 +26,7 @@ constinit std::span<wire::Gate::Api> api_rules;
 constinit std::atomic<int> open_ranges{0};
 constinit std::array<std::atomic<Word>, 256> started_ranges{};  // Ids plus one.
 constinit std::atomic<bool> profiler_is_on{false};
-// It may forget a command, which costs a record that no reader asks for.
+// A collision only lets a late record through, which readers ignore.
 constinit std::array<std::atomic<Word>, 65536> dropped_commands{};
 
 enum class Window { not_now, open, over };
@@ -43,10 +43,10 @@ Window window() {
 }
 
 // The name is matched with its domain in front, as readers show it, and without.
-bool is_chosen_range(std::span<const Word> marker, std::span<const Blob> names) {
+bool is_chosen_range(std::span<const Word> marker, std::span<const BlobSource> names) {
   std::array<char, 1024> text;
   size_t size = 0;
-  const auto append = [&](const Blob& name, bool wide) {
+  const auto append = [&](const BlobSource& name, bool wide) {
     const auto* bytes = static_cast<const char*>(name.data);
     for (size_t i = 0; i < name.size() && size + 8 < text.size(); i += wide ? 4 : 1) {
       if (wide) {
@@ -74,7 +74,7 @@ bool swap_started_range(Word from, Word to) {
   });
 }
 
-bool opens_range(uint32_t type, std::span<const Word> marker, std::span<const Blob> names) {
+bool opens_range(uint32_t type, std::span<const Word> marker, std::span<const BlobSource> names) {
   if (type == wire::range_start)
     return is_chosen_range(marker, names) && swap_started_range(0, marker[1] + 1);
   if (type != wire::range_push) return false;
@@ -95,17 +95,18 @@ bool closes_range(uint32_t type, std::span<const Word> marker) {
 }
 
 // Ranges outside the window are kept, since those inside have them in their paths.
-Verdict judge_marker(uint32_t type, std::span<const Word> marker, std::span<const Blob> names) {
+GateDecision decide_marker(uint32_t type, std::span<const Word> marker,
+                           std::span<const BlobSource> names) {
   const bool follows_ranges = gate.range[0] != '\0';
   if (follows_ranges && opens_range(type, marker, names)) ++open_ranges;
   const bool is_open = window() == Window::open;
   if (follows_ranges && closes_range(type, marker)) --open_ranges;
-  if (gate.excludes_markers) return Verdict::dropped;
-  if (is_open) return Verdict::listed;
-  return type == wire::mark ? Verdict::dropped : Verdict::unlisted;
+  if (gate.excludes_markers) return GateDecision::dropped;
+  if (is_open) return GateDecision::listed;
+  return type == wire::mark ? GateDecision::dropped : GateDecision::unlisted;
 }
 
-Verdict judge_entry(uint32_t type, std::span<const Word> words) {
+GateDecision decide_entry(uint32_t type, std::span<const Word> words) {
   const auto api = std::ranges::find(api_rules, wire::api_of(type), &wire::Gate::Api::id);
   const auto rule =
       api != api_rules.end() ? api->rules[wire::function_of(type)] : wire::Gate::Rule{};
@@ -113,14 +114,14 @@ Verdict judge_entry(uint32_t type, std::span<const Word> words) {
   const Window now = window();
   if (rule.profiler == Switch::stop) profiler_is_on.store(false);
   const bool listed = now == Window::open && !rule.excluded;
-  const bool dropped = !listed && (rule.needless || now == Window::over);
+  const bool dropped = !listed && (rule.droppable || now == Window::over);
   thread.dropped_calls = thread.dropped_calls << 1 | (dropped ? 1 : 0);
-  if (!dropped) return listed ? Verdict::listed : Verdict::unlisted;
+  if (!dropped) return listed ? GateDecision::listed : GateDecision::unlisted;
   if (rule.command_word != 0 && rule.command_word <= words.size()) {
     const Word command = words[rule.command_word - 1];
     dropped_commands[command % dropped_commands.size()].store(command, std::memory_order_relaxed);
   }
-  return Verdict::dropped;
+  return GateDecision::dropped;
 }
 
 }  // namespace
@@ -137,9 +138,9 @@ bool receive_gate_rules(int socket) {
   });
 }
 
-Verdict judge(uint32_t type, std::span<const Word> words, std::span<const Blob> blobs) {
-  if (wire::is_entry(type)) return judge_entry(type, words);
-  if (wire::is_marker(type)) return judge_marker(type, words, blobs);
+GateDecision decide(uint32_t type, std::span<const Word> words, std::span<const BlobSource> blobs) {
+  if (wire::is_entry(type)) return decide_entry(type, words);
+  if (wire::is_marker(type)) return decide_marker(type, words, blobs);
   bool dropped = false;
   if (wire::is_late(type)) {
     dropped = dropped_commands[words[0] % dropped_commands.size()].load() == words[0];
@@ -147,7 +148,7 @@ Verdict judge(uint32_t type, std::span<const Word> words, std::span<const Blob> 
     dropped = (thread.dropped_calls & 1) != 0;
     if (wire::api_of(type) != 0) thread.dropped_calls >>= 1;
   }
-  return dropped ? Verdict::dropped : Verdict::kept;
+  return dropped ? GateDecision::dropped : GateDecision::kept;
 }
 
 bool window_is_open() { return !process.is_gated || window() == Window::open; }

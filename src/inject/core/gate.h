@@ -13,15 +13,16 @@ extern constinit wire::Gate gate;
 // Receives the rules that follow the gate. If it fails, errno says why.
 bool receive_gate_rules(int socket);
 
-enum class Verdict {
+enum class GateDecision {
   dropped,
-  kept,  // As the thread's last call or marker was, or a fact, which is never listed.
+  kept,  // Recorded with no change of the thread's listed state: an exit or a fact.
   listed,
   unlisted,
 };
 
 // It must see each of a thread's records, in order.
-Verdict judge(uint32_t type, std::span<const wire::Word> words, std::span<const Blob> blobs);
+GateDecision decide(uint32_t type, std::span<const wire::Word> words,
+                    std::span<const BlobSource> blobs);
 
 bool window_is_open();
 

@@ -29,7 +29,7 @@ size_t pack(const Slots& slots, void* const* arguments, char* block, size_t size
 void record_kernel(const KernelOrigin& origin, const Slots* slots) {
   if (origin.host_address != 0) record_module(origin.host_address);
   record(wire::kernel, {origin.kernel, origin.code_digest, origin.host_address},
-         {own_text(origin.symbol), slots != nullptr ? slots->blob() : Blob{},
+         {own_text(origin.symbol), slots != nullptr ? slots->blob() : BlobSource{},
           own_text(origin.target)});
   wake_recorder();
 }
@@ -47,7 +47,7 @@ void pack_arguments(const Slots& slots, void* const* arguments, Array<char>& blo
                                                : 0);
 }
 
-void record_launch(const wire::Launch& launch, Blob block) {
+void record_launch(const wire::Launch& launch, BlobSource block) {
   record(wire::launch,
          {launch.kernel, launch.number, launch.part, launch.queue, launch.grid[0], launch.grid[1],
           launch.grid[2], launch.block[0], launch.block[1], launch.block[2], launch.shared_bytes},

@@ -9,7 +9,7 @@
 namespace gputap::inject {
 namespace {
 
-Blob build_id(const dl_phdr_info& object) {
+BlobSource build_id(const dl_phdr_info& object) {
   for (const Elf64_Phdr& segment : std::span(object.dlpi_phdr, object.dlpi_phnum)) {
     if (segment.p_type != PT_NOTE || segment.p_align != 4) continue;
     const auto* at = reinterpret_cast<const char*>(object.dlpi_addr + segment.p_vaddr);
@@ -59,12 +59,12 @@ void record_module(Word address) {
   if (object.end == 0) return;
   const char* name = *object.info.dlpi_name != '\0' ? object.info.dlpi_name : "/proc/self/exe";
   const Word key = digest(name, std::strlen(name), object.start);
-  if (remembered(key)) return;
+  if (is_recorded(key)) return;
   char* path = realpath(name, nullptr);
   record(wire::module, {object.start, object.end, object.info.dlpi_addr},
          {own_text(path != nullptr ? path : name), build_id(object.info)});
   std::free(path);
-  remember(key);
+  mark_recorded(key);
 }
 
 }  // namespace gputap::inject

@@ -16,20 +16,20 @@ class PendingList {
     return commands_.append(command) ? ++added_ : 0;
   }
 
-  // Offers commands to `finish` in order, and drops those for which it returns true. It stops at
-  // the `patience`th that is refused. With a patience above one, refused commands go to the back,
+  // Offers commands to `finish` in order, and drops those for which it returns true. It stops
+  // after `max_refusals` have been refused. If that is above one, refused commands go to the back,
   // so that one that is stuck does not hide the rest.
   template <typename Finish>
-  void collect(size_t patience, Finish finish) {
-    const bool in_order = patience == 1;
-    for (size_t left = size(); left > 0 && patience > 0;) {
+  void collect(size_t max_refusals, Finish finish) {
+    const bool in_order = max_refusals == 1;
+    for (size_t left = size(); left > 0 && max_refusals > 0;) {
       std::array<Command, 32> batch;
       const size_t count = take(batch.data(), std::min(left, batch.size()));
       if (count == 0) return;
       size_t done = 0;
-      for (; done < count && patience > 0; ++done) {
+      for (; done < count && max_refusals > 0; ++done) {
         if (finish(batch[done])) continue;
-        --patience;
+        --max_refusals;
         if (in_order) break;
         add(batch[done]);
       }

@@ -35,8 +35,8 @@ struct Answer {
 Answer ask_for_pool(int socket, const char* session) {
   wire::Hello hello{wire::pool_magic, {}};
   std::memcpy(hello.session.data(), session, hello.session.size());
-  const timeval patience{30, 0};
-  setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  const timeval timeout{30, 0};
+  setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
   wire::DescriptorMessage message(&gate, sizeof gate);
   const ssize_t size = send(socket, &hello, sizeof hello, MSG_NOSIGNAL) == sizeof hello
                            ? TEMP_FAILURE_RETRY(recvmsg(socket, &message.header, MSG_CMSG_CLOEXEC))
@@ -58,7 +58,7 @@ Answer ask_running_recorder(const char* session) {
   const wire::SocketAddress address(session);
   ucred peer{};
   socklen_t size = sizeof peer;
-  // Anyone can take the name once the recorder has gone.
+  // Once the recorder has ended, another user could bind its name.
   if (TEMP_FAILURE_RETRY(connect(connection, address.get(), wire::SocketAddress::size)) == 0 &&
       getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
       (peer.uid == geteuid() || peer.uid == 0)) {
@@ -139,11 +139,11 @@ void wipe_on_fork() {
                  [] { std::memset(static_cast<void*>(&process), 0, sizeof process); });
 }
 
-// Nobody waits for a recorder of the process's own, and a scheduler kills it once the process ends.
+// Nobody waits for a lone recorder, and a batch scheduler kills it as soon as the process ends.
 void wait_for_drain(wire::Pool& pool) {
-  constexpr int patience_ms = 1000;
+  constexpr int timeout_ms = 1000;
   const uint32_t passes = pool.passes.load();  // The one under way may have begun too early.
-  for (int waited = 0; waited < patience_ms && recorder_is_working(pool); ++waited) {
+  for (int waited = 0; waited < timeout_ms && recorder_is_working(pool); ++waited) {
     const uint32_t now = pool.passes.load();
     if (now - passes >= 2) return;
     wire::request(pool, wire::drain_all);

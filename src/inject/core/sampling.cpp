@@ -5,7 +5,7 @@
 namespace gputap::inject {
 namespace {
 
-// The recorder samples a process from the time that it meets it.
+// The recorder samples a process only once it has connected.
 __attribute__((constructor)) void attach_before_main() {
   if (launch_variable(wire::sample_variable) != nullptr) attach();
 }

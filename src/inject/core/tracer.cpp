@@ -16,7 +16,7 @@ namespace {
 
 constexpr unsigned site_depth = 8;
 
-static_assert(sizeof(GputapBlob) == sizeof(Blob) && sizeof(GputapWrapper) == sizeof(Wrapper));
+static_assert(sizeof(GputapBlob) == sizeof(BlobSource) && sizeof(GputapWrapper) == sizeof(Wrapper));
 
 struct ApiState {
   Binding binding;

@@ -5,7 +5,7 @@
 namespace gputap::inject {
 namespace {
 
-GputapBlob exported(Blob blob) { return {blob.data, blob.length}; }
+GputapBlob exported(BlobSource blob) { return {blob.data, blob.length}; }
 
 }  // namespace
 

@@ -28,7 +28,7 @@ struct Continuation {
   Frame* frame;  // Null for a plain jump.
 };
 
-// longjmp and exceptions leave their frames taken, which then hinders only the same call site.
+// longjmp and exceptions leave their frames in use, which affects only the same call site.
 Frame* take_frame(const Registers& registers) {
   constexpr size_t attempts = 64;
   const Word hash = (word(&registers) ^ registers.return_address << 16) * 0x9e3779b97f4a7c15 >> 40;

@@ -14,7 +14,7 @@
 namespace gputap::inject {
 namespace {
 
-// One test of this keeps all that is unusual off the fast path.
+// The fast path tests only this.
 enum class State : uint8_t {
   open,
   writing,  // So that a signal handler cannot write into a half-written record.
@@ -29,7 +29,7 @@ struct Stream {
   uint32_t id;
   uint64_t position;
   volatile State state = State::gated;
-  bool unlisted;  // As the stream last said, in `said_epoch`.
+  bool unlisted;  // The value last recorded, in `said_epoch`.
   uint32_t said_epoch;
 };
 constinit thread_local Stream stream __attribute__((tls_model("initial-exec"))) = {};
@@ -108,7 +108,7 @@ bool next_block() {
 }
 
 // Most blobs are one scalar, which is not worth a call to memcpy.
-inline Word* put(Word* out, const Blob& blob) {
+inline Word* put(Word* out, const BlobSource& blob) {
   const size_t size = blob.size();
   *out++ = blob.length;
   if (size == sizeof(Word)) {
@@ -127,14 +127,14 @@ inline Word* put(Word* out, const Blob& blob) {
 
 __attribute__((always_inline)) inline void put(Word* out, uint32_t type, size_t total,
                                                std::span<const Word> words,
-                                               std::span<const Blob> blobs) {
+                                               std::span<const BlobSource> blobs) {
   *out++ = type | Word{total - wire::header_words} << 32;
   *out++ = wire::read_ticks(process.uses_tsc);
   for (const Word value : words) {
     *out++ = value;
     asm("" : "+r"(out));  // Keeps this short loop from becoming a call to memcpy.
   }
-  for (const Blob& blob : blobs) out = put(out, blob);
+  for (const BlobSource& blob : blobs) out = put(out, blob);
 }
 
 void count_lost(uint32_t type) {
@@ -143,7 +143,7 @@ void count_lost(uint32_t type) {
 
 __attribute__((noinline)) void record_in_fragments(uint32_t type, size_t total,
                                                    std::span<const Word> words,
-                                                   std::span<const Blob> blobs) {
+                                                   std::span<const BlobSource> blobs) {
   const KeepErrno keep_errno;
   const size_t size = total * sizeof(Word);
   const wire::Pool* pool = attach();
@@ -171,12 +171,12 @@ std::atomic<Word>& memory_slot(Word key) {
   return found != set + ways ? *found : set[key % ways];
 }
 
-void pass_gate(uint32_t type, std::span<const Word> words, std::span<const Blob> blobs);
+void pass_gate(uint32_t type, std::span<const Word> words, std::span<const BlobSource> blobs);
 
 __attribute__((always_inline)) inline void append(uint32_t type, std::span<const Word> words,
-                                                  std::span<const Blob> blobs) {
+                                                  std::span<const BlobSource> blobs) {
   size_t total = wire::header_words + words.size();
-  for (const Blob& blob : blobs) total += 1 + wire::words_for(blob.size());
+  for (const BlobSource& blob : blobs) total += 1 + wire::words_for(blob.size());
   if (stream.state != State::open) [[unlikely]] {
     return pass_gate(type, words, blobs);
   }
@@ -205,15 +205,15 @@ __attribute__((always_inline)) inline void append(uint32_t type, std::span<const
 }
 
 __attribute__((noinline)) void pass_gate(uint32_t type, std::span<const Word> words,
-                                         std::span<const Blob> blobs) {
+                                         std::span<const BlobSource> blobs) {
   if (stream.state == State::writing) return count_lost(type);
   stream.state = State::writing;
   const bool is_gated = attach() != nullptr && process.is_gated;
-  const Verdict verdict = is_gated ? judge(type, words, blobs) : Verdict::kept;
-  if (verdict != Verdict::dropped) {
+  const GateDecision decision = is_gated ? decide(type, words, blobs) : GateDecision::kept;
+  if (decision != GateDecision::dropped) {
     stream.state = State::open;
-    const bool unlisted = verdict == Verdict::unlisted;
-    if (verdict != Verdict::kept &&
+    const bool unlisted = decision == GateDecision::unlisted;
+    if (decision != GateDecision::kept &&
         (unlisted != stream.unlisted || stream.said_epoch != process.epoch.load())) {
       record(wire::unlisted_fact, {word(unlisted)});
       stream.unlisted = unlisted;
@@ -226,13 +226,14 @@ __attribute__((noinline)) void pass_gate(uint32_t type, std::span<const Word> wo
 
 }  // namespace
 
-void record(uint32_t type, std::initializer_list<Word> words, std::initializer_list<Blob> blobs) {
+void record(uint32_t type, std::initializer_list<Word> words,
+            std::initializer_list<BlobSource> blobs) {
   append(type, words, blobs);
 }
 
 GPUTAP_EXPORT void gputap_record(uint32_t type, const Word* words, size_t word_count,
                                  const GputapBlob* blobs, size_t blob_count) {
-  append(type, {words, word_count}, {reinterpret_cast<const Blob*>(blobs), blob_count});
+  append(type, {words, word_count}, {reinterpret_cast<const BlobSource*>(blobs), blob_count});
 }
 
 void record_span(const wire::DeviceSpan& span) {
@@ -242,9 +243,9 @@ void record_span(const wire::DeviceSpan& span) {
 
 void record_notice(const char* text) {
   const Word key = digest(text, std::strlen(text), wire::notice);
-  if (remembered(key)) return;
+  if (is_recorded(key)) return;
   record(wire::notice, {}, {own_text(text)});
-  remember(key);
+  mark_recorded(key);
 }
 
 Word record_code(const void* data, size_t size) {
@@ -253,9 +254,9 @@ Word record_code(const void* data, size_t size) {
     return 0;
   }
   const Word key = digest(data, size);
-  if (!remembered(key)) {
+  if (!is_recorded(key)) {
     record(wire::code, {key}, {own_bytes(data, size)});
-    remember(key);
+    mark_recorded(key);
   }
   return key;
 }
@@ -271,8 +272,8 @@ Word digest(const void* data, size_t size, Word seed) {
   return XXH3_64bits_withSeed(data, size, seed);
 }
 
-bool remembered(Word key) { return memory_slot(key).load() == key; }
+bool is_recorded(Word key) { return memory_slot(key).load() == key; }
 
-void remember(Word key) { memory_slot(key).store(key); }
+void mark_recorded(Word key) { memory_slot(key).store(key); }
 
 }  // namespace gputap::inject

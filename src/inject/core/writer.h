@@ -10,7 +10,7 @@ namespace gputap::inject {
 
 // Commits one record, stamped with the time. No lock, system call or allocation on the usual path.
 void record(uint32_t type, std::initializer_list<Word> words,
-            std::initializer_list<Blob> blobs = {});
+            std::initializer_list<BlobSource> blobs = {});
 
 void record_span(const wire::DeviceSpan& span);
 
@@ -28,9 +28,10 @@ Word new_command();
 
 Word digest(const void* data, size_t size, Word seed = 0);
 
-// Whether `remember` has been called with this key. It may forget; that costs a repeated record.
-bool remembered(Word key);
-void remember(Word key);
+// Whether `mark_recorded` has been called with this key. It may forget; that costs a repeated
+// record.
+bool is_recorded(Word key);
+void mark_recorded(Word key);
 
 // The bits of a value that fits in a word, extended with zeros.
 template <typename Value>

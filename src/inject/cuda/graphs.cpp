@@ -26,7 +26,7 @@ void add_kernel(GraphKernels& nodes, CUgraphNode handle, const Parameters& p) {
       &kernel->plan,
       {kernel->id, 0, kernel->symbol_digest, 0, call.grid, call.block, call.shared_bytes}};
   LocalArray<char> storage;
-  const Blob block = argument_block(*kernel, call, storage);
+  const BlobSource block = argument_block(*kernel, call, storage);
   node.arguments.append(static_cast<const char*>(block.data), block.size());
   nodes.add(node);
 }

@@ -1,5 +1,5 @@
-// CUPTI shows each cubin as it is loaded, but not whose it is. So a copy waits here until a kernel
-// of it is launched, and only then goes into the trace.
+// CUPTI does not say which module a cubin belongs to. So a copy is kept here until one of its
+// kernels is launched, and only then goes into the trace.
 #include "inject/cuda/kernels.h"
 
 #include <cstdio>
@@ -34,7 +34,7 @@ constinit size_t waiting_bytes = 0;
 constinit HandleMap<const void*> images;  // By module or library.
 constinit HandleMap<Known> functions;
 constinit HandleMap<std::atomic<const Kernel*>> kernels;  // By id.
-// Handles are reused after an unload, so each is then looked at afresh.
+// Handles are reused after an unload, so each is then looked up again.
 constinit std::atomic<uint32_t> generation{1};
 // The cubin that this thread's present call has loaded, if any.
 constinit thread_local std::optional<uint32_t> just_loaded
@@ -82,7 +82,8 @@ Word record_cubin(CUmodule module, CUlibrary library, const char* symbol) {
     cubin->digest = record_code(cubin->waiting, cubin->size);
     identify_sampled_code(cubin->waiting, cubin->size, cubin->digest);
   }
-  // A template's kernel is in many cubins. Any serves for it, but not for the module's others.
+  // A template's kernel is in many cubins. Any of them will do for it, but may not be this
+  // module's.
   if (is_certain) {
     cubin->owner = module;
     drop_copy(*cubin);
@@ -218,7 +219,7 @@ void function_loaded(CUfunction function) {
     claim_cubin(module);
 }
 
-Blob argument_block(const Kernel& kernel, const KernelCall& launch, Array<char>& storage) {
+BlobSource argument_block(const Kernel& kernel, const KernelCall& launch, Array<char>& storage) {
   if (launch.parameters != nullptr) {
     pack_arguments(kernel.slots, launch.parameters, storage);
     return storage.blob();

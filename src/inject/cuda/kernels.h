@@ -26,6 +26,6 @@ void cubin_loaded(const CUpti_ModuleResourceData& cubin);
 void cubin_unloading(uint32_t id);
 
 // The launch's arguments as one block, in `storage` unless the program passed them so.
-Blob argument_block(const Kernel& kernel, const KernelCall& launch, Array<char>& storage);
+BlobSource argument_block(const Kernel& kernel, const KernelCall& launch, Array<char>& storage);
 
 }  // namespace gputap::inject::cuda

@@ -45,7 +45,7 @@ hipEvent_t Device::take_event(const OwnCalls& calls) {
     spare_.resize(spare_.size() - 1);
     return event;
   }
-  // An event belongs to the device that was current at its making.
+  // An event belongs to the device that was current when it was created.
   const bool is_current = calls.device() == ordinal_;
   if (!is_current && real::hipSetDevice()(ordinal_) != hipSuccess) return nullptr;
   if (real::hipEventCreate()(&event) != hipSuccess) event = nullptr;

@@ -17,7 +17,7 @@ class Device {
   // Null if memory has run out. Names the device in the trace.
   static Device* find(int ordinal);
 
-  // Null if HIP makes no more.
+  // Null if HIP cannot create another.
   hipEvent_t take_event(const OwnCalls& calls);
   void give_back(hipEvent_t event);
   // Fills in the times of a finished pair, and takes its events back. One thread at a time.

@@ -5,7 +5,7 @@
 namespace gputap::inject::hip {
 namespace {
 
-// An error of the program's that one of ours displaced. HIP has no call to set it again.
+// The program's last error, where a call of ours overwrote it. HIP has no call to restore it.
 constinit thread_local hipError_t displaced __attribute__((tls_model("initial-exec"))) = hipSuccess;
 
 }  // namespace

@@ -6,7 +6,7 @@ namespace gputap::inject::hip {
 namespace {
 
 // HIP takes these keys in this order only.
-Blob packed_in(void** extra) {
+BlobSource packed_in(void** extra) {
   if (peek(extra) != HIP_LAUNCH_PARAM_BUFFER_POINTER ||
       peek(extra + 2) != HIP_LAUNCH_PARAM_BUFFER_SIZE) {
     return {};
@@ -27,7 +27,7 @@ PackedLaunch pack(const LaunchRequest& request) {
   if (request.pointers != nullptr) {
     pack_arguments(slots, request.pointers, launch.arguments);
   } else {
-    const Blob block = packed_in(request.extra);
+    const BlobSource block = packed_in(request.extra);
     launch.arguments.append(static_cast<const char*>(block.data), block.size());
   }
   return launch;

@@ -6,7 +6,7 @@
 namespace gputap::inject::markers {
 
 struct Text {
-  Blob bytes;
+  BlobSource bytes;
   bool wide = false;
 };
 

@@ -14,9 +14,9 @@ inline constexpr unsigned site_depth = 12;
 // Device times (queues.cpp).
 
 // Gives an enqueued command an event, through which its times are read once it has finished.
-class Command {
+class TimedCommand {
  public:
-  Command(cl_command_queue queue, cl_event* event) : queue_(queue), event_(event) {}
+  TimedCommand(cl_command_queue queue, cl_event* event) : queue_(queue), event_(event) {}
 
   Word id() const { return id_; }
   cl_event* event() { return event_ != nullptr ? event_ : &own_event_; }
@@ -40,7 +40,7 @@ void queue_releasing(cl_command_queue queue);
 void queue_finished(cl_command_queue queue);
 void collect_device_times();
 
-// Answers that leave out our profiling and our events (queue_info.cpp).
+// Queries, with our profiling flag and our events hidden (queue_info.cpp).
 
 cl_int get_queue_info(decltype(&clGetCommandQueueInfo) real, cl_command_queue queue,
                       cl_command_queue_info name, size_t size, void* value, size_t* size_out);

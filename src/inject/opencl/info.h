@@ -25,7 +25,7 @@ void append_text_info(Array<char>& out, Query query, Keys... keys) {
   out.append('\0');
 }
 
-inline cl_int answer(Blob answer, size_t size, void* value, size_t* size_out) {
+inline cl_int answer(BlobSource answer, size_t size, void* value, size_t* size_out) {
   if (value != nullptr && size < answer.size()) return CL_INVALID_VALUE;
   if (value != nullptr && answer.size() != 0) std::memcpy(value, answer.data, answer.size());
   if (size_out != nullptr) *size_out = answer.size();

@@ -27,7 +27,7 @@ void set_options(cl_program program, Options value) {
 
 template <typename Build>
 cl_int build_with_argument_names(cl_program program, const char* options, Build build) {
-  const Blob text = checked_text(options);
+  const BlobSource text = checked_text(options);
   const bool readable = options == nullptr || text.length == text.size();
   const Options before = options_of(program);
   LocalArray<char> extended;
@@ -47,14 +47,15 @@ cl_int build_with_argument_names(cl_program program, const char* options, Build 
     set_options(program, Options::unchanged);
     status = build(options, extend);
   }
-  // These are refused before anything is built, so the last build stands.
+  // These errors come before anything is built, so the previous build stays valid.
   if (status == CL_INVALID_OPERATION || status == CL_INVALID_VALUE || status == CL_INVALID_DEVICE) {
     set_options(program, before);
   }
   return status;
 }
 
-// Whether this driver names parameters without being asked to, found by building a tiny kernel.
+// Whether the driver names parameters without -cl-kernel-arg-info. A tiny kernel is built to find
+// out.
 bool names_unasked(cl_program program, Options options) {
   enum Answer { unknown, no, yes };
   static constinit HandleMap<std::array<std::atomic<Answer>, 2>> devices;
@@ -125,7 +126,8 @@ void record_source(cl_program program, cl_uint count, const char** strings, cons
 void record_link(cl_program program, const char* options, cl_uint count, const cl_program* inputs) {
   set_options(program, Options::unchanged);
   record(wire::opencl_build, {word(program)},
-         {checked_text(options), Blob{}, Blob{}, own_bytes(inputs, count * sizeof *inputs)});
+         {checked_text(options), BlobSource{}, BlobSource{},
+          own_bytes(inputs, count * sizeof *inputs)});
 }
 
 void record_clone(cl_kernel clone, cl_kernel source) { record_kernel(clone, source); }
@@ -138,7 +140,8 @@ void record_kernels(const cl_kernel* kernels, cl_uint count) {
 cl_int build_program(decltype(&clBuildProgram) real, cl_program program, cl_uint device_count,
                      const cl_device_id* devices, const char* options, BuildCallback callback,
                      void* user_data) {
-  record(wire::opencl_build, {word(program)}, {checked_text(options), Blob{}, Blob{}, Blob{}});
+  record(wire::opencl_build, {word(program)},
+         {checked_text(options), BlobSource{}, BlobSource{}, BlobSource{}});
   wake_recorder();
   return build_with_argument_names(program, options, [&](const char* used, bool again) {
     if (again && callback != nullptr) return CL_INVALID_BUILD_OPTIONS;
@@ -150,15 +153,15 @@ cl_int compile_program(decltype(&clCompileProgram) real, cl_program program, cl_
                        const cl_device_id* devices, const char* options, cl_uint header_count,
                        const cl_program* headers, const char** header_names, BuildCallback callback,
                        void* user_data) {
-  const Blob header_list = checked_bytes(headers, header_count * sizeof *headers);
+  const BlobSource header_list = checked_bytes(headers, header_count * sizeof *headers);
   LocalArray<char> names;
   for (size_t i = 0; header_names != nullptr && i < header_list.size() / sizeof *headers; ++i) {
-    const Blob name = checked_text(peek(header_names + i));
+    const BlobSource name = checked_text(peek(header_names + i));
     names.append(static_cast<const char*>(name.data), name.size());
     names.append('\0');
   }
   record(wire::opencl_build, {word(program)},
-         {checked_text(options), header_list, names.blob(), Blob{}});
+         {checked_text(options), header_list, names.blob(), BlobSource{}});
   wake_recorder();
   return build_with_argument_names(program, options, [&](const char* used, bool again) {
     if (again && callback != nullptr) return CL_INVALID_COMPILER_OPTIONS;

@@ -65,7 +65,7 @@ void collect_everything() {
 }
 
 void track(cl_command_queue handle, cl_device_id device, cl_command_queue_properties asked,
-           bool profiling_is_ours, Blob asked_list) {
+           bool profiling_is_ours, BlobSource asked_list) {
   Queue* queue = handle != nullptr ? queues.find_or_add(handle) : nullptr;
   if (queue == nullptr) return;
   queue->references.store(1);
@@ -87,7 +87,7 @@ bool may_add_profiling(cl_command_queue_properties asked) {
 
 }  // namespace
 
-void Command::enqueued(bool succeeded, bool blocked) {
+void TimedCommand::enqueued(bool succeeded, bool blocked) {
   if (!succeeded || *event() == nullptr) return;
   const KeepErrno keep_errno;
   if (event_ != nullptr) real::clRetainEvent()(*event_);
@@ -100,7 +100,7 @@ void Command::enqueued(bool succeeded, bool blocked) {
   }
 }
 
-// In both, a refusal is asked for again as the program wrote it, so that it gets its own error.
+// If creation with profiling fails, both overloads retry with the program's own arguments.
 cl_command_queue create_queue(decltype(&clCreateCommandQueue) real, cl_context context,
                               cl_device_id device, cl_command_queue_properties properties,
                               cl_int* status) {
@@ -117,7 +117,7 @@ cl_command_queue create_queue(decltype(&clCreateCommandQueue) real, cl_context c
 cl_command_queue create_queue(decltype(&clCreateCommandQueueWithProperties) real,
                               cl_context context, cl_device_id device,
                               const cl_queue_properties* properties, cl_int* status) {
-  const Blob list = checked_pairs(properties);
+  const BlobSource list = checked_pairs(properties);
   const bool whole = properties == nullptr || list.length == list.size();
   std::array<cl_queue_properties, 134> changed{};
   const size_t count = whole && properties != nullptr ? list.size() / sizeof *properties - 1 : 0;

@@ -10,7 +10,7 @@
 namespace gputap::inject::opencl {
 namespace {
 
-constexpr Word patience_seconds = 2;
+constexpr Word timeout_seconds = 2;
 constexpr size_t window_bytes = 512 * wire::piece_bytes;
 
 struct Deferred {
@@ -21,7 +21,7 @@ struct Deferred {
 };
 
 constinit std::atomic<int> unset_user_events{0};
-// Launches that outlasted our patience. Until they end, waiting again would only do the same.
+// Launches that timed out. Until they end, any further wait would time out too.
 constinit std::atomic<int> overdue{0};
 constinit PendingList<Deferred> deferred;
 
@@ -49,7 +49,7 @@ class QueueReader final : public Device {
     if (unset_user_events.load() > 0 || overdue.load() > 0) return false;
     if (!chain(real::clEnqueueMarkerWithWaitList())) return false;
     real::clFlush()(queue_);
-    timed_out = !wait_at_most(patience_seconds + extra_seconds,
+    timed_out = !wait_at_most(timeout_seconds + extra_seconds,
                               [this] { return status_of(last_) <= CL_COMPLETE; });
     return status_of(last_) == CL_COMPLETE;
   }

@@ -11,7 +11,7 @@ struct Source {
   void*
       handle;  // The API's own, for a buffer or an image; otherwise the address of the first byte.
   wire::Layout layout;
-  Blob detail;
+  BlobSource detail;
 };
 
 class ByteSink {
@@ -25,12 +25,11 @@ class ByteSink {
 // The queue of one launch.
 class Device {
  public:
-  // Waits for the work that is enqueued, but never for good: it may hang on the program's next
-  // step.
+  // Waits for the enqueued work, with a timeout: the work may depend on the program's next call.
   virtual bool settle(Word extra_seconds) = 0;
   // After `settle`. Gives the sink all of the source in order, in multiples of wire::piece_bytes.
   virtual bool read(const Source& source, ByteSink& sink) = 0;
-  // In place of both: has the queue copy the source out when its turn comes.
+  // Instead of `settle` and `read`: enqueues a copy of the source, and does not wait.
   virtual bool read_later(const Source& /*source*/, char* /*bytes*/) { return false; }
 
  protected:

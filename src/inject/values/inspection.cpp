@@ -9,7 +9,7 @@ namespace gputap::inject {
 namespace {
 
 constexpr size_t max_staged_bytes = size_t{4} << 30;
-constexpr Word bytes_a_second_of_patience = 128 << 20;
+constexpr Word bytes_per_timeout_second = 128 << 20;
 constinit std::atomic<size_t> staged_bytes{0};
 
 size_t head_size(const Source& source) {
@@ -29,7 +29,7 @@ class Inspection::Reader final : public ByteSink {
     const Shadow::Options options{item.source.layout, is_after_, stores_,
                                   inspection_.mode_ == wire::Inspection::check};
     if (!item.shadow->absorb(options, start, bytes, size, item.snapshots[is_after_])) return false;
-    // It is too late for that once the launch has been made.
+    // Pointers can be followed only before the launch is enqueued.
     if (!is_after_ && !inspection_.deferred_[0] && inspection_.is_for_replay() &&
         item.source.view.may_hold_pointers != 0) {
       inspection_.follow_pointers(bytes, size);
@@ -56,11 +56,11 @@ Inspection* Inspection::begin(std::atomic<const KernelPlan*>& plan, Word kernel,
   return inspection;
 }
 
-// Kernels take longer over more data, and giving up means a second copy of it, or none at all.
+// The timeout grows with the data: such kernels take longer, and a timeout costs a copy or a skip.
 bool Inspection::settle(Device& device) const {
   Word bytes = 0;
   for (const Item& item : items_) bytes += item.source.view.size;
-  return device.settle(bytes / bytes_a_second_of_patience);
+  return device.settle(bytes / bytes_per_timeout_second);
 }
 
 bool Inspection::stage(Device& device, bool is_after) {

@@ -8,7 +8,7 @@
 
 namespace gputap::inject {
 
-// The look at one launch's data, before and after.
+// Reads and summarizes one launch's buffers, before and after it runs.
 class Inspection {
  public:
   // Null unless the launch is among those chosen.
@@ -20,7 +20,7 @@ class Inspection {
 
   // Adds the memory that any of the argument's words points to.
   void add_argument(uint32_t parameter, const char* bytes, size_t size);
-  void add_arguments(const Slots& slots, Blob block);
+  void add_arguments(const Slots& slots, BlobSource block);
   // A buffer takes its layout from the plan. The detail is copied.
   void add(Source source);
 

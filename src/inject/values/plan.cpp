@@ -6,7 +6,7 @@
 namespace gputap::inject {
 namespace {
 
-// Some libraries make a kernel anew for each launch, so equal plans are kept once, and for good.
+// Equal plans are stored once, and never freed.
 constinit HandleMap<std::atomic<const KernelPlan*>> plans;
 constinit HandleMap<std::atomic<Word>> launches_by_name;
 

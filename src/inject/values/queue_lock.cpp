@@ -10,7 +10,8 @@ namespace {
 constexpr time_t max_wait_seconds = 10;
 
 struct QueueMutex {
-  // It fails at once for its holder, in whom a driver may run a callback that launches.
+  // Locking it twice fails at once, as a driver may run a callback that launches on the holder's
+  // thread.
   pthread_mutex_t mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 };
 

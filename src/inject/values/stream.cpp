@@ -3,10 +3,10 @@
 namespace gputap::inject {
 namespace {
 
-constexpr Word patience_seconds = 10;
+constexpr Word timeout_seconds = 10;
 constexpr size_t window_bytes = 32 * wire::piece_bytes;
 
-// Waiting again for a stream that has not moved since would slow every launch by the full patience.
+// Waiting again for a stream that is still stuck would add the full timeout to every launch.
 constinit HandleMap<std::atomic<bool>> stuck_streams;
 
 }  // namespace
@@ -14,7 +14,7 @@ constinit HandleMap<std::atomic<bool>> stuck_streams;
 bool StreamDevice::settle(Word extra_seconds) {
   std::atomic<bool>* stuck = stuck_streams.find_or_add(stream_);
   const bool ended =
-      wait_at_most(stuck != nullptr && stuck->load() ? 0 : patience_seconds + extra_seconds,
+      wait_at_most(stuck != nullptr && stuck->load() ? 0 : timeout_seconds + extra_seconds,
                    [this] { return !is_busy(); });
   if (stuck != nullptr) stuck->store(!ended);
   return ended;  // After a fault, it is the reads that fail.

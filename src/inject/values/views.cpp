@@ -37,14 +37,14 @@ void Inspection::add_argument(uint32_t parameter, const char* bytes, size_t size
   }
 }
 
-void Inspection::add_arguments(const Slots& slots, Blob block) {
+void Inspection::add_arguments(const Slots& slots, BlobSource block) {
   for (size_t i = 0; i < slots.size() && slots[i].offset + slots[i].size <= block.size(); ++i) {
     add_argument(i, static_cast<const char*>(block.data) + slots[i].offset, slots[i].size);
   }
 }
 
 // Allocators put many arrays in one allocation, and nothing says where each ends. One is taken to
-// end where an argument of another type begins, so that integers are never read as reals.
+// end where an argument of another type begins, so that integers are never read as floats.
 void Inspection::bound_addresses() {
   const size_t count = items_.size();
   for (size_t i = 0; i < count; ++i) {

@@ -35,7 +35,7 @@ void take_default_action(int signal) {
   sigprocmask(SIG_BLOCK, &set, nullptr);
 }
 
-// Otherwise `pkill -f gputap` would signal the witness too, as if it meant the whole group.
+// Otherwise `pkill -f gputap` would signal the witness too, which would look like a group signal.
 void rename_process(const char* name) {
   const File command_line(open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC));
   const std::string words = command_line ? command_line.read_to_end() : "";
@@ -83,7 +83,7 @@ void ChildProcess::start_witness() {
 }
 
 bool ChildProcess::witness_saw(int signal) {
-  // Stopped with the group and not continued with it, it would never answer.
+  // If the group was stopped and only we were continued, the witness would never answer.
   siginfo_t stop{};
   waitid(P_PID, witness_pid_, &stop, WSTOPPED | WNOHANG);
   const bool was_stopped = stop.si_pid != 0 && kill(witness_pid_, SIGCONT) == 0;
@@ -115,7 +115,7 @@ void ChildProcess::start(const std::filesystem::path& executable,
   const pid_t parent = getpid();
   pid_ = fork();
   if (pid_ == 0) {
-    // SIGKILL cannot be passed on, but whoever sends it to us means the command.
+    // SIGKILL cannot be forwarded, so the kernel is asked to kill the command when we die.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) _exit(1);
     const int cause = exec(executable, arguments, changes);

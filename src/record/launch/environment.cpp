@@ -40,7 +40,7 @@ fs::path preloadable(const fs::path& library) {
   return link;
 }
 
-// Each path stays at its first place, which is the one that counts.
+// Duplicates are dropped, since the loader uses only the first.
 std::string preload_list(const std::string& ours) {
   const char* theirs = std::getenv("LD_PRELOAD");
   std::string all = ours + ':' + (theirs != nullptr ? theirs : "");
@@ -61,7 +61,7 @@ std::string asan_options() {
                                                                        : ours + ':' + theirs;
 }
 
-// Where another tool has claimed a hook that takes one library, it keeps it.
+// These hooks take one library, so another tool that has set one keeps it.
 std::string unless_set(const std::string& ours, const char* variable) {
   const char* theirs = std::getenv(variable);
   return theirs != nullptr && *theirs != '\0' ? theirs : ours;

@@ -12,7 +12,7 @@ constexpr std::string_view name_letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_
 // Shorter values, such as the 1 of a switch, would match by chance.
 constexpr size_t shortest_secret = 8;
 
-// By whole words, so that TOKENIZERS_PARALLELISM and MAX_TOKENS are none.
+// Matches whole words, so that TOKENIZERS_PARALLELISM and MAX_TOKENS do not count as secrets.
 bool is_secret(std::string_view name) {
   static constexpr std::array<std::string_view, 5> endings{"TOKEN", "SECRET", "PASSWORD", "PASSWD",
                                                            "PASSPHRASE"};
@@ -26,7 +26,7 @@ bool is_secret(std::string_view name) {
   });
 }
 
-// As env, mpirun -x, srun --export and sh -c take them.
+// Finds NAME=VALUE inside a word, as given to env, mpirun -x, srun --export and sh -c.
 void hide_assignments(std::string& word) {
   for (size_t equals = 0; (equals = word.find('=', equals + 1)) != std::string::npos;) {
     const size_t start = word.find_last_not_of(name_letters, equals - 1) + 1;

@@ -4,8 +4,9 @@
 
 namespace gputap::record {
 
-// The command as a trace may keep it. A variable whose name says that it is secret gives way to
-// "$NAME", both where its value has been put in and in a word such as "NAME=VALUE".
+// The command as it may be stored. The value of a variable with a secret-looking name is replaced
+// by
+// "$NAME", both where a shell has expanded it and in a word such as "NAME=VALUE".
 std::vector<std::string> without_secrets(std::vector<std::string> command,
                                          const Environment& environment);
 

@@ -15,7 +15,8 @@ namespace {
 constexpr unsigned most_threads = 4;
 constexpr uint32_t most_slots_claimed = 4;
 
-// Otherwise touching a page of memory cannot raise SIGBUS, and it need not be reserved beforehand.
+// Only under strict overcommit can touching a page raise SIGBUS; otherwise nothing need be
+// reserved.
 bool memory_can_be_refused() try {
   static const bool is_strict = read_file("/proc/sys/vm/overcommit_memory") == "2\n";
   return is_strict;
@@ -84,7 +85,7 @@ void ContentWriter::work() {
     if (failure_.empty()) store(chunks);
     ring_->stored.store(stored_ += count);
     turn_.notify_all();
-    // Half way, so that the two sides do not wake each other for every piece.
+    // Wake at half full, so that the two sides do not wake each other for every piece.
     if (ring_->slots.size() / 2 - (ring_->written.load() - stored_) < count)
       wire::wake(ring_->stored);
   }

@@ -24,8 +24,8 @@ class RecorderProcess {
 void record_one();
 
 std::string new_session_key();
-// A key starts as its trace's id does, by which a late process knows that the trace is still its
-// own.
+// Makes the key start with the trace's id, so that a late process can tell if the trace was
+// replaced.
 void tie_key_to_trace(std::string& key, const trace::Manifest& manifest);
 
 // Leaves `keep` as the only descriptors above the standard three, and points those at /dev/null.

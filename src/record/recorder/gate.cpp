@@ -23,7 +23,8 @@ bool any_matches(const std::vector<std::string>& patterns, const std::string& na
                              [&](const std::string& pattern) { return matches(pattern, name); });
 }
 
-// One that a full disk or another rank has left unfinished is passed over, for the installed copy.
+// A description that a full disk or another rank left incomplete is skipped; the installed copy
+// serves.
 std::vector<Description> descriptions_in(std::initializer_list<std::filesystem::path> folders) {
   std::set<std::string> contents;
   for (const std::filesystem::path& folder : folders) {
@@ -45,8 +46,8 @@ std::vector<Description> descriptions_in(std::initializer_list<std::filesystem::
   return descriptions;
 }
 
-// Calls that make objects or set arguments explain later ones. Device work itself explains nothing.
-bool explains_others(const Description& api, const apigen::Function& function) {
+// Calls that create objects or set arguments are needed to show later calls. Device work is not.
+bool gives_context(const Description& api, const apigen::Function& function) {
   using Adapter = model::opencl::Adapter;
   model::Objects objects;
   return function.work == wire::Work::none && function.command_word == apigen::none &&
@@ -66,13 +67,13 @@ std::string rules_message(const Description& api, const trace::Scope& scope) {
     const bool excluded =
         is_among(scope.exclude) || (!scope.include.empty() && !is_among(scope.include));
     lists_any = lists_any || !excluded;
-    out.rules[i] = wire::Gate::Rule{excluded, !explains_others(api, function),
+    out.rules[i] = wire::Gate::Rule{excluded, !gives_context(api, function),
                                     function.name.ends_with("ProfilerStart")  ? Switch::start
                                     : function.name.ends_with("ProfilerStop") ? Switch::stop
                                                                               : Switch::none,
                                     static_cast<uint8_t>(function.command_word + 1)};
   }
-  for (size_t i = 0; i < count && !lists_any; ++i) out.rules[i].needless = true;
+  for (size_t i = 0; i < count && !lists_any; ++i) out.rules[i].droppable = true;
   return {reinterpret_cast<const char*>(&out),
           reinterpret_cast<const char*>(out.rules.data() + count)};
 }

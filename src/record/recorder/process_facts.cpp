@@ -19,7 +19,7 @@ std::optional<int64_t> last_number(std::string_view status, std::string_view fie
   return std::nullopt;
 }
 
-// The bound that the host's time service has given the kernel.
+// The maximum clock error, as NTP has told the kernel.
 std::optional<int64_t> clock_error_ns() {
   timex clock{};
   const int state = ntp_adjtime(&clock);

@@ -9,10 +9,10 @@
 namespace gputap::record {
 namespace {
 
-// The pid of a process that knows the session's secret.
+// The peer's pid, if it knows the session's secret.
 std::optional<pid_t> admit(const File& connection, const std::string& key) {
-  const timeval patience{5, 0};
-  setsockopt(connection.descriptor(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  const timeval timeout{5, 0};
+  setsockopt(connection.descriptor(), SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
   wire::Hello hello{};
   ucred peer{};
   socklen_t size = sizeof peer;

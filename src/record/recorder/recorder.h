@@ -30,7 +30,7 @@ class Recorder {
  private:
   struct Client {
     Recording* recording = nullptr;
-    uint64_t round = 0;  // The last one in which its process was found running.
+    uint64_t round = 0;  // The last round of `settle` in which its process was still running.
   };
 
   void record(File connection, Client& client);

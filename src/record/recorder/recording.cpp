@@ -8,15 +8,15 @@
 namespace gputap::record {
 namespace {
 
-constexpr long least_wait_ms = 50;
-constexpr long most_wait_ms = 500;
+constexpr long min_wait_ms = 50;
+constexpr long max_wait_ms = 500;
 // A pool in the trace needs no draining to be safe, and fewer drains make a smaller file.
 constexpr uint64_t relaxed_period_ns = 1'000'000'000;
 constexpr uint64_t prompt_period_ns = 45'000'000;
 // Bursts may grow the pool to this; past it, only threads that have no block at all do.
 constexpr size_t burst_blocks = 512;
 
-// The tightest of a few tries, in case one is interrupted.
+// Takes the fastest of a few readings, in case one is interrupted.
 trace::Checkpoint read_clocks() {
   trace::Checkpoint best;
   uint64_t best_width = UINT64_MAX;
@@ -62,11 +62,12 @@ Recording::Recording(const Session& session, trace::ProcessInfo info,
   }
 }
 
-// Only a process's end goes unannounced, and the longer one has run the less that presses.
+// Only the end of a process must be polled for. A delay in noticing it matters less after a long
+// run.
 void Recording::wait() {
   const long age_ms = (wire::clock_ns() - origin_.monotonic_ns) / 1'000'000;
-  const long most = period_ns_ == relaxed_period_ns ? most_wait_ms : least_wait_ms;
-  wire::sleep_while(pool_.pool().requests, 0, std::clamp(age_ms / 8, least_wait_ms, most));
+  const long most = period_ns_ == relaxed_period_ns ? max_wait_ms : min_wait_ms;
+  wire::sleep_while(pool_.pool().requests, 0, std::clamp(age_ms / 8, min_wait_ms, most));
 }
 
 bool Recording::step() {
@@ -85,11 +86,11 @@ void Recording::drain(bool all, bool checkpoint) {
   if (!failure_.empty()) return;
   try {
     const trace::Checkpoint now = read_clocks();
-    has_news_ = drainer_.drain(all) || has_news_;
-    // Only a full drain has every fact that the others may build on.
+    has_new_records_ = drainer_.drain(all) || has_new_records_;
+    // A fact may depend on another thread's, so facts are passed on only after a full drain.
     if (all) annotator_->add(drainer_.take_facts());
     if (!checkpoint) return;
-    if (std::exchange(has_news_, false) || live_) writer_.write(now);
+    if (std::exchange(has_new_records_, false) || live_) writer_.write(now);
     last_checkpoint_ns_ = now.monotonic_ns;
   } catch (const SystemError& error) {
     stop(error.what());
@@ -108,20 +109,19 @@ void Recording::make_room() {
   if (!failure_.empty()) return;
   const size_t count = pool_.block_count();
   if (count < burst_blocks ? pool_.grow(count) : all_held() && pool_.grow(burst_blocks / 2)) {
-    fruitless_passes_ = 0;
+    stuck_passes_ = 0;
     return;
   }
-  // Busy threads may take each block as it comes free; those would have sealed others.
+  // Busy threads can also keep every block taken, but then the count of seals goes up.
   const uint32_t seals = pool_.pool().seal_count.load();
-  fruitless_passes_ =
-      std::exchange(seals_seen_, seals) == seals && all_held() ? fruitless_passes_ + 1 : 0;
-  if (fruitless_passes_ == 50) {
+  stuck_passes_ = std::exchange(seals_seen_, seals) == seals && all_held() ? stuck_passes_ + 1 : 0;
+  if (stuck_passes_ == 50) {
     stop(fmt::format("process {} has more threads than the {} that its pool has room for",
                      info_.pid, count));
   }
 }
 
-// There is no resuming: after a hole, later launches would show the wrong arguments.
+// Recording never resumes: after a gap, later launches would show the wrong arguments.
 void Recording::stop(std::string reason) {
   failure_ = std::move(reason);
   pool_.pool().stopped.store(1);

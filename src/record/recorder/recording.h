@@ -19,7 +19,7 @@ struct Session {
   std::optional<GateMessages> gate{};  // None if every call is recorded.
 };
 
-// The recording of one process image, from the making of its pool to its last checkpoint.
+// The recording of one process image, from the creation of its pool to its last checkpoint.
 class Recording {
  public:
   Recording(const Session& session, trace::ProcessInfo info, std::atomic<int64_t>& capture_room);
@@ -31,7 +31,7 @@ class Recording {
 
   // Sleeps until there is something to do.
   void wait();
-  // Does it. Returns false once the process has ended.
+  // Drains and grows the pool as needed. Returns false once the process has ended.
   bool step();
   void finish();
 
@@ -61,9 +61,9 @@ class Recording {
   bool live_;
   uint64_t period_ns_;
   uint64_t last_checkpoint_ns_ = 0;
-  bool has_news_ = false;
+  bool has_new_records_ = false;
   uint32_t seals_seen_ = 0;
-  int fruitless_passes_ = 0;
+  int stuck_passes_ = 0;
   std::string failure_;
   std::string capture_failure_;
 };

@@ -29,7 +29,7 @@ class PerfEvents {
   // Throws Error, which says how to allow it where it is forbidden.
   PerfEvents(int pid, int64_t period_ns);
 
-  // Gives all that has come, the mappings first.
+  // Delivers all pending events, the mappings first.
   void read(const std::function<void(CodeMapping)>& on_mapping,
             const std::function<void(const RawSample&)>& on_sample);
   // How many samples one CPU can hold between two reads.

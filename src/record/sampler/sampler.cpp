@@ -55,15 +55,14 @@ Sampler::~Sampler() {
 }
 
 void Sampler::work() {
-  const int64_t patience_ns =
-      events_ ? period_ns_ * (events_->capacity() + 1) / 4 : usage_period_ns;
-  const int64_t usual_ns = std::min(patience_ns, usage_period_ns);
+  const int64_t timeout_ns = events_ ? period_ns_ * (events_->capacity() + 1) / 4 : usage_period_ns;
+  const int64_t usual_ns = std::min(timeout_ns, usage_period_ns);
   std::vector<pollfd> waits{{closing_.descriptor(), POLLIN, 0}};
   for (const int ring : events_ ? events_->descriptors() : std::vector<int>())
     waits.push_back({ring, POLLIN, 0});
   uint64_t last_usage = wire::clock_ns(), last_write = last_usage, last_sample = last_usage;
   for (bool is_last = false; !is_last;) {
-    // A thousand processes that wait must not keep the recorder busy. A ring says when it fills.
+    // Idle processes must not keep the recorder busy, so it sleeps until a ring fills.
     const int64_t idle_ns = waits.size() > 1 ? wire::clock_ns() - last_sample : 0;
     const timespec pause{0, std::clamp(idle_ns / 8, usual_ns, longest_pause_ns)};
     ppoll(waits.data(), waits.size(), &pause, nullptr);

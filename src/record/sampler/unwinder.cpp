@@ -11,7 +11,7 @@ namespace gputap::record {
 
 void Unwinder::add_mapping(CodeMapping mapping) {
   const uint64_t start = mapping.start, end = start + mapping.size;
-  // What an older mapping has beyond the new one stays.
+  // Keep the part of an older mapping that extends past the new one.
   if (const auto after = mappings_.lower_bound(end); after != mappings_.begin()) {
     Mapping rest = std::prev(after)->second;
     if (const uint64_t cut = end - rest.start; cut < rest.size) {

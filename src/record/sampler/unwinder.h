@@ -15,7 +15,7 @@ class Unwinder {
   explicit Unwinder(trace::ProcessWriter& writer) : writer_(writer) {}
 
   void add_mapping(CodeMapping mapping);
-  // Those that the process has now.
+  // The mappings that the process has now.
   void add_mappings_of(int pid);
   // The id of the innermost frame.
   uint32_t unwind(const RawSample& sample);
