@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+from pathlib import Path
 
 from measuring import BUILD, GPUTAP, Usage, bytes_in, interleaved, measure
 from table import Table, quantity
@@ -19,6 +20,8 @@ SHARES = {"run --values": 1 / 10, "check": 1 / 10, "run --capture": 1 / 5}
 DIFF_LAUNCHES = 112  # Over 1.5 GB a trace.
 ODD_ELEMENT = 1234567
 MAX_DIFF_MEGABYTES = 300
+LONG_RUN_LAUNCHES = 20_000
+MAX_CHECK_BYTES = 100
 
 
 def traced(verb: str, trace: str, *arguments: object) -> list[str]:
@@ -66,10 +69,19 @@ def diff(table: Table, work: str, odd: int, *options: str) -> None:
     table.row(work, table.cost(usage), target=f"{MAX_DIFF_MEGABYTES} MB", met=is_small)
 
 
+def check_size(table: Table) -> None:
+    program = BUILD / "tests" / "programs" / "long_run"
+    measure([GPUTAP, "check", "-o", "long", "--", str(program), str(LONG_RUN_LAUNCHES // 2)])
+    size = sum(file.stat().st_size for file in Path("long").glob("*.calls"))
+    work = "Trace of `check`, a launch with its 8 calls"
+    table.at_most(work, round(size / LONG_RUN_LAUNCHES), MAX_CHECK_BYTES, "B")
+
+
 def run(table: Table) -> None:
     table.heading("Values: three 16 MiB buffers, of which each launch changes one")
     for data in ("smooth", "noisy", "sparse", "constant"):
         recording(table, data)
+    check_size(table)
     measure(traced("run --capture", "a", "noisy", DIFF_LAUNCHES))
     size = quantity(bytes_in("a") / 1e9, "GB")
     diff(table, f"`diff`, two traces of {size} that part at the end", DIFF_LAUNCHES)

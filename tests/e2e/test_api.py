@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from apis import MODES, ODD_HEADER, SHARED, build_odd, calls_in, compile_text
-from harness import execute, gputap, gputap_json
+from harness import call_counts, execute, gputap, gputap_json
 
 ODD = f"{ODD_HEADER}:libodd.so"
 
@@ -250,3 +250,21 @@ def test_cache_that_others_can_write_is_not_used(user, trace, tmp_path):
     env = {"XDG_CACHE_HOME": tmp_path, "TMPDIR": tmp_path}
     run(trace, "--api", ODD, "--functions", "odd_add", user, "callbacks", env=env)
     assert not list((tmp_path / "gputap").iterdir()) and list(tmp_path.glob("gputap-cache-*/*.so"))
+
+
+def test_the_choice_of_calls_holds_for_many_functions_and_apis(tmp_path, trace):
+    sizes = {f"api{number}": 2 for number in range(18)} | {"wide": 2100}
+    functions = {api: [f"{api}_{i:04}" for i in range(size)] for api, size in sizes.items()}
+    everything = "".join(
+        f"void {name}(void) {{}}\n" for each in functions.values() for name in each
+    )
+    library = compile_text(everything, tmp_path / "libmany.so", *SHARED)
+    words = []
+    for api, names in functions.items():
+        (tmp_path / f"{api}.h").write_text("".join(f"void {name}(void);\n" for name in names))
+        words += ["--api", f"{tmp_path / api}.h:{library}"]
+    called = [name for names in functions.values() for name in names[-2:]]
+    body = "".join(f"void {name}(void); {name}();" for name in called)
+    user = compile_text(f"int main(void) {{ {body} }}", tmp_path / "user", library)
+    run(trace, *words, "--include", "api*_0001,wide_2099", user)
+    assert sorted(call_counts(gputap_json("report", trace))) == sorted(called[1::2])

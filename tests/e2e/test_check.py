@@ -94,5 +94,5 @@ def test_a_long_run_stays_small_and_keeps_what_explains_its_finding(trace):
     assert place(found) == (4001, "copy", "out", 2)
     assert site("long_run.c", "NaN") in found["inputs"][0]["origin"]["site"]
     assert replay_results(trace) == ["same"]
-    assert next(trace.glob("*.calls")).stat().st_size < 4000 * 1000
+    assert next(trace.glob("*.calls")).stat().st_size < 8001 * 100
     assert report(trace)["processes"][0]["complete"]
