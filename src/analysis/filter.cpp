@@ -16,7 +16,7 @@ std::string_view trimmed(std::string_view text) {
 
 // An end that is left out stays as it is in `open`.
 template <typename Parse>
-std::optional<Interval> parse_range(std::string_view text, Interval open, Parse parse) {
+std::optional<NumberRange> parse_range(std::string_view text, NumberRange open, Parse parse) {
   const size_t dots = text.find("..");
   const size_t mark = std::min(dots, text.find_first_of("-:"));
   const std::string_view first = trimmed(text.substr(0, mark));
@@ -25,7 +25,7 @@ std::optional<Interval> parse_range(std::string_view text, Interval open, Parse 
   const std::optional<int64_t> from = first.empty() ? open.first : parse(first);
   const std::optional<int64_t> to = last.empty() ? open.last : parse(last);
   if (!from || !to || *from > *to || (first.empty() && last.empty())) return std::nullopt;
-  return Interval{*from, *to};
+  return NumberRange{*from, *to};
 }
 
 std::optional<int64_t> parse_time(std::string_view text) {
@@ -47,10 +47,11 @@ std::optional<int64_t> parse_time(std::string_view text) {
 
 }  // namespace
 
-std::vector<Interval> parse_ranges(std::string_view text, std::string_view option) {
-  std::vector<Interval> ranges;
+std::vector<NumberRange> parse_ranges(std::string_view text, std::string_view option) {
+  std::vector<NumberRange> ranges;
   for (const std::string_view piece : split(text, ',')) {
-    const std::optional<Interval> range = parse_range(piece, {1, INT64_MAX}, parse_number<int64_t>);
+    const std::optional<NumberRange> range =
+        parse_range(piece, {1, INT64_MAX}, parse_number<int64_t>);
     if (!range || range->last < 1) {
       throw Error("cannot read '{} {}'; launches count from 1, as in 37, 10-20, 100- or 1,5-9",
                   option, text);
@@ -60,10 +61,11 @@ std::vector<Interval> parse_ranges(std::string_view text, std::string_view optio
   return ranges;
 }
 
-std::vector<Interval> parse_ranks(std::string_view text) {
-  std::vector<Interval> ranges;
+std::vector<NumberRange> parse_ranks(std::string_view text) {
+  std::vector<NumberRange> ranges;
   for (const std::string_view piece : split(text, ',')) {
-    const std::optional<Interval> range = parse_range(piece, {0, INT64_MAX}, parse_number<int64_t>);
+    const std::optional<NumberRange> range =
+        parse_range(piece, {0, INT64_MAX}, parse_number<int64_t>);
     if (!range) throw Error("cannot read '--ranks {}'; give ranks as in 0, 0-3, 8- or 0,5-9", text);
     ranges.push_back(*range);
   }
@@ -78,8 +80,8 @@ int64_t parse_duration(std::string_view text, std::string_view option) {
   return *time;
 }
 
-Interval parse_time_range(std::string_view text, std::string_view option) {
-  const std::optional<Interval> range = parse_range(text, {INT64_MIN, INT64_MAX}, parse_time);
+NumberRange parse_time_range(std::string_view text, std::string_view option) {
+  const std::optional<NumberRange> range = parse_range(text, {INT64_MIN, INT64_MAX}, parse_time);
   if (!range)
     throw Error("cannot read '{} {}'; give times since the start, as in 1.5s-2s or 200ms-", option,
                 text);

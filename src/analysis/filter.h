@@ -7,25 +7,25 @@
 
 namespace gputap::analysis {
 
-using wire::Interval;
+using wire::NumberRange;
 
 // "37", "10-20", "100-" or a list of those. Throws Error, which names `option`.
-std::vector<Interval> parse_ranges(std::string_view text, std::string_view option);
+std::vector<NumberRange> parse_ranges(std::string_view text, std::string_view option);
 // The same for ranks, which count from 0.
-std::vector<Interval> parse_ranks(std::string_view text);
+std::vector<NumberRange> parse_ranks(std::string_view text);
 // "1.5s", "200ms" or "10m"; a bare number is seconds.
 int64_t parse_duration(std::string_view text, std::string_view option);
 // "1.5s-2s", "200ms-" or "-1s"; a bare number is seconds.
-Interval parse_time_range(std::string_view text, std::string_view option);
+NumberRange parse_time_range(std::string_view text, std::string_view option);
 
 // Empty lists choose everything. Choosing only among launches leaves calls out, and vice versa.
 // Transfers go with their calls.
 struct Filter {
   std::vector<std::string> kernels;
-  std::vector<Interval> launches;  // With `kernels`, these count each kernel's own launches.
+  std::vector<NumberRange> launches;  // With `kernels`, these count each kernel's own launches.
   std::vector<std::string> functions;
   std::vector<std::string> ranges;  // Each may match any enclosing range's name or path.
-  Interval time{INT64_MIN, INT64_MAX};
+  NumberRange time{INT64_MIN, INT64_MAX};
 };
 
 // A filter at work on one process. It must be asked about every launch, in order.

@@ -14,11 +14,9 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Inspection, {{Inspection::none, "none"},
                                           {Inspection::capture, "capture"},
                                           {Inspection::check, "check"}})
 
-void to_json(nlohmann::json& out, const Interval& interval) {
-  out = {interval.first, interval.last};
-}
+void to_json(nlohmann::json& out, const NumberRange& range) { out = {range.first, range.last}; }
 
-void from_json(const nlohmann::json& in, Interval& interval) { interval = {in.at(0), in.at(1)}; }
+void from_json(const nlohmann::json& in, NumberRange& range) { range = {in.at(0), in.at(1)}; }
 
 }  // namespace gputap::wire
 

@@ -15,7 +15,7 @@ namespace gputap::trace {
 struct InspectionRequest {
   wire::Inspection mode = wire::Inspection::none;
   std::vector<std::string> kernels;
-  std::vector<wire::Interval> launches;
+  std::vector<wire::NumberRange> launches;
   std::vector<std::string> types;
   bool allows_infinity = false;
   int64_t capture_limit = 0;
@@ -23,7 +23,7 @@ struct InspectionRequest {
 
 // Which processes and calls are to be recorded. What is empty or zero leaves nothing out.
 struct Scope {
-  std::vector<wire::Interval> ranks;
+  std::vector<wire::NumberRange> ranks;
   int64_t wait_ns = 0;  // From the trace's start.
   int64_t duration_ns = 0;
   std::string range;

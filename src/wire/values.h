@@ -20,7 +20,7 @@ struct InspectionSettings {
   uint32_t allows_infinity;
   uint32_t chooses_kernels;  // The ranges then count each kernel's own launches.
   uint32_t range_count;
-  std::array<Interval, 16> ranges;
+  std::array<NumberRange, 16> ranges;
 };
 
 // The answer to Question::plan is a Plan, its PointerPlans, their ScalarRuns, and then the names of

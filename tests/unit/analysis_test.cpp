@@ -98,7 +98,7 @@ TEST(Distribution, KeepsQuantilesWithinItsPromise) {
 
 std::string ranges_text(std::string_view text) {
   std::string result;
-  for (const Interval& range : parse_ranges(text, "--launches")) {
+  for (const NumberRange& range : parse_ranges(text, "--launches")) {
     result += fmt::format("[{} {}]", range.first, range.last == INT64_MAX ? -1 : range.last);
   }
   return result;
@@ -115,7 +115,7 @@ TEST(Ranges, AreReadAsPeopleTypeThem) {
 
 TEST(Ranges, OfTimeTakeUnits) {
   for (const char* text : {"1.5s-2s", "1.5-2", "1500ms..2000000us", "1500000 µs - 2000000000ns"}) {
-    const Interval range = parse_time_range(text, "--time");
+    const NumberRange range = parse_time_range(text, "--time");
     EXPECT_TRUE(range.first == 1'500'000'000 && range.last == 2'000'000'000) << text;
   }
   EXPECT_TRUE(parse_time_range("-1s", "--time").holds(0));
