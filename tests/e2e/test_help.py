@@ -25,7 +25,7 @@ def options_of(verb):
 def test_version_heads_the_changelog():
     name, version = gputap("--version").stdout.split()
     assert name == "gputap"
-    assert re.findall(r"^## (\S+)", (ROOT / "CHANGELOG.md").read_text(), re.MULTILINE)[0] == version
+    assert re.findall(r"^## (\d\S+)", (ROOT / "CHANGELOG.md").read_text(), re.M)[0] == version
 
 
 @pytest.mark.parametrize("verb", VERBS)
