@@ -14,10 +14,6 @@ bool starts_with_any(std::string_view text, std::string_view prefixes) {
                              [&](std::string_view prefix) { return text.starts_with(prefix); });
 }
 
-bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 unsigned number_at(std::string_view text) {
   const bool is_hex = text.starts_with("0x");
   unsigned value = 0;
@@ -42,10 +38,10 @@ constexpr KindRule kind_rules[] = {
     {OpKind::silent, 0, "s_delay_alu s_wait_alu s_wait_dep s_set_vgpr buffer_nop"},
     {OpKind::branch, 0, "s_branch s_cbranch"},
     {OpKind::indirect_jump, 0, "s_setpc s_swappc s_set_pc s_swap_pc s_call"},
-    {OpKind::barrier, 9, "s_barrier"},
     {OpKind::barrier_wait, 12, "s_barrier_wait"},
     {OpKind::scalar, 0, "s_setprio_inc"},
-    {OpKind::message, 0, "s_sendmsg s_barrier_signal s_barrier_join s_endpgm s_ttrace s_wakeup"},
+    {OpKind::end, 0, "s_endpgm"},
+    {OpKind::message, 0, "s_sendmsg s_barrier_signal s_barrier_join s_ttrace s_wakeup"},
     {OpKind::immediate, 0,
      "s_wait s_nop s_sleep s_setprio s_set_inst s_inst_prefetch s_setkill s_version s_trap "
      "s_barrier s_icache_inv s_incperf s_decperf s_sethalt s_setvskip s_clause s_monitor"},
@@ -70,73 +66,63 @@ OpKind kind_of(std::string_view text, int generation) {
   return OpKind::silent;
 }
 
-// The counters come in the order in which rocprofv3 lists what they retire.
-void set_waits(OpTraits& traits, std::string_view text, int generation) {
-  using enum Counter;
-  size_t count = 0;
-  const auto add = [&](Counter counter, unsigned limit) {
-    traits.waits.at(count++) = {counter, static_cast<uint8_t>(limit & 63)};
-    traits.role = MemoryRole::wait;
-  };
+Counter counter_of(std::string_view text, int generation) {
   const std::string_view mnemonic = text.substr(0, text.find(' '));
-  if (mnemonic == "s_waitcnt") {
-    for (const Counter counter : generation == 9 ? std::array{lds, load} : std::array{load, lds}) {
-      const std::string_view name = counter == lds ? "lgkmcnt(" : "vmcnt(";
-      if (contains(text, name)) add(counter, number_at(text.substr(text.find(name) + name.size())));
-    }
-    return;
+  if (starts_with_any(mnemonic, "global_ buffer_ tbuffer_ scratch_ flat_")) {
+    if (mnemonic == "buffer_nop") return Counter::none;
+    const bool is_store = mnemonic.find("store") != mnemonic.npos || text.starts_with("global_wb");
+    return is_store && generation > 9 ? Counter::store : Counter::load;
   }
-  if (mnemonic.ends_with("cnt_dscnt")) {
-    add(contains(mnemonic, "load") ? load : store, last_operand(text) >> 8);
-  }
-  static constexpr std::pair<std::string_view, Counter> names[] = {
-      {"vmcnt", load},       {"vscnt", store}, {"lgkmcnt", lds},  {"loadcnt", load},
-      {"storecnt", store},   {"dscnt", lds},   {"kmcnt", scalar}, {"samplecnt", sample},
-      {"expcnt", parameter}, {"bvhcnt", bvh}};
-  for (const auto& [name, counter] : names) {
-    if (mnemonic.substr(mnemonic.rfind('_') + 1) == name) add(counter, last_operand(text));
-  }
+  if (starts_with_any(mnemonic, "ds_param_load ds_direct")) return Counter::exports;
+  if (generation >= 12 && starts_with_any(mnemonic, "ds_bvh image_bvh")) return Counter::bvh;
+  if (mnemonic.starts_with("ds_")) return Counter::lds;
+  if (!starts_with_any(mnemonic, "s_load s_store s_sendmsg")) return Counter::none;
+  return generation >= 12 ? Counter::scalar : Counter::lds;
 }
 
-void set_memory_role(OpTraits& traits, std::string_view text, int generation) {
-  using enum MemoryRole;
-  const auto set = [&](MemoryRole role, Counter counter) {
-    traits.role = role;
-    traits.counter = counter;
-  };
-  const bool is_store = contains(text, "store") || text.starts_with("global_wb");
-  const Counter vector_counter = generation > 9 && is_store ? Counter::store : Counter::load;
-  const Counter scalar_counter = generation < 12 ? Counter::lds : Counter::scalar;
-  if (text.starts_with("s_wait_idle")) {
-    traits.role = wait_for_all;
-  } else if (text.starts_with("s_wait")) {
-    set_waits(traits, text, generation);
-  } else if (starts_with_any(text, "s_load s_store")) {
-    set(unordered, scalar_counter);
-  } else if (text.starts_with("s_sendmsg")) {
-    set(text.starts_with("s_sendmsg_rtn") ? ordered_twice : ordered, scalar_counter);
-  } else if (generation == 12 && traits.kind == OpKind::bvh) {
-    set(ordered, Counter::bvh);
-  } else if (starts_with_any(text, "ds_param_load ds_direct")) {
-    set(ordered, Counter::parameter);
-  } else if (text.starts_with("ds_")) {
-    set(ordered, Counter::lds);
-  } else if (starts_with_any(text, "global_ buffer_ tbuffer_ scratch_")) {
-    set(ordered, vector_counter);
-  } else if (text.starts_with("flat_")) {
-    set(flat, vector_counter);
+constexpr std::pair<std::string_view, Counter> counter_names[] = {
+    {"vmcnt", Counter::load},     {"loadcnt", Counter::load},   {"vscnt", Counter::store},
+    {"storecnt", Counter::store}, {"lgkmcnt", Counter::lds},    {"dscnt", Counter::lds},
+    {"kmcnt", Counter::scalar},   {"expcnt", Counter::exports}, {"bvhcnt", Counter::bvh},
+};
+
+WaitLimit limit_on(std::string_view name, unsigned count) {
+  for (const auto& [known, counter] : counter_names) {
+    if (name == known) return {counter, uint8_t(count % 64)};
   }
+  return {};
+}
+
+// Reads "vmcnt(1)" and the like among the operands of s_waitcnt.
+WaitLimit limit_in_operands(std::string_view text, std::string_view name) {
+  const size_t at = text.find(std::string(name) + '(');
+  return at == text.npos ? WaitLimit{}
+                         : limit_on(name, number_at(text.substr(at + name.size() + 1)));
+}
+
+std::array<WaitLimit, 2> limits_of(std::string_view text, int generation) {
+  if (!text.starts_with("s_wait")) return {};
+  const std::vector<std::string_view> words = split(text.substr(0, text.find(' ')), '_');
+  if (words.size() == 2) {
+    std::array limits{limit_in_operands(text, "vmcnt"), limit_in_operands(text, "lgkmcnt")};
+    if (generation <= 9) std::swap(limits[0], limits[1]);
+    return limits[0].counter == Counter::none ? std::array{limits[1], limits[0]} : limits;
+  }
+  if (words[2] == "idle") return {WaitLimit{Counter::all}};
+  const unsigned operand = last_operand(text);
+  if (words.size() == 3) return {limit_on(words[2], operand)};
+  return {limit_on(words[2], operand >> 8), limit_on(words[3], operand)};
 }
 
 }  // namespace
 
 OpTraits classify(std::string_view instruction, int generation) {
   OpTraits traits{.kind = kind_of(instruction, generation)};
-  if (traits.kind == OpKind::silent || traits.kind == OpKind::vector) return traits;
+  if (traits.kind == OpKind::vector) return traits;
+  traits.counter = counter_of(instruction, generation);
+  traits.limits = limits_of(instruction, generation);
+  if (instruction.starts_with("s_sendmsg_rtn")) traits.operations = 2;
   if (traits.kind == OpKind::branch) traits.branch_words = last_operand(instruction);
-  traits.always_traced = traits.kind == OpKind::branch || instruction.starts_with("s_waitcnt") ||
-                         (contains(instruction, "_load_") && !contains(instruction, "scratch_"));
-  set_memory_role(traits, instruction, generation);
   return traits;
 }
 

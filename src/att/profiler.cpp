@@ -6,26 +6,26 @@ namespace gputap::att {
 
 void Profiler::add(const Wave& wave, const Waits& waits) {
   entries_.resize(code_.size());
-  int64_t cursor = wave.begin;
+  int64_t busy_until = wave.begin;
   for (const Step& step : wave.steps) {
     if (step.op == no_op) {
       unmatched_steps_ += step.category != Category::context_switch ? 1 : 0;
       continue;
     }
-    Entry& entry = entries_[step.op];
-    if (entry.row == 0) list(step.op);
-    ++entry.cost.hits;
-    entry.cost.latency += step.duration;
-    entry.cost.stall += step.stall;
-    entry.cost.idle += std::max<int64_t>(step.time - cursor, 0);
-    cursor = std::max(cursor, step.end());
+    if (entries_[step.op].row == 0) list(step.op);
+    model::InstructionCost& cost = entries_[step.op].cost;
     ++matched_steps_;
+    ++cost.hits;
+    cost.latency += step.duration;
+    cost.stall += step.stall;
+    cost.idle += std::max<int64_t>(step.time - busy_until, 0);
+    busy_until = std::max(busy_until, step.end());
   }
   for (const Waits::Retirement& retirement : waits.retirements()) {
     std::vector<OpId>& known = entries_[retirement.wait].waits_on;
     for (const OpId op : waits.retired_by(retirement)) {
-      const auto at = std::ranges::lower_bound(known, op);
-      if (at == known.end() || *at != op) known.insert(at, op);
+      const auto place = std::ranges::lower_bound(known, op);
+      if (place == known.end() || *place != op) known.insert(place, op);
     }
   }
 }

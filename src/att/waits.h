@@ -8,7 +8,7 @@
 
 namespace gputap::att {
 
-// Replays a wave's counters of outstanding operations, to find what each wait waited on.
+// Finds what each wait of a wave waited on.
 class Waits {
  public:
   // One for each executed wait and counter that retired something.
@@ -26,21 +26,19 @@ class Waits {
   }
 
  private:
+  // A counter's outstanding operations, oldest first.
   struct Queue {
     std::vector<OpId> operations;
-    size_t done = 0;
-    bool is_ordered = true;
+    std::vector<OpId> flat_operations;  // These count on the LDS counter too.
+    bool is_unordered = false;
   };
 
-  Queue& queue(Counter counter) { return queues_[static_cast<size_t>(counter)]; }
+  Queue& queue_of(Counter counter) { return queues_[static_cast<size_t>(counter)]; }
   void issue(OpId op, const OpTraits& traits);
-  void retire(Counter counter, size_t limit);
-  void retire(Queue& queue, size_t limit);
-  void close_retirement(OpId wait);
+  void wait(WaitLimit limit);
+  void retire(std::vector<OpId>& operations, size_t newest_to_keep);
 
-  std::array<Queue, counter_count> queues_;
-  Queue flat_loads_;
-  Queue flat_stores_;
+  std::array<Queue, static_cast<size_t>(Counter::all)> queues_;
   std::vector<Retirement> retirements_;
   std::vector<OpId> retired_;
 };

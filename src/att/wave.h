@@ -43,7 +43,7 @@ struct Step {
   uint32_t stall = 0;
   OpId op = no_op;
   Category category = Category::none;
-  bool follows_message = false;  // gfx9: a message and the wait after it, joined.
+  bool includes_message = false;  // gfx9: an immediate that began as a message, as s_barrier does.
 
   int64_t end() const { return time + duration; }
 };

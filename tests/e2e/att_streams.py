@@ -57,6 +57,13 @@ def unit_of(text, taken):
     return "vector"
 
 
+def assemble(folder, gpu, lines, name="k", before=""):
+    body = "\n".join(lines)
+    text = f"{before}\n.p2align 8\n.type {name},@function\n{name}:\n{body}\n.size {name},.-{name}\n"
+    (folder / "k.s").write_text(text)
+    return CodeObject(folder / "k.s", gpu, folder / "k.out", "-g0")
+
+
 class Stream:
     """Tokens by time, and the statistics that they should give: hits, latency, stall and idle."""
 

@@ -7,7 +7,7 @@ import random
 import shutil
 
 import pytest
-from att_streams import LOAD_BASE, CodeObject, costs_of, new_stream, read_rows, write_run
+from att_streams import LOAD_BASE, CodeObject, assemble, costs_of, new_stream, read_rows, write_run
 from harness import ROOT, execute, gputap
 
 SOURCES = ROOT / "tests" / "att"
@@ -20,13 +20,6 @@ FOLDER = "ui_output_agent_5_dispatch_1"
 def kernel_fixture(tmp_path_factory):
     folder = tmp_path_factory.mktemp("kernels")
     return functools.cache(lambda gpu: CodeObject(SOURCES / "sum.cl", gpu, folder / gpu))
-
-
-def assemble(folder, gpu, lines, name="k", before=""):
-    body = "\n".join(lines)
-    text = f"{before}\n.p2align 8\n.type {name},@function\n{name}:\n{body}\n.size {name},.-{name}\n"
-    (folder / "k.s").write_text(text)
-    return CodeObject(folder / "k.s", gpu, folder / "k.out", "-g0")
 
 
 def straight(code, **options):

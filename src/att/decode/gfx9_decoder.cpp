@@ -1,198 +1,293 @@
+// Reads gfx9 tokens, and sorts them into wave logs.
 #include <bit>
 
 #include "att/decode/bits.h"
 #include "att/decode/decoder.h"
-#include "att/decode/gfx9_wave.h"
-#include "att/decode/stream_state.h"
+#include "att/decode/pipeline.h"
 
 namespace gputap::att {
 namespace {
 
-enum TokenType : uint8_t {
+enum class Gfx9Token : uint8_t {
   misc = 0,
   timestamp = 1,
   register_write = 2,
   wave_start = 3,
-  compute_register_write = 5,
+  compute_register = 5,
   wave_end = 6,
   instruction = 10,
-  new_pc = 11,
+  destination = 11,
   issue = 13,
   counters = 14,
-  private_register_write = 15,
+  other_compute_register = 15,
 };
-constexpr std::array<uint8_t, 16> token_bytes = {2, 8, 8, 4, 2, 6, 2, 2, 2, 2, 2, 8, 6, 4, 8, 6};
 
-enum MiscType : uint8_t { time_reset = 1, packet_lost = 2, save_context = 6 };
-enum IssueStatus : uint8_t { stalled = 1, issued = 2, issued_at_once = 3 };
+Gfx9Token gfx9_type(uint64_t word) { return static_cast<Gfx9Token>(word % 16); }
 
-constexpr unsigned slots_per_simd = 16;
-constexpr unsigned max_wave_start_count = 64;  // Higher values mark a context switch.
-
-bool is_time_reset(uint64_t token) {
-  return bits(token, 0, 4) == misc && bits(token, 13, 3) == time_reset;
+size_t gfx9_size(uint64_t word) {
+  static constexpr uint8_t sizes[16] = {2, 8, 8, 4, 2, 6, 2, 2, 2, 2, 2, 8, 6, 4, 8, 6};
+  return sizes[word % 16];
 }
 
-unsigned queue_of_register(uint64_t token) {
-  return (bits(token, 7, 1) ^ 1) * 4 + bits(token, 5, 2);
-}
+enum Gfx9Misc { clock_reset = 1, data_lost = 2, context_save = 6 };
+constexpr Field gfx9_misc{13, 3};
 
-WaveSlot slot_of(uint64_t token) {
-  return {uint8_t(bits(token, 6, 4)), uint8_t(bits(token, 14, 2)), uint8_t(bits(token, 10, 4))};
-}
+constexpr unsigned gfx9_trap = 29;
+
+struct Gfx9Operation {
+  Category category = Category::none;
+  uint8_t report_delay = 0;
+};
+
+constexpr auto gfx9_operations = [] {
+  std::array<Gfx9Operation, 32> table;
+  table[0] = table[16] = {Category::scalar_memory, 5};
+  table[1] = table[17] = {Category::scalar, 5};
+  table[2] = table[3] = {Category::vector_memory};
+  table[4] = table[14] = {Category::flat};
+  table[5] = table[18] = table[28] = {Category::vector, 2};
+  table[6] = {Category::lds, 1};
+  table[gfx9_jump] = {Category::scalar};
+  table[12] = {Category::branch_taken, 1};
+  table[13] = {Category::branch_not_taken, 1};
+  table[15] = {Category::message};
+  table[gfx9_trap] = {Category::context_switch};
+  return table;
+}();
+
+// A wave slot of the traced CU.
+struct Gfx9Slot {
+  // A context save passes through all of these in order. A trap leads straight to the last.
+  enum Mode : uint8_t { empty, running, awaits_save, awaits_restore, awaits_return };
+
+  Mode mode = empty;
+  WaveLog log;
+  // Indices into the log's events.
+  size_t oldest_undescribed = 0;  // No event before it is undescribed.
+  size_t last_step = SIZE_MAX;
+  size_t last_step_but_one = SIZE_MAX;
+
+  bool is_suspended() const { return mode > running; }
+
+  void open(WaveSlot place, int64_t time, CodeAddress entry) {
+    mode = running;
+    log.open(place, time, entry);
+    oldest_undescribed = 0;
+    last_step = last_step_but_one = SIZE_MAX;
+  }
+
+  void add_step(const Event& event) {
+    last_step_but_one = std::exchange(last_step, log.events.size());
+    append(log.events, event);
+  }
+
+  bool last_step_is_undescribed() const {
+    return last_step != SIZE_MAX && log.events[last_step].kind == Event::undescribed_issue;
+  }
+
+  Event* next_to_describe() {
+    while (oldest_undescribed < log.events.size()) {
+      Event& event = log.events[oldest_undescribed++];
+      if (event.kind == Event::undescribed_issue) return &event;
+    }
+    return nullptr;
+  }
+};
 
 class Gfx9Decoder {
  public:
   Gfx9Decoder(std::string_view stream, Code& code, const WaveHandler& handler)
       : stream_(stream),
         traced_cu_(bits(word_at(stream, 0), 20, 5)),
-        state_(9, false, code, handler) {}
+        pipeline_(9, false, code, handler) {}
 
-  StreamResult run() {
-    while (offset_ < stream_.size()) {
-      const uint64_t token = word_at(stream_, offset_);
-      const unsigned type = bits(token, 0, 4);
-      const size_t start = offset_;
-      offset_ += token_bytes[type];
-      if (offset_ > stream_.size()) [[unlikely]] {
-        state_.result.is_cut = true;
-        break;
-      }
-      if (type == issue) {
-        time_ += 4 * bits(token, 4, 1);
-        on_issue(token);
-      } else if (type == instruction) {
-        time_ += 4 * bits(token, 4, 1);
-        on_instruction(token);
-      } else if (start != used_timestamp_) {
-        time_ += 4 * bits(token, 4, type == misc ? 8 : 1);
-        on_rare_token(type, token);
+  [[gnu::flatten]] StreamResult run() {
+    while (const std::optional<uint64_t> word = take_token(position_)) {
+      time_ += gfx9_issue_cycles * bits(*word, 4, gfx9_type(*word) == Gfx9Token::misc ? 8 : 1);
+      if (gfx9_type(*word) == Gfx9Token::issue) {
+        read_issue(*word);
+      } else if (gfx9_type(*word) == Gfx9Token::instruction) {
+        read_instruction(*word);
+      } else {
+        read_other(*word);
       }
     }
-    for (Gfx9Wave& wave : waves_) {
-      wave.drop_unfinished();
-      state_.deliver(wave, stream_.size());
-    }
-    return state_.finish();
+    pipeline_.result.is_cut = position_ < stream_.size();
+    for (Gfx9Slot& slot : slots_) pipeline_.finish_wave(slot.log, position_);
+    return pipeline_.finish_stream();
   }
 
  private:
-  Gfx9Wave& wave_in(unsigned simd, unsigned slot) { return waves_[simd * slots_per_simd + slot]; }
-  Gfx9Wave& wave_of_instruction(uint64_t token) { return waves_[bits(token, 5, 6)]; }
-  Gfx9Wave* traced_wave(uint64_t token) {
-    const WaveSlot slot = slot_of(token);
-    return slot.cu == traced_cu_ && bits(token, 5, 1) == 0 ? &wave_in(slot.simd, slot.slot)
-                                                           : nullptr;
+  static constexpr unsigned slots_per_simd = 16;
+  static constexpr unsigned max_ordinary_count = 64;  // A higher one marks a save or restore.
+
+  std::optional<uint64_t> take_token(size_t& position) const {
+    const uint64_t word = word_at(stream_, position);
+    if (position + gfx9_size(word) > stream_.size()) return std::nullopt;
+    position += gfx9_size(word);
+    return word;
   }
 
-  void on_issue(uint64_t token) {
-    for (uint32_t statuses = bits(token, 8, 20); statuses != 0;) {
-      const unsigned slot = std::countr_zero(statuses) / 2;
-      const unsigned status = bits(statuses, 2 * slot, 2);
-      statuses ^= status << (2 * slot);
-      Gfx9Wave& wave = wave_in(bits(token, 5, 2), slot);
-      if (!wave.is_open || wave.is_trapped()) continue;
-      if (status == issued) wave.issue(time_);
-      if (status == stalled) wave.stall(time_);
-      if (status == issued_at_once) wave.immediate(time_);
+  Gfx9Slot& slot_at(unsigned simd, unsigned slot) { return slots_[simd * slots_per_simd + slot]; }
+
+  void read_issue(uint64_t word) {
+    enum Status { stall = 1, issue, immediate };
+    for (uint64_t statuses = bits(word, 8, 20); statuses != 0;) {
+      const unsigned index = std::countr_zero(statuses) / 2;
+      const uint64_t status = bits(statuses, 2 * index, 2);
+      statuses ^= status << 2 * index;
+      Gfx9Slot& slot = slot_at(bits(word, 5, 2), index);
+      if (slot.mode != Gfx9Slot::running) continue;
+      if (status == issue) {
+        slot.add_step({time_, Event::undescribed_issue});
+      } else if (status == stall) {
+        slot.log.add({time_, Event::stall});
+      } else {
+        slot.add_step({time_,
+                       slot.last_step_is_undescribed() ? Event::early_immediate : Event::immediate,
+                       Category::immediate, 0, gfx9_issue_cycles});
+      }
     }
   }
 
-  void on_instruction(uint64_t token) {
-    Gfx9Wave& wave = wave_of_instruction(token);
-    if (!wave.is_open) [[unlikely]] {  // Its start was lost, or came before the trace.
-      wave.start({traced_cu_, uint8_t(bits(token, 9, 2)), uint8_t(bits(token, 5, 4))}, time_, {});
+  void read_instruction(uint64_t word) {
+    const uint8_t index = bits(word, 5, 4), simd = bits(word, 9, 2), operation = bits(word, 11, 5);
+    Gfx9Slot& slot = slot_at(simd, index);
+    if (slot.mode == Gfx9Slot::empty) {
+      slot.open({traced_cu_, simd, index}, time_, {});
+    } else if (slot.mode == Gfx9Slot::running) {
+      describe_issue(slot, simd, operation);
+    } else if (slot.mode == Gfx9Slot::awaits_return && operation == gfx9_jump) {
+      slot.mode = Gfx9Slot::running;
+      slot.log.add({time_, Event::resume});
     }
-    wave.instruction(time_, bits(token, 11, 5), phase_);
   }
 
-  void on_rare_token(unsigned type, uint64_t token) {
-    switch (type) {
-      case misc: return on_misc(bits(token, 13, 3));
-      case wave_start: return on_wave_start(token);
-      case wave_end: return on_wave_end(token);
-      case register_write: return state_.registers.write_other(bits(token, 16, 16), token >> 32);
-      case compute_register_write:
-      case private_register_write:
-        return state_.registers.write_compute(queue_of_register(token), bits(token, 9, 7),
-                                              bits(token, 16, 32));
-      case new_pc:
-        if (Gfx9Wave& wave = wave_of_instruction(token); wave.is_open && !wave.is_trapped()) {
-          wave.set_destination(state_.registers.locate(token >> 16 << 2));
-        }
+  // This cannot wait for the timing pass, because all waves share the phase.
+  void describe_issue(Gfx9Slot& slot, unsigned simd, uint8_t operation) {
+    Event* issue = slot.next_to_describe();
+    if (issue == nullptr) return;
+    if (slot.last_step_but_one != SIZE_MAX) {  // An overlap shows that the phase is wrong.
+      const Event& other = slot.log.events[slot.last_step_but_one];
+      phase_ += issue->time < other.time + other.cycles ? 1 : 0;
+    }
+    const auto [category, report_delay] = gfx9_operations[operation];
+    const unsigned latency = ((phase_ + simd) % 4 + report_delay) / 4 * 4;
+    const uint32_t cycles = cycles_between(issue->time, time_ - latency) + gfx9_issue_cycles;
+    *issue = {issue->time, Event::issue, category, operation,
+              category == Category::message ? gfx9_issue_cycles : cycles};
+    if (operation == gfx9_trap) slot.mode = Gfx9Slot::awaits_return;
+  }
+
+  [[gnu::noinline]] void read_other(uint64_t word) {
+    switch (gfx9_type(word)) {
+      case Gfx9Token::misc: return read_misc(word);
+      case Gfx9Token::wave_start:
+      case Gfx9Token::wave_end: return read_start_or_end(word);
+      case Gfx9Token::counters: return read_counters(word);
+      case Gfx9Token::timestamp:
+        // One that served a reset has no delay.
+        if (position_ == reset_timestamp_end_) time_ -= gfx9_issue_cycles * bits(word, 4, 1);
         return;
-      case counters: return on_counters(token);
+      case Gfx9Token::register_write:
+        return pipeline_.addresses.write_register(bits(word, 16, 16), word >> 32);
+      case Gfx9Token::compute_register:
+      case Gfx9Token::other_compute_register:
+        return pipeline_.addresses.write_compute_register(bits(word, 5, 3) ^ 4, bits(word, 9, 7),
+                                                          bits(word, 16, 32));
+      case Gfx9Token::destination: {
+        Gfx9Slot& slot = slot_at(bits(word, 9, 2), bits(word, 5, 4));
+        if (slot.mode != Gfx9Slot::running) return;
+        return slot.log.add_destination(time_, pipeline_.addresses.resolve(4 * (word >> 16)));
+      }
       default: return;
     }
   }
 
-  void on_misc(unsigned type) {
-    if (type == time_reset) set_clock();
-    if (type == packet_lost) state_.result.lost_data = true;
-    if (type == save_context) std::ranges::for_each(waves_, &Gfx9Wave::request_save);
-  }
-
-  // The timestamp that belongs to a reset comes some tokens after it.
-  void set_clock() {
-    for (size_t at = offset_; at + sizeof(uint64_t) <= stream_.size();) {
-      const uint64_t token = word_at(stream_, at);
-      if (is_time_reset(token)) return;
-      if (bits(token, 0, 4) == timestamp) {
-        const int64_t clock = bits(token, 16, 46);
-        if (!clock_origin_) clock_origin_ = clock - time_ + 4;
-        if (clock > *clock_origin_) time_ = (clock - *clock_origin_) & ~int64_t{3};
-        used_timestamp_ = at;
-        return;
-      }
-      at += token_bytes[bits(token, 0, 4)];
+  void read_misc(uint64_t word) {
+    if (gfx9_misc.of(word) == clock_reset) reset_clock();
+    if (gfx9_misc.of(word) == data_lost) pipeline_.result.lost_data = true;
+    if (gfx9_misc.of(word) != context_save) return;
+    for (Gfx9Slot& slot : slots_) {
+      if (slot.mode != Gfx9Slot::empty) slot.mode = Gfx9Slot::awaits_save;
     }
   }
 
-  void on_wave_start(uint64_t token) {
-    const WaveSlot slot = slot_of(token);
-    const CodeAddress entry = state_.registers.entry_of(bits(token, 16, 3));
-    if (Gfx9Wave* wave = traced_wave(token)) {
-      if (bits(token, 22, 7) > max_wave_start_count) {
-        if (wave->is_open) wave->switch_context(time_);
-        return;
-      }
-      if (!wave->is_open || !wave->is_trapped()) {
-        wave->drop_unfinished();
-        state_.deliver(*wave, offset_);  // Its end was lost.
-        wave->start(slot, time_, entry);
-      }
+  // The new value is in a timestamp further on.
+  void reset_clock() {
+    size_t position = position_;
+    while (const std::optional<uint64_t> word = take_token(position)) {
+      if (gfx9_type(*word) == Gfx9Token::misc && gfx9_misc.of(*word) == clock_reset) return;
+      if (gfx9_type(*word) != Gfx9Token::timestamp) continue;
+      const int64_t value = bits(*word, 16, 46);
+      if (!origin_) origin_ = value - (time_ - gfx9_issue_cycles);
+      if (value > *origin_) time_ = (value - *origin_) / 4 * 4;
+      reset_timestamp_end_ = position;
+      return;
     }
-    if (!state_.running_in(slot)) state_.record_start(slot, time_, entry);
   }
 
-  void on_wave_end(uint64_t token) {
-    if (Gfx9Wave* wave = traced_wave(token)) {
-      if (!wave->is_open || wave->is_trapped()) return;
-      wave->finish(time_);
-      state_.deliver(*wave, offset_);
+  void read_counters(uint64_t word) {
+    if (bits(word, 5, 1) != 0) return;
+    CounterSample sample{.cu = uint8_t(bits(word, 6, 4)), .bank = uint8_t(bits(word, 10, 2))};
+    sample.time = time_ - gfx9_issue_cycles * sample.cu;
+    for (unsigned i = 0; i < sample.values.size(); ++i) {
+      sample.values[i] = bits(word, 12 + 13 * i, 13);
     }
-    const WaveSlot slot = slot_of(token);
-    if (!state_.result.lost_data || state_.running_in(slot)) state_.record_end(slot, time_);
+    pipeline_.result.counters.push_back(sample);
   }
 
-  void on_counters(uint64_t token) {
-    if (bits(token, 5, 1) != 0) return;
-    CounterSample sample{.cu = uint8_t(bits(token, 6, 4)), .bank = uint8_t(bits(token, 10, 2))};
-    sample.time = time_ - 4 * sample.cu;  // The units report one after another.
-    for (size_t i = 0; i < sample.values.size(); ++i)
-      sample.values[i] = bits(token, 12 + 13 * i, 13);
-    state_.result.counters.push_back(sample);
+  void read_start_or_end(uint64_t word) {
+    const WaveSlot place{uint8_t(bits(word, 6, 4)), uint8_t(bits(word, 14, 2)),
+                         uint8_t(bits(word, 10, 4))};
+    const bool is_traced = place.cu == traced_cu_ && bits(word, 5, 1) == 0;
+    Gfx9Slot* slot = is_traced ? &slot_at(place.simd, place.slot) : nullptr;
+    if (gfx9_type(word) == Gfx9Token::wave_end) {
+      end_wave(place, slot);
+    } else if (is_traced && bits(word, 22, 7) > max_ordinary_count) {
+      save_or_restore(*slot);
+    } else {
+      start_wave(place, slot, pipeline_.addresses.entry(bits(word, 16, 3)));
+    }
+  }
+
+  // In these two, `slot` is null outside the traced CU.
+  void start_wave(WaveSlot place, Gfx9Slot* slot, CodeAddress entry) {
+    if (!pipeline_.occupancy.occupant(place)) pipeline_.occupancy.start(time_, place, entry);
+    if (slot == nullptr || slot->is_suspended()) return;
+    pipeline_.finish_wave(slot->log, position_);
+    slot->open(place, time_, entry);
+  }
+
+  void end_wave(WaveSlot place, Gfx9Slot* slot) {
+    if (slot != nullptr && slot->mode != Gfx9Slot::running) return;
+    if (!pipeline_.result.lost_data || pipeline_.occupancy.occupant(place)) {
+      pipeline_.occupancy.end(time_, place);
+    }
+    if (slot == nullptr) return;
+    slot->mode = Gfx9Slot::empty;
+    slot->log.add_end(time_);
+    pipeline_.finish_wave(slot->log, position_);
+  }
+
+  void save_or_restore(Gfx9Slot& slot) const {
+    if (slot.mode == Gfx9Slot::awaits_save) {
+      slot.mode = Gfx9Slot::awaits_restore;
+      slot.add_step({time_, Event::save, Category::context_switch, 0, gfx9_issue_cycles});
+    } else if (slot.mode == Gfx9Slot::awaits_restore) {
+      slot.mode = Gfx9Slot::awaits_return;
+    }
   }
 
   std::string_view stream_;
   uint8_t traced_cu_;
-  StreamState state_;
-  size_t offset_ = sizeof(uint64_t);
-  size_t used_timestamp_ = 0;
+  Pipeline pipeline_;
+  std::array<Gfx9Slot, 4 * slots_per_simd> slots_;
+  size_t position_ = sizeof(uint64_t);
   int64_t time_ = 0;
-  std::optional<int64_t> clock_origin_;
-  unsigned phase_ = 3;
-  std::array<Gfx9Wave, 4 * slots_per_simd> waves_;
+  std::optional<int64_t> origin_;
+  size_t reset_timestamp_end_ = 0;
+  unsigned phase_ = 3;  // Where the SIMDs' round begins, as far as is known.
 };
 
 }  // namespace

@@ -21,32 +21,30 @@ void write_filenames_json(const std::filesystem::path& folder, int generation,
     names[to_string(wave.engine)][to_string(wave.simd)][to_string(wave.slot)]
          [to_string(wave.instance)] = {wave.text(), wave.begin, wave.end};
   }
-  const nlohmann::json index = {{"counter_names", nlohmann::json::array()},
-                                {"gfxip", generation},
-                                {"gfxv", generation > 9 ? "navi" : "vega"},
-                                {"global_begin_time", 0},
-                                {"version", format_version},
-                                {"wave_filenames", std::move(names)}};
-  (OutputFile(folder / "filenames.json") << to_text(index)).flush();
+  OutputFile out(folder / "filenames.json");
+  out << R"({"counter_names":[],"gfxip":)" << generation << R"(,"gfxv":)"
+      << json_string(generation <= 9 ? "vega" : "navi") << R"(,"global_begin_time":0,"version":)"
+      << json_string(format_version) << R"(,"wave_filenames":)" << to_text(names);
+  (out << "}").flush();
 }
 
 void WaveFiles::add_wave(uint64_t engine, const Wave& wave, const Waits& waits,
                          const Profiler& profiler) {
-  if (wave.steps.empty() && wave.timeline.size() < 3) return;
+  if (wave.steps.empty() && wave.timeline.size() < 3) return;  // As rocprofv3 does.
   const auto [cu, simd, slot] = wave.place;
   const size_t instance = instances_[{engine, simd, slot}]++;
   names_.push_back({engine, simd, slot, instance, wave.begin, wave.end});
   state_counts_.add(wave);
 
   OutputFile out(folder_ / names_.back().text());
-  out << fmt::format(R"({{"duration":{},"name":"SE{}","num_insts":{},"num_stitched":{},)",
-                     wave.end - wave.begin, engine, wave.steps.size(), wave.steps.size())
+  out << fmt::format(R"({{"duration":{0},"name":"SE{1}","num_insts":{2},"num_stitched":{2},)",
+                     wave.end - wave.begin, engine, wave.steps.size())
       << fmt::format(R"("wave":{{"begin":{},"cu":{},"end":{},"id":{},"instructions":)", wave.begin,
                      cu, wave.end, instance);
   out.list(wave.steps, [&](const Step& step) {
     out.row(step.time, step.category, step.stall, step.duration, profiler.row_of(step.op));
   });
-  out << fmt::format(R"(,"simd":{},"slot":{},"timeline":)", simd, slot);
+  out << R"(,"simd":)" << simd << R"(,"slot":)" << slot << R"(,"timeline":)";
   out.list(wave.timeline, [&](const StateSpan& span) { out.row(span.state, span.duration); });
   out << R"(,"waitcnt":)";
   out.list(waits.retirements(), [&](const Waits::Retirement& retirement) {
@@ -71,28 +69,27 @@ void WaveFiles::add_stream(uint64_t engine, StreamResult result) {
 }
 
 void WaveFiles::write_occupancy(Code& code) const {
-  std::vector<CodeAddress> kernels(1);
-  std::map<CodeAddress, size_t> numbers = {{{}, 0}};
+  std::map<CodeAddress, size_t> kernels{{CodeAddress{}, 0}};  // Their numbers, by start address.
   OutputFile out(folder_ / "occupancy.json");
   out << "{";
   for (const auto& [engine, events] : occupancy_) {
     out << fmt::format(R"("{}":)", engine);
     out.list(events, [&](const OccupancyEvent& event) {
-      const auto [kernel, is_new] = numbers.try_emplace(event.entry, kernels.size());
-      if (is_new) kernels.push_back(code.locate(event.entry));
+      const size_t kernel = kernels.try_emplace(event.entry, kernels.size()).first->second;
       out.row(event.time, event.place.cu, event.place.simd, event.place.slot, event.is_start,
-              kernel->second);
+              kernel);
     });
     out << ",";
   }
-  out << R"("dispatches":{)";
-  for (size_t number = 0; number < kernels.size(); ++number) {
-    const CodeAddress entry = kernels[number];
-    std::string name = code.symbol_at(entry);
-    if (name.empty()) name = fmt::format("{} / {:#x}", entry.module, entry.address);
-    out << fmt::format(R"({}"{}":{})", number > 0 ? "," : "", number, json_string(name));
+  nlohmann::json names;
+  for (const auto& [entry, number] : kernels) {
+    const CodeAddress place = number == 0 ? entry : code.locate(entry);
+    const std::string symbol = code.symbol_at(place);
+    names[std::to_string(number)] =
+        symbol.empty() ? fmt::format("{} / {:#x}", place.module, place.address) : symbol;
   }
-  (out << R"(},"version":)" << json_string(format_version) << "}").flush();
+  out << R"("dispatches":)" << to_text(names) << R"(,"version":)" << json_string(format_version);
+  (out << "}").flush();
 }
 
 void WaveFiles::finish(Code& code) {
