@@ -213,7 +213,7 @@ void write_kernel(std::FILE* out, const Kernel& kernel, const std::string& name)
 
 }  // namespace
 
-void write_c_table(std::FILE* out, const Listing& listing, std::string_view file_name) {
+void write_c_table(std::FILE* out, const KernelList& listing, std::string_view file_name) {
   fmt::print(out, "{}", preamble);
   Scope scope;
   std::string table, symbols;

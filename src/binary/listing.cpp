@@ -134,29 +134,29 @@ uint64_t image_base(std::string_view host) {
 }
 
 // Nothing if the format is unknown.
-std::optional<Listing> list_compiled(const fs::path& path, std::string_view bytes) {
+std::optional<KernelList> list_compiled(const fs::path& path, std::string_view bytes) {
   try {
     std::optional<std::vector<CodeImage>> images = code_images(bytes);
     if (!images) return std::nullopt;
     std::optional<HostBinary> host;
     if (is_host_binary(bytes)) host.emplace(path, bytes);
     const Origin origin{bytes, host ? "" : path, host ? &*host : nullptr, change_time(path)};
-    return Listing{read_all(bytes, std::move(*images)).resolve(origin),
-                   host ? image_base(bytes) : 0};
+    return KernelList{read_all(bytes, std::move(*images)).resolve(origin),
+                      host ? image_base(bytes) : 0};
   } catch (const Error& error) {
     throw Error("{} is cut short or damaged: {}; build or copy it again", path.string(),
                 error.what());
   }
 }
 
-Listing list_source(const fs::path& path, std::string_view text, const std::string& options) {
+KernelList list_source(const fs::path& path, std::string_view text, const std::string& options) {
   const auto refuse = [&](std::string_view reason) { throw Error("{} {}", path.string(), reason); };
   if (text.empty()) refuse("is empty; build or copy it again");
   if (text.starts_with("!<arch>")) refuse("is a static library; take its objects out with 'ar x'");
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     refuse("is UTF-16 text; save it as UTF-8");
   }
-  Listing listing;
+  KernelList listing;
   const bool named_so = path.extension() == ".cl";
   if (named_so || (text.find('\0') == text.npos && text.find("kernel") != text.npos)) {
     const fs::path folder = fs::absolute(path).parent_path();
@@ -176,9 +176,9 @@ Listing list_source(const fs::path& path, std::string_view text, const std::stri
 
 }  // namespace
 
-Listing list_kernels(const fs::path& path, const std::string& opencl_options) {
+KernelList list_kernels(const fs::path& path, const std::string& opencl_options) {
   const MappedFile file(path);
-  std::optional<Listing> listing = list_compiled(path, file.bytes());
+  std::optional<KernelList> listing = list_compiled(path, file.bytes());
   if (!listing) listing = list_source(path, file.bytes(), opencl_options);
   std::ranges::sort(listing->kernels, {}, [](const ListedKernel& listed) {
     return std::tie(listed.kernel.full_name, listed.kernel.symbol, listed.kernel.targets);
@@ -186,7 +186,7 @@ Listing list_kernels(const fs::path& path, const std::string& opencl_options) {
   return std::move(*listing);
 }
 
-std::set<std::string> listing_gaps(const Listing& listing, const std::string& path) {
+std::set<std::string> listing_gaps(const KernelList& listing, const std::string& path) {
   if (listing.kernels.empty())
     return {path + " has no kernels as machine code, PTX or OpenCL source"};
   std::set<std::string> notes;

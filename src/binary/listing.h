@@ -24,16 +24,16 @@ struct ListedKernel {
   std::vector<uint64_t> host_addresses{};  // One for each source file that has the kernel.
 };
 
-struct Listing {
+struct KernelList {
   std::vector<ListedKernel> kernels;  // By full name.
   uint64_t image_base = 0;            // The address of the file's first byte, as it was linked.
 };
 
 // Throws Error for a file that is missing, damaged or of no known kind.
-Listing list_kernels(const std::filesystem::path& path, const std::string& opencl_options = {});
+KernelList list_kernels(const std::filesystem::path& path, const std::string& opencl_options = {});
 
 // What the listing lacks, and how to get it.
-std::set<std::string> listing_gaps(const Listing& listing, const std::string& path);
+std::set<std::string> listing_gaps(const KernelList& listing, const std::string& path);
 
 // What to show for a parameter whose name or type may be unknown: "arg0", "byte[8]".
 std::string name_label(const Parameter& parameter, size_t index);

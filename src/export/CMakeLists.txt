@@ -4,4 +4,3 @@ find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 
 gputap_folder(export USES gputap_present SQLite::SQLite3 ZLIB::ZLIB)
 target_include_directories(gputap_export SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
-target_compile_definitions(gputap_export PRIVATE ZLIB_CONST)

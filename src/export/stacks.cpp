@@ -1,9 +1,8 @@
 #include "export/stacks.h"
 
-#include <zlib.h>
-
 #include <protozero/pbf_writer.hpp>
 
+#include "export/output_stream.h"
 #include "model/cpu_samples.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -49,23 +48,6 @@ std::string folded_name(std::string name) {
   return printable(name);
 }
 
-std::string gzipped(std::string_view bytes) {
-  constexpr int window_with_gzip_header = 15 + 16;
-  z_stream stream{};
-  if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, window_with_gzip_header, 8,
-                   Z_DEFAULT_STRATEGY) != Z_OK)
-    throw std::bad_alloc();
-  std::string out(deflateBound(&stream, bytes.size()), '\0');
-  stream.next_in = reinterpret_cast<const Bytef*>(bytes.data());
-  stream.avail_in = bytes.size();
-  stream.next_out = reinterpret_cast<Bytef*>(out.data());
-  stream.avail_out = out.size();
-  deflate(&stream, Z_FINISH);
-  out.resize(stream.total_out);
-  deflateEnd(&stream);
-  return out;
-}
-
 class Pprof {
  public:
   Pprof() {
@@ -93,7 +75,7 @@ class Pprof {
   std::string finish(int64_t start_ns) {
     profile_.add_int64(time_nanos, start_ns);
     profile_.add_int64(period, period_ns_);
-    return gzipped(bytes_);
+    return bytes_;
   }
 
  private:
@@ -189,10 +171,12 @@ std::string folded_stacks(const model::Trace& trace) {
   return text;
 }
 
-std::string pprof_profile(const model::Trace& trace) {
+void write_pprof(const model::Trace& trace, const std::filesystem::path& file) {
   Pprof profile;
   for_each_stack(trace, [&](auto&&... stack) { profile.add(stack...); });
-  return profile.finish(trace.start_ns());
+  OutputStream out(file, true);
+  out.buffer() = profile.finish(trace.start_ns());
+  out.close();
 }
 
 }  // namespace gputap::exporting

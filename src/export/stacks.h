@@ -8,6 +8,6 @@ namespace gputap::exporting {
 // One line for each stack: "program;main;solve 12".
 std::string folded_stacks(const model::Trace& trace);
 // The profile.proto message, in gzip.
-std::string pprof_profile(const model::Trace& trace);
+void write_pprof(const model::Trace& trace, const std::filesystem::path& file);
 
 }  // namespace gputap::exporting

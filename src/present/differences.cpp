@@ -9,11 +9,6 @@ namespace {
 
 using analysis::Mismatch;
 
-Json float_json(double value) {
-  if (std::isfinite(value)) return value;
-  return std::isnan(value) ? "nan" : value > 0 ? "inf" : "-inf";
-}
-
 bool is_integer(long double value, wire::Scalar type) {
   return !is_real(type) && value == std::trunc(value) && value >= INT64_MIN && value <= UINT64_MAX;
 }

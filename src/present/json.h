@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+#include <functional>
 #include <optional>
 
 #include "support/json.h"
@@ -7,6 +9,11 @@
 namespace gputap::present {
 
 using Json = nlohmann::ordered_json;
+
+inline Json float_json(double value) {
+  if (std::isfinite(value)) return value;
+  return std::isnan(value) ? "nan" : value > 0 ? "inf" : "-inf";
+}
 
 template <typename Value>
 Json or_null(const std::optional<Value>& value) {

@@ -45,7 +45,7 @@ void write_parameter(JsonWriter& json, const std::string& name, const binary::Ty
 
 }  // namespace
 
-std::string kernels_text(const binary::Listing& listing) {
+std::string kernels_text(const binary::KernelList& listing) {
   std::string text;
   size_t compiled = 0;
   for (const auto& [kernel, builds, addresses] : listing.kernels) {
@@ -68,7 +68,7 @@ std::string kernels_text(const binary::Listing& listing) {
   return text;
 }
 
-std::string kernels_json(const binary::Listing& listing) {
+std::string kernels_json(const binary::KernelList& listing) {
   std::string text;
   JsonWriter json(text);
   json.begin_array();

@@ -49,7 +49,7 @@ class Backend {
 
 struct DeviceChoice {
   std::string wanted;    // From the user: an index, or part of a name. May be empty.
-  std::string recorded;  // Taken where it is present and nothing is wanted.
+  std::string recorded;  // The default, if this machine has it.
 
   // Throws Error, which lists the names.
   size_t among(const std::vector<std::string>& names, std::string_view api) const;

@@ -78,8 +78,8 @@ int run_isolated(const std::function<void(const OnLaunch& send)>& work, const On
   ResultPipe pipe{child == 0 ? fdopen(ends[1], "w") : fdopen(ends[0], "r"), child == 0};
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    // Each launch takes about the memory that the last gave back, and fresh pages cost more than
-    // filling them does.
+    // Keep freed memory: the next launch needs about as much, and page faults cost more than the
+    // copying does.
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, -1);
     dup2(STDERR_FILENO, STDOUT_FILENO);

@@ -18,8 +18,8 @@ using analysis::ReplayStatus;
 using Clock = std::chrono::steady_clock;
 
 // Six is the fewest that give a 95% interval.
-constexpr size_t fewest_runs = 6;
-constexpr size_t most_runs = 400;
+constexpr size_t min_runs = 6;
+constexpr size_t max_runs = 400;
 constexpr auto timing_budget = std::chrono::milliseconds(500);
 
 constexpr int tries_for_variation = 3;
@@ -125,7 +125,7 @@ void time_runs(Staging& staging, const Variant& original, const Variant* edited,
   std::vector<double> ratios;
   const Clock::time_point start = Clock::now();
   for (size_t& runs = result.runs;
-       runs < fewest_runs || (runs < most_runs && Clock::now() - start < timing_budget); ++runs) {
+       runs < min_runs || (runs < max_runs && Clock::now() - start < timing_budget); ++runs) {
     for (const size_t turn : {runs % 2, 1 - runs % 2}) {
       if (const Variant* variant = turn == 0 ? &original : edited)
         times[turn].push_back(

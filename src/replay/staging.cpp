@@ -15,7 +15,8 @@ bool is_addressed(const wire::View& view) {
   return view.kind == Kind::address || view.kind == Kind::surround;
 }
 
-// Such a buffer's result is compared straight from the trace, and takes the room of its input.
+// To save memory, a large buffer's output is read into its input's storage, and the expected output
+// is streamed from the trace.
 bool is_large(const wire::View& view) {
   return view.size > 64 << 20 && view.may_hold_pointers == 0;
 }
@@ -52,7 +53,7 @@ Staging::Staging(Backend& backend, model::LaunchReader& reader, const model::Lau
   relocate_arguments();
 }
 
-// Neighbours stay together: the address at which one ends may stand for either.
+// Adjacent allocations stay adjacent, since one's end address is also the next one's start.
 void Staging::allocate_blocks() {
   std::map<Word, Word> sizes;
   for (const model::Buffer& buffer : launch_.data.buffers) {
@@ -81,7 +82,7 @@ std::optional<Word> Staging::relocated(Word address) const {
 }
 
 void Staging::relocate_within(std::string& bytes, const std::string& name,
-                              bool refuses_strays) const {
+                              bool refuses_uncaptured) const {
   constexpr Word lowest_address = 1 << 16;
   constexpr Word highest_address = Word{1} << 57;
   for (size_t at = 0; at + sizeof(Word) <= bytes.size(); at += sizeof(Word)) {
@@ -90,9 +91,9 @@ void Staging::relocate_within(std::string& bytes, const std::string& name,
     uint64_t offset = 0;
     if (const std::optional<Word> moved = relocated(word)) {
       put_word(bytes, at, *moved);
-    } else if (const model::Object* stray = objects_.by_address(word, offset);
-               refuses_strays && stray != nullptr && stray->references > 0) {
-      throw Error("{} holds a pointer into buf#{}, which was not captured", name, stray->id);
+    } else if (const model::Object* target = objects_.by_address(word, offset);
+               refuses_uncaptured && target != nullptr && target->references > 0) {
+      throw Error("{} holds a pointer into buf#{}, which was not captured", name, target->id);
     }
   }
 }

@@ -9,8 +9,8 @@ namespace {
 
 bool needs_quotes(unsigned char c) { return c < ' ' || c == ',' || c == '"' || c == ';'; }
 
-// An apostrophe in front stops a formula. One that is there already gets another, so that ours can
-// always come off.
+// A leading apostrophe stops a formula. Text that starts with one gets a second, so that a reader
+// can always strip one.
 bool is_risky(char c) { return c == '=' || c == '+' || c == '-' || c == '@' || c == '\''; }
 
 bool hides_formula(std::string_view rest) {

@@ -33,10 +33,10 @@ void check_limits(std::string_view text) {
   }
 }
 
-// The library would cast them to whatever integer is asked for, which need not hold them.
-void drop_reals(nlohmann::json& json) {
+// nlohmann would cast a float to any integer type that is asked for, even out of range.
+void drop_floats(nlohmann::json& json) {
   if (json.is_number_float()) json = nullptr;
-  if (json.is_structured()) std::for_each(json.begin(), json.end(), drop_reals);
+  if (json.is_structured()) std::for_each(json.begin(), json.end(), drop_floats);
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ void drop_reals(nlohmann::json& json) {
 nlohmann::json parse_json(std::string_view text) {
   check_limits(text);
   nlohmann::json json = nlohmann::json::parse(text);
-  drop_reals(json);
+  drop_floats(json);
   return json;
 }
 

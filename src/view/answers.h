@@ -7,9 +7,13 @@
 #include <string>
 #include <vector>
 
+#include "present/json.h"
 #include "support/json_writer.h"
 
 namespace gputap::view {
+
+using present::Json;
+using present::json_array;
 
 // The parameters of a question. One that cannot be read throws Error.
 class Query {
@@ -32,7 +36,7 @@ class Query {
 using Answer = std::function<std::string(const Query&)>;
 using Answers = std::map<std::string, Answer, std::less<>>;
 
-// An object with the members that `write` gives it.
+// An object with the members that `write` gives it, for an answer too large to build as a tree.
 std::string json_object(const std::function<void(JsonWriter&)>& write);
 
 // Shared with the thread that opens a trace.

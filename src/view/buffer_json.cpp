@@ -11,7 +11,7 @@ constexpr double least_shared_part = 0.1;
 constexpr size_t max_fields = 256;
 constexpr int64_t max_rows = 256;
 constexpr size_t max_columns = 16;
-// A cell is a shade below these.
+// Codes below these are shades.
 enum CellCode : uint8_t { infinite_cell = 253, nan_cell, empty_cell };
 
 uint64_t divide_up(uint64_t a, uint64_t b) { return (a + b - 1) / b; }
@@ -48,7 +48,7 @@ struct Grid {
   uint64_t stride, field, count, width, height, cell_width, cell_height, columns, rows;
 };
 
-// From the least value to the greatest as from 0 to 1.
+// Maps values from the min to the max onto 0 to 1.
 class Scale {
  public:
   Scale(const wire::Summary& range, double knee)
@@ -69,13 +69,10 @@ class Scale {
   double span_;
 };
 
-void write_index(JsonWriter& json, std::string_view key, uint64_t index) {
-  json.key(key);
-  index == wire::nowhere ? json.null() : json.value(index);
-}
+Json index_json(uint64_t index) { return index == wire::nowhere ? Json() : Json(index); }
 
-void write_side(JsonWriter& json, Numbers& numbers, const Grid& grid, const Scale& scale,
-                const wire::Summary& summary) {
+Json side_json(Numbers& numbers, const Grid& grid, const Scale& scale,
+               const wire::Summary& summary) {
   struct Cell {
     double sum = 0;
     uint64_t count = 0;
@@ -94,22 +91,22 @@ void write_side(JsonWriter& json, Numbers& numbers, const Grid& grid, const Scal
     cell.sum += share;
     ++cell.count;
   });
-  json.member("min", summary.least);
-  json.member("max", summary.greatest);
-  json.member("nans", summary.non_finite.nans);
-  json.member("infinities", summary.non_finite.infinities);
-  write_index(json, "first_non_finite",
-              std::min(summary.non_finite.first_nan, summary.non_finite.first_infinity));
-  json.key("edges").begin_array();
+  Json edges = Json::array();
   for (size_t edge = 0; edge <= bin_count && summary.least <= summary.greatest; ++edge)
-    json.value(scale.value(static_cast<double>(edge) / bin_count));
-  json.end_array();
-  json_list(json, "bins", bins, [&](uint64_t count) { json.value(count); });
-  json_list(json, "cells", cells, [&](const Cell& cell) {
-    if (cell.code != 0 || cell.count == 0)
-      return json.value(int64_t{cell.code != 0 ? cell.code : uint8_t{empty_cell}});
-    json.value(std::lround(cell.sum / static_cast<double>(cell.count) * (infinite_cell - 1)));
-  });
+    edges.push_back(present::float_json(scale.value(static_cast<double>(edge) / bin_count)));
+  const auto shade = [](const Cell& cell) -> int64_t {
+    if (cell.code != 0 || cell.count == 0) return cell.code != 0 ? cell.code : uint8_t{empty_cell};
+    return std::lround(cell.sum / static_cast<double>(cell.count) * (infinite_cell - 1));
+  };
+  const wire::NonFinite& found = summary.non_finite;
+  return {{"min", present::float_json(summary.least)},
+          {"max", present::float_json(summary.greatest)},
+          {"nans", found.nans},
+          {"infinities", found.infinities},
+          {"first_non_finite", index_json(std::min(found.first_nan, found.first_infinity))},
+          {"edges", edges},
+          {"bins", bins},
+          {"cells", json_array(cells, shade)}};
 }
 
 void watch_differences(BufferPair& pair, const analysis::Watcher& watcher) {
@@ -117,7 +114,7 @@ void watch_differences(BufferPair& pair, const analysis::Watcher& watcher) {
     analysis::compare(pair.sides[0].side(), pair.sides[1].side(), pair.tolerance, watcher);
 }
 
-void write_differences(JsonWriter& json, BufferPair& pair, const Grid& grid) {
+Json changes_json(BufferPair& pair, const Grid& grid) {
   std::vector<uint8_t> cells(grid.columns * grid.rows);
   uint64_t count = 0;
   uint64_t first = wire::nowhere;
@@ -126,21 +123,12 @@ void write_differences(JsonWriter& json, BufferPair& pair, const Grid& grid) {
                       if (count++ == 0) first = number / grid.stride;
                       cells.at(grid.cell_of(number / grid.stride)) = 1;
                     }});
-  json.member("changed", count);
-  write_index(json, "first_changed", first);
-  json_list(json, "changed_cells", cells, [&](uint8_t cell) { json.value(uint64_t{cell}); });
-}
-
-void write_fields(JsonWriter& json, const Numbers& numbers, size_t most) {
-  json.key("fields").begin_array();
-  for (size_t field = 0; field < std::min(numbers.per_element(), most); ++field)
-    json.value(numbers.field_name(field));
-  json.end_array();
+  return {{"changed", count}, {"first_changed", index_json(first)}, {"changed_cells", cells}};
 }
 
 }  // namespace
 
-void write_buffer_pictures(JsonWriter& json, BufferPair& pair, const Query& query) {
+Json buffer_pictures(BufferPair& pair, const Query& query) {
   const Grid grid(pair.sides[0], query);
   std::array<wire::Summary, 2> summaries;
   wire::Summary range;
@@ -155,34 +143,30 @@ void write_buffer_pictures(JsonWriter& json, BufferPair& pair, const Query& quer
   const double largest = std::max(std::fabs(range.least), std::fabs(range.greatest));
   const bool bends = query.number("log") != 0 && std::isfinite(smallest);
   const double knee = bends ? std::max(smallest, largest * 1e-40) : 0;
-  // Sides share a scale unless that would flatten one, as an allocator's leftovers do.
+  // Sides share a scale unless that would flatten one, as uninitialized memory can.
   const auto scale_for = [&](const wire::Summary& own) {
     const Scale shared(range, knee);
     const double part = shared.share(own.greatest) - shared.share(own.least);
     return own.least < own.greatest && part < least_shared_part ? Scale(own, knee) : shared;
   };
 
-  write_fields(json, pair.sides[0], max_fields);
-  for (const auto& [key, value] : {std::pair{"count", grid.count},
-                                   {"width", grid.width},
-                                   {"height", grid.height},
-                                   {"cell_width", grid.cell_width},
-                                   {"cell_height", grid.cell_height},
-                                   {"columns", grid.columns},
-                                   {"rows", grid.rows}}) {
-    json.member(key, value);
-  }
-  json.key("sides").begin_array();
-  for (size_t side = 0; side < pair.sides.size(); ++side) {
-    json.begin_object();
-    write_side(json, pair.sides[side], grid, scale_for(summaries[side]), summaries[side]);
-    json.end_object();
-  }
-  json.end_array();
-  write_differences(json, pair, grid);
+  Json json = changes_json(pair, grid);
+  json.update({{"count", grid.count},
+               {"width", grid.width},
+               {"height", grid.height},
+               {"cell_width", grid.cell_width},
+               {"cell_height", grid.cell_height},
+               {"columns", grid.columns},
+               {"rows", grid.rows}});
+  for (size_t field = 0; field < std::min<size_t>(grid.stride, max_fields); ++field)
+    json["fields"].push_back(pair.sides[0].field_name(field));
+  for (size_t side = 0; side < pair.sides.size(); ++side)
+    json["sides"].push_back(
+        side_json(pair.sides[side], grid, scale_for(summaries[side]), summaries[side]));
+  return json;
 }
 
-void write_buffer_rows(JsonWriter& json, BufferPair& pair, const Query& query) {
+Json buffer_rows(BufferPair& pair, const Query& query) {
   const uint64_t stride = pair.sides[0].per_element();
   const uint64_t total = pair.sides[0].count() / stride;
   const uint64_t first = std::clamp<int64_t>(query.number("start"), 0, total);
@@ -199,28 +183,18 @@ void write_buffer_rows(JsonWriter& json, BufferPair& pair, const Query& query) {
                            },
                            first * stride, end * stride});
 
-  json.member("total", total);
-  json_list(json, "fields", fields,
-            [&](uint64_t field) { json.value(pair.sides[0].field_name(field)); });
-  json.key("rows").begin_array();
+  Json rows = Json::array();
   for (uint64_t index = first; index < end; ++index) {
-    json.begin_object();
-    json.member("index", index);
-    json.key("sides").begin_array();
-    for (Numbers& side : pair.sides) {
-      json.begin_array();
-      for (const uint64_t field : fields) {
-        const uint64_t number = index * stride + field;
-        json.value(number < side.count() ? side.text(number) : "");
-      }
-      json.end_array();
+    Json& row = rows.emplace_back(Json{{"index", index}});
+    for (const uint64_t field : fields) {
+      const uint64_t number = index * stride + field;
+      row["changed"].push_back(differing.contains(number));
+      for (size_t i = 0; Numbers& side : pair.sides)
+        row["sides"][i++].push_back(number < side.count() ? side.text(number) : "");
     }
-    json.end_array();
-    json_list(json, "changed", fields,
-              [&](uint64_t field) { json.boolean(differing.contains(index * stride + field)); });
-    json.end_object();
   }
-  json.end_array();
+  const auto name = [&](uint64_t field) { return pair.sides[0].field_name(field); };
+  return {{"total", total}, {"fields", json_array(fields, name)}, {"rows", rows}};
 }
 
 }  // namespace gputap::view

@@ -12,8 +12,8 @@ struct BufferPair {
 };
 
 // A histogram and a heat map of each side, for the query's `field`, in rows of its `width`.
-void write_buffer_pictures(JsonWriter& json, BufferPair& pair, const Query& query);
+Json buffer_pictures(BufferPair& pair, const Query& query);
 // The query's `count` elements from its `start` on.
-void write_buffer_rows(JsonWriter& json, BufferPair& pair, const Query& query);
+Json buffer_rows(BufferPair& pair, const Query& query);
 
 }  // namespace gputap::view

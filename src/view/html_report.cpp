@@ -18,16 +18,11 @@ std::string html_report(const model::Trace& trace) {
   const auto index = std::make_shared<Index>(index_of(open, false, loading));
   const Answers answers = timeline_answers(index);
   const size_t width = pixel_budget / (index->timeline.lanes.size() + 1);
-  const std::string status = json_object([&](JsonWriter& json) {
-    json.member("state", "ready");
-    json.key("subjects").begin_array();
-    json.value(canonical(trace.directory().path()).filename().native());
-    json.end_array();
-  });
+  const std::string name = canonical(trace.directory().path()).filename();
   return page_html(json_object([&](JsonWriter& json) {
-    json.key("status").raw(status);
-    for (const char* name : {"overview", "tracks", "picture"})
-      json.key(name).raw(answers.at(name)(Query({{"width", std::to_string(width)}})));
+    json.key("status").raw(to_text(Json{{"state", "ready"}, {"subjects", Json::array({name})}}));
+    for (const char* question : {"overview", "tracks", "picture"})
+      json.key(question).raw(answers.at(question)(Query({{"width", std::to_string(width)}})));
   }));
 }
 

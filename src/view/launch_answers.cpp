@@ -4,15 +4,12 @@
 #include "present/check.h"
 #include "present/diff.h"
 #include "support/error.h"
-#include "support/json.h"
 #include "support/text.h"
 #include "view/buffer_json.h"
 #include "view/launch_cursor.h"
 
 namespace gputap::view {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 bool names_width(const std::string& name) {
   constexpr std::array patterns{"*[wW]idth", "*[cC]ols", "*[cC]olumns", "w", "n[xX]", "ld?"};
@@ -99,11 +96,11 @@ class Launches {
     return to_text(json);
   }
 
-  template <auto write>
+  template <auto describe>
   std::string buffer(size_t side, const Query& query) {
     const std::scoped_lock lock(cursor_mutex_);
     BufferPair pair = pair_for(side, query);
-    return json_object([&](JsonWriter& json) { write(json, pair, query); });
+    return to_text(describe(pair, query));
   }
 
   std::string first_nan(size_t side, const Query& /*query*/) {
@@ -206,8 +203,8 @@ std::vector<Answers> launch_answers(const std::vector<std::shared_ptr<OpenTrace>
     const auto answer = [&](auto member) { return std::bind_front(member, launches, side); };
     all.push_back({{"call", answer(&Launches::call)},
                    {"launch", answer(&Launches::launch)},
-                   {"buffer", answer(&Launches::buffer<write_buffer_pictures>)},
-                   {"elements", answer(&Launches::buffer<write_buffer_rows>)},
+                   {"buffer", answer(&Launches::buffer<buffer_pictures>)},
+                   {"elements", answer(&Launches::buffer<buffer_rows>)},
                    {"first-nan", answer(&Launches::first_nan)}});
     if (traces.size() == 2) all.back()["divergence"] = answer(&Launches::divergence);
   }

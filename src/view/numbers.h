@@ -10,7 +10,7 @@ class Numbers {
   Numbers(model::Element element, trace::Contents contents);
 
   analysis::Side side() {
-    window_ = {};  // Another reader would pull it away.
+    window_ = {};  // Another read of the contents invalidates it.
     return {element_, contents_};
   }
   size_t per_element() const { return places_.size(); }

@@ -19,7 +19,7 @@ bool is_local(std::string_view host) {
   return host == "localhost" || host == "127.0.0.1" || host == "[::1]";
 }
 
-// It takes as long wherever they differ.
+// In constant time, so that timing does not leak the secret.
 bool starts_with_secret(std::string_view path, const std::string& secret) {
   if (path.size() <= secret.size()) return false;
   unsigned difference = 0;
@@ -112,12 +112,10 @@ std::string Site::answer(std::string_view name, const Query& query) {
 // It waits a little, so the page hears at once that the subject is open, without asking often.
 std::string Site::status(Entry& entry) {
   const bool is_done = opened(entry).wait_for(progress_interval) == std::future_status::ready;
-  return json_object([&](JsonWriter& json) {
-    json.member("state", is_done ? "ready" : "loading");
-    json.member("fraction", entry.loading.fraction.load());
-    json_list(json, "subjects", entries_,
-              [&](const Entry& each) { json.value(each.subject.label); });
-  });
+  const auto label = [](const Entry& each) { return each.subject.label; };
+  return to_text(Json{{"state", is_done ? "ready" : "loading"},
+                      {"fraction", entry.loading.fraction.load()},
+                      {"subjects", json_array(entries_, label)}});
 }
 
 }  // namespace gputap::view

@@ -1,6 +1,7 @@
 #include "view/timeline_answers.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "view/timeline/picture.h"
 #include "view/timeline/search.h"
@@ -14,15 +15,13 @@ constexpr size_t max_label_bytes = 300;
 constexpr size_t max_suggestions = 12;
 constexpr size_t max_statistics_rows = 2000;
 
-void write_name(JsonWriter& json, const Name& name, size_t most = SIZE_MAX) {
-  json.member("name", std::string_view(name.text).substr(0, most));
-  json.member("kind", kind_name(name.kind));
+Json totals_json(const NameTotals& totals, Json json) {
+  json.update({{"count", totals.count}, {"total", totals.total}, {"longest", totals.longest}});
+  return json;
 }
 
-void write_totals(JsonWriter& json, const NameTotals& totals) {
-  json.member("count", totals.count);
-  json.member("total", totals.total);
-  json.member("longest", totals.longest);
+Json name_json(const Name& name, const NameTotals& totals) {
+  return totals_json(totals, {{"name", name.text}, {"kind", kind_name(name.kind)}});
 }
 
 int64_t linked_lane(const Timeline& timeline, const Lane& lane, const Slice& slice) {
@@ -42,11 +41,8 @@ std::pair<int64_t, int64_t> extent(const Timeline& timeline) {
   return {std::min(start, end - 1), end};
 }
 
-void write_track(JsonWriter& json, const Timeline& timeline, const Track& track) {
-  json.member("label", track.label);
-  json.member("note", track.note);
-  json.member("thread", track.thread);
-  json_objects(json, "lanes", track.lanes, [&](uint32_t id) {
+Json tracks(const Timeline& timeline, const Query& /*query*/) {
+  const auto lane_json = [&](uint32_t id) {
     const Lane& lane = timeline.lanes.at(id);
     int64_t top = 0;
     uint64_t count = 0;
@@ -54,22 +50,19 @@ void write_track(JsonWriter& json, const Timeline& timeline, const Track& track)
       top = std::max(top, page.summary.top);
       count += page.summary.count;
     }
-    json.member("id", id);
-    json.member("kind", kind_name(lane.kind));
-    json.member("top", top);
-    json.member("count", count);
-  });
-}
-
-void tracks(JsonWriter& json, const Timeline& timeline, const Query& /*query*/) {
+    return Json{{"id", id}, {"kind", kind_name(lane.kind)}, {"top", top}, {"count", count}};
+  };
+  const auto track_json = [&](const Track& track) {
+    return Json{{"label", track.label},
+                {"note", track.note},
+                {"thread", track.thread},
+                {"lanes", json_array(track.lanes, lane_json)}};
+  };
+  const auto group_json = [&](const Group& group) {
+    return Json{{"label", group.label}, {"tracks", json_array(group.tracks, track_json)}};
+  };
   const auto [start, end] = extent(timeline);
-  json.member("start", start);
-  json.member("end", end);
-  json_objects(json, "groups", timeline.groups, [&](const Group& group) {
-    json.member("label", group.label);
-    json_objects(json, "tracks", group.tracks,
-                 [&](const Track& track) { write_track(json, timeline, track); });
-  });
+  return {{"start", start}, {"end", end}, {"groups", json_array(timeline.groups, group_json)}};
 }
 
 // Lists are flat, as they are long: six numbers a slice, and five a crowd.
@@ -109,27 +102,29 @@ void picture(JsonWriter& json, const Timeline& timeline, const Query& query) {
   });
   json_objects(json, "names", names, [&](uint64_t id) {
     json.member("id", id);
-    write_name(json, timeline.names[id], max_label_bytes);
+    json.member("name", std::string_view(timeline.names[id].text).substr(0, max_label_bytes));
+    json.member("kind", kind_name(timeline.names[id].kind));
   });
 }
 
-void write_found(JsonWriter& json, const Timeline& timeline, const std::optional<Found>& found) {
-  if (!found) return json.key("slice").null();
+Json found_json(const Timeline& timeline, const std::optional<Found>& found) {
+  if (!found) return {{"slice", nullptr}};
   const auto& [lane, slice] = *found;
-  json.key("slice").begin_object();
-  write_name(json, timeline.names.at(slice.name));
-  json.member("lane", lane);
-  json.member("start", slice.start);
-  json.member("end", slice.end);
-  json.member("detail", slice.detail);
-  json.member("link_lane", linked_lane(timeline, timeline.lanes[lane], slice));
-  json.member("link_start", slice.link_start);
-  json.end_object();
+  const Name& name = timeline.names.at(slice.name);
+  return {{"slice",
+           {{"name", name.text},
+            {"kind", kind_name(name.kind)},
+            {"lane", lane},
+            {"start", slice.start},
+            {"end", slice.end},
+            {"detail", slice.detail},
+            {"link_lane", linked_lane(timeline, timeline.lanes[lane], slice)},
+            {"link_start", slice.link_start}}}};
 }
 
-void slice(JsonWriter& json, const Timeline& timeline, const Query& query) {
-  write_found(json, timeline,
-              find_at(timeline, query.index("lane", timeline.lanes.size()), query.number("start")));
+Json slice(const Timeline& timeline, const Query& query) {
+  return found_json(timeline, find_at(timeline, query.index("lane", timeline.lanes.size()),
+                                      query.number("start")));
 }
 
 std::vector<uint32_t> wanted_names(const Timeline& timeline, const Query& query) {
@@ -137,63 +132,61 @@ std::vector<uint32_t> wanted_names(const Timeline& timeline, const Query& query)
 }
 
 // With the longest slice that matches.
-void search(JsonWriter& json, const Timeline& timeline, const Query& query) {
+Json search(const Timeline& timeline, const Query& query) {
   const std::vector<uint32_t> ids = wanted_names(timeline, query);
   NameTotals all;
   uint32_t longest_lane = 0;
   for (const uint32_t id : ids) {
     if (all.add(timeline.names[id].totals)) longest_lane = timeline.names[id].longest_lane;
   }
-  write_totals(json, all);
-  json_objects(json, "names", std::span(ids).first(std::min(ids.size(), max_suggestions)),
-               [&](uint32_t id) {
-                 write_name(json, timeline.names[id]);
-                 write_totals(json, timeline.names[id].totals);
-               });
-  write_found(json, timeline,
-              ids.empty() ? std::nullopt : find_at(timeline, longest_lane, all.longest_start));
+  Json json = found_json(
+      timeline, ids.empty() ? std::nullopt : find_at(timeline, longest_lane, all.longest_start));
+  json["names"] = json_array(ids | std::views::take(max_suggestions), [&](uint32_t id) {
+    return name_json(timeline.names[id], timeline.names[id].totals);
+  });
+  return totals_json(all, json);
 }
 
-// It goes round at the ends.
-void next(JsonWriter& json, const Timeline& timeline, const Query& query) {
+// It wraps around at the ends.
+Json next(const Timeline& timeline, const Query& query) {
   const std::vector<uint32_t> ids = wanted_names(timeline, query);
   const bool goes_back = query.number("back") != 0;
   std::optional<Found> found =
       find_next(timeline, ids, {query.number("start"), query.number("lane", -1)}, goes_back);
   if (!found) found = find_next(timeline, ids, {goes_back ? INT64_MAX : INT64_MIN}, goes_back);
-  write_found(json, timeline, found);
+  return found_json(timeline, found);
 }
 
-void statistics(JsonWriter& json, const Timeline& timeline, const Query& query) {
+Json statistics(const Timeline& timeline, const Query& query) {
   const auto [start, end] = extent(timeline);
   const std::vector<NameTotals> rows =
       add_up(timeline, query.indices("lanes", timeline.lanes.size()), query.number("from", start),
              query.number("to", end));
   std::map<Kind, NameTotals> kinds;
   for (const NameTotals& row : rows) kinds[timeline.names[row.name].kind].add(row);
-  json_objects(json, "kinds", kinds, [&](const auto& entry) {
-    json.member("kind", kind_name(entry.first));
-    write_totals(json, entry.second);
-  });
-  json.member("name_count", rows.size());
-  json_objects(json, "names", std::span(rows).first(std::min(rows.size(), max_statistics_rows)),
-               [&](const NameTotals& row) {
-                 write_name(json, timeline.names[row.name]);
-                 write_totals(json, row);
-               });
+  const auto kind_json = [](const auto& entry) {
+    return totals_json(entry.second, {{"kind", kind_name(entry.first)}});
+  };
+  const auto row_json = [&](const NameTotals& row) {
+    return name_json(timeline.names[row.name], row);
+  };
+  return {{"kinds", json_array(kinds, kind_json)},
+          {"name_count", rows.size()},
+          {"names", json_array(rows | std::views::take(max_statistics_rows), row_json)}};
 }
 
 }  // namespace
 
 Answers timeline_answers(const std::shared_ptr<const Index>& index) {
-  const auto answer = [&](auto write) -> Answer {
-    return [index, write](const Query& query) {
-      return json_object([&](JsonWriter& json) { write(json, index->timeline, query); });
-    };
+  const auto answer = [&](auto make) -> Answer {
+    return [index, make](const Query& query) { return to_text(make(index->timeline, query)); };
   };
   return {{"overview", [index](const Query& /*query*/) { return index->overview; }},
           {"tracks", answer(tracks)},
-          {"picture", answer(picture)},
+          {"picture",
+           [index](const Query& query) {
+             return json_object([&](JsonWriter& json) { picture(json, index->timeline, query); });
+           }},
           {"slice", answer(slice)},
           {"search", answer(search)},
           {"next", answer(next)},

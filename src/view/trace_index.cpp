@@ -20,7 +20,7 @@ constexpr uint64_t min_bytes_to_keep = 512 << 10;
 constexpr uint64_t calls_per_step = 1 << 16;
 
 // Inodes and change times, which a copy cannot share, so it matches only these files and this
-// build. Empty while the trace has a pool, which changes without either changing.
+// build. Empty while the trace has a pool, whose contents can change while those stay the same.
 std::string fingerprint(const fs::path& trace) {
   std::vector<fs::path> files = trace::files_in(trace);
   std::erase(files, trace / trace::index_name);
@@ -80,7 +80,7 @@ struct LaunchNumbers {
 
 std::string overview_of(const analysis::Report& report,
                         const std::vector<LaunchNumbers>& launches) {
-  present::Json json = present::report_page_json(report);
+  Json json = present::report_page_json(report);
   json["unit"] = "ns";
   for (size_t i = 0; const auto& [last, first_inspected] : launches)
     json["processes"][i++].update({{"last_launch", last}, {"first_inspected", first_inspected}});

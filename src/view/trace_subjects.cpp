@@ -13,9 +13,7 @@ std::string stacks(const OpenTrace& open) {
   const bool is_sampled = std::ranges::any_of(open.processes, [](const trace::ProcessFiles& files) {
     return model::CpuSamples(files, 0).batch_count() != 0;
   });
-  return json_object([&](JsonWriter& json) {
-    json.member("folded", is_sampled ? exporting::folded_stacks(open.trace) : "");
-  });
+  return to_text(Json{{"folded", is_sampled ? exporting::folded_stacks(open.trace) : ""}});
 }
 
 }  // namespace

@@ -110,6 +110,16 @@ def test_a_dropped_connection_does_not_end_it(viewer):
     assert viewer.ask("status")["subjects"]
 
 
+def test_the_page_has_the_tables_of_the_terminal(scene, viewer):
+    text = gputap("report", "--all", scene).stdout
+    lines = [" ".join(line.split()) for line in text.splitlines()]
+    tables = {each["title"]: each["rows"] for each in viewer.ask("overview")["sections"]}
+    for title in ("Kernels", "Transfers", "Devices", "Failed calls", "Processes"):
+        assert tables[title]
+        for row in tables[title]:
+            assert " ".join(" ".join(cell[0] for cell in row).split()) in lines
+
+
 def test_the_overview_is_the_report(scene, viewer):
     overview, summary = viewer.ask("overview"), report(scene)
     for key in ("calls", "kernels", "idle", "ranges", "failures"):

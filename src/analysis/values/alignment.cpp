@@ -9,7 +9,7 @@ using Entry = LaunchQueue::Entry;
 constexpr size_t window = 1024;
 // One thread can get this far ahead of another while it has the processor.
 constexpr size_t threaded_window = 16384;
-constexpr int64_t most_candidates = 64;
+constexpr int64_t max_candidates = 64;
 
 // How many of their inputs are not the same.
 size_t distance(const Launch& a, const Launch& b) {
@@ -72,16 +72,16 @@ std::optional<size_t> Alignment::find(size_t side, const std::string& name) {
   return std::nullopt;
 }
 
-std::optional<size_t> Alignment::find_twin(size_t side) {
+std::optional<size_t> Alignment::find_same_inputs(size_t side) {
   const Entry& other = *sides_[1 - side].peek(0);
   for (size_t i = 1; i < threaded_window; ++i) {
-    if (i == most_candidates + 1 &&
+    if (i == max_candidates + 1 &&
         !(is_threaded_ && sides_[side].may_hold(other.fingerprint, threaded_window))) {
       break;
     }
     const Entry* candidate = sides_[side].peek(i);
     if (candidate == nullptr) break;
-    if (i > most_candidates && candidate->fingerprint != other.fingerprint) continue;
+    if (i > max_candidates && candidate->fingerprint != other.fingerprint) continue;
     if (candidate->name == other.name && distance(*other.launch, *candidate->launch) == 0) return i;
   }
   return std::nullopt;
@@ -91,11 +91,11 @@ int64_t Alignment::surplus(size_t side, const std::string& name) {
   return sides_[side].remaining(name) - sides_[1 - side].remaining(name);
 }
 
-// Of the launches that this side has to spare, as after a warm-up.
+// Looks only as far as this side has extra launches of the kernel, as after a warm-up.
 bool Alignment::has_better_match_ahead(size_t side) {
   const Entry& other = *sides_[1 - side].peek(0);
   const size_t now = distance(*other.launch, front(side));
-  int64_t spare = std::min(surplus(side, other.name), most_candidates);
+  int64_t spare = std::min(surplus(side, other.name), max_candidates);
   for (size_t i = 1; spare > 0 && i < window && sides_[side].peek(i) != nullptr; ++i) {
     const Entry& candidate = *sides_[side].peek(i);
     if (candidate.name != other.name) continue;
@@ -105,13 +105,14 @@ bool Alignment::has_better_match_ahead(size_t side) {
   return false;
 }
 
-// Threads launch one kernel on their own data in any order. To pass a launch of its own thread, a
-// twin needs that one to have a twin too, as one with a wrong input has none.
+// Threads launch one kernel on their own data in any order, so a later launch with the same inputs
+// is moved to the front. It overtakes one of its own thread only if that has a match too: a launch
+// with no match may be the one with a wrong input.
 void Alignment::undo_swap() {
   if (distance(front(0), front(1)) == 0) return;
-  const std::optional<size_t> twin = find_twin(1);
-  if (twin && (sides_[1].peek(*twin)->launch->thread != front(1).thread || find_twin(0)))
-    sides_[1].bring_forward(*twin);
+  const std::optional<size_t> match = find_same_inputs(1);
+  if (match && (sides_[1].peek(*match)->launch->thread != front(1).thread || find_same_inputs(0)))
+    sides_[1].bring_forward(*match);
 }
 
 std::optional<std::pair<Launch, Launch>> Alignment::next() {

@@ -27,8 +27,8 @@ class Alignment {
 
  private:
   std::optional<size_t> find(size_t side, const std::string& name);
-  // A later launch that has just the inputs of the other side's first.
-  std::optional<size_t> find_twin(size_t side);
+  // A later launch with exactly the inputs of the other side's next launch.
+  std::optional<size_t> find_same_inputs(size_t side);
   const model::Launch& front(size_t side) { return *sides_[side].peek(0)->launch; }
 
   int64_t surplus(size_t side, const std::string& name);

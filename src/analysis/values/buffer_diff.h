@@ -49,14 +49,14 @@ struct Side {
   trace::Contents* before = nullptr;
 };
 
-// Is told of each number that differs, of those from `first` to before `end`.
+// Is called for each number in [first, end) that differs.
 struct Watcher {
   std::function<void(uint64_t number)> on_difference;
   uint64_t first = 0;
   uint64_t end = UINT64_MAX;
 };
 
-// Goes number by number as far as the shorter side, so the types may differ. Bytes of
+// Compares number by number, up to the end of the shorter side, so the types may differ. Bytes of
 // unknown type must be the same, whatever the tolerance.
 Differences compare(const Side& first, const Side& second, const Tolerance& tolerance,
                     const Watcher& watcher = {});

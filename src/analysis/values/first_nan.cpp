@@ -138,7 +138,8 @@ class ProcessSearch {
                                buffer.pointer->name);
       }
     }
-    // Where arguments overlap, it is the writable one, and the one that starts nearest, that wrote.
+    // Of overlapping arguments, blame a writable one, and then the one that starts nearest the
+    // value.
     const auto rank = [&](const auto& entry) {
       const auto& [buffer, scanned] = entry;
       const uint64_t position = position_of(scanned.fresh, allows_infinity_);

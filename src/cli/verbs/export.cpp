@@ -61,7 +61,10 @@ constexpr auto formats = std::to_array<Format>({
     {"csv", Takes::selection, Makes::stream, write_part<exporting::write_csv>},
     {"html", Takes::whole_trace, Makes::file, write_whole<view::html_report>},
     {"folded", Takes::whole_trace, Makes::file, write_whole<exporting::folded_stacks>},
-    {"pprof", Takes::whole_trace, Makes::file, write_whole<exporting::pprof_profile>},
+    {"pprof", Takes::whole_trace, Makes::file,
+     [](model::Trace& trace, const ExportOptions&, const fs::path& file) {
+       exporting::write_pprof(trace, file);
+     }},
     {"npy", Takes::one_launch, Makes::directory, write_launch<exporting::write_npy>},
     {"source", Takes::one_launch, Makes::file, write_launch<exporting::write_source>},
 });

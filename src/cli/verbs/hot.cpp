@@ -1,6 +1,6 @@
 #include "present/hot.h"
 #include "att/conversion.h"
-#include "binary/demangle.h"
+#include "att/sampled_profile.h"
 #include "cli/print.h"
 #include "cli/trace_argument.h"
 #include "support/error.h"
@@ -20,31 +20,6 @@ struct HotOptions {
   bool all = false;
   bool json = false;
 };
-
-model::SampledProfile read_thread_traces(const fs::path& folder,
-                                         const std::vector<std::string>& patterns) {
-  const TemporaryDirectory unused;
-  att::ConversionResult result =
-      att::convert(att::find_inputs(folder), {unused.path(), false, false});
-  model::SampledProfile profile;
-  model::Notes::Stored stored;
-  model::Notes notes(stored);
-  for (size_t process = 0; process < result.processes.size(); ++process) {
-    for (model::ProfiledFunction& function : result.processes[process].profile.functions) {
-      const std::string name = binary::demangled_name(function.symbol);
-      if (!model::any_kernel_matches(patterns, name)) continue;
-      function.place.module += process << 32;
-      for (model::ProfiledInstruction& instruction : function.instructions) {
-        instruction.place.module = function.place.module;
-        profile.stalls[instruction.place]["stalled"] = instruction.cost.stall;
-      }
-      if (model::cost_by_line(function).empty())
-        profile.line_advice[function.symbol] = att::line_advice;
-      profile.add(std::move(function), notes);
-    }
-  }
-  return profile;
-}
 
 void write_files(const model::SampledProfile& profile, const HotOptions& settings) {
   const std::vector<std::string_view> formats = split(settings.format, ',');
@@ -67,7 +42,7 @@ int show_hotspots(HotOptions& settings) {
   const fs::path path = choose_trace(settings.trace);
   model::SampledProfile profile;
   if (fs::is_directory(path) && !trace::is_trace(path)) {
-    profile = read_thread_traces(path, settings.kernels);
+    profile = att::read_thread_traces(path, settings.kernels);
   } else {
     model::Trace trace(path);
     profile = analysis::read_samples(trace, settings.kernels);

@@ -23,7 +23,7 @@ int run(const KernelsOptions& settings) {
     throw Error("there is no format '{}'; choose text, json or c", format);
   }
   if (settings.json && format != "json") throw Error("give either --json or --format {}", format);
-  const binary::Listing listing = binary::list_kernels(settings.path, settings.options);
+  const binary::KernelList listing = binary::list_kernels(settings.path, settings.options);
   if (format == "text") print(present::kernels_text(listing));
   if (format == "json") print(present::kernels_json(listing));
   if (format == "c") {

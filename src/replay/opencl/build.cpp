@@ -48,7 +48,7 @@ cl_program from_sources(const Device& device, const std::vector<Source>& sources
                              nullptr, nullptr, &status);
   };
   cl_program linked = link(link_options.c_str());
-  // PoCL takes none. If they matter, the outputs will tell.
+  // PoCL takes none. If they matter, the outputs will differ.
   if (status == CL_INVALID_LINKER_OPTIONS) linked = link("");
   check_build(device, linked, status, what);
   return linked;

@@ -17,8 +17,8 @@ bool is_on_disk(const fs::path& path, std::string_view text) {
   return fs::file_size(path, failed) == text.size() && (text.empty() || read_file(path) == text);
 }
 
-// The outermost folders of the headers that were named by an absolute path, which no -I can lead
-// away from. None while all those headers are as they were.
+// The outermost folders of the headers that were named by an absolute path, which -I cannot
+// redirect. Empty if all those headers are unchanged on disk.
 std::vector<std::string> stale_folders(const std::map<std::string, std::string>& includes) {
   std::set<std::string> all;
   bool is_stale = false;
