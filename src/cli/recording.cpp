@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "analysis/filter.h"
+#include "cli/shared_options.h"
 #include "model/elements.h"
 #include "present/live_listing.h"
 #include "record/launch/environment.h"
@@ -90,11 +91,6 @@ std::string why_no_call_was_seen(const Recorded& recorded) {
 }
 
 }  // namespace
-
-Option type_option(std::vector<std::string>& types) {
-  return {"--type", "[[KERNEL:]ARGUMENT=]TYPE",
-          "The elements of a buffer, or of all whose type is unknown", &types};
-}
 
 void RecordingOptions::add_to(std::vector<Option>& options) {
   options.insert(

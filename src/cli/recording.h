@@ -23,8 +23,6 @@ struct RecordingOptions : record::RunRequest {
   void add_to(std::vector<Option>& options);
 };
 
-Option type_option(std::vector<std::string>& types);
-
 // Throws Error if the options on launches' data do not go together.
 void check_inspection(const RecordingOptions& options);
 

@@ -3,8 +3,8 @@
 #include <regex.h>
 
 #include "analysis/filter.h"
-#include "cli/api_options.h"
 #include "cli/settings.h"
+#include "cli/shared_options.h"
 #include "record/recorder/gate.h"
 #include "support/error.h"
 #include "support/text.h"

@@ -2,7 +2,7 @@
 
 #include "cli/print.h"
 #include "cli/recording.h"
-#include "cli/trace_argument.h"
+#include "cli/shared_options.h"
 #include "present/check.h"
 #include "support/error.h"
 

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "cli/print.h"
-#include "cli/trace_argument.h"
+#include "cli/shared_options.h"
 #include "present/compare.h"
 #include "support/error.h"
 #include "support/text.h"

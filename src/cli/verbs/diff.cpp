@@ -1,8 +1,6 @@
 #include "present/diff.h"
 #include "cli/print.h"
-#include "cli/recording.h"
-#include "cli/tolerance_options.h"
-#include "cli/trace_argument.h"
+#include "cli/shared_options.h"
 #include "support/error.h"
 
 namespace gputap::cli {

@@ -1,8 +1,6 @@
 #include <fmt/format.h>
 
-#include "cli/recording.h"
-#include "cli/selection_options.h"
-#include "cli/trace_argument.h"
+#include "cli/shared_options.h"
 #include "export/events.h"
 #include "export/npy.h"
 #include "export/stacks.h"

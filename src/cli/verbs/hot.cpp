@@ -2,7 +2,7 @@
 #include "att/conversion.h"
 #include "att/sampled_profile.h"
 #include "cli/print.h"
-#include "cli/trace_argument.h"
+#include "cli/shared_options.h"
 #include "support/error.h"
 #include "support/output_path.h"
 #include "support/text.h"

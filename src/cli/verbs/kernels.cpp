@@ -3,7 +3,7 @@
 
 #include "binary/c_table.h"
 #include "cli/print.h"
-#include "cli/trace_argument.h"
+#include "cli/shared_options.h"
 #include "present/kernels.h"
 #include "support/error.h"
 

@@ -1,7 +1,7 @@
 #include <memory>
 
 #include "cli/print.h"
-#include "cli/trace_argument.h"
+#include "cli/shared_options.h"
 #include "present/report.h"
 
 namespace gputap::cli {

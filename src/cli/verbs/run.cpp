@@ -1,6 +1,6 @@
 #include "cli/run_options.h"
 #include "cli/settings.h"
-#include "cli/trace_argument.h"
+#include "cli/shared_options.h"
 #include "present/sentences.h"
 #include "record/launch/child_process.h"
 #include "record/recorder/daemon.h"

@@ -2,7 +2,7 @@
 #include <cstdio>
 #include <memory>
 
-#include "cli/api_options.h"
+#include "cli/shared_options.h"
 #include "support/error.h"
 #include "support/file.h"
 

@@ -1,6 +1,4 @@
-#include "cli/recording.h"
-#include "cli/selection_options.h"
-#include "cli/trace_argument.h"
+#include "cli/shared_options.h"
 #include "present/listing.h"
 
 namespace gputap::cli {

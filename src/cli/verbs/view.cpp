@@ -6,9 +6,7 @@
 #include <csignal>
 
 #include "cli/att_options.h"
-#include "cli/recording.h"
-#include "cli/tolerance_options.h"
-#include "cli/trace_argument.h"
+#include "cli/shared_options.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "view/site.h"
