@@ -15,7 +15,7 @@ kernel void diffuse(global double* out, global const double* in, int n, double r
   int x = get_global_id(0), y = get_global_id(1);
   double around = in[y * n + max(x - 1, 0)] + in[y * n + min(x + 1, n - 1)] +
                   in[max(y - 1, 0) * n + x] + in[min(y + 1, n - 1) * n + x];
-  out[y * n + x] = (1 - 4 * rate) * in[y * n + x] + rate * around;
+  out[y * n + x] = fma(1 - 4 * rate, in[y * n + x], rate * around);  // Rounds alike on any CPU.
 }
 
 kernel void hottest(global const double* heat, int size, global double* rows) {
