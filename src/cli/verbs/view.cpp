@@ -1,7 +1,4 @@
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
-#include <unistd.h>
 
 #include <csignal>
 
@@ -9,6 +6,7 @@
 #include "cli/shared_options.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "view/browser.h"
 #include "view/site.h"
 #include "view/trace_subjects.h"
 #include "view/waves/subjects.h"
@@ -37,32 +35,6 @@ std::vector<view::Subject> subjects_of(const ViewOptions& settings) {
   return view::trace_subjects(paths, {settings.types, settings.tolerance.parse()});
 }
 
-bool is_set(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value != nullptr && *value != '\0';
-}
-
-// In a session of its own, so that Ctrl-C here does not close it.
-void open_browser(std::string address) {
-  std::string browser = is_set("BROWSER") ? std::getenv("BROWSER") : "xdg-open";
-  const std::array<char*, 3> words{browser.data(), address.data(), nullptr};
-  sigset_t none;
-  sigemptyset(&none);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (const int stream : {0, 1, 2})
-    posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
-  const int code = posix_spawnp(nullptr, words[0], &actions, &attributes, words.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  posix_spawnattr_destroy(&attributes);
-  if (code != 0)
-    notify(fmt::format("{}; open the address yourself", SystemError("run", browser, code).what()));
-}
-
 int serve(const ViewOptions& settings) {
   const std::optional<uint16_t> port = parse_number<uint16_t>(settings.port);
   if (!port) throw Error("--port {} is not a number up to 65535", settings.port);
@@ -76,9 +48,8 @@ int serve(const ViewOptions& settings) {
 
   fmt::print("{}\n", site.listen(*port));
   std::fflush(stdout);
-  const bool has_browser = is_set("BROWSER") || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY");
-  if (has_browser && !settings.no_browser) {
-    open_browser(site.ticket());
+  if (view::has_browser() && !settings.no_browser) {
+    view::open_browser(site.ticket());
   } else {
     notify(fmt::format("from another machine, first run: ssh -L {0}:127.0.0.1:{0} {1}", site.port(),
                        trace::host_name()));
