@@ -11,6 +11,7 @@ add_library(baseline_scanning OBJECT ${PROJECT_SOURCE_DIR}/src/inject/values/sca
 target_include_directories(baseline_scanning PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(unit_tests PRIVATE baseline_scanning gputap_scanning_avx2)
 gputap_unity(unit_tests)
+target_compile_definitions(unit_tests PRIVATE GPUTAP_APIS="${GPUTAP_LIB_DIR}/apis")
 target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit COMMAND unit_tests)
 

@@ -126,21 +126,27 @@ bool Selection::wants_function(const model::Call& call) {
   return known->second;
 }
 
-bool Selection::wants(const model::Call& call, const model::DeviceWork& work) {
-  const bool in_time =
-      std::max(call.end, work.end) >= filter_.time.first && call.start <= filter_.time.last;
-  if (work.kind != model::Work::kernel)
-    return in_time && wants(call.ranges) && wants_function(call);
+bool Selection::wants(const model::DeviceWork& work) {
+  const model::Call* call = work.call;
+  const model::RangePath ranges = call != nullptr ? call->ranges : model::RangePath();
+  const bool in_time = std::max(call != nullptr ? call->end : 0, work.end) >= filter_.time.first &&
+                       (call != nullptr ? call->start : work.start) <= filter_.time.last;
+  if (work.kind != model::Work::kernel) {
+    return in_time && wants(ranges) &&
+           (call != nullptr ? wants_function(*call)
+                            : filter_.functions.empty() && !chooses_launches());
+  }
   if (!filter_.functions.empty() && !chooses_launches()) return false;
   const auto count_by_name = [&]() -> std::optional<int64_t> {
     const auto [known, added] = kernels_.try_emplace(work.kernel);
     if (added && model::any_kernel_matches(filter_.kernels, work.kernel->name()))
       known->second = &launches_by_name_[work.kernel->name()];
-    return known->second != nullptr ? std::optional(++*known->second) : std::nullopt;
+    if (known->second == nullptr) return std::optional<uint64_t>();
+    return std::optional<uint64_t>(call != nullptr ? ++*known->second : 0);
   };
   return wire::is_chosen_launch(filter_.launches, !filter_.kernels.empty(), work.launch,
                                 count_by_name) &&
-         in_time && wants(call.ranges);
+         in_time && wants(ranges);
 }
 
 }  // namespace gputap::analysis

@@ -34,7 +34,7 @@ class Selection {
   explicit Selection(const Filter& filter) : filter_(filter) {}
 
   bool wants(const model::Call& call);
-  bool wants(const model::Call& call, const model::DeviceWork& work);
+  bool wants(const model::DeviceWork& work);
   bool wants(const model::Marker& marker);
 
  private:

@@ -63,7 +63,7 @@ void TracePart::play_each(const std::function<bool(model::Playback&)>& play,
   };
   bool has_found = false;
   for (const trace::ProcessFiles& files : processes) {
-    model::Playback playback(trace, files, {.names_arguments = true});
+    model::Playback playback(trace, files, {});
     has_found |= play(playback);
     std::ranges::for_each(problems(playback.info(), playback.integrity()), warn);
     std::ranges::for_each(playback.catalog().notices, warn_once);

@@ -19,6 +19,13 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Capture, {{Capture::plain, "plain"},
                                        {Capture::out_one, "out"},
                                        {Capture::out_array, "out[]"}})
 
+NLOHMANN_JSON_SERIALIZE_ENUM(Role, {{Role::none, ""},
+                                    {Role::wait, "wait"},
+                                    {Role::build, "build"},
+                                    {Role::allocation, "allocation"},
+                                    {Role::transfer, "transfer"},
+                                    {Role::mpi, "mpi"}})
+
 namespace {
 
 using nlohmann::json;
@@ -45,6 +52,7 @@ void members(Object& object, Visit visit) {
     MEMBER(result_capture), MEMBER(takes_more);
     MEMBER(releases), MEMBER(builds), MEMBER(queue), MEMBER(writes), MEMBER(reads), MEMBER(offset),
         MEMBER(written_word), MEMBER(work);
+    MEMBER(device_word), MEMBER(blocking), MEMBER(role);
   }
 #undef MEMBER
 }
@@ -83,10 +91,11 @@ bool is_consistent(const Function& function, int type_count) {
          (f.result_capture == Capture::plain || f.result_type != none) &&
          (f.status_word == none) == (f.status_type == none) &&
          all_below({f.site_word, f.command_word, f.launch_word}, f.entry_words) &&
-         all_below({f.status_word, f.bytes_word, f.written_word}, f.exit_words) &&
+         all_below({f.status_word, f.bytes_word, f.written_word, f.device_word}, f.exit_words) &&
          all_below({f.creates, f.builds, f.writes}, count, the_result) &&
-         all_below({f.status, f.parent, f.retains, f.releases, f.queue, f.reads, f.offset},
-                   count) &&
+         all_below(
+             {f.status, f.parent, f.retains, f.releases, f.queue, f.reads, f.offset, f.blocking},
+             count) &&
          f.work <= wire::Work::graph;
 }
 
@@ -139,6 +148,13 @@ Description parse_description(std::string_view bytes) {
 }
 
 std::string_view work_name(wire::Work work) { return work_names.at(static_cast<size_t>(work)); }
+
+Role role_named(std::string_view name) {
+  const auto role = json(name).get<Role>();
+  if (role == Role::none && !name.empty())
+    throw Error("'{}' is no role; choose from wait, build, allocation, transfer and mpi", name);
+  return role;
+}
 
 wire::Work work_named(std::string_view name) {
   const auto* found = std::ranges::find(work_names, name);

@@ -28,6 +28,9 @@ enum class Capture {
   out_array,
 };
 
+// What a call keeps its thread busy with, as far as a waiting device is concerned.
+enum class Role { none, wait, build, allocation, transfer, mpi };
+
 struct Parameter {
   std::string name;
   std::string type_name;  // As the header has it.
@@ -59,6 +62,7 @@ struct Function {
   int status_word = none;  // In the exit. Zero means success.
   int bytes_word = none;
   int written_word = none;  // Zero if this call leaves `writes` as it is.
+  int device_word = none;   // Where what it creates lies.
   int exit_words = 1;
 
   // Parameters with a meaning for the model.
@@ -72,7 +76,9 @@ struct Function {
   int writes = none;  // The memory that gets new contents, from `reads` and at `offset`.
   int reads = none;
   int offset = none;
+  int blocking = none;  // Without it, a call in the role of a transfer always blocks.
   wire::Work work = wire::Work::none;
+  Role role = Role::none;
 };
 
 struct Description {
@@ -90,5 +96,6 @@ Description parse_description(std::string_view bytes);
 
 std::string_view work_name(wire::Work work);
 wire::Work work_named(std::string_view name);
+Role role_named(std::string_view name);
 
 }  // namespace gputap::apigen

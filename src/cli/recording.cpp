@@ -1,13 +1,9 @@
 #include "cli/recording.h"
 
-#include <dlfcn.h>
-
 #include "analysis/filter.h"
 #include "cli/shared_options.h"
 #include "model/elements.h"
 #include "present/live_listing.h"
-#include "record/launch/environment.h"
-#include "record/launch/executable.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -63,33 +59,6 @@ void print_for_shell(const record::Run& run, std::FILE* stream) {
   fmt::print(stream, "{}{}\n", text, shell_text(run.command()));
 }
 
-// The toolkit's stub has the driver's name, but fails every call.
-bool has_nvidia_driver() {
-  void* driver = dlopen("libcuda.so.1", RTLD_LAZY);
-  void* get_version = driver != nullptr ? dlsym(driver, "cuDriverGetVersion") : nullptr;
-  int version = 0;
-  return get_version != nullptr && reinterpret_cast<int (*)(int*)>(get_version)(&version) == 0;
-}
-
-// It is the driver that starts the recording of CUDA, so calls that never reach it leave no sign.
-std::string why_no_call_was_seen(const Recorded& recorded) {
-  const char* injection = std::getenv("CUDA_INJECTION64_PATH");
-  std::string obstacle;
-  if (!has_nvidia_driver()) {
-    obstacle = "the NVIDIA driver (libcuda.so.1) is missing";
-  } else if (!fs::exists(library_directory() / "apis/cuda.api")) {
-    obstacle = "gputap was built without the CUDA toolkit";
-  } else if (injection != nullptr && *injection != '\0' &&
-             injection != record::injected_library()) {
-    obstacle = "CUDA_INJECTION64_PATH names another tool";
-  }
-  if (!obstacle.empty() && record::is_built_for_cuda(recorded.executable))
-    return fmt::format("{} uses CUDA, but {}", printable(recorded.executable.native()), obstacle);
-  return fmt::format("the command never called a GPU API{}{}",
-                     recorded.has_apis ? " or a library given to --api" : "",
-                     obstacle.empty() ? "" : ", unless it tried CUDA: " + obstacle);
-}
-
 }  // namespace
 
 void RecordingOptions::add_to(std::vector<Option>& options) {
@@ -126,19 +95,6 @@ Recorded record_command(const RecordingOptions& options) try {
 } catch (const record::StartError& error) {
   notify(error.what());
   return {.status = error.wait_status()};
-}
-
-std::string why_nothing_was_recorded(const Recorded& recorded) {
-  // A process that cannot reach our recorder has had one of its own.
-  if (recorded.outcome.processes != 0) return "";
-  const trace::Directory directory(recorded.path);
-  if (!directory.processes().empty()) return "";
-  if (directory.manifest() && !directory.manifest()->scope.ranks.empty())
-    return "nothing was recorded: no rank that --ranks chooses called a GPU API";
-  const std::string obstacle = record::why_untraceable(recorded.executable);
-  return "nothing was recorded: " +
-         (obstacle.empty() ? why_no_call_was_seen(recorded)
-                           : printable(recorded.executable.native()) + ' ' + obstacle);
 }
 
 }  // namespace gputap::cli

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/verb.h"
+#include "record/launch/empty_trace.h"
 #include "record/launch/run.h"
 
 namespace gputap::cli {
@@ -28,8 +29,5 @@ void check_inspection(const RecordingOptions& options);
 
 // Reports failures of the recording itself. Signals stay blocked afterwards.
 Recorded record_command(const RecordingOptions& options);
-
-// Empty if something was recorded.
-std::string why_nothing_was_recorded(const Recorded& recorded);
 
 }  // namespace gputap::cli

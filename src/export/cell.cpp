@@ -20,12 +20,6 @@ const Cell& CellReader::error(const model::Call& call) {
   });
 }
 
-std::string_view CellReader::queue(const model::DeviceWork& work) {
-  if (work.queue == 0) return "default stream";
-  read([&] { values_.handle(work.queue); });
-  return text_;
-}
-
 void CellReader::integer(int64_t value) {
   is_nested() ? TextSink::integer(value) : void(cell_ = value);
 }
@@ -47,21 +41,6 @@ void CellReader::real(double value) {
 void CellReader::string(std::string_view text, bool cut) {
   if (is_nested()) return TextSink::string(text, cut);
   cell_ = text_.append(text).append(cut ? "..." : "");
-}
-
-std::string_view site_of(model::Playback& playback, const model::Call& call) {
-  if (call.site == 0) return {};
-  return playback.catalog().sites.find(call.site).text;
-}
-
-std::string device_of(model::Playback& playback, const model::DeviceWork& work) {
-  const auto& devices = playback.catalog().devices;
-  const auto found = devices.find(work.device);
-  if (!work.ended || found == devices.end()) return {};
-  // A node's devices often have the same name.
-  const auto is_alike = [&](const auto& device) { return device.second == found->second; };
-  if (std::ranges::count_if(devices, is_alike) == 1) return found->second;
-  return fmt::format("{} #{}", found->second, 1 + std::count_if(devices.begin(), found, is_alike));
 }
 
 std::string_view name_of(const model::DeviceWork& work) {

@@ -26,7 +26,6 @@ class CellReader : private model::TextSink {
   // These two are empty for a call that has none.
   const Cell& result(const model::Call& call);
   const Cell& error(const model::Call& call);
-  std::string_view queue(const model::DeviceWork& work);
 
  private:
   template <typename Write>
@@ -50,9 +49,6 @@ class CellReader : private model::TextSink {
   Cell cell_;
 };
 
-// These are empty if the trace does not say.
-std::string_view site_of(model::Playback& playback, const model::Call& call);
-std::string device_of(model::Playback& playback, const model::DeviceWork& work);
 // The kernel's, or the kind of transfer.
 std::string_view name_of(const model::DeviceWork& work);
 

@@ -42,11 +42,11 @@ class ChromeWriter final : public TimelineWriter {
     stream_.buffer() += R"({"displayTimeUnit":"ns","traceEvents":[)";
   }
 
-  void describe(const Track& track) override {
+  void describe(const TimelineRow& track) override {
     ids_.resize(std::max(ids_.size(), track.id + 1));
     ids_[track.id] = fmt::format(R"(,"pid":{},"tid":{})", track.pid, track.tid);
-    if (track.kind == Track::Kind::counter) return;
-    const bool is_process = track.kind == Track::Kind::process;
+    if (track.kind == TimelineRow::Kind::counter) return;
+    const bool is_process = track.kind == TimelineRow::Kind::process;
     const std::string name =
         track.lane == 0 ? track.name : fmt::format("{}, lane {}", track.name, track.lane + 1);
     metadata(track, is_process ? "process_name" : "thread_name", "name", std::string_view(name));
@@ -54,9 +54,9 @@ class ChromeWriter final : public TimelineWriter {
              track.order);
   }
 
-  void begin(const Slice& slice) override {
-    if (!slice.end) return open(slice.name, slice.api, R"("I","s":"t")", slice.track, slice.start);
-    open(slice.name, slice.api, R"("X")", slice.track, slice.start);
+  void begin(const TimelineEvent& slice) override {
+    if (!slice.end) return open(slice.name, slice.api, R"("I","s":"t")", slice.row, slice.start);
+    open(slice.name, slice.api, R"("X")", slice.row, slice.start);
     at_ = put_duration(put(at_, R"(,"dur":)"), slice.start, *slice.end);
   }
 
@@ -68,13 +68,13 @@ class ChromeWriter final : public TimelineWriter {
     at_ = std::visit([&](const auto& content) { return put_value(at, content); }, value);
   }
 
-  void end(const Slice& slice) override {
+  void end(const TimelineEvent& slice) override {
     close();
     for (uint64_t i = 0; i < slice.flows_out; ++i) flow(slice, R"("s")", slice.first_flow_out + i);
     if (slice.flow_in != 0) flow(slice, R"("f","bp":"e")", slice.flow_in);
   }
 
-  void count_bytes(const Track& counter, int64_t time, uint64_t bytes) override {
+  void count_bytes(const TimelineRow& counter, int64_t time, uint64_t bytes) override {
     open(counter.name, "memory", R"("C")", counter.id, time);
     argument("bytes", bytes);
     close();
@@ -113,7 +113,7 @@ class ChromeWriter final : public TimelineWriter {
     stream_.drain();
   }
 
-  void metadata(const Track& track, std::string_view name, std::string_view key,
+  void metadata(const TimelineRow& track, std::string_view name, std::string_view key,
                 const Cell& value) {
     open(name, "__metadata", R"("M")", track.id, 0);
     argument(key, value);
@@ -121,8 +121,8 @@ class ChromeWriter final : public TimelineWriter {
   }
 
   // DevTools ties it to the slice that has the same time, thread and category.
-  void flow(const Slice& slice, std::string_view phase, uint64_t id) {
-    open("enqueue", slice.api, phase, slice.track, slice.start);
+  void flow(const TimelineEvent& slice, std::string_view phase, uint64_t id) {
+    open("enqueue", slice.api, phase, slice.row, slice.start);
     at_ = put_value(put(at_, R"(,"id":)"), id);
     close();
   }

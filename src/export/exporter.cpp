@@ -11,26 +11,31 @@ class Chooser final : public model::Observer {
 
   void on_call(const model::Call& call) override {
     if (++totals_.calls_read % 1024 == 0) on_progress_();
-    now_ = std::max(now_, call.end);
     work_.clear();
     for (const model::DeviceWork& work : call.work) {
-      if (!selection_.wants(call, work)) continue;
+      if (!selection_.wants(work)) continue;
       work_.push_back(&work);
       count(call.start, work.timed ? work.end : call.end);
     }
     if (work_.empty() && !selection_.wants(call)) return;
     count(call.start, call.end);
-    exporter_.call(call, work_, now_);
+    exporter_.call(call, work_);
+    for (const model::DeviceWork* work : work_) exporter_.work(*work);
+  }
+
+  void on_work(const model::DeviceWork& work) override {
+    if (work.call != nullptr || !selection_.wants(work)) return;
+    work.timed ? count(work.start, work.end) : void(++totals_.events);
+    exporter_.work(work);
   }
 
   void on_marker(const model::Marker& marker) override {
     using Kind = model::Marker::Kind;
-    now_ = std::max(now_, marker.time);
     if (marker.kind != Kind::thread_name) {
       if (marker.kind == Kind::begin || !selection_.wants(marker)) return;
       count(marker.time, marker.time);
     }
-    exporter_.marker(marker, now_);
+    exporter_.marker(marker);
   }
 
  private:
@@ -45,7 +50,6 @@ class Chooser final : public model::Observer {
   Totals& totals_;
   const std::function<void()>& on_progress_;
   std::vector<const model::DeviceWork*> work_;
-  int64_t now_ = INT64_MIN;
 };
 
 }  // namespace

@@ -16,10 +16,11 @@ class Exporter {
  public:
   virtual ~Exporter() = default;
   virtual void begin_process(model::Playback& playback) = 0;
-  // `now` is the latest time that the process is known to have reached.
-  virtual void call(const model::Call& call, ChosenWork work, int64_t now) = 0;
+  // `work` is what is chosen of the call's, and comes next.
+  virtual void call(const model::Call& call, ChosenWork work) = 0;
+  virtual void work(const model::DeviceWork& work) = 0;
   // Never the beginning of a range.
-  virtual void marker(const model::Marker& marker, int64_t now) = 0;
+  virtual void marker(const model::Marker& marker) = 0;
   virtual void end_process() {}
   virtual void finish() = 0;
 };

@@ -66,13 +66,13 @@ class PerfettoWriter final : public TimelineWriter {
   }
 
   // Perfetto shows lanes of one name as one track.
-  void describe(const Track& described) override {
+  void describe(const TimelineRow& described) override {
     std::string storage;
     const std::string name(valid_utf8(described.name, storage));
     pbf_writer packet = new_packet();
     pbf_writer track(packet, packet::track);
     track.add_uint64(track::uuid, described.id);
-    if (described.kind == Track::Kind::process) {
+    if (described.kind == TimelineRow::Kind::process) {
       pbf_writer process(track, track::process);
       process.add_int32(process::pid, described.pid);
       process.add_int32(process::sort_index, described.order);
@@ -80,7 +80,7 @@ class PerfettoWriter final : public TimelineWriter {
       return;
     }
     track.add_uint64(track::parent, described.process);
-    if (described.kind == Track::Kind::thread) {
+    if (described.kind == TimelineRow::Kind::thread) {
       pbf_writer thread(track, track::thread);
       thread.add_int32(thread::pid, described.pid);
       thread.add_int64(thread::tid, described.tid);
@@ -88,12 +88,12 @@ class PerfettoWriter final : public TimelineWriter {
       return;
     }
     track.add_string(track::name, name);
-    if (described.kind == Track::Kind::counter)
+    if (described.kind == TimelineRow::Kind::counter)
       pbf_writer(track, track::counter).add_enum(counter::unit, counter::size_in_bytes);
   }
 
-  void begin(const Slice& slice) override {
-    pbf_writer event = new_event(slice.end ? event_type::begin : event_type::instant, slice.track);
+  void begin(const TimelineEvent& slice) override {
+    pbf_writer event = new_event(slice.end ? event_type::begin : event_type::instant, slice.row);
     event.add_uint64(event::category_id, categories_.id(slice.kind, news_));
     event.add_uint64(event::name_id, event_names_.id(slice.name, news_));
     for (uint64_t i = 0; i < slice.flows_out; ++i)
@@ -116,17 +116,17 @@ class PerfettoWriter final : public TimelineWriter {
     }
   }
 
-  void end(const Slice& slice) override {
+  void end(const TimelineEvent& slice) override {
     send_event(slice.start);
     if (slice.end) {
-      new_event(event_type::end, slice.track);
+      new_event(event_type::end, slice.row);
       send_event(*slice.end);
     }
     if (event_names_.bytes() + texts_.bytes() > max_interned_bytes) start_afresh();
     stream_.drain();
   }
 
-  void count_bytes(const Track& counter, int64_t time, uint64_t bytes) override {
+  void count_bytes(const TimelineRow& counter, int64_t time, uint64_t bytes) override {
     new_event(event_type::counter, counter.id).add_int64(event::value, bytes);
     send_event(time);
   }

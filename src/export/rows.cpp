@@ -45,7 +45,7 @@ void RowExporter::begin_row(RowType type, std::string_view name, uint32_t thread
 void RowExporter::begin_row(RowType type, std::string_view name, const Call& call) {
   begin_row(type, name, call.thread, call.ranges);
   row_[column("call")] = calls_;
-  row_[column("site")] = unless_empty(site_of(*playback_, call));
+  row_[column("site")] = unless_empty(playback_->site(call.site).text);
   if (call.failed) row_[column("error")] = error_ = model::error_text(*playback_, call);
 }
 
@@ -68,7 +68,7 @@ void RowExporter::set_arguments(Write write) {
   row_[column("args")] = arguments_;
 }
 
-void RowExporter::call(const Call& call, ChosenWork chosen, int64_t /*now*/) {
+void RowExporter::call(const Call& call, ChosenWork /*chosen*/) {
   ++calls_;
   begin_row(RowType::call, call.function->name, call);
   set_times(call.start, call.returned ? std::optional(call.end) : std::nullopt);
@@ -80,19 +80,23 @@ void RowExporter::call(const Call& call, ChosenWork chosen, int64_t /*now*/) {
     }
   });
   add(RowType::call, row_);
-  for (const DeviceWork* work : chosen) add_work(call, *work);
 }
 
-void RowExporter::add_work(const Call& call, const DeviceWork& work) {
+void RowExporter::work(const DeviceWork& work) {
   const RowType type = work.kind == model::Work::kernel ? RowType::launch : RowType::transfer;
-  begin_row(type, name_of(work), call);
+  if (work.call != nullptr) {
+    begin_row(type, name_of(work), *work.call);
+  } else {
+    begin_row(type, name_of(work), 0, {});
+    row_[column("thread")] = {};
+  }
   if (work.timed) set_times(work.start, work.end);
-  row_[column("device")] = unless_empty(device_ = device_of(*playback_, work));
-  row_[column("queue")] = cells_->queue(work);
+  if (!work.device->name.empty()) row_[column("device")] = device_ = work.device->label();
+  row_[column("queue")] = queue_ = model::queue_text(*playback_, work);
   if (type == RowType::transfer) row_[column("bytes")] = work.bytes;
   if (work.launch != 0) set_launch(work);
   add(type, row_);
-  if (work.launch != 0) add_details(call, work);
+  if (work.launch != 0) add_details(work);
 }
 
 void RowExporter::set_launch(const DeviceWork& launch) {
@@ -114,7 +118,7 @@ void RowExporter::set_launch(const DeviceWork& launch) {
   });
 }
 
-void RowExporter::marker(const model::Marker& marker, int64_t /*now*/) {
+void RowExporter::marker(const model::Marker& marker) {
   using Kind = model::Marker::Kind;
   if (marker.kind == Kind::thread_name) return;
   const RowType type = marker.kind == Kind::mark ? RowType::mark : RowType::range;

@@ -22,13 +22,14 @@ enum class RowType { call, launch, transfer, range, mark };
 class RowExporter : public Exporter {
  public:
   void begin_process(model::Playback& playback) override;
-  void call(const model::Call& call, ChosenWork chosen, int64_t now) override;
-  void marker(const model::Marker& marker, int64_t now) override;
+  void call(const model::Call& call, ChosenWork chosen) override;
+  void work(const model::DeviceWork& work) override;
+  void marker(const model::Marker& marker) override;
 
  protected:
   virtual void add(RowType type, const Row& row) = 0;
   // After the row of a launch.
-  virtual void add_details(const model::Call& /*call*/, const model::DeviceWork& /*launch*/) {}
+  virtual void add_details(const model::DeviceWork& /*launch*/) {}
 
   model::Playback& playback() const { return *playback_; }
   int64_t process_number() const { return processes_; }
@@ -38,7 +39,6 @@ class RowExporter : public Exporter {
   void begin_row(RowType type, std::string_view name, const model::Call& call);
   void set_times(int64_t start, std::optional<int64_t> end);
   void set_launch(const model::DeviceWork& launch);
-  void add_work(const model::Call& call, const model::DeviceWork& work);
   template <typename Write>
   void set_arguments(Write write);
 
@@ -51,6 +51,7 @@ class RowExporter : public Exporter {
   std::string path_;
   std::string error_;
   std::string device_;
+  std::string queue_;
   std::string arguments_;
 };
 

@@ -97,9 +97,9 @@ class SqliteExporter final : public RowExporter {
     data_.emplace(types_);
   }
 
-  void marker(const model::Marker& marker, int64_t now) override {
+  void marker(const model::Marker& marker) override {
     if (marker.kind == model::Marker::Kind::thread_name) thread_names_[marker.thread] = marker.name;
-    RowExporter::marker(marker, now);
+    RowExporter::marker(marker);
   }
 
   void end_process() override {
@@ -127,8 +127,8 @@ class SqliteExporter final : public RowExporter {
     database_.insert(table.insert, cells_);
   }
 
-  void add_details(const model::Call& call, const model::DeviceWork& launch) override {
-    for (const model::Buffer& buffer : data_->read(call, launch).buffers) {
+  void add_details(const model::DeviceWork& launch) override {
+    for (const model::Buffer& buffer : data_->read(launch).buffers) {
       if (!buffer.view.is_argument()) continue;
       add_buffer(launch, buffer, "before", buffer.before);
       if (buffer.after) add_buffer(launch, buffer, "after", *buffer.after);

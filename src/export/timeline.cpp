@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "binary/listing.h"
-#include "export/tracks.h"
+#include "export/track_layout.h"
 #include "trace/process_text.h"
 
 namespace gputap::exporting {
@@ -27,41 +27,70 @@ class Timeline final : public Exporter {
   void begin_process(model::Playback& playback) override {
     playback_ = &playback;
     cells_.emplace(playback);
-    tracks_.begin_process(playback);
-    live_bytes_ = 0;
+    layout_.begin_process(playback.info(), tracks_.emplace(playback));
     unfinished_lanes_ = 0;
-    last_assumed_end_ = INT64_MIN;
     last_exported_.reset();
   }
 
-  void call(const Call& call, ChosenWork chosen, int64_t now) override {
-    last_exported_ = now;
-    const int64_t end = call.returned ? call.end : assumed_end(now);
-    Slice slice{0, call.function->name, "call", call.api->name, call.start, end, flows_ + 1};
-    slice.track = tracks_.on_thread(call.thread, slice.start, end, call.ranges);
-    slice.flows_out = std::ranges::count(chosen, true, &DeviceWork::timed);
-    add(slice, [&] { call_arguments(call); });
-    for (const DeviceWork* work : chosen) device_work(call, *work);
-    if (const uint64_t bytes = playback_->objects().live_bytes(); bytes != live_bytes_)
-      writer_->count_bytes(tracks_.memory(), shown(call.end), live_bytes_ = bytes);
+  void call(const Call& call, ChosenWork chosen) override {
+    last_exported_ = playback_->now();
+    analysis::Slice slice = tracks_->slice_of(call);
+    const size_t row = layout_.nest(slice, call.ranges);
+    TimelineEvent event{row,         call.function->name, "call",    call.api->name,
+                        slice.start, slice.end,           flows_ + 1};
+    event.flows_out = std::ranges::count(chosen, true, &DeviceWork::timed);
+    add(event, [&] { call_arguments(call); });
+    tracks_->for_each_memory_change([&](const analysis::Track& track, uint64_t bytes) {
+      writer_->count_bytes(layout_.row_of(track), shown(call.end), bytes);
+    });
   }
 
-  void marker(const model::Marker& marker, int64_t now) override {
-    using Kind = model::Marker::Kind;
-    if (marker.kind == Kind::thread_name) return tracks_.rename(marker.thread);
-    last_exported_ = now;
-    Slice slice{tracks_.of_thread(marker.thread), marker.name, "mark", "marker", marker.time};
-    if (marker.kind == Kind::mark) return add(slice, [] {});
-    const model::Range& range = marker.path.back();
-    const bool closed = marker.kind == Kind::end;
-    slice.kind = "range";
-    slice.start = range.start;
-    if (closed || range.pushed || ++unfinished_lanes_ <= max_unfinished_lanes) {
-      const int64_t end = slice.end.emplace(closed ? marker.time : assumed_end(now));
-      slice.track = range.pushed ? tracks_.on_thread(marker.thread, slice.start, end, marker.path)
-                                 : tracks_.beside_thread(marker.thread, range.start, end);
+  // A launch without device times still has its arguments, so it is an instant on its thread.
+  void work(const DeviceWork& work) override {
+    const Call* call = work.call;
+    const bool is_kernel = work.kind == Work::kernel;
+    if (!work.timed && (!is_kernel || call == nullptr)) return;
+    const char* kind = is_kernel ? "kernel" : work.kind == Work::graph ? "graph" : "transfer";
+    TimelineEvent event{0, name_of(work), kind, "device", work.start};
+    if (call != nullptr) event.api = call->api->name;
+    if (work.timed) {
+      event.row = layout_.lane_for(tracks_->slice_of(work));
+      event.end = work.end;
+      if (call != nullptr) event.flow_in = ++flows_;
+    } else {
+      event.row = row_of(call->thread);
+      event.start = call->start;
     }
-    add(slice, [&] { text("its end", closed ? "" : "never closed"); });
+    add(event, [&] {
+      if (work.launch != 0) launch_arguments(work);
+      if (!is_kernel && work.bytes != 0) writer_->argument("bytes", work.bytes);
+      if (call == nullptr) return;
+      if (!work.timed && !call->failed)
+        text("its end", work.ended ? "no device time" : "not seen to finish");
+      text_.clear();
+      model::append_path(text_, call->ranges);
+      text("in range", text_);
+      origin(*call);
+    });
+  }
+
+  void marker(const model::Marker& marker) override {
+    using Kind = model::Marker::Kind;
+    if (marker.kind == Kind::thread_name) return layout_.rename(tracks_->of_thread(marker.thread));
+    last_exported_ = playback_->now();
+    analysis::Slice slice = tracks_->slice_of(marker);
+    TimelineEvent event{row_of(marker.thread), marker.name, "mark", "marker", slice.start};
+    if (marker.kind == Kind::mark) return add(event, [] {});
+
+    const bool pushed = marker.path.back().pushed;
+    const bool closed = marker.kind == Kind::end;
+    event.kind = "range";
+    if (closed || pushed || ++unfinished_lanes_ <= max_unfinished_lanes) {
+      event.row = pushed ? layout_.nest(slice, marker.path) : layout_.lane_for(slice);
+      event.start = slice.start;
+      event.end = slice.end;
+    }
+    add(event, [&] { text("its end", closed ? "" : "never closed"); });
   }
 
   // Whoever is handed the file should learn what it lacks.
@@ -69,8 +98,8 @@ class Timeline final : public Exporter {
     if (!last_exported_) return;
     const trace::ProcessInfo& info = playback_->info();
     for (const std::string& problem : trace::problems(info, playback_->integrity())) {
-      Slice slice{tracks_.of_thread(info.main_thread), problem, "mark", "marker", *last_exported_};
-      add(slice, [] {});
+      TimelineEvent event{row_of(info.main_thread), problem, "mark", "marker", *last_exported_};
+      add(event, [] {});
     }
   }
 
@@ -79,18 +108,15 @@ class Timeline final : public Exporter {
  private:
   int64_t shown(int64_t time) const { return std::max(time, -shift_ns_) + shift_ns_; }
 
-  // For what never ended. Each is later than the last, which may lie inside it.
-  int64_t assumed_end(int64_t now) {
-    return last_assumed_end_ = std::max(now, last_assumed_end_) + 1;
-  }
+  size_t row_of(uint32_t thread) { return layout_.row_of(tracks_->of_thread(thread)).id; }
 
   template <typename WriteArguments>
-  void add(Slice& slice, WriteArguments write_arguments) {
-    slice.start = shown(slice.start);
-    if (slice.end) slice.end = shown(*slice.end);
-    writer_->begin(slice);
+  void add(TimelineEvent& event, WriteArguments write_arguments) {
+    event.start = shown(event.start);
+    if (event.end) event.end = shown(*event.end);
+    writer_->begin(event);
     write_arguments();
-    writer_->end(slice);
+    writer_->end(event);
   }
 
   void text(std::string_view name, std::string_view value) {
@@ -111,31 +137,7 @@ class Timeline final : public Exporter {
 
   void origin(const Call& call) {
     if (call.failed) writer_->argument("failed with", cells_->error(call));
-    text("call site", site_of(*playback_, call));
-  }
-
-  // A launch without device times still has its arguments, so it is an instant on its thread.
-  void device_work(const Call& call, const DeviceWork& work) {
-    const bool is_kernel = work.kind == Work::kernel;
-    if (!work.timed && !is_kernel) return;
-    const char* kind = is_kernel ? "kernel" : work.kind == Work::graph ? "graph" : "transfer";
-    Slice slice{tracks_.of_thread(call.thread), name_of(work), kind, call.api->name, call.start};
-    if (work.timed) {
-      slice.track = tracks_.on_queue(cells_->queue(work), work);
-      slice.start = work.start;
-      slice.end = work.end;
-      slice.flow_in = ++flows_;
-    }
-    add(slice, [&] {
-      if (work.launch != 0) launch_arguments(work);
-      if (!is_kernel && work.bytes != 0) writer_->argument("bytes", work.bytes);
-      if (!work.timed && !call.failed)
-        text("its end", work.ended ? "no device time" : "not seen to finish");
-      text_.clear();
-      model::append_path(text_, call.ranges);
-      text("in range", text_);
-      origin(call);
-    });
+    text("call site", playback_->site(call.site).text);
   }
 
   void launch_arguments(const DeviceWork& launch) {
@@ -160,15 +162,14 @@ class Timeline final : public Exporter {
 
   std::unique_ptr<TimelineWriter> writer_;
   int64_t shift_ns_;
-  Tracks tracks_{*writer_};
+  TrackLayout layout_{*writer_};
   uint64_t flows_ = 0;
   std::string text_;
 
   model::Playback* playback_ = nullptr;
   std::optional<CellReader> cells_;
-  uint64_t live_bytes_ = 0;
+  std::optional<analysis::Tracks> tracks_;
   size_t unfinished_lanes_ = 0;
-  int64_t last_assumed_end_ = 0;
   std::optional<int64_t> last_exported_;
 };
 

@@ -6,7 +6,7 @@
 
 namespace gputap::exporting {
 
-struct Track {
+struct TimelineRow {
   enum class Kind { process, thread, lane, counter };
   Kind kind = Kind::process;
   size_t id = 0;       // They count from 1.
@@ -18,8 +18,8 @@ struct Track {
   int64_t order = 0;
 };
 
-struct Slice {
-  size_t track = 0;
+struct TimelineEvent {
+  size_t row = 0;
   std::string_view name;
   std::string_view kind;  // "call", "kernel", "transfer", "graph", "range" or "mark".
   std::string_view api;   // Or "marker". It is the same at both ends of a flow.
@@ -35,12 +35,12 @@ class TimelineWriter {
  public:
   virtual ~TimelineWriter() = default;
   // Before its first use, and again if it is renamed.
-  virtual void describe(const Track& track) = 0;
+  virtual void describe(const TimelineRow& track) = 0;
   // A track's slices come in the order of their ends.
-  virtual void begin(const Slice& slice) = 0;
+  virtual void begin(const TimelineEvent& slice) = 0;
   virtual void argument(std::string_view name, const Cell& value) = 0;
-  virtual void end(const Slice& slice) = 0;
-  virtual void count_bytes(const Track& counter, int64_t time, uint64_t bytes) = 0;
+  virtual void end(const TimelineEvent& slice) = 0;
+  virtual void count_bytes(const TimelineRow& counter, int64_t time, uint64_t bytes) = 0;
   virtual void finish() = 0;
 };
 

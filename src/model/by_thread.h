@@ -20,6 +20,13 @@ class ByThread {
     return entry->second;
   }
 
+  template <typename Predicate>
+  void erase_if(Predicate predicate) {
+    std::erase_if(all_, [&](const Entry& entry) { return predicate(entry.second); });
+    recent_ = {};
+  }
+
+  bool empty() const { return all_.empty(); }
   auto begin() { return all_.begin(); }
   auto end() { return all_.end(); }
 

@@ -7,6 +7,7 @@
 
 #include "apigen/description.h"
 #include "binary/kernel.h"
+#include "model/devices.h"
 #include "model/range.h"
 #include "trace/record.h"
 
@@ -45,10 +46,11 @@ class Kernel {
   using Parameters = std::vector<binary::Parameter>;
 
   Kernel(std::string name, std::function<Parameters()> find_parameters,
-         std::function<KernelCode()> find_code = {})
+         std::function<KernelCode()> find_code = {}, bool is_machine_code = false)
       : name_(std::move(name)),
         find_parameters_(std::move(find_parameters)),
-        find_code_(std::move(find_code)) {}
+        find_code_(std::move(find_code)),
+        is_machine_code_(is_machine_code) {}
 
   const std::string& name() const { return name_; }
   // Found on first use, as that may mean parsing source or DWARF.
@@ -56,12 +58,14 @@ class Kernel {
     if (!parameters_) parameters_ = find_parameters_();
     return *parameters_;
   }
+  bool is_machine_code() const { return is_machine_code_; }
   KernelCode code() const { return find_code_ ? find_code_() : KernelCode{}; }
 
  private:
   std::string name_;
   std::function<Parameters()> find_parameters_;
   std::function<KernelCode()> find_code_;
+  bool is_machine_code_;
   mutable std::optional<Parameters> parameters_;
 };
 
@@ -87,7 +91,7 @@ struct HeldArgument {
   Argument view() const { return {form, bytes, local_bytes}; }
 };
 
-// As the API counts: `outer` is a grid of blocks or, for OpenCL, the global size.
+// As the API counts: `outer` is a grid of blocks, or the global size.
 struct Shape {
   uint32_t dimensions = 0;
   std::array<uint64_t, 3> outer{};
@@ -96,15 +100,18 @@ struct Shape {
   uint64_t shared_bytes = 0;
 };
 
+struct Call;
+
 // One launch, transfer, fill or map.
 struct DeviceWork {
   Work kind = Work::none;
+  const Call* call = nullptr;  // Null if it came through one that the trace does not have.
   Word queue = 0;
   Word part = 0;
   uint64_t bytes = 0;
   bool ended = false;  // It was seen to end, if perhaps without times.
   bool timed = false;
-  Word device = 0;
+  const Device* device = nullptr;  // Set by the time that an observer sees it.
   int64_t start = 0;
   int64_t end = 0;
 
@@ -116,6 +123,9 @@ struct DeviceWork {
   std::string_view packed_arguments{};
 
   int64_t duration() const { return end - start; }
+  bool failed() const;
+  // Whether its call returned only once it had gone between host and device.
+  bool blocked_host() const;
   Argument argument(size_t index) const;
 };
 
@@ -142,13 +152,24 @@ struct Call {
   Word status() const { return exit.word(function->status_word); }
   // What was captured of a parameter.
   Blob blob(int parameter) const;
+  bool is_blocking_transfer() const {
+    return function->role == apigen::Role::transfer &&
+           (function->blocking == apigen::none || word(function->blocking) != 0);
+  }
 };
+
+inline bool DeviceWork::failed() const { return call != nullptr && call->failed; }
+inline bool DeviceWork::blocked_host() const {
+  return call != nullptr && kind != Work::on_device && call->is_blocking_transfer();
+}
 
 class Observer {
  public:
   virtual ~Observer() = default;
   // In order of return. Calls that never returned come last.
-  virtual void on_call(const Call& call) = 0;
+  virtual void on_call(const Call& /*call*/) {}
+  // Just after its call. Work without one comes once it has ended.
+  virtual void on_work(const DeviceWork& /*work*/) {}
   // Among the calls, in order of time.
   virtual void on_marker(const Marker& /*marker*/) {}
 };

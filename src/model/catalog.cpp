@@ -1,33 +1,46 @@
 #include "model/catalog.h"
 
+#include <algorithm>
+
 namespace gputap::model {
 
-Catalog::Catalog(Notes notes, std::string directory, bool keeps_code)
-    : notes(std::move(notes)),
-      keeps_code(keeps_code),
-      opencl_programs(this->notes, code, std::move(directory)) {}
+Catalog::Catalog(Notes notes, CodeStore::Runs runs, std::string directory)
+    : notes(std::move(notes)), code(std::move(runs)), directory(std::move(directory)) {
+  for (const Adapter& adapter : adapters())
+    trackers.push_back(adapter.track != nullptr ? adapter.track(*this)
+                                                : std::make_unique<Tracker>());
+  trackers.push_back(std::make_unique<Tracker>());
+}
 
 void Catalog::add(const Record& fact) {
   switch (fact.type) {
     case wire::module: return sites.add_module(fact);
     case wire::stack: return sites.add_stack(fact);
     case wire::kernel: return compiled_kernels.add(fact);
-    case wire::opencl_program: return opencl_programs.add_program(fact);
-    case wire::opencl_build: return opencl_programs.add_build(fact);
-    case wire::code:
-      if (keeps_code) code.add(fact);
-      break;
-    case wire::device: devices[fact.word(0)] = fact.blobs_after(1).next().bytes; break;
+    case wire::code: return code.add(fact);
+    case wire::device: return devices.add(fact);
     case wire::notice: notices.emplace_back(fact.blobs_after(0).next().bytes); break;
-    default: break;
+    default:
+      for (const auto& tracker : trackers) tracker->add(fact);
   }
 }
 
 void Catalog::add_with_notes(const Record& fact) {
   add(fact);
   if (fact.type == wire::stack) sites.find(fact.word(0));
-  if (fact.type == wire::opencl_build) opencl_programs.note_includes(fact.word(0));
   if (fact.type == wire::kernel) compiled_kernels.find(fact.word(0)).parameters();
+  for (const auto& tracker : trackers) tracker->write_notes(fact);
+}
+
+Tracker& Catalog::tracker(const apigen::Description& api) const {
+  return *trackers[std::ranges::find(adapters(), api.name, &Adapter::api) - adapters().begin()];
+}
+
+const Kernel& Catalog::kernel(Word handle) {
+  for (const auto& tracker : trackers) {
+    if (const Kernel* own = tracker->kernel(handle)) return *own;
+  }
+  return compiled_kernels.find(handle);
 }
 
 }  // namespace gputap::model

@@ -1,29 +1,35 @@
 #pragma once
 
-#include "model/adapters/opencl/programs.h"
+#include "model/adapters/adapter.h"
 #include "model/code_store.h"
 #include "model/compiled_kernels.h"
+#include "model/devices.h"
 #include "model/sites.h"
 
 namespace gputap::model {
 
-// What a process's facts say of its code: call sites, programs and kernels.
+// What a process's facts say of its call sites, code, kernels and devices.
 struct Catalog {
-  // Without `keeps_code`, memory stays small and kernels' parameters may go unnamed.
-  Catalog(Notes notes, std::string directory, bool keeps_code);
+  Catalog(Notes notes, CodeStore::Runs runs, std::string directory);
+  Catalog(const Catalog&) = delete;
 
   void add(const Record& fact);
   // Works out now all that will need files outside the trace.
   void add_with_notes(const Record& fact);
 
+  // One that does nothing, for an API that has none.
+  Tracker& tracker(const apigen::Description& api) const;
+  const Kernel& kernel(Word handle);
+
   Notes notes;
-  bool keeps_code;
   CodeStore code;
+  std::string directory;  // Where the process ran.
   Sites sites{notes};
-  opencl::Programs opencl_programs;
   CompiledKernels compiled_kernels{notes, code, sites};
-  std::map<Word, std::string> devices;
+  Devices devices;
   std::vector<std::string> notices;
+  bool wants_kernels = true;  // Otherwise trackers may save the memory of knowing them.
+  std::vector<std::unique_ptr<Tracker>> trackers;  // One for each adapter, and then the idle one.
 };
 
 }  // namespace gputap::model

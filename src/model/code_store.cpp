@@ -1,58 +1,54 @@
 #include "model/code_store.h"
 
 #include <mutex>
+#include <unordered_map>
 
-#include "trace/record_merger.h"
+#include "trace/process_reader.h"
 
 namespace gputap::model {
 namespace {
 
-constexpr size_t kept_bytes = 16 << 20;
-
-std::string_view bytes_of(const Record& code) { return code.blobs_after(1).next().bytes; }
-
 // The processes of a job mostly load the same code, and one copy serves them all.
-std::shared_ptr<const std::string> shared_copy(const Record& code) {
+std::shared_ptr<const std::string> shared_copy(trace::Word digest, std::string code) {
   static std::mutex mutex;
-  static std::unordered_map<Word, std::weak_ptr<const std::string>> copies;
+  static std::unordered_map<trace::Word, std::weak_ptr<const std::string>> copies;
   const std::scoped_lock lock(mutex);
-  std::weak_ptr<const std::string>& known = copies[code.word(0)];
+  std::weak_ptr<const std::string>& known = copies[digest];
   std::shared_ptr<const std::string> copy = known.lock();
-  if (copy == nullptr || *copy != bytes_of(code))
-    known = copy = std::make_shared<const std::string>(bytes_of(code));
+  if (copy == nullptr || *copy != code)
+    known = copy = std::make_shared<const std::string>(std::move(code));
   return copy;
 }
 
 }  // namespace
 
-CodeStore::CodeStore() = default;
-CodeStore::~CodeStore() = default;
-
-void CodeStore::rely_on(trace::ProcessReader& reader) {
-  second_reading_ = std::make_unique<trace::RecordMerger>(reader);
-}
-
-void CodeStore::add(const Record& record) {
-  const auto [entry, is_new] = code_.try_emplace(record.word(0));
-  if (!is_new) return;
-  added_bytes_ += bytes_of(record).size();
-  if (second_reading_ == nullptr || added_bytes_ <= kept_bytes) entry->second = shared_copy(record);
-}
-
-std::string_view CodeStore::find(Word digest) const {
-  const auto found = code_.find(digest);
-  if (found == code_.end()) return {};
-  const std::shared_ptr<const std::string>& wanted = found->second;
-  if (wanted == nullptr) {
-    // What is passed on the way is kept, so that there is never a third reading.
-    second_reading_->read(UINT64_MAX, [&](uint32_t /*thread*/, const Record& record) {
-      if (record.type != wire::code) return wanted == nullptr;
-      std::shared_ptr<const std::string>& code = code_[record.word(0)];
-      if (code == nullptr) code = shared_copy(record);
-      return true;
+std::string CodeStore::read(trace::Word digest) const {
+  const auto ticks = ticks_.find(digest);
+  if (ticks == ticks_.end()) return {};
+  trace::ProcessReader& reader = runs_();
+  std::unordered_map<uint32_t, trace::Reassembler> streams;
+  std::vector<trace::Word> words;
+  std::optional<std::string> code;
+  for (size_t run = 0; run < reader.runs().size() && !code; ++run) {
+    const trace::ChunkHeader& header = reader.runs()[run].chunk.header;
+    if (header.run.last_ticks < ticks->second) continue;
+    reader.load(run, words);
+    if (words.empty()) streams.erase(header.stream);
+    trace::for_each_record(words, [&](const trace::Record& record) {
+      const std::optional<trace::Record> whole =
+          record.type == wire::fragment ? streams[header.stream].add(record) : record;
+      if (whole && whole->type == wire::code && whole->word(0) == digest)
+        code = whole->blobs_after(1).next().bytes;
     });
   }
-  return wanted != nullptr ? *wanted : std::string_view();
+  return std::move(code).value_or("");
+}
+
+std::string_view CodeStore::find(trace::Word digest) const {
+  if (!ticks_.contains(digest)) return {};
+  std::shared_ptr<const std::string>& code = kept_[digest];
+  if (code == nullptr) code = shared_copy(digest, read(digest));
+  return *code;
 }
 
 }  // namespace gputap::model

@@ -1,36 +1,35 @@
 #pragma once
 
+#include <functional>
 #include <memory>
-#include <unordered_map>
+#include <string>
 
-#include "model/call.h"
+#include "trace/record.h"
 
 namespace gputap::trace {
 class ProcessReader;
-class RecordMerger;
-}  // namespace gputap::trace
+}
 
 namespace gputap::model {
 
-// Sources and binaries, by digest.
+// Sources and binaries, by digest. Most are never asked for, so they stay in the trace until then.
 class CodeStore {
  public:
-  CodeStore();
-  CodeStore(const CodeStore&) = delete;
-  ~CodeStore();
+  // Gives a reader that has all the runs so far.
+  using Runs = std::function<trace::ProcessReader&()>;
+  explicit CodeStore(Runs runs) : runs_(std::move(runs)) {}
 
-  // Most code is never asked for. From now on only the first few megabytes are kept, and the rest
-  // is read again if it is wanted.
-  void rely_on(trace::ProcessReader& reader);
+  // It needs only the record's ticks and digest.
+  void add(const trace::Record& code) { ticks_.try_emplace(code.word(0), code.ticks); }
 
-  void add(const Record& record);
-  // It holds for as long as the store does.
-  std::string_view find(Word digest) const;
+  // Both are empty for code that the trace lacks. What `find` gives is kept as long as the store.
+  std::string read(trace::Word digest) const;
+  std::string_view find(trace::Word digest) const;
 
  private:
-  mutable std::unordered_map<Word, std::shared_ptr<const std::string>> code_;  // Null if not kept.
-  std::unique_ptr<trace::RecordMerger> second_reading_;
-  size_t added_bytes_ = 0;
+  Runs runs_;
+  trace::WordMap<uint64_t> ticks_;
+  mutable trace::WordMap<std::shared_ptr<const std::string>> kept_;
 };
 
 }  // namespace gputap::model

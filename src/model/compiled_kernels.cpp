@@ -38,7 +38,8 @@ void CompiledKernels::add(const Record& record) {
         [this, &kept] {
           return KernelCode{
               .binary = code_.find(kept.digest), .symbol = kept.symbol, .target = kept.target};
-        });
+        },
+        true);
   }
   by_handle_[record.word(0)] = by_symbol_[symbol_digest] = kernel;
 }

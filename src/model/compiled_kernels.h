@@ -4,12 +4,13 @@
 #include <set>
 
 #include "binary/signature.h"
+#include "model/call.h"
 #include "model/code_store.h"
 #include "model/sites.h"
 
 namespace gputap::model {
 
-// Kernels that come as machine code and take one block of arguments, as in CUDA and HIP.
+// Kernels that come as machine code and take one block of arguments.
 class CompiledKernels {
  public:
   CompiledKernels(Notes& notes, const CodeStore& code, Sites& sites)

@@ -1,9 +1,22 @@
 #include "model/cpu_profile.h"
 
 #include "binary/disassembly/disassembly.h"
+#include "model/adapters/adapter.h"
 #include "support/error.h"
 
 namespace gputap::model {
+namespace {
+
+const char* line_advice(const std::string& module, const std::string& function) {
+  for (const Adapter& adapter : adapters()) {
+    const char* advice =
+        adapter.line_advice != nullptr ? adapter.line_advice(module, function) : nullptr;
+    if (advice != nullptr) return advice;
+  }
+  return "build it with -g";
+}
+
+}  // namespace
 
 void CpuProfile::add(CpuSamples& samples, const std::vector<std::string>& patterns) {
   profile_.remarks.insert(samples.notices().begin(), samples.notices().end());
@@ -25,13 +38,8 @@ void CpuProfile::add(CpuSamples& samples, const std::vector<std::string>& patter
     for (const binary::SourceFrame& source : code.source) {
       if (!source.file.empty()) instruction.source.push_back({source.file, source.line});
     }
-    // PoCL names a kernel's library after it.
-    if (instruction.source.empty() && !module.is_runtime() && !name.starts_with('[')) {
-      profile_.line_advice[name] =
-          module.path.ends_with('/' + name + ".so")
-              ? "build the OpenCL program with -g, though PoCL 3.1 ignores it"
-              : "build it with -g";
-    }
+    if (instruction.source.empty() && !module.is_runtime() && !name.starts_with('['))
+      profile_.line_advice[name] = line_advice(module.path, name);
     if (!code.bytes.empty()) bytes_[place] = code.bytes;
   }
   Notes notes = samples.notes();

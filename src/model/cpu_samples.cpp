@@ -4,7 +4,7 @@
 
 #include "binary/demangle.h"
 #include "binary/symbol_table.h"
-#include "model/adapters/opencl/cpu_kernels.h"
+#include "model/adapters/adapter.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "trace/clock.h"
@@ -169,8 +169,11 @@ void CpuSamples::name_code(uint64_t id, const std::filesystem::path& file, Notes
     const uint64_t size = take_number(note), count = take_number(note);
     code.bytes = take(note, size);
     while (code.source.size() < count && !note.empty()) {
-      code.source.push_back({std::string(opencl::kernel_of_function(take_field(note))),
-                             std::string(take_field(note)),
+      std::string_view function = take_field(note);
+      for (const Adapter& adapter : adapters()) {
+        if (adapter.kernel_of_function != nullptr) function = adapter.kernel_of_function(function);
+      }
+      code.source.push_back({std::string(function), std::string(take_field(note)),
                              static_cast<uint32_t>(take_number(note))});
     }
   }

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "binary/listing.h"
-#include "binary/opencl/source.h"
+#include "model/adapters/adapter.h"
 #include "support/error.h"
 
 namespace gputap::model {
@@ -81,7 +81,10 @@ Type type_named(const std::string& name) {
       scalar_names, name.ends_with("_t") ? name.substr(0, name.size() - 2) : name);
   if (plain != scalar_names.end())
     return scalar_type(static_cast<Scalar>(plain - scalar_names.begin()));
-  const std::optional<Type> type = binary::opencl_builtin_type(name);
+  std::optional<Type> type;
+  for (const Adapter& adapter : adapters()) {
+    if (!type && adapter.type_named != nullptr) type = adapter.type_named(name);
+  }
   if (!type || !Element(&*type).is_known()) {
     throw Error(
         "'{}' is no element type; use one such as half, bfloat16, float, double, int32, uint8 or "

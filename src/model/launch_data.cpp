@@ -61,10 +61,11 @@ std::shared_ptr<const Pointer> LaunchDataReader::pointer_for(const Kernel& kerne
   return std::make_shared<Pointer>(std::move(pointer));
 }
 
-LaunchData LaunchDataReader::read(const Call& call, const DeviceWork& launch) {
+LaunchData LaunchDataReader::read(const DeviceWork& launch) {
   LaunchData data;
+  if (launch.call == nullptr) return data;
   size_t afters = 0;
-  trace::for_each_record(call.late, [&](const Record& record) {
+  trace::for_each_record(launch.call->late, [&](const Record& record) {
     if (record.type == wire::inspected && record.word(1) == launch.launch) {
       data.is_whole = afters == data.buffers.size();
       data.is_for_replay = record.word(2) != 0;

@@ -45,7 +45,7 @@ class LaunchDataReader {
  public:
   explicit LaunchDataReader(const std::vector<std::string>& types) : choices_(types) {}
 
-  LaunchData read(const Call& call, const DeviceWork& launch);
+  LaunchData read(const DeviceWork& launch);
   const std::vector<std::shared_ptr<const Pointer>>& pointers(const Kernel& kernel);
 
  private:

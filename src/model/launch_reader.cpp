@@ -6,25 +6,15 @@ namespace gputap::model {
 
 LaunchReader::LaunchReader(Trace& trace, const trace::ProcessFiles& files,
                            const std::vector<std::string>& types)
-    : files_(files),
-      playback_(trace, files, {.names_arguments = true}),
-      data_(trace.types_with(types)) {}
+    : files_(files), playback_(trace, files, {}), data_(trace.types_with(types)) {}
 
 void LaunchReader::on_call(const Call& call) {
   if (on_each_call) on_each_call(call);
   for (const DeviceWork& work : call.work) {
     if (work.kind != Work::kernel || work.launch == 0 || (wants && !wants(call, work))) continue;
-    Launch launch{work.launch,
-                  work.kernel,
-                  call.api,
-                  call.function,
-                  work.shape,
-                  {},
-                  data_.read(call, work),
-                  playback_.catalog().sites.find(call.site).text,
-                  call.failed,
-                  work.device,
-                  call.thread};
+    Launch launch{work.launch, work.kernel, call.api,         call.function,
+                  work.shape,  {},          data_.read(work), playback_.site(call.site).text,
+                  call.failed, work.device, call.thread};
     for (size_t i = 0; i < work.kernel->parameters().size(); ++i) {
       const Argument argument = work.argument(i);
       launch.arguments.push_back(
@@ -72,8 +62,9 @@ void require_data(const Launch& launch) {
 
 bool has_data(const Call& call) {
   bool found = false;
-  trace::for_each_record(
-      call.late, [&](const Record& record) { found = found || record.type != wire::device_span; });
+  trace::for_each_record(call.late, [&](const Record& record) {
+    found = found || wire::use_of(record.type) == wire::FactUse::data;
+  });
   return found;
 }
 

@@ -19,7 +19,7 @@ struct Launch {
   LaunchData data;
   std::string site;
   bool failed = false;
-  Word device = 0;
+  const Device* device = nullptr;
   uint32_t thread = 0;
 };
 

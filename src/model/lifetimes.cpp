@@ -73,7 +73,7 @@ void Lifetimes::enter(const Call& call, Objects& objects) const {
   change(released_, -1, call, objects);
 }
 
-void Lifetimes::exit(const Call& call, Objects& objects) const {
+void Lifetimes::exit(const Call& call, Objects& objects, Devices& devices) const {
   const apigen::Function& function = *call.function;
   // A link that fails may still make a program, which holds the log.
   const bool made_anyway = function.builds == the_result && call.word(the_result) != 0;
@@ -82,9 +82,11 @@ void Lifetimes::exit(const Call& call, Objects& objects) const {
   if (created_.parameter != none) {
     // The bytes of a call that does device work are what it moves, not the size of its event.
     const uint64_t bytes = function.work == Work::none ? call.exit.word(function.bytes_word) : 0;
-    const Object object{created_.kind, 0,
-                        &function,     call.site,
-                        bytes,         function.parent != none ? call.word(function.parent) : 0};
+    Object object{created_.kind, 0, &function, call.site, bytes, call.entry.word(function.parent)};
+    const Word device = call.exit.word(function.device_word);
+    object.follows_use = device == wire::device_of_first_use;
+    if (!object.follows_use)
+      object.devices = Objects::bit_of(device != 0 ? devices.find(device) : devices.unknown());
     for_each_handle(call, created_.parameter,
                     [&](Word handle) { objects.create(handle, object, created_.by_address); });
   }

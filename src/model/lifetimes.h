@@ -15,7 +15,7 @@ class Lifetimes {
   void enter(const Call& call, Objects& objects) const;
 
   bool acts_on_exit() const { return acts_on_exit_; }
-  void exit(const Call& call, Objects& objects) const;
+  void exit(const Call& call, Objects& objects, Devices& devices) const;
 
  private:
   struct Target {

@@ -54,7 +54,8 @@ void Markers::add(uint32_t thread, const Record& record, int64_t time, Observer&
     case wire::range_pop: return pop(thread, marker.domain, time, observer);
     case wire::range_end: return end(started_.find({marker.domain, marker.id}), time, observer);
     case wire::mark:
-      return observer.on_marker({Marker::Kind::mark, thread, time, name_in(record), stack(thread)});
+      return observer.on_marker(
+          {Marker::Kind::mark, thread, time, name_in(record), stacks_[thread]});
     default: {
       const auto named = static_cast<uint32_t>(marker.id);
       const std::string& name = thread_names_[named] = name_in(record);
@@ -68,7 +69,7 @@ void Markers::begin(uint32_t thread, const Record& record, int64_t time, Observe
   Range range{name_in(record), time,      ++serials_,
               marker.domain,   marker.id, record.type == wire::range_push};
   make_room(thread, range, observer);
-  Stack& open = stack(thread);
+  Stack& open = stacks_[thread];
   open.push_back(std::move(range));
   if (!open.back().pushed) {
     started_[{marker.domain, marker.id}] = {thread, open};
@@ -78,7 +79,7 @@ void Markers::begin(uint32_t thread, const Record& record, int64_t time, Observe
 }
 
 void Markers::make_room(uint32_t thread, const Range& range, Observer& observer) {
-  Stack& open = stack(thread);
+  Stack& open = stacks_[thread];
   if (open.size() == max_depth) abandon(thread, max_depth / 2, observer);
   if (range.pushed) return;
   end(started_.find({range.domain, range.id}), std::nullopt, observer);
@@ -90,7 +91,7 @@ void Markers::make_room(uint32_t thread, const Range& range, Observer& observer)
 }
 
 void Markers::pop(uint32_t thread, Word domain, int64_t time, Observer& observer) {
-  Stack& open = stack(thread);
+  Stack& open = stacks_[thread];
   for (size_t i = open.size(); i-- > 0;) {
     if (!open[i].pushed || open[i].domain != domain) continue;
     announce_end(thread, RangePath(open).first(i + 1), time, observer);
@@ -103,7 +104,7 @@ void Markers::end(StartedRanges::iterator started, std::optional<int64_t> time,
   if (started == started_.end()) return;
   const auto& [key, range] = *started;
   announce_end(range.thread, range.path, time, observer);
-  Stack& open = stack(range.thread);
+  Stack& open = stacks_[range.thread];
   for (size_t i = open.size(); i-- > 0;) {
     if (!open[i].pushed && std::pair(open[i].domain, open[i].id) == key) remove(open, i);
   }
@@ -112,7 +113,7 @@ void Markers::end(StartedRanges::iterator started, std::optional<int64_t> time,
 }
 
 void Markers::abandon(uint32_t thread, size_t outermost, Observer& observer) {
-  Stack& open = stack(thread);
+  Stack& open = stacks_[thread];
   for (size_t i = outermost; i-- > 0;) {
     if (open[i].pushed) announce_end(thread, RangePath(open).first(i + 1), std::nullopt, observer);
   }

@@ -3,6 +3,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "model/by_thread.h"
 #include "model/call.h"
 
 namespace gputap::model {
@@ -15,7 +16,7 @@ class Markers {
   void abandon(uint32_t thread, Observer& observer);
   void finish(Observer& observer);
 
-  RangePath open_on(uint32_t thread) { return stacks_.empty() ? RangePath() : stack(thread); }
+  RangePath open_on(uint32_t thread) { return stacks_.empty() ? RangePath() : stacks_[thread]; }
   // Empty if the program gave none.
   std::string_view thread_name(uint32_t thread) const;
 
@@ -28,10 +29,6 @@ class Markers {
   };
   using StartedRanges = std::map<std::pair<Word, Word>, Started>;  // By domain and id.
 
-  Stack& stack(uint32_t thread) {
-    if (recent_ == nullptr || thread != recent_thread_) recent_ = &stacks_[recent_thread_ = thread];
-    return *recent_;
-  }
   void begin(uint32_t thread, const Record& record, int64_t time, Observer& observer);
   void make_room(uint32_t thread, const Range& range, Observer& observer);
   void pop(uint32_t thread, Word domain, int64_t time, Observer& observer);
@@ -39,9 +36,7 @@ class Markers {
   void abandon(uint32_t thread, size_t outermost, Observer& observer);
   void remove(Stack& stack, size_t index, size_t count = 1);
 
-  std::map<uint32_t, Stack> stacks_;
-  Stack* recent_ = nullptr;
-  uint32_t recent_thread_ = 0;
+  ByThread<Stack> stacks_;
   StartedRanges started_;
   size_t started_size_ = 0;  // Of all their paths.
   std::unordered_map<uint32_t, std::string> thread_names_;

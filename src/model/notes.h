@@ -22,6 +22,16 @@ class Notes {
     return value;
   }
 
+  // For notes that are large and many. The recorder does not hold them, but works them out again.
+  std::string copy(const std::string& key, const std::function<std::string()>& work_out) {
+    if (!is_recording()) return get(key, work_out);
+    std::string value = work_out();
+    if (stored_.try_emplace(key).second) keep_(key, value);
+    return value;
+  }
+
+  bool is_recording() const { return keep_ != nullptr; }
+
  private:
   Stored& stored_;
   Keep keep_;

@@ -1,4 +1,5 @@
 #include "model/objects.h"
+#include <bit>
 
 namespace gputap::model {
 namespace {
@@ -41,11 +42,33 @@ void Objects::create(Word handle, Object object, bool by_address) {
   } else {
     if (Object* parent = find_in(handles_, object.parent)) update(*parent, 0, 1);
     Object& slot = object_for(handle);
-    if (holds_memory(slot)) live_bytes_ -= slot.bytes;
+    if (holds_memory(slot)) count_bytes(slot.devices, -slot.bytes);
     slot = object;
   }
-  live_bytes_ += object.bytes;
-  peak_bytes_ = std::max(peak_bytes_, live_bytes_);
+  count_bytes(object.devices, object.bytes);
+  any_follows_use_ = any_follows_use_ || object.follows_use;
+}
+
+void Objects::count_bytes(uint64_t devices, uint64_t change) {
+  for (; devices != 0 && change != 0; devices &= devices - 1) {
+    const size_t slot = std::countr_zero(devices);
+    if (slot >= memory_use_.size()) memory_use_.resize(slot + 1);
+    MemoryUse& use = memory_use_[slot];
+    use.live_bytes += change;
+    use.peak_bytes = std::max(use.peak_bytes, use.live_bytes);
+    ++memory_version_;
+  }
+}
+
+void Objects::use_on(Word handle_or_address, const Device& device) {
+  uint64_t offset = 0;
+  Object* object = by_address(handle_or_address, offset) != nullptr
+                       ? find_in(memory_starts_, handle_or_address - offset)
+                       : find_in(handles_, handle_or_address);
+  if (object != nullptr && object->parent != 0) object = find_in(handles_, object->parent);
+  if (object == nullptr || !object->follows_use || !holds_memory(*object)) return;
+  count_bytes(bit_of(device) & ~object->devices, object->bytes);
+  object->devices |= bit_of(device);
 }
 
 void Objects::mention(Word handle, uint32_t kind) {
@@ -57,7 +80,7 @@ void Objects::update(Object& object, int references, int children) {
   object.references += references;
   object.children += children;
   if (held == holds_memory(object)) return;
-  live_bytes_ += held ? -object.bytes : object.bytes;
+  count_bytes(object.devices, held ? -object.bytes : object.bytes);
   Object* parent = find_in(handles_, object.parent);
   if (parent != nullptr && parent->id < object.id) update(*parent, 0, held ? -1 : 1);
 }

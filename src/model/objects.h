@@ -15,14 +15,16 @@ struct Object {
   Word site = 0;
   uint64_t bytes = 0;
   Word parent = 0;
-  int64_t references = 1;  // The program's.
-  int64_t children = 0;    // These keep its memory allocated.
+  int64_t references = 1;    // The program's.
+  int64_t children = 0;      // These keep its memory allocated.
+  uint64_t devices = 0;      // A bit for each Device::slot on which its bytes count.
+  bool follows_use = false;  // It comes to lie on each device that uses it.
 };
 
 // A process's objects, found by handle or, for memory, by any address inside.
 class Objects {
  public:
-  // Memory that is known by its address has this kind of id, as OpenCL's buffers do.
+  // Memory that is known by its address has this kind of id, as buffers do.
   static constexpr std::string_view memory_prefix = "buf";
 
   uint32_t kind(std::string_view prefix);
@@ -37,8 +39,19 @@ class Objects {
   // Memory that has been freed is still known by its first address, until that is reused.
   const Object* by_address(Word address, uint64_t& offset) const;
 
-  uint64_t live_bytes() const { return live_bytes_; }
-  uint64_t peak_bytes() const { return peak_bytes_; }
+  struct MemoryUse {
+    uint64_t live_bytes = 0;
+    uint64_t peak_bytes = 0;
+  };
+  // By Device::slot.
+  std::span<const MemoryUse> memory_use() const { return memory_use_; }
+  // It counts up whenever that changes.
+  uint64_t memory_version() const { return memory_version_; }
+  bool any_follows_use() const { return any_follows_use_; }
+  // Does nothing unless the word is the handle or address of memory that follows its use.
+  void use_on(Word handle_or_address, const Device& device);
+  static uint64_t bit_of(const Device& device) { return uint64_t{1} << std::min(device.slot, 63U); }
+
   void for_each_unreleased(const std::function<void(const Object&)>& visit) const;
 
  private:
@@ -49,6 +62,7 @@ class Objects {
 
   Object& object_for(Word handle);
   void update(Object& object, int references, int children);
+  void count_bytes(uint64_t devices, uint64_t change);
 
   std::vector<Kind> kinds_;
   // Apart from their table, whose empty slots would otherwise be as large as they are.
@@ -56,8 +70,9 @@ class Objects {
   trace::WordMap<Object*> handles_;
   std::map<Word, Object> memory_;
   trace::WordMap<Object*> memory_starts_;  // Quicker than `memory_`, for a first address.
-  uint64_t live_bytes_ = 0;
-  uint64_t peak_bytes_ = 0;
+  std::vector<MemoryUse> memory_use_;
+  uint64_t memory_version_ = 0;
+  bool any_follows_use_ = false;
 };
 
 }  // namespace gputap::model

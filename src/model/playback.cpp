@@ -1,7 +1,6 @@
 #include "model/playback.h"
 
-#include "model/call_role.h"
-#include "wire/gate.h"
+#include "support/text.h"
 
 namespace gputap::model {
 namespace {
@@ -22,28 +21,12 @@ int64_t host_offset(const trace::ProcessFiles& files, trace::ProcessReader& read
          (runs.empty() ? 0 : reader.clock().ns(runs[0].chunk.header.run.first_ticks));
 }
 
-DeviceWork compiled_launch(const Record& record, CompiledKernels& kernels) {
-  const auto launch = record.as<wire::Launch>();
-  uint32_t dimensions = 3;
-  while (dimensions > 1 && launch.grid[dimensions - 1] == 1 && launch.block[dimensions - 1] == 1) {
-    --dimensions;
-  }
-  return {.kind = Work::kernel,
-          .queue = launch.queue,
-          .part = launch.part,
-          .launch = launch.number,
-          .kernel = &kernels.find(launch.kernel),
-          .shape = {dimensions, launch.grid, launch.block, {}, launch.shared_bytes},
-          .packed_arguments = record.blobs_after(sizeof launch / sizeof(Word)).next().bytes};
-}
-
 // Of unlisted markers, passes on only the ends of ranges that had something listed in their time.
 class ListedRanges : public Observer {
  public:
   ListedRanges(Observer& observer, int64_t last_listed_ns)
       : observer_(observer), last_listed_ns_(last_listed_ns) {}
 
-  void on_call(const Call& /*call*/) override {}
   void on_marker(const Marker& marker) override {
     if (marker.kind == Marker::Kind::end && marker.path.back().start <= last_listed_ns_)
       observer_.on_marker(marker);
@@ -59,12 +42,18 @@ class ListedRanges : public Observer {
 Playback::Playback(Trace& trace, const trace::ProcessFiles& files, Options options)
     : trace_(trace),
       reader_(files, options.mode),
-      host_offset_(host_offset(files, reader_, trace.start_ns())),
       times_only_(options.times_only),
-      catalog_(Notes(reader_.notes()), reader_.info().directory, options.names_arguments),
-      opencl_(catalog_.opencl_programs, !options.times_only) {
-  if (options.names_arguments) catalog_.code.rely_on(reader_);
-}
+      catalog_(
+          Notes(reader_.notes()), [this]() -> trace::ProcessReader& { return reader_; },
+          reader_.info().directory),
+      work_reader_(
+          reader_, catalog_, host_offset(files, reader_, trace.start_ns()),
+          [this](const Record& entry) {
+            const Traits* traits = traits_for(entry.type);
+            return traits != nullptr &&
+                   (traits->function->role == apigen::Role::wait ||
+                    Call{.function = traits->function, .entry = entry}.is_blocking_transfer());
+          }) {}
 
 inline void Playback::Thread::keep(const Record& record) {
   if (words.size() < used + record.size()) words.resize(2 * (used + record.size()));
@@ -77,14 +66,17 @@ inline void Playback::Thread::keep(const Record& record) {
   traits_[api].emplace();
   const apigen::Description* description = trace_.description(api);
   if (description == nullptr) return;
+  const Adapter* adapter = adapter_for(description->name);
   for (const apigen::Function& function : description->functions) {
-    traits_[api]->push_back({description, &function,
-                             opencl_.if_followed(opencl::Adapter::role_of(*description, function)),
-                             Lifetimes(*description, function, objects_)});
-    Traits& traits = traits_[api]->back();
-    traits.may_pass = times_only_ && traits.role == opencl::Adapter::Role::none &&
+    Traits& traits =
+        traits_[api]->emplace_back(Traits{description, &function, &catalog_.tracker(*description)});
+    if (adapter != nullptr && adapter->step_of != nullptr) traits.step = adapter->step_of(function);
+    traits.has_device_clock = adapter != nullptr && adapter->has_device_clock;
+    traits.lifetimes = Lifetimes(*description, function, objects_);
+    traits.may_pass = times_only_ &&
+                      (traits.step == KernelStep::none || sets_argument(traits.step)) &&
                       function.command_word == none && !traits.lifetimes.acts_on_exit() &&
-                      role_of(*description, function).kind == CallRole::Kind::other;
+                      function.role == apigen::Role::none;
   }
 }
 
@@ -104,7 +96,7 @@ inline bool Playback::enter(Thread& thread, const Record& entry, int64_t patient
   }
   if (patient_from != INT64_MAX && time_of(entry.ticks) > patient_from) {
     const Word command = entry.word(traits->function->command_word);
-    if (command != 0 && !late_.has_span(command)) return false;
+    if (command != 0 && !work_reader_.has_times(command)) return false;
   }
   if (traits->lifetimes.acts_on_entry()) {
     traits->lifetimes.enter({.api = traits->api, .function = traits->function, .entry = entry},
@@ -150,76 +142,75 @@ void Playback::finish_call(uint32_t id, Thread& thread, const Record* exit, Obse
   if (exit != nullptr) {
     call.end = std::max(call.start, time_of(exit->ticks));
     call.failed = function.fails_with_null ? exit->word(0) == 0 : call.status() != 0;
-    if (traits.lifetimes.acts_on_exit()) traits.lifetimes.exit(call, objects_);
+    if (traits.lifetimes.acts_on_exit()) traits.lifetimes.exit(call, objects_, catalog_.devices);
   }
   work_.clear();
-  if (traits.role != opencl::Adapter::Role::none) opencl_.follow(traits.role, call, work_);
+  const bool with_arguments = !times_only_ || objects_.any_follows_use();
+  if (traits.step != KernelStep::none && (with_arguments || !sets_argument(traits.step)))
+    traits.tracker->follow(traits.step, call, with_arguments, work_);
   const size_t launches = frame.start + call.entry.size();
-  if (function.command_word != none || launches != thread.used) {
-    collect_work(traits, trace::Words(thread.words).subspan(launches, thread.used - launches),
-                 call);
+  if (function.command_word != none || launches != thread.used || !work_.empty()) {
+    work_reader_.complete(call,
+                          trace::Words(thread.words).subspan(launches, thread.used - launches),
+                          traits.has_device_clock, work_);
+    if (objects_.any_follows_use()) {
+      for (const DeviceWork& work : work_) count_use_of_memory(work);
+    }
   }
   call.ranges = markers_.open_on(id);
   if (!frame.unlisted) {
-    last_listed_ns_ = call.end;
+    now_ = std::max(now_, call.end);
     observer.on_call(call);
+    for (const DeviceWork& work : work_) observer.on_work(work);
   }
   thread.used = frame.start;
   thread.frames.pop_back();
 }
 
-[[gnu::noinline]] void Playback::collect_work(const Traits& traits, trace::Words launches,
-                                              Call& call) {
-  const apigen::Function& function = *traits.function;
-  trace::for_each_record(launches, [&](const Record& record) {
-    work_.push_back(compiled_launch(record, catalog_.compiled_kernels));
-  });
-  const size_t launch_count = work_.size();
-  const auto add_transfer = [&]() -> DeviceWork& {
-    return work_.emplace_back(DeviceWork{.kind = function.work,
-                                         .queue = call.entry.word(function.queue),
-                                         .bytes = call.exit.word(function.bytes_word)});
-  };
-  const Word command = call.entry.word(function.command_word);
-  late_.take(command, late_words_);
-  spans_.clear();
-  trace::for_each_record(late_words_, [&](const Record& record) {
-    if (record.type == wire::device_span) spans_.push_back(record.as<wire::DeviceSpan>());
-  });
-  std::ranges::sort(spans_, {},
-                    [](const wire::DeviceSpan& span) { return std::pair(span.order, span.start); });
-  size_t first_open = 0;
-  for (const wire::DeviceSpan& span : spans_) {
-    const Work kind =
-        span.work != Work::none && span.work <= Work::graph ? span.work : function.work;
-    // Reading a launch's buffers makes copies that are not the program's.
-    if (function.work == Work::kernel && kind != Work::kernel && kind != Work::graph &&
-        span.order == 0)
-      continue;
-    while (first_open < launch_count && work_[first_open].ended) ++first_open;
-    size_t index = kind == Work::kernel ? first_open : launch_count;
-    while (index < launch_count && (work_[index].ended || work_[index].part != span.part)) ++index;
-    if (index == launch_count) {
-      index = work_.size();
-      DeviceWork& work = add_transfer();
-      work.kind = kind;
-      work.bytes = span.bytes != 0 ? span.bytes : work.bytes;
-      // The device launched it by itself, as in the body of a graph's loop.
-      if (kind == Work::kernel) work.kernel = &catalog_.compiled_kernels.find_by_symbol(span.part);
+[[gnu::noinline]] void Playback::count_use_of_memory(const DeviceWork& work) {
+  if (!work.ended) return;
+  if (work.held_arguments != nullptr) {
+    for (const HeldArgument& argument : *work.held_arguments) {
+      if (argument.bytes.size() == sizeof(Word))
+        objects_.use_on(Blob{argument.bytes}.at<Word>(0), *work.device);
     }
-    device_clock_.place(span, call, host_offset_, work_[index]);
+  } else {
+    for (int i = 0; i < std::ssize(work.call->function->parameters); ++i)
+      objects_.use_on(work.call->word(i), *work.device);
   }
-  const bool is_transfer = function.work != Work::none && function.work != Work::kernel;
-  if (is_transfer && command != 0 && work_.empty() && !call.failed) add_transfer();
-  call.work = work_;
-  call.late = late_words_;
+}
+
+bool Playback::is_under_way(Word command, const Thread& likeliest) {
+  const auto is_in = [&](const Thread& thread) {
+    return std::ranges::any_of(thread.frames, [&](const Thread::Frame& frame) {
+      return Record::at(&thread.words[frame.start]).word(frame.traits->function->command_word) ==
+             command;
+    });
+  };
+  return is_in(likeliest) ||
+         std::ranges::any_of(threads_, [&](const auto& entry) { return is_in(entry.second); });
+}
+
+// A call begins before its times are recorded. So if none has taken these, and none is under way
+// that will, the work came through a call that is not in the trace.
+[[gnu::noinline]] void Playback::take_span(const Thread& thread, Word command, Observer& observer) {
+  if (reader_.follows() || !work_reader_.has_times(command) || is_under_way(command, thread))
+    return;
+  work_.clear();
+  work_reader_.take_without_call(command, work_);
+  for (const DeviceWork& work : work_) {
+    // Looking at data makes copies of our own.
+    if (work.kind != Work::kernel && trace_.inspection().mode != wire::Inspection::none) continue;
+    ++work_without_call_;
+    observer.on_work(work);
+  }
 }
 
 void Playback::take_marker(uint32_t id, const Thread& thread, const Record& marker,
                            Observer& observer) {
   const int64_t time = time_of(marker.ticks);
-  if (!thread.unlisted) last_listed_ns_ = time;
-  ListedRanges listed(observer, last_listed_ns_);
+  if (!thread.unlisted) now_ = std::max(now_, time);
+  ListedRanges listed(observer, now_);
   markers_.add(id, marker, time, thread.unlisted ? listed : observer);
 }
 
@@ -230,16 +221,17 @@ void Playback::take_marker(uint32_t id, const Thread& thread, const Record& mark
     case trace::gap_type:
       while (!thread.frames.empty()) finish_call(id, thread, nullptr, observer);
       markers_.abandon(id, observer);
-      return opencl_.forget_arguments();
-    case wire::unlisted_fact: thread.unlisted = fact.word(0) != 0; return;
+      for (const auto& tracker : catalog_.trackers) tracker->forget_arguments();
+      return;
+    case wire::unlisted: thread.unlisted = fact.word(0) != 0; return;
     case wire::failure_site:
       if (!thread.frames.empty()) thread.frames.back().failure_site = fact.word(0);
       return;
     case wire::launch:
       if (!thread.frames.empty()) thread.keep(fact);
       return;
-    case wire::opencl_kernel: return opencl_.add_kernel(fact);
-    default: return catalog_.add(fact);
+    default:
+      if (wire::use_of(fact.type) == wire::FactUse::catalog) catalog_.add(fact);
   }
 }
 
@@ -258,6 +250,8 @@ void Playback::take_marker(uint32_t id, const Thread& thread, const Record& mark
     }
     if (wire::api_of(record.type) != 0) {
       leave(id, thread, record, observer);
+    } else if (record.type == wire::device_span) {
+      take_span(thread, record.word(0), observer);
     } else if (!wire::is_late(record.type)) {
       take_fact(id, thread, record, observer);
     }
@@ -274,7 +268,22 @@ bool Playback::play(Observer& observer) {
     while (!thread.frames.empty()) finish_call(id, thread, nullptr, observer);
   }
   markers_.finish(observer);
+  if (!std::exchange(has_ended_, true)) add_closing_notices();
   return true;
+}
+
+void Playback::add_closing_notices() {
+  if (work_without_call_ != 0) {
+    catalog_.notices.push_back(fmt::format(
+        "{} came through calls that are not in the trace, so there are times but no arguments or "
+        "call sites",
+        count_text(work_without_call_, "kernel or transfer", "kernels or transfers")));
+  }
+  if (const uint64_t count = work_reader_.impossible_count()) {
+    catalog_.notices.push_back(fmt::format(
+        "the driver gave impossible timestamps for {}, whose times are estimated or left out",
+        count_text(count, "kernel or transfer", "kernels or transfers")));
+  }
 }
 
 bool Playback::play_settled(Observer& observer) {
@@ -292,7 +301,12 @@ trace::Integrity Playback::integrity() const {
   return integrity;
 }
 
-int64_t Playback::earliest_open_call(int64_t now) {
+int64_t Playback::settled_time() {
+  // Commands of two APIs are numbered far apart, which can leave very many pending.
+  constexpr size_t effort = 16384;
+  if ((effort_saved_ += effort) < work_reader_.pending_count()) return INT64_MIN;
+  effort_saved_ = 0;
+  int64_t now = std::min(now_, work_reader_.earliest_passed_start());
   for (const auto& [id, thread] : threads_) {
     for (const Thread::Frame& frame : thread.frames) {
       if (frame.traits->function->command_word == none) continue;

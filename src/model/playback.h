@@ -1,22 +1,20 @@
 #pragma once
 
-#include "model/adapters/opencl/adapter.h"
 #include "model/by_thread.h"
 #include "model/catalog.h"
-#include "model/device_clock.h"
 #include "model/lifetimes.h"
 #include "model/markers.h"
 #include "model/trace.h"
-#include "trace/late_records.h"
+#include "model/work_reader.h"
 #include "trace/record_merger.h"
 
 namespace gputap::model {
 
-// Plays one process's records back as calls, keeping track of its objects and kernels.
+// Plays one process's records back as calls, device work and markers, keeping track of its objects
+// and kernels.
 class Playback {
  public:
   struct Options {
-    bool names_arguments = false;
     trace::ProcessReader::Mode mode = trace::ProcessReader::Mode::snapshot;
     // Launches may then lack their shapes and arguments, and calls that concern no other thread
     // are in order only within their own.
@@ -40,17 +38,23 @@ class Playback {
   // Final once everything has been played.
   trace::Integrity integrity() const;
   Catalog& catalog() { return catalog_; }
+  const Catalog& catalog() const { return catalog_; }
+  const Site& site(Word id) { return catalog_.sites.find(id); }
   const Objects& objects() const { return objects_; }
   const Markers& markers() const { return markers_; }
-  const opencl::Adapter& opencl() const { return opencl_; }
-  // No work that is yet to be shown starts before this, if `now` is the last call's end.
-  int64_t earliest_open_call(int64_t now);
+
+  // The latest time that the process is known to have reached.
+  int64_t now() const { return now_; }
+  // No work that is yet to be shown starts before this. It is too slow to ask for at each call.
+  int64_t settled_time();
 
  private:
   struct Traits {
     const apigen::Description* api = nullptr;
     const apigen::Function* function = nullptr;
-    opencl::Adapter::Role role{};
+    Tracker* tracker = nullptr;
+    KernelStep step{};
+    bool has_device_clock = false;
     Lifetimes lifetimes;
     bool may_pass = false;
   };
@@ -76,33 +80,32 @@ class Playback {
   bool enter(Thread& thread, const Record& entry, int64_t patient_from);
   void leave(uint32_t id, Thread& thread, const Record& exit, Observer& observer);
   void finish_call(uint32_t id, Thread& thread, const Record* exit, Observer& observer);
-  void collect_work(const Traits& traits, trace::Words launches, Call& call);
+  void count_use_of_memory(const DeviceWork& work);
+  bool is_under_way(Word command, const Thread& likeliest);
+  void take_span(const Thread& thread, Word command, Observer& observer);
+  void add_closing_notices();
   void take_fact(uint32_t id, Thread& thread, const Record& fact, Observer& observer);
   void take_marker(uint32_t id, const Thread& thread, const Record& marker, Observer& observer);
-  int64_t time_of(uint64_t ticks) {
-    return trace::bounded_ns(reader_.clock().ns(ticks) + host_offset_);
-  }
+  int64_t time_of(uint64_t ticks) { return work_reader_.time_of(ticks); }
 
   Trace& trace_;
   trace::ProcessReader reader_;
   trace::RecordMerger merger_{reader_};
-  trace::LateRecords late_{reader_};
-  int64_t host_offset_;
   bool times_only_;
   Catalog catalog_;
-  opencl::Adapter opencl_;
+  WorkReader work_reader_;
   Objects objects_;
   Markers markers_;
-  DeviceClock device_clock_;
   std::vector<std::optional<std::vector<Traits>>> traits_;  // By API, then function.
   ByThread<Thread> threads_;
   Call call_;
   std::vector<DeviceWork> work_;
-  std::vector<Word> late_words_;
-  std::vector<wire::DeviceSpan> spans_;
+  uint64_t work_without_call_ = 0;
+  size_t effort_saved_ = 0;  // Towards the next search for work that the calls have passed over.
   uint64_t undescribed_calls_ = 0;
-  int64_t last_listed_ns_ = INT64_MIN;
+  int64_t now_ = INT64_MIN;
   bool paused_ = false;
+  bool has_ended_ = false;
 };
 
 }  // namespace gputap::model

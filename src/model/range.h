@@ -1,4 +1,4 @@
-// What a program says of itself through NVTX or ROCTX.
+// What a program says of itself through markers.
 #pragma once
 
 #include <cstdint>

@@ -4,63 +4,75 @@
 
 #include <algorithm>
 
+#include "model/adapters/adapter.h"
 #include "support/error.h"
 #include "support/text.h"
 
 namespace gputap::model {
 namespace {
 
-// Code that lies between the user's line and the driver.
-constexpr std::array glue_modules{"libgputap.so",  "libcuda.so*",     "libcupti.so*",
-                                  "libcudart.so*", "libamdhip64.so*", "libOpenCL*"};
-constexpr std::array glue_functions{
-    "cl::*",     "cuda[A-Z]*",       "__cuda*",   "libcudart_static_*",
-    "cudart::*", "*__device_stub_*", "hip[A-Z]*", "__wrapper__device_stub_*"};
-constexpr std::array glue_files{"/usr/include/*",  "*/include/CL/*",     "*/include/c++/*",
-                                "*.stub.c",        "*/include/cuda_*",   "*/include/crt/*",
-                                "*/include/hip/*", "*/include/thrust/*", "*/include/cub/*",
-                                "*/include/cccl/*"};
 // Nothing further out is the user's compiled code.
-constexpr std::array outermost_modules{"libc.so*", "ld-linux*", "python*", "libpython*"};
+const Adapter::Names outermost_modules{"libc.so*", "ld-linux*", "python*", "libpython*"};
+const Adapter::Names system_headers{"/usr/include/*", "*/include/c++/*"};
 
-template <typename Patterns>
-bool matches(const Patterns& patterns, const std::string& text) {
+bool any_matches(const Adapter::Names& patterns, const std::string& text) {
   return std::ranges::any_of(
       patterns, [&](const char* pattern) { return fnmatch(pattern, text.c_str(), 0) == 0; });
 }
 
+bool is_glue(Adapter::Names Adapter::* patterns, const std::string& text) {
+  return std::ranges::any_of(
+      adapters(), [&](const Adapter& adapter) { return any_matches(adapter.*patterns, text); });
+}
+
+bool is_launch_stub(const std::string& function, const std::string& callee) {
+  return std::ranges::any_of(adapters(), [&](const Adapter& adapter) {
+    return adapter.is_launch_stub != nullptr && adapter.is_launch_stub(function, callee);
+  });
+}
+
 std::string file_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
-// nvcc gives a kernel a host function of the same name, which only calls the kernel's stub.
-bool is_kernel_of_stub(const std::string& function, const std::string& stub) {
-  const std::string name = short_name(function);
-  return stub.find("__device_stub_") != std::string::npos &&
-         (stub.find(std::to_string(name.size()) + name) != std::string::npos ||
-          short_name(stub).ends_with("_stub_" + name));
+// The first frame with a source line of the user's; failing that, the first without a line. A stack
+// can end before a header library does, which leaves its outermost line.
+Frame own_frame(const std::vector<Frame>& stack) {
+  auto own = std::ranges::find_if(stack, [](const Frame& frame) {
+    return !frame.file.empty() && !any_matches(system_headers, frame.file) &&
+           !is_glue(&Adapter::glue_files, frame.file);
+  });
+  if (own == stack.end()) own = std::ranges::find(stack, "", &Frame::file);
+  return own != stack.end() ? *own : stack.empty() ? Frame() : stack.back();
 }
 
-std::string text_of(const Site& site) {
-  if (!site.file.empty()) return fmt::format("{}:{}", file_name(site.file), site.line);
-  if (!site.function.empty())
-    return fmt::format("{} ({})", site.function.substr(0, site.function.find('<')),
-                       file_name(site.module));
-  return site.module.empty() ? "" : fmt::format("{}+{:#x}", file_name(site.module), site.address);
+std::string serialize(const Frame& frame) {
+  return fmt::format("{1}{0}{2}{0}{3}{0}{4}{0}{5}{0}", '\0', frame.function, frame.file, frame.line,
+                     frame.module, frame.address);
 }
 
-std::string serialize(const Site& site) {
-  return fmt::format("{1}{0}{2}{0}{3}{0}{4}{0}{5}{0}", '\0', site.function, site.file, site.line,
-                     site.module, site.address);
-}
-
+// The note has the user's own frame and then the whole stack. gputap 1.0 kept only the first.
 Site parse_site(std::string_view note) {
-  std::vector<std::string_view> fields = split(note, '\0');
-  fields.resize(5);
-  return {std::string(fields[0]), std::string(fields[1]),
-          parse_number<uint32_t>(fields[2]).value_or(0), std::string(fields[3]),
-          parse_number<uint64_t>(fields[4]).value_or(0)};
+  const std::vector<std::string_view> fields = split(note, '\0');
+  Site site;
+  for (size_t at = 0; at + 5 <= fields.size(); at += 5) {
+    site.stack.push_back({std::string(fields[at]), std::string(fields[at + 1]),
+                          parse_number<uint32_t>(fields[at + 2]).value_or(0),
+                          std::string(fields[at + 3]),
+                          parse_number<uint64_t>(fields[at + 4]).value_or(0)});
+  }
+  if (!site.stack.empty()) site.text = printable(site.stack[0].text());
+  if (site.stack.size() > 1 || (site.stack.size() == 1 && site.text.empty()))
+    site.stack.erase(site.stack.begin());
+  return site;
 }
 
 }  // namespace
+
+std::string Frame::text() const {
+  if (!file.empty()) return fmt::format("{}:{}", file_name(file), line);
+  if (!function.empty())
+    return fmt::format("{} ({})", function.substr(0, function.find('<')), file_name(module));
+  return module.empty() ? "" : fmt::format("{}+{:#x}", file_name(module), address);
+}
 
 void Sites::add_module(const Record& record) {
   trace::BlobReader blobs = record.blobs_after(3);
@@ -86,16 +98,15 @@ std::string Sites::module_path(Word address) {
   return module != nullptr ? module->path : "";
 }
 
-// The first frame with a source line of the user's; failing that, the first that is no glue. A
-// stack can end before a header library does, which leaves its outermost line.
-Site Sites::choose(const std::vector<Word>& stack) {
-  std::optional<Site> without_line;
-  Site in_header;
+std::string Sites::describe(const std::vector<Word>& addresses) {
+  std::vector<Frame> stack;
   std::string callee;
-  for (const Word address : stack) {
+  for (const Word address : addresses) {
     Module* module = module_at(address);
-    if (module == nullptr || matches(glue_modules, file_name(module->path))) continue;
-    if (matches(outermost_modules, file_name(module->path))) break;
+    if (module == nullptr) continue;
+    const std::string name = file_name(module->path);
+    if (name == "libgputap.so" || is_glue(&Adapter::glue_modules, name)) continue;
+    if (any_matches(outermost_modules, name)) break;
     if (!std::exchange(module->opened, true)) {
       try {
         module->symbolizer.emplace(module->path, module->build_id);
@@ -108,28 +119,22 @@ Site Sites::choose(const std::vector<Word>& stack) {
     if (module->symbolizer) frames = module->symbolizer->frames(offset - 1);
     if (frames.empty()) frames.emplace_back();
     for (const binary::SourceFrame& frame : frames) {
-      if (is_kernel_of_stub(frame.function, std::exchange(callee, frame.function)) ||
-          matches(glue_functions, frame.function)) {
-        continue;
-      }
-      Site site{frame.function, frame.file, frame.line, module->path, offset};
-      if (matches(glue_files, frame.file)) {
-        in_header = std::move(site);
-        continue;
-      }
-      if (!site.file.empty()) return site;
-      if (!without_line) without_line = site;
+      if (!is_launch_stub(frame.function, std::exchange(callee, frame.function)) &&
+          !is_glue(&Adapter::glue_functions, frame.function))
+        stack.push_back({frame.function, frame.file, frame.line, module->path, offset});
     }
   }
-  return without_line.value_or(in_header);
+  std::string note = serialize(own_frame(stack));
+  for (const Frame& frame : stack) note += serialize(frame);
+  return note;
 }
 
 const Site& Sites::find(Word id) {
+  static const Site nowhere;
+  if (id == 0) return nowhere;
   if (const auto known = sites_.find(id); known != sites_.end()) return known->second;
-  Site site = parse_site(
-      notes_.get(fmt::format("site {:x}", id), [&] { return serialize(choose(stacks_[id])); }));
-  site.text = printable(text_of(site));
-  return sites_[id] = std::move(site);
+  return sites_[id] = parse_site(
+             notes_.get(fmt::format("site {:x}", id), [&] { return describe(stacks_[id]); }));
 }
 
 }  // namespace gputap::model

@@ -8,14 +8,21 @@
 
 namespace gputap::model {
 
-// Where in the user's own code a call was made.
-struct Site {
+struct Frame {
   std::string function;
   std::string file;
   uint32_t line = 0;
   std::string module;
   uint64_t address = 0;  // In the module.
-  std::string text;      // "main.c:58", "solve (libfoo.so)" or "a.out+0x1f2c"; empty if unknown.
+
+  // "main.c:58", "solve (libfoo.so)" or "a.out+0x1f2c".
+  std::string text() const;
+};
+
+// Where a call was made.
+struct Site {
+  std::vector<Frame> stack;  // Innermost first, without the API's own frames.
+  std::string text;          // Of the innermost frame in the user's own code; empty if unknown.
 };
 
 class Sites {
@@ -40,7 +47,7 @@ class Sites {
   };
 
   Module* module_at(Word address);
-  Site choose(const std::vector<Word>& stack);
+  std::string describe(const std::vector<Word>& addresses);
 
   Notes& notes_;
   std::map<Word, Module> modules_;  // By their ends.

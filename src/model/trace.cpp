@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/adapters/adapter.h"
 #include "support/error.h"
 #include "support/file.h"
 #include "trace/chunk.h"
@@ -21,7 +22,9 @@ std::optional<apigen::Description> read_description(const fs::path& path) {
       const MappedFile file(candidate);
       if (file.bytes().size() > trace::max_chunk_bytes) continue;  // Too large even to hash.
       if (trace::description_name(api, file.bytes()) != path.filename()) continue;
-      return apigen::parse_description(file.bytes());
+      apigen::Description description = apigen::parse_description(file.bytes());
+      infer_missing_roles(description);
+      return description;
     } catch (const Error&) {
       continue;
     }

@@ -86,6 +86,14 @@ std::string error_text(const Playback& playback, const Call& call) {
   return text;
 }
 
+std::string queue_text(const Playback& playback, const DeviceWork& work) {
+  if (work.queue == 0) return work.call != nullptr ? "default stream" : "unknown queue";
+  std::string text;
+  TextSink sink(text);
+  Values(playback, sink).handle(work.queue);
+  return text;
+}
+
 std::string subject_text(const Playback& playback, const Call& call, int parameter) {
   std::string text;
   TextSink sink(text);

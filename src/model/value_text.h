@@ -40,6 +40,8 @@ class TextSink : public ValueSink {
 
 // The name of a failed call's error.
 std::string error_text(const Playback& playback, const Call& call);
+// "queue#1", "default stream" or, for work without a call, "unknown queue".
+std::string queue_text(const Playback& playback, const DeviceWork& work);
 // One of a call's arguments, or its result for apigen::the_result.
 std::string subject_text(const Playback& playback, const Call& call, int parameter);
 

@@ -193,7 +193,7 @@ void Values::call_argument(const Call& call, int index) {
   if (parameter.capture == Capture::text) return sink_.string(blob.bytes, blob.cut);
   if (parameter.selector != apigen::none) return selected(call, parameter, blob);
   if (parameter.element == apigen::none) {
-    const binary::Parameter* set = playback_.opencl().parameter_set_by(call);
+    const binary::Parameter* set = playback_.catalog().tracker(*call.api).parameter_set_by(call);
     if (set == nullptr) return raw(blob.bytes);
     sink_.begin_list(1);
     kernel_argument(set->type, {Argument::Form::handle_or_value, blob.bytes});

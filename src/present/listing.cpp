@@ -9,18 +9,22 @@ Listing::Listing(model::Playback& playback, const analysis::Filter& filter,
     : selection_(filter),
       data_(style.types),
       stream_(stream),
-      format_(style.json ? json_format(playback, out_) : text_format(playback, style, out_)) {}
+      format_(style.json ? json_format(playback, out_, style.stacks)
+                         : text_format(playback, style, out_)) {}
 
 void Listing::on_call(const model::Call& call) {
   if (selection_.wants(call)) {
     format_->call(call);
     ++lines_;
   }
-  for (const model::DeviceWork& work : call.work) {
-    if (work.kind != model::Work::kernel || !selection_.wants(call, work)) continue;
-    format_->launch(call, work, data_.read(call, work));
-    ++lines_;
-  }
+  if (out_.size() > 65536) flush();
+}
+
+void Listing::on_work(const model::DeviceWork& work) {
+  const bool is_launch = work.kind == model::Work::kernel;
+  if ((!is_launch && work.call != nullptr) || !selection_.wants(work)) return;
+  is_launch ? format_->launch(work, data_.read(work)) : format_->transfer_without_call(work);
+  ++lines_;
   if (out_.size() > 65536) flush();
 }
 

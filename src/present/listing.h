@@ -14,6 +14,7 @@ struct ListingStyle {
   bool times = false;
   bool whole_values = false;
   bool names_process = false;
+  bool stacks = false;
   std::vector<std::string> types{};
 };
 
@@ -22,14 +23,16 @@ class LineFormat {
  public:
   virtual ~LineFormat() = default;
   virtual void call(const model::Call& call) = 0;
-  virtual void launch(const model::Call& call, const model::DeviceWork& launch,
-                      const model::LaunchData& data) = 0;
+  virtual void launch(const model::DeviceWork& launch, const model::LaunchData& data) = 0;
+  // One that has a call is on that call's line.
+  virtual void transfer_without_call(const model::DeviceWork& transfer) = 0;
   virtual void marker(const model::Marker& marker) = 0;
 };
 
 std::unique_ptr<LineFormat> text_format(model::Playback& playback, const ListingStyle& style,
                                         std::string& out);
-std::unique_ptr<LineFormat> json_format(model::Playback& playback, std::string& out);
+std::unique_ptr<LineFormat> json_format(model::Playback& playback, std::string& out,
+                                        bool stacks = false);
 
 class Listing : public model::Observer {
  public:
@@ -37,6 +40,7 @@ class Listing : public model::Observer {
           std::FILE* stream);
 
   void on_call(const model::Call& call) override;
+  void on_work(const model::DeviceWork& work) override;
   void on_marker(const model::Marker& marker) override;
   void flush();
   bool is_empty() const { return lines_ == 0; }

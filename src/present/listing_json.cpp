@@ -13,7 +13,8 @@ using model::DeviceWork;
 
 class JsonFormat final : public LineFormat {
  public:
-  JsonFormat(model::Playback& playback, std::string& out) : playback_(playback), json_(out) {}
+  JsonFormat(model::Playback& playback, std::string& out, bool stacks)
+      : playback_(playback), stacks_(stacks), json_(out) {}
 
   void call(const Call& call) override {
     const apigen::Function& function = *call.function;
@@ -43,14 +44,23 @@ class JsonFormat final : public LineFormat {
     end(call);
   }
 
-  void launch(const Call& call, const DeviceWork& launch, const model::LaunchData& data) override {
+  void transfer_without_call(const DeviceWork& transfer) override {
+    json_.begin_object();
+    json_.member("type", "transfer");
+    json_.member("transfer", apigen::work_name(transfer.kind));
+    json_.member("bytes", transfer.bytes);
+    device_side(transfer);
+    end_without_call();
+  }
+
+  void launch(const DeviceWork& launch, const model::LaunchData& data) override {
     json_.begin_object();
     json_.member("type", "launch");
     json_.member("launch", launch.launch);
     json_.member("kernel", launch.kernel->name());
     json_.key("args").begin_array();
     const model::Kernel::Parameters& parameters = launch.kernel->parameters();
-    for (size_t i = 0; i < parameters.size(); ++i) {
+    for (size_t i = 0; launch.call != nullptr && i < parameters.size(); ++i) {
       argument(binary::name_label(parameters[i], i), binary::type_label(parameters[i].type),
                [&] { values_.kernel_argument(parameters[i].type, launch.argument(i)); });
     }
@@ -60,11 +70,12 @@ class JsonFormat final : public LineFormat {
     shape.inner ? sizes("block", *shape.inner, shape.dimensions) : json_.key("block").null();
     sizes("offset", shape.offset, shape.dimensions);
     json_.member("shared_bytes", shape.shared_bytes);
-    json_.member("enqueued_ns", call.start);
+    json_.key("enqueued_ns");
+    launch.call != nullptr ? json_.value(launch.call->start) : json_.null();
     device_side(launch);
     if (!data.buffers.empty()) buffers(data);
     if (data.skipped) json_.member("skipped", model::skip_reason(*data.skipped));
-    end(call);
+    launch.call != nullptr ? end(*launch.call) : end_without_call();
   }
 
   void marker(const model::Marker& marker) override {
@@ -145,9 +156,32 @@ class JsonFormat final : public LineFormat {
     }
   }
 
+  void stack(const model::Site& site) {
+    json_.key("stack").begin_array();
+    for (const model::Frame& frame : site.stack) {
+      json_.begin_object();
+      json_.key("file");
+      frame.file.empty() ? json_.null() : json_.value(frame.file);
+      json_.key("line");
+      frame.file.empty() ? json_.null() : json_.value(uint64_t{frame.line});
+      json_.member("function", frame.function);
+      json_.member("module", frame.module);
+      json_.end_object();
+    }
+    json_.end_array();
+  }
+
+  void end_without_call() {
+    json_.member("pid", playback_.info().pid);
+    json_.key("thread").null();
+    json_.end_object();
+    json_.end_line();
+  }
+
   void end(const Call& call) {
     if (call.failed) json_.member("error", model::error_text(playback_, call));
-    if (call.site != 0) json_.member("site", playback_.catalog().sites.find(call.site).text);
+    if (call.site != 0) json_.member("site", playback_.site(call.site).text);
+    if (call.site != 0 && stacks_) stack(playback_.site(call.site));
     end(call.thread, call.ranges);
   }
 
@@ -166,6 +200,7 @@ class JsonFormat final : public LineFormat {
   }
 
   model::Playback& playback_;
+  bool stacks_;
   std::string path_;
   JsonWriter json_;
   model::JsonSink sink_{json_};
@@ -174,8 +209,8 @@ class JsonFormat final : public LineFormat {
 
 }  // namespace
 
-std::unique_ptr<LineFormat> json_format(model::Playback& playback, std::string& out) {
-  return std::make_unique<JsonFormat>(playback, out);
+std::unique_ptr<LineFormat> json_format(model::Playback& playback, std::string& out, bool stacks) {
+  return std::make_unique<JsonFormat>(playback, out, stacks);
 }
 
 }  // namespace gputap::present

@@ -38,7 +38,14 @@ class TextFormat final : public LineFormat {
     end(launches ? 0 : call.site);
   }
 
-  void launch(const Call& call, const DeviceWork& launch, const model::LaunchData& data) override {
+  void transfer_without_call(const DeviceWork& transfer) override {
+    without_call(transfer, fmt::format("{} of {}", apigen::work_name(transfer.kind),
+                                       size_text(transfer.bytes)));
+  }
+
+  void launch(const DeviceWork& launch, const model::LaunchData& data) override {
+    if (launch.call == nullptr) return without_call(launch, launch.kernel->name());
+    const Call& call = *launch.call;
     const std::vector<std::string>& labels = labels_for(*launch.kernel);
     const model::Kernel::Parameters& parameters = launch.kernel->parameters();
     begin(call);
@@ -87,6 +94,13 @@ class TextFormat final : public LineFormat {
   }
 
  private:
+  void without_call(const DeviceWork& work, std::string_view name) {
+    begin(playback_.info().main_thread, work.start);
+    append_printable(out_, name);
+    out_.append("  ").append(work.timed ? duration_text(work.duration()) : "no device time");
+    out_ += "  its call is not in the trace\n";
+  }
+
   void contents(const model::Buffer& buffer, const model::BufferState& state,
                 const char* separator) {
     out_ += separator;
@@ -161,10 +175,17 @@ class TextFormat final : public LineFormat {
 
   void end(model::Word site) {
     if (site != 0) {
-      const std::string& text = playback_.catalog().sites.find(site).text;
+      const std::string& text = playback_.site(site).text;
       if (!text.empty()) out_.append("  ").append(text);
     }
     out_ += '\n';
+    if (!style_.stacks) return;
+    for (const model::Frame& frame : playback_.site(site).stack) {
+      append_printable(
+          out_, fmt::format("      from {}{}", frame.file.empty() ? "" : frame.function + " at ",
+                            frame.text()));
+      out_ += '\n';
+    }
   }
 
   void outcome(const Call& call) {

@@ -6,7 +6,7 @@ namespace gputap::present {
 
 struct LiveListing::Process {
   Process(model::Trace& trace, const trace::ProcessFiles& files, bool is_command)
-      : playback(trace, files, {true, trace::ProcessReader::Mode::follow}),
+      : playback(trace, files, {trace::ProcessReader::Mode::follow}),
         style{.names_process = !is_command, .types = trace.types_with({})} {}
 
   model::Playback playback;

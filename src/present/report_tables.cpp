@@ -68,9 +68,18 @@ Row transfer_row(const std::pair<model::Work, TransferTotals>& row) {
               !has_rate)};
 }
 
-Row device_row(const std::pair<std::string, DeviceTime>& row) {
-  const auto& [name, time] = row;
-  return {name_cell("Device", "name", name), time_cell("Busy", "busy_ns", time.busy_ns),
+Row device_row(const std::pair<std::string, DeviceTotals>& row) {
+  const auto& [label, time] = row;
+  const model::Device& device = time.device;
+  const auto if_known = [](const std::string& id) { return id.empty() ? Json() : Json(id); };
+  return {text_cell("Device", "label", label),
+          json_cell("name", device.name),
+          json_cell("index", device.index),
+          json_cell("host", time.host),
+          json_cell("uuid", if_known(device.uuid)),
+          json_cell("bus_id", if_known(device.bus_id)),
+          json_cell("processes", time.processes),
+          time_cell("Busy", "busy_ns", time.busy_ns),
           time_cell("Idle", "idle_ns", time.idle_ns()),
           share_cell("Use", time.busy_ns, time.busy_ns + time.idle_ns()),
           json_cell("causes", causes_json(time))};
@@ -182,6 +191,25 @@ Json usage_json(const trace::Usage& point) {
   return {{"time_ns", point.ns}, {"cpu_ns", point.cpu_ns}, {"memory_bytes", point.memory_bytes}};
 }
 
+Json peak_json(const std::pair<model::Device, uint64_t>& peak) {
+  const bool is_known = !peak.first.name.empty();
+  return {{"device", is_known ? Json(peak.first.name) : Json()},
+          {"index", is_known ? Json(peak.first.index) : Json()},
+          {"bytes", peak.second}};
+}
+
+Cell peak_memory_cell(const ProcessReport& process) {
+  Cell cell = size_cell("Peak device memory", "peak_device_bytes", process.largest_peak_bytes());
+  if (process.peak_bytes.size() < 2) return cell;
+  cell.text.clear();
+  for (const auto& [device, bytes] : process.peak_bytes) {
+    cell.text += fmt::format(
+        "{}{} on {}", cell.text.empty() ? "" : ", ", size_text(bytes),
+        device.has_siblings ? fmt::format("#{}", device.index) : printable(device.label()));
+  }
+  return cell;
+}
+
 Section processes(const Report& report) {
   return section(
       "Processes", "processes", report.processes, [&report](const ProcessReport& process) {
@@ -196,7 +224,8 @@ Section processes(const Report& report) {
                    json_cell("parent", process.info.parent),
                    json_cell("command", process.info.command),
                    count_cell("Calls", "calls", process.calls),
-                   size_cell("Peak device memory", "peak_device_bytes", process.peak_device_bytes),
+                   peak_memory_cell(process),
+                   json_cell("peak_memory", json_array(process.peak_bytes, peak_json)),
                    json_cell("running", integrity.running),
                    json_cell("died", integrity.died()),
                    json_cell("signal", integrity.signal != 0 ? Json(integrity.signal) : Json()),
@@ -269,12 +298,11 @@ std::vector<Section> report_sections(const Report& report, const Ranks& ranks, b
   list.insert(list.end(),
               {ranges(report), section("Transfers", "transfers", report.transfers, transfer_row),
                section("Devices", "devices", report.devices, device_row)});
-  for (const auto& [name, time] : report.devices) {
-    list.push_back(idle_causes(report.devices.size() == 1
-                                   ? "Idle because of"
-                                   : shortened(printable(name), 40) + " idle because of",
-                               time, false));
-  }
+  const size_t devices = report.devices.size();
+  for (const auto& [label, time] :
+       std::span(report.devices).first(all ? devices : std::min(devices, usual_groups)))
+    list.push_back(idle_causes(
+        devices == 1 ? "Idle because of" : printable(label) + " idle because of", time, false));
   if (report.own_share != 0 && !report.is_disturbed())
     note(fmt::format("Tracing itself took an estimated {}, {:.1f}% of the run.",
                      duration_text(report.own_ns), 100 * report.own_share));

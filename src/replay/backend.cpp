@@ -32,7 +32,9 @@ size_t DeviceChoice::among(const std::vector<std::string>& names, std::string_vi
 
 std::unique_ptr<Backend> open_backend(const std::string& api, const DeviceChoice& device) {
   if (api == "opencl") return open_opencl(device);
-  return api == "cuda" ? open_cuda(device) : open_hip(device);
+  if (api == "cuda") return open_cuda(device);
+  if (api == "hip") return open_hip(device);
+  throw Error("launches of the API '{}' cannot be replayed", printable(api));
 }
 
 void* find_function(std::initializer_list<const char*> libraries, const std::string& name) {

@@ -157,7 +157,7 @@ void Replayer::replay(model::LaunchReader& reader, const model::Launch& launch,
                       ReplayedLaunch& result) {
   if (launch.failed) throw Error("it failed when it was recorded, so it never ran");
   model::require_data(launch);
-  const std::string recorded = reader.playback().catalog().devices[launch.device];
+  const std::string recorded = launch.device->name;
   std::unique_ptr<Backend>& backend = backends_[launch.api->name + ' ' + recorded];
   if (backend == nullptr) backend = open_backend(launch.api->name, {request_.device, recorded});
 

@@ -35,15 +35,27 @@ void LateRecords::load_runs_for(Word command) {
   }
   for (; !unread_.empty() && unread_.top().first <= command; unread_.pop()) {
     ahead_.load(unread_.top().second, words_);
+    Record entry;
+    uint64_t returned = 0;  // Set while only late records have followed that call's exit.
     for_each_record(words_, [&](const Record& record) {
-      if (!wire::is_late(record.type)) return;
+      if (wire::api_of(record.type) != 0) {
+        if (wire::is_entry(record.type)) entry = record;
+        returned = record.type == entry.type + 1 ? record.ticks : 0;
+        return;
+      }
+      const wire::FactUse use = wire::use_of(record.type);
+      if (use != wire::FactUse::timing && use != wire::FactUse::data) return;
       if (free_slots_.empty()) {
         free_slots_.push_back(storage_.size());
         storage_.emplace_back();
       }
       const auto [slot, added] = slots_.try_emplace(record.word(0), free_slots_.back());
       if (added) free_slots_.pop_back();
-      append(storage_[slot->second], record);
+      std::vector<Word>& stored = storage_[slot->second];
+      append(stored, record);
+      if (use != wire::FactUse::timing) return;
+      stored[stored.size() - record.size()] += Word{1} << 32;
+      stored.push_back(returned != 0 && is_wait_(entry) ? returned : record.ticks);
     });
   }
 }
@@ -60,6 +72,7 @@ bool LateRecords::has_span(Word command) {
 
 void LateRecords::take(Word command, std::vector<Word>& records) {
   load_runs_for(command);
+  highest_taken_ = std::max(highest_taken_, command);
   records.clear();
   const auto slot = slots_.find(command);
   if (slot == slots_.end()) return;
@@ -67,6 +80,15 @@ void LateRecords::take(Word command, std::vector<Word>& records) {
   free_slots_.push_back(slot->second);
   slots_.erase(slot);
   put_in_order(records);
+}
+
+void LateRecords::for_each_passed_span(const std::function<void(const Record&)>& visit) const {
+  for (const auto& [command, slot] : slots_) {
+    if (command > highest_taken_) continue;
+    for_each_record(storage_[slot], [&](const Record& record) {
+      if (record.type == wire::device_span) visit(record);
+    });
+  }
 }
 
 }  // namespace gputap::trace

@@ -2,6 +2,7 @@
 
 #include <queue>
 
+#include <functional>
 #include "trace/read_ahead.h"
 
 namespace gputap::trace {
@@ -10,11 +11,29 @@ namespace gputap::trace {
 // meet each command whole and in order. Chunk headers say which runs to open.
 class LateRecords {
  public:
-  explicit LateRecords(ProcessReader& reader) : reader_(reader) {}
+  // `is_wait` tells from a call's entry whether it waited for the device.
+  using WaitTest = std::function<bool(const Record& entry)>;
+  LateRecords(ProcessReader& reader, WaitTest is_wait)
+      : reader_(reader), is_wait_(std::move(is_wait)) {}
+
+  // Each device span gets one more word: the ticks at which a wait just before it ended, or its
+  // own.
+  struct Span : wire::DeviceSpan {
+    explicit Span(const Record& taken)
+        : DeviceSpan(Record{.words = taken.words.first(taken.words.size() - 1)}.as<DeviceSpan>()),
+          waited_ticks(taken.words.back()),
+          seen_ticks(taken.ticks) {}
+    uint64_t waited_ticks;
+    uint64_t seen_ticks;
+  };
 
   bool has_span(Word command);
   // Replaces `records` with the command's, one after another, and forgets them.
   void take(Word command, std::vector<Word>& records);
+
+  // The spans that have not been taken, of commands below the highest that has.
+  void for_each_passed_span(const std::function<void(const Record&)>& visit) const;
+  size_t pending_count() const { return slots_.size(); }
 
  private:
   void load_runs_for(Word command);
@@ -22,6 +41,8 @@ class LateRecords {
   using RunByCommand = std::pair<Word, size_t>;
 
   ProcessReader& reader_;
+  WaitTest is_wait_;
+  Word highest_taken_ = 0;
   ReadAhead ahead_{reader_, &RunSummary::first_command};
   size_t runs_seen_ = 0;
   std::priority_queue<RunByCommand, std::vector<RunByCommand>, std::greater<>> unread_;

@@ -177,7 +177,7 @@ void Packer::summarize(const Group& group, const Word* stream, RunSummary& summa
       summary.first_command = std::min(summary.first_command - 1, command - 1) + 1;
       summary.last_command = std::max(summary.last_command, command);
     }
-  } else if (wire::describes_code(type)) {
+  } else if (concerns_recorder(type)) {
     saw_facts_ = true;
   }
 }

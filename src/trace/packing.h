@@ -21,12 +21,18 @@ struct RunSummary {
   uint64_t last_command = 0;
 };
 
+// The facts from which the recorder works out notes and answers, and fragments that may carry them.
+constexpr bool concerns_recorder(uint32_t type) {
+  const wire::FactUse use = wire::use_of(type);
+  return use == wire::FactUse::catalog || use == wire::FactUse::recorder || type == wire::fragment;
+}
+
 class Packer {
  public:
   // Appends the whole records at the start of `stream`, at most max_chunk_words, to `out`.
   RunSummary pack(Words stream, std::string& out);
 
-  // Whether the last run held facts that describe code.
+  // Whether the last run held any that concern the recorder.
   bool saw_facts() const { return saw_facts_; }
 
  private:

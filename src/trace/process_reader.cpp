@@ -60,7 +60,7 @@ bool ProcessReader::read_small_chunk(const Chunk& chunk) try {
     last_checkpoint_ = Blob{payload_}.at<Checkpoint>(0);
     clock_.add(last_checkpoint_.ticks, last_checkpoint_.monotonic_ns);
     closed_ = last_checkpoint_.is_last != 0;
-  } else if (chunk.header.kind == ChunkKind::note) {
+  } else if (chunk.header.kind == ChunkKind::note && mode_ != Mode::runs_only) {
     std::optional<Note> note = note_reader_.unpack(payload_);
     if (!note) return false;
     notes_[note->key] = std::move(note->value);

@@ -37,8 +37,9 @@ struct Integrity {
 class ProcessReader {
  public:
   enum class Mode {
-    snapshot,  // All that has been committed, in the file and in the pool.
-    follow,    // The file alone, which `refresh` reads on in.
+    snapshot,   // All that has been committed, in the file and in the pool.
+    follow,     // The file alone, which `refresh` reads on in.
+    runs_only,  // The same, without its notes.
   };
   explicit ProcessReader(ProcessFiles files, Mode mode = Mode::snapshot);
 

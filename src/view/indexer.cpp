@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "model/launch_reader.h"
-#include "model/value_text.h"
 #include "present/sentences.h"
 #include "trace/process_text.h"
 
@@ -43,22 +42,8 @@ uint32_t Indexer::name_of(const model::DeviceWork& work) {
              kind_of(work), is_kernel ? work.kernel->name() : present::transfer_name(work.kind));
 }
 
-Indexer::Queue& Indexer::queue_of(const model::DeviceWork& work) {
-  const model::Object* queue = playback_.objects().by_handle(work.queue);
-  const bool is_transfer = kind_of(work) == Kind::transfer;
-  const auto [entry, is_new] =
-      queues_.try_emplace({work.device, queue != nullptr ? queue->id : 0, work.queue, is_transfer});
-  if (is_new) {
-    std::string name = work.queue == 0 ? "default stream" : "";
-    model::TextSink sink(name);
-    if (work.queue != 0) model::Values(playback_, sink).handle(work.queue);
-    entry->second.label = name + (is_transfer ? " transfers" : " kernels");
-    entry->second.lane = group_.add_lane(kind_of(work));
-  }
-  return entry->second;
-}
-
 uint32_t Indexer::add_to(Queue& queue, Kind kind, const Slice& slice) {
+  if (queue.lane == no_lane) queue.lane = group_.add_lane(kind);
   std::deque<Slice>& held = queue.held;
   auto next = held.end();
   while (next != held.begin() && std::prev(next)->end > slice.start) --next;
@@ -76,16 +61,21 @@ uint32_t Indexer::add_to(Queue& queue, Kind kind, const Slice& slice) {
   return queue.lane;
 }
 
-[[gnu::noinline]] void Indexer::add_work(const model::Call& call, uint32_t call_lane,
-                                         Slice call_slice) {
+uint32_t Indexer::add_work(const model::DeviceWork& work, uint32_t call_lane) {
+  if (!work.timed) return no_lane;
+  const analysis::Slice slice = tracks_.slice_of(work);
+  return add_to(rows_of(slice.track).work[kind_of(work)], kind_of(work),
+                {slice.start, slice.end, name_of(work), call_lane,
+                 work.call != nullptr ? work.call->start : 0,
+                 work.kind == Work::kernel ? work.launch : work.bytes});
+}
+
+[[gnu::noinline]] void Indexer::add_with_work(const model::Call& call, uint32_t call_lane,
+                                              Slice call_slice) {
   for (const model::DeviceWork& work : call.work) {
-    const bool is_kernel = work.kind == Work::kernel;
     if (call_slice.detail == 0) call_slice.detail = work.launch;
     last_launch_ = std::max(last_launch_, work.launch);
-    if (!work.timed) continue;
-    const Slice slice{work.start, std::max(work.start, work.end),      name_of(work), call_lane,
-                      call.start, is_kernel ? work.launch : work.bytes};
-    const uint32_t lane = add_to(queue_of(work), kind_of(work), slice);
+    const uint32_t lane = add_work(work, call_lane);
     if (call_slice.link_lane != no_lane) continue;
     call_slice.link_lane = lane;
     call_slice.link_start = work.start;
@@ -98,63 +88,75 @@ uint32_t Indexer::add_to(Queue& queue, Kind kind, const Slice& slice) {
 }
 
 [[gnu::flatten]] void Indexer::add(const model::Call& call) {
-  now_ = std::max(now_, call.end);
-  const int64_t end = call.returned ? call.end : now_;
+  const auto [track, start, end] = tracks_.slice_of(call);
   const uint32_t name = name_of(call);
-  const uint32_t lane = place(threads_[call.thread].calls, Kind::call, call.start, end);
+  const uint32_t lane = place(rows_of(track).calls, Kind::call, start, end);
   if (call.work.empty()) {
-    group_.add(lane, {call.start, end, name});
+    group_.add(lane, {start, end, name});
   } else {
-    add_work(call, lane, {call.start, end, name});
+    add_with_work(call, lane, {start, end, name});
   }
-  if (const uint64_t bytes = playback_.objects().live_bytes();
-      bytes != device_memory_.value() &&
-      (call.function->creates != apigen::none || call.function->releases != apigen::none))
-    device_memory_.set(call.end, bytes);
+  tracks_.for_each_memory_change(
+      [&](const analysis::Track& memory, uint64_t bytes) __attribute__((noinline)) {
+        std::optional<Level>& level = rows_of(memory).memory;
+        if (!level) level.emplace(timeline_, group_, Kind::bytes, "Device memory");
+        level->set(call.end, bytes);
+      });
 }
 
 void Indexer::add(const model::Marker& marker) {
   using enum model::Marker::Kind;
-  now_ = std::max(now_, marker.time);
   if (marker.kind == begin || marker.kind == thread_name) return;
   const bool is_mark = marker.kind == mark;
-  const int64_t start = is_mark ? marker.time : marker.path.back().start;
-  const Slice slice{start, std::max(start, marker.kind == unfinished ? now_ : marker.time),
-                    timeline_.folded_name(is_mark ? Kind::mark : Kind::range, marker.name)};
-  std::vector<Row>& rows = threads_[marker.thread].ranges;
+  const auto [track, start, until] = tracks_.slice_of(marker);
+  std::vector<Row>& rows = rows_of(track).ranges;
   const size_t depth = marker.path.size() - (is_mark ? 0 : 1);
   if (depth >= rows.size()) rows.resize(depth + 1);
-  group_.add(place(rows[depth], Kind::range, slice.start, slice.end), slice);
+  group_.add(
+      place(rows[depth], Kind::range, start, until),
+      {start, until, timeline_.folded_name(is_mark ? Kind::mark : Kind::range, marker.name)});
 }
 
-void Indexer::add_thread_tracks(uint32_t id, Thread& thread, std::vector<Track>& tracks) {
-  std::string name(playback_.markers().thread_name(id));
-  if (name.empty())
-    name = id == playback_.info().main_thread ? "Main thread" : fmt::format("Thread {}", id);
-  Track markers{name + " markers", "", {}, id};
-  for (const Row& row : thread.ranges)
-    std::ranges::copy(row.lanes, std::back_inserter(markers.lanes));
-  tracks.push_back(std::move(markers));
-  tracks.push_back({name, "", std::move(thread.calls.lanes), id});
+void Indexer::list(const analysis::Track& track, std::vector<Track>& listed) {
+  Rows& rows = rows_of(track);
+  if (rows.memory) {
+    listed.push_back(rows.memory->finish(playback_.now()));
+    if (track.device->has_siblings) listed.back().note = track.device->label();
+  }
+  for (auto& [kind, queue] : rows.work) {
+    for (const Slice& slice : queue.held) group_.add(queue.lane, slice);
+    listed.push_back({track.queue + (kind == Kind::kernel ? " kernels" : " transfers"),
+                      track.device->label(),
+                      {queue.lane}});
+    std::ranges::copy(queue.overlapping.lanes, std::back_inserter(listed.back().lanes));
+  }
+  if (track.kind != analysis::Track::Kind::thread) return;
+  std::string name = tracks_.thread_name(track.thread);
+  if (playback_.markers().thread_name(track.thread).empty()) name[0] = std::toupper(name[0]);
+  listed.push_back({name + " markers", "", {}, track.thread});
+  for (const Row& row : rows.ranges)
+    std::ranges::copy(row.lanes, std::back_inserter(listed.back().lanes));
+  listed.push_back({name, "", std::move(rows.calls.lanes), track.thread});
 }
 
 void Indexer::finish(const std::vector<trace::Usage>& usage) {
+  using enum analysis::Track::Kind;
+  std::vector<analysis::Track> tracks(tracks_.all().begin(), tracks_.all().end());
+  // Thread ids wrap around, so the main thread's need not be the lowest.
+  std::ranges::stable_sort(tracks, {}, [&](const analysis::Track& track) {
+    return track.kind == thread
+               ? std::pair<int, uint32_t>(track.thread == playback_.info().main_thread ? 2 : 3,
+                                          track.thread)
+               : std::pair<int, uint32_t>(track.kind == memory ? 0 : 1, track.device->index);
+  });
+  std::vector<Track> listed;
+  for (const analysis::Track& track : tracks) list(track, listed);
+
   Level host_memory(timeline_, group_, Kind::bytes, "Host memory");
   for (const trace::Usage& point : usage) host_memory.set(point.ns, point.memory_bytes);
-  std::vector<Track> tracks{device_memory_.finish(now_), host_memory.finish(now_)};
-  for (auto& [key, queue] : queues_) {
-    for (const Slice& slice : queue.held) group_.add(queue.lane, slice);
-    const std::string& device = playback_.catalog().devices[key.device];
-    tracks.push_back({queue.label, device.empty() ? "unnamed device" : device, {queue.lane}});
-    std::ranges::copy(queue.overlapping.lanes, std::back_inserter(tracks.back().lanes));
-  }
-  // Thread ids wrap around, so the main thread's need not be the least.
-  const auto main = static_cast<uint32_t>(playback_.info().main_thread);
-  add_thread_tracks(main, threads_[main], tracks);
-  for (auto& [id, thread] : threads_) {
-    if (id != main) add_thread_tracks(id, thread, tracks);
-  }
-  group_.finish(process_name(playback_.info()), std::move(tracks));
+  listed.insert(listed.begin() + std::ranges::count(tracks, memory, &analysis::Track::kind),
+                host_memory.finish(playback_.now()));
+  group_.finish(process_name(playback_.info()), std::move(listed));
 }
 
 }  // namespace gputap::view

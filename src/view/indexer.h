@@ -2,20 +2,23 @@
 
 #include <deque>
 
-#include "analysis/lanes.h"
+#include "analysis/time/lanes.h"
+#include "analysis/time/tracks.h"
 #include "model/playback.h"
 #include "trace/samples.h"
 #include "view/timeline/builder.h"
 
 namespace gputap::view {
 
-// Lays one process out as a group of tracks.
+// Lays one process's tracks out in lanes, with calls apart from markers and kernels from transfers.
 class Indexer {
  public:
   Indexer(TimelineBuilder& timeline, size_t process, model::Playback& playback)
       : timeline_(timeline), group_(timeline, process), playback_(playback) {}
 
   void add(const model::Call& call);
+  // For work without a call.
+  void add(const model::DeviceWork& work) { add_work(work, no_lane); }
   void add(const model::Marker& marker);
   void finish(const std::vector<trace::Usage>& usage);
 
@@ -29,44 +32,42 @@ class Indexer {
     analysis::Lanes placement;
     std::vector<uint32_t> lanes;
   };
-  struct Thread {
-    std::vector<Row> ranges;  // By depth.
-    Row calls;
-  };
   // Threads hand work to a queue in one order and return in another, so its first lane holds the
   // latest slices back and lets others in between them.
   struct Queue {
-    std::string label;
-    uint32_t lane = 0;
+    uint32_t lane = no_lane;
     std::deque<Slice> held;
     int64_t held_from = INT64_MIN;
     Row overlapping;
   };
-  struct QueueKey {
-    model::Word device;
-    uint64_t id;  // Handles are reused, and ids are not.
-    model::Word handle;
-    bool holds_transfers;
-    auto operator<=>(const QueueKey&) const = default;
+  // What a track has depends on its kind.
+  struct Rows {
+    Row calls;
+    std::vector<Row> ranges;  // By depth.
+    std::map<Kind, Queue> work;
+    std::optional<Level> memory;
   };
 
+  Rows& rows_of(const analysis::Track& track) {
+    if (track.index >= rows_.size()) [[unlikely]]
+      rows_.resize(track.index + 1);
+    return rows_[track.index];
+  }
   uint32_t place(Row& row, Kind kind, int64_t start, int64_t end);
   uint32_t name_of(const model::Call& call);
   uint32_t name_of(const model::DeviceWork& work);
-  Queue& queue_of(const model::DeviceWork& work);
   // Returns its lane.
   uint32_t add_to(Queue& queue, Kind kind, const Slice& slice);
-  void add_work(const model::Call& call, uint32_t call_lane, Slice call_slice);
-  void add_thread_tracks(uint32_t id, Thread& thread, std::vector<Track>& tracks);
+  uint32_t add_work(const model::DeviceWork& work, uint32_t call_lane);
+  void add_with_work(const model::Call& call, uint32_t call_lane, Slice call_slice);
+  void list(const analysis::Track& track, std::vector<Track>& listed);
 
   TimelineBuilder& timeline_;
   GroupBuilder group_;
   model::Playback& playback_;
-  Level device_memory_{timeline_, group_, Kind::bytes, "Device memory"};
-  model::ByThread<Thread> threads_;
-  std::map<QueueKey, Queue> queues_;
+  analysis::Tracks tracks_{playback_};
+  std::vector<Rows> rows_;          // By track.
   trace::WordMap<uint32_t> names_;  // By a function's or a kernel's address, or a kind of work.
-  int64_t now_ = 0;
   uint64_t last_launch_ = 0;
   uint64_t first_inspected_ = 0;
 };

@@ -42,11 +42,11 @@ const LaunchCursor::Found& LaunchCursor::launch(size_t process, uint64_t number)
   if (!reader_ || process != process_ || number <= passed_launch_) restart(process);
   const auto is_near = [number](uint64_t other) { return number - other < launches_kept; };
   std::erase_if(nearby_, [&](const auto& entry) { return !is_near(entry.first); });
-  reader_->wants = [this, is_near](const model::Call& call, const model::DeviceWork& work) {
+  reader_->wants = [this, is_near](const model::Call& /*call*/, const model::DeviceWork& work) {
     if (!is_near(work.launch)) return false;
     model::LaunchDataReader data(open_->trace.types_with(types_));
     std::string json;
-    present::json_format(reader_->playback(), json)->launch(call, work, data.read(call, work));
+    present::json_format(reader_->playback(), json)->launch(work, data.read(work));
     nearby_[work.launch].json = std::move(json);
     return true;
   };

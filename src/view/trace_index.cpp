@@ -60,6 +60,11 @@ class ReportAndIndex final : public model::Observer {
     indexer_.add(call);
     if (++calls_ % calls_per_step == 0) loading_.advance(step_);
   }
+  void on_work(const model::DeviceWork& work) override {
+    tally_.on_work(work);
+    if (work.call == nullptr) indexer_.add(work);
+  }
+
   void on_marker(const model::Marker& marker) override {
     tally_.on_marker(marker);
     indexer_.add(marker);

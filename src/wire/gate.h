@@ -5,10 +5,6 @@
 
 namespace gputap::wire {
 
-// A fact with one word: whether the thread's next calls and markers are unlisted. Those lie outside
-// what was asked for, and are kept only to give the others their names, arguments and ranges.
-inline constexpr uint32_t unlisted_fact = 16;
-
 struct Gate {
   enum class Switch : uint8_t { none, start, stop };
   struct Rule {

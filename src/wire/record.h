@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include "wire/facts.h"
 
 namespace gputap::wire {
 
@@ -37,44 +38,6 @@ constexpr uint32_t api_of(uint32_t type) { return type >> 16; }
 constexpr uint32_t function_of(uint32_t type) { return (type & 0xffff) >> 1; }
 constexpr bool is_entry(uint32_t type) { return api_of(type) != 0 && (type & 1) == 0; }
 
-// API 0 holds facts that no call shows. Each comment lists words, then blobs after a semicolon.
-enum Fact : uint32_t {
-  fragment = 1,      // is first, is last; a piece of a whole record
-  module = 2,        // start, end, load bias; path, build id
-  stack = 3,         // site; return addresses, innermost first
-  failure_site = 4,  // site of the call that is about to return an error
-  code = 5,          // digest; source text or binary
-  device = 6,        // device; name
-  notice = 7,        // ; text for the user, about something that was not recorded
-  kernel = 8,     // kernel, code digest, an address in the host binary; symbol, Slot array, target
-  launch = 9,     // Launch; the arguments, laid out by the kernel's slots
-  question = 10,  // ticket, kernel, Question; the answer goes in the pool's mailbox
-
-  range_push = 24,  // Each marker is a Marker, less the words it does not need; name, domain's name
-  range_pop,
-  range_start,
-  range_end,
-  mark,
-  thread_name,
-
-  opencl_program = 32,  // program, ProgramForm, code digest
-  opencl_build = 33,    // program; options, header programs, their names, linked programs
-  opencl_kernel = 34,   // kernel, program; name, OpenClParameter array, names and type names
-
-  // From here on a record is written after its command's call, and starts with that command.
-  first_late = 256,
-  device_span = first_late,  // DeviceSpan
-  snapshot,                  // command; Snapshot, the first bytes, the view's detail
-  inspected,                 // command, launch, whether all that a replay needs was looked for
-  skipped,                   // command, launch, Skip
-};
-constexpr bool is_late(uint32_t type) { return api_of(type) == 0 && type >= first_late; }
-constexpr bool is_marker(uint32_t type) { return type >= range_push && type <= thread_name; }
-// The facts from which the recorder works out notes, and the fragments that may carry them.
-constexpr bool describes_code(uint32_t type) {
-  return type < first_late && type != failure_site && type != launch && !is_marker(type);
-}
-
 enum class Work : Word {
   none,
   kernel,
@@ -89,8 +52,19 @@ enum class Work : Word {
   graph,  // A whole graph, where its kernels cannot be timed one by one.
 };
 
-// Where `queued` is set, the times are on the device's clock, and that one lies inside the call.
-// Otherwise they are on the host's monotonic clock.
+// In place of an allocation's device: the driver puts it on each device that comes to use it.
+inline constexpr Word device_of_first_use = ~Word{0};
+
+// What the API does not tell is zero.
+struct DeviceIdentity {
+  uint32_t index;
+  uint32_t count;  // Of the devices that the process can see.
+  std::array<uint8_t, 16> uuid;
+  std::array<char, 24> bus_id;  // As in "0000:3b:00.0".
+};
+
+// OpenCL's times are on the device's clock, and `queued` lies inside the call. Others are on the
+// host's monotonic clock.
 struct DeviceSpan {
   Word command;
   Word part;   // Within a graph: the digest of the kernel's symbol.

@@ -9,13 +9,6 @@ namespace gputap::wire {
 inline constexpr const char* sample_variable = "_GPUTAP_SAMPLE";
 inline constexpr const char* sample_gpu_variable = "_GPUTAP_SAMPLE_GPU";
 
-// Further values of Fact.
-enum SampleFact : uint32_t {
-  stall_reason = 48,  // index; name
-  sampled_code,       // the sampler's id for it, code digest
-  gpu_samples,        // the sampler's id for the code; the function's symbol, GpuSamples array
-};
-
 struct GpuSamples {
   uint64_t offset;  // In the function.
   uint32_t reason;

@@ -12,6 +12,8 @@
 #include <string>
 #include <thread>
 
+extern "C" CUresult later_launch_and_fill(CUfunction function, void** arguments);
+
 namespace {
 
 void check(int status, int line = __builtin_LINE()) {
@@ -64,6 +66,31 @@ void modules() {
   const Loaded again(2);
   std::printf("handle reused: %d\n", static_cast<int>(again.function == first.function));
   launch_second(again.function, 2);
+}
+
+void unknown_calls() {
+  const Loaded loaded(2);
+  for (int step = 1; step <= 3000; ++step) {
+    if (step == 2991) check(cuProfilerStart());
+    launch_second(loaded.function, step);
+    std::array<void*, 2> arguments{&data, &step};
+    check(later_launch_and_fill(loaded.function, arguments.data()));
+    check(cuStreamSynchronize(nullptr));
+    if (step == 2995) check(cuProfilerStop());
+  }
+}
+
+void each_device() {
+  const Loaded loaded(2);
+  int count = 0;
+  check(cuDeviceGetCount(&count));
+  for (int device = 0; device < count; ++device) {
+    CUcontext context = nullptr;
+    check(cuDevicePrimaryCtxRetain(&context, device));
+    check(cuCtxSetCurrent(context));
+    check(cuMemAlloc(&data, 1024 << device));
+    launch_second(loaded.function, device);
+  }
 }
 
 void window() {
@@ -175,6 +202,8 @@ int main(int argc, char** argv) {
   if (scene == "libraries") libraries();
   if (scene == "questions") questions();
   if (scene.ends_with("capture")) capture(scene == "crash-in-capture");
+  if (scene == "unknown-calls") unknown_calls();
+  if (scene == "each-device") each_device();
   if (scene == "window") window();
   if (scene == "threads") threads();
   if (scene.ends_with("profiler")) profile(scene == "early-profiler");

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from apis import MODES, ODD_HEADER, SHARED, build_odd, calls_in, compile_text
-from harness import call_counts, execute, gputap, gputap_json
+from harness import PROGRAMS, call_counts, execute, gputap, gputap_json
 
 ODD = f"{ODD_HEADER}:libodd.so"
 
@@ -268,3 +268,17 @@ def test_the_choice_of_calls_holds_for_many_functions_and_apis(tmp_path, trace):
     user = compile_text(f"int main(void) {{ {body} }}", tmp_path / "user", library)
     run(trace, *words, "--include", "api*_0001,wide_2099", user)
     assert sorted(call_counts(gputap_json("report", trace))) == sorted(called[1::2])
+
+
+def test_an_overlay_gives_calls_their_role(trace, tmp_path):
+    overlay = tmp_path / "sleep.toml"
+    overlay.write_text(
+        'headers = "unistd.h"\nlibrary = "libc.so.6"\nfunctions = "usleep"\n'
+        '[[rule]]\nrole = "wait"\n'
+    )
+    gputap("run", "-o", trace, "--api", overlay, PROGRAMS / "device_scenes", "steps", 20)
+    finding = gputap_json("report", trace)["findings"][0]
+    assert (finding["cause"], finding["function"]) == ("synchronization", "usleep")
+    assert finding["site"].startswith("device_scenes.c:")
+    overlay.write_text(overlay.read_text().replace("wait", "nap"))
+    assert "'nap' is no role" in gputap("run", "--api", overlay, "true", status=2).stderr

@@ -60,7 +60,7 @@ def test_device_times(basics):
     assert_timed_in_order(basics.launches[:5])
     # The stand-in takes a microsecond for each letter of the symbol.
     assert basics.launches[0]["device_ns"] == 1000 * len("_Z5saxpyifPKfPf")
-    assert [device["name"] for device in basics.report["devices"]] == ["stand-in 0"]
+    assert [device["name"] for device in basics.report["devices"]] == ["stand-in"]
 
 
 def test_transfers_failures_and_memory(basics):

@@ -105,7 +105,7 @@ def test_a_script_without_a_driver(trace):
 @pytest.mark.parametrize(
     "setting, works, detail",
     [
-        ({}, True, "traced on stand-in 0"),
+        ({}, True, "traced on stand-in"),
         ({"STAND_IN_OTHER_PROFILER": 1}, False, "another profiler holds CUPTI"),
         pytest.param({"libraries": []}, False, "libcuda.so.1 is not", marks=without_driver),
     ],

@@ -95,8 +95,7 @@ def test_it_has_every_kind_that_the_source_names(stored):
     assert any(each.kind == RECORDS and each.words == 0 for each in chunks)
 
     types = {record.type for file in files for record in records_in(file)}
-    facts = enumerators("wire/record.h", "Fact") | enumerators("wire/samples.h", "SampleFact")
-    facts |= {int(number) for number in re.findall(r"_fact = (\d+)", headers)}
+    facts = enumerators("wire/facts.h", "Fact")
     assert {each for each in types if each >> 16 == 0} == facts
     # Entries and exits: of OpenCL, of CUDA and of a library given with --api.
     assert len({(each >> 16, each & 1) for each in types - facts}) == 6

@@ -103,7 +103,10 @@ def test_every_form_of_launch(built, tmp_path):
     for launch in run.launches:
         assert values(launch) == {"factor": 2.5, "data": "buf#1", "count": 7}
         assert lasts(launch, launch["grid"][0])
-    assert {device["name"] for device in run.report["devices"]} == {"stand-in 0", "stand-in 1"}
+    assert {(device["label"], device["bus_id"]) for device in run.report["devices"]} == {
+        ("stand-in #0", "0000:1a:00.0"),
+        ("stand-in #1", "0000:1b:00.0"),
+    }
 
 
 @pytest.mark.parametrize("form", ["bundle", "code object"])

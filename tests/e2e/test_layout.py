@@ -41,3 +41,19 @@ def test_includes_point_down_the_table():
 
 def test_no_file_is_long():
     assert [path for path in FILES if path.read_text().count("\n") > 500] == []
+
+
+VENDOR = re.compile(
+    r"opencl|cuda|cupti|cubin|nvidia|nvcc|nvtx|\.nv|pocl|rocm|roctx|\bamd|\bhip|(?-i:\bcl[A-Z])",
+    re.I,
+)
+
+
+def test_only_adapters_name_vendors():
+    wrong = [
+        f"{path.relative_to(SOURCE)} names {match[0]}"
+        for path in FILES
+        if re.match("(analysis|present|record|model)/(?!adapters/)", str(path.relative_to(SOURCE)))
+        for match in VENDOR.finditer(path.read_text())
+    ]
+    assert wrong == []

@@ -145,8 +145,12 @@ hipError_t hipInit(unsigned) { return answer(); }
 hipError_t hipGetDeviceCount(int* count) { return give(count, 2); }
 hipError_t hipGetDevice(int* device) { return give(device, current_device); }
 hipError_t hipSetDevice(int device) { return give(&current_device, device); }
-hipError_t hipDeviceGetName(char* name, int size, hipDevice_t device) {
-  std::snprintf(name, size, "stand-in %d", device);
+hipError_t hipDeviceGetName(char* name, int size, hipDevice_t /*device*/) {
+  std::snprintf(name, size, "stand-in");
+  return answer();
+}
+hipError_t hipDeviceGetPCIBusId(char* id, int size, int device) {
+  std::snprintf(id, size, "0000:%02X:00.0", 0x1a + device);
   return answer();
 }
 hipError_t hipDeviceSynchronize() {

@@ -8,7 +8,7 @@ endforeach()
 
 foreach(name IN ITEMS calls_in_signal_handler closed_descriptors counted_calls deep_headers
                       given_kernel no_free_descriptor oversized_argument skipped_epilogue steps
-                      overlapping_kernels unmapped_argument)
+                      overlapping_kernels unmapped_argument device_scenes)
   gputap_opencl_program(${name} ${name}.c)
 endforeach()
 target_compile_options(oversized_argument PRIVATE -fsanitize=address)
@@ -40,12 +40,13 @@ gputap_opencl_program(cpp_bindings cpp_bindings.cpp)
 target_compile_options(cpp_bindings PRIVATE -O0)
 
 add_library(counting_layer MODULE counting_layer.c)
+add_library(skewed_clock_layer MODULE skewed_clock_layer.c)
 add_library(other_preload MODULE other_preload.c)
 add_library(unified_memory_layer MODULE unified_memory_layer.c)
 foreach(name IN ITEMS deep_binding feature_probe local_module looked_up own_runpath signals)
   add_executable(${name} ${name}.c)
 endforeach()
-foreach(name IN ITEMS counting_layer other_preload unified_memory_layer deep_binding feature_probe
+foreach(name IN ITEMS counting_layer skewed_clock_layer other_preload unified_memory_layer deep_binding feature_probe
                       local_module looked_up own_runpath signals)
   target_include_directories(${name} SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
   target_compile_definitions(${name} PRIVATE CL_TARGET_OPENCL_VERSION=300 _GNU_SOURCE)

@@ -15,69 +15,6 @@
 namespace gputap::analysis {
 namespace {
 
-using model::DeviceWork;
-
-DeviceWork placed(model::DeviceClock& clock, const wire::DeviceSpan& span, int64_t call_start,
-                  int64_t call_end) {
-  DeviceWork work;
-  clock.place(span, {.start = call_start, .end = call_end}, -1000, work);
-  return work;
-}
-
-TEST(DeviceClock, FollowsEachDevicesOffsetAndDrift) {
-  std::mt19937_64 random(1);
-  constexpr std::array<uint64_t, 3> offsets{1, uint64_t{1} << 40, uint64_t{1} << 61};
-  constexpr std::array<double, 3> drifts{0, 1e-4, -1e-4};
-  model::DeviceClock clock;
-  int64_t now = 0;
-  for (int i = 0; i < 5000; ++i) {
-    const size_t device = random() % 3;
-    const auto on_device = [&](int64_t ns) {
-      return offsets[device] + ns + std::llround(static_cast<double>(ns) * drifts[device]);
-    };
-    const int64_t call_start = now += 10'000 + random() % 1'000'000;
-    const int64_t length = 500 + random() % 3000;
-    const int64_t queued = call_start + random() % length;
-    const int64_t start = queued + random() % 50'000;
-    const wire::DeviceSpan span{.device = device,
-                                .queued = on_device(queued),
-                                .start = on_device(start),
-                                .end = on_device(start) + 777};
-    const DeviceWork work = placed(clock, span, call_start, call_start + length);
-    ASSERT_EQ(work.duration(), 777);
-    ASSERT_GE(work.start, call_start);
-    ASSERT_LE(std::abs(work.start - start), length + 10) << i;
-  }
-}
-
-TEST(DeviceClock, TakesMissingAndBackwardStampsAsNoTime) {
-  model::DeviceClock clock;
-  for (const wire::DeviceSpan& span :
-       {wire::DeviceSpan{}, {.queued = 5, .end = 9}, {.queued = 5, .start = 9, .end = 8}}) {
-    const DeviceWork work = placed(clock, span, 100, 200);
-    EXPECT_TRUE(work.ended && !work.timed && work.duration() == 0);
-  }
-  EXPECT_EQ(placed(clock, {.start = 1500, .end = 1600}, 100, 200).start, 500);
-  EXPECT_EQ(placed(clock, {.queued = 90, .start = 80, .end = 85}, 100, 200).start, 100);
-}
-
-TEST(DeviceUse, CountsOverlappingWorkOnce) {
-  std::mt19937_64 random(2);
-  DeviceUse use;
-  IdleSplitter splitter;
-  std::string busy(12'000, ' ');
-  for (int64_t now = 0; now < 10'000; now += random() % 60) {
-    const int64_t start = now + random() % 200;
-    const int64_t length = 1 + random() % 40;
-    use.add({.start = now}, {.start = start, .end = start + length});
-    busy.replace(start, length, length, '#');
-    use.settle(now, splitter);
-  }
-  use.settle(INT64_MAX, splitter);
-  EXPECT_EQ(use.time().busy_ns, std::ranges::count(busy, '#'));
-  EXPECT_EQ(use.time().busy_ns + use.time().idle_ns(), busy.rfind('#') + 1 - busy.find('#'));
-}
-
 TEST(Distribution, KeepsQuantilesWithinItsPromise) {
   std::mt19937_64 random(3);
   EXPECT_EQ(Distribution().quantile(0.5), 0);

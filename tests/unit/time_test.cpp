@@ -4,7 +4,6 @@
 
 #include "analysis/time/idle_splitter.h"
 #include "analysis/time/run_comparison.h"
-#include "model/call_role.h"
 
 namespace gputap::analysis {
 namespace {
@@ -46,25 +45,13 @@ TEST(IdleSplitter, KeepsTotalsThroughALongGap) {
                       i % 4 == 0 ? Cause::mpi : Cause::allocation);
   }
   DeviceTime time;
-  splitter.split(0, {.start = calls * step + 7, .enqueued = calls * step}, time);
+  splitter.split({0, calls * step + 7}, {.start = calls * step + 7, .enqueued = calls * step},
+                 time);
   const auto ns = [&](Cause cause) { return time.idle_by_cause[static_cast<size_t>(cause)]; };
   EXPECT_EQ(ns(Cause::mpi), calls * 250);
   EXPECT_EQ(ns(Cause::allocation), calls * 750);
   EXPECT_EQ(ns(Cause::launch_overhead), 7);
   EXPECT_EQ(ns(Cause::host_code), calls * (step - 1000));
-}
-
-TEST(CallRole, KnowsEachVendorsWaits) {
-  using Kind = model::CallRole::Kind;
-  const auto role = [](const char* api, const char* name, wire::Work work = wire::Work::none) {
-    return model::role_of({.name = api}, {.name = name, .work = work});
-  };
-  EXPECT_EQ(role("mpi", "MPI_Allreduce").kind, Kind::mpi);
-  EXPECT_EQ(role("cuda", "cudaDeviceSynchronize").kind, Kind::wait);
-  EXPECT_EQ(role("hip", "hipFree").kind, Kind::allocation);
-  EXPECT_EQ(role("zlib", "zAlloc").kind, Kind::other);
-  EXPECT_TRUE(role("cuda", "cudaMemcpy", wire::Work::copy).always_blocks);
-  EXPECT_FALSE(role("cuda", "cudaMemcpyAsync", wire::Work::copy).always_blocks);
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <random>
 
-#include "analysis/lanes.h"
+#include "analysis/time/lanes.h"
 #include "view/timeline/builder.h"
 #include "view/timeline/picture.h"
 #include "view/timeline/search.h"

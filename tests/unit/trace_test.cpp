@@ -220,11 +220,11 @@ TEST(LateRecords, AreFoundInWhateverOrderTheyCame) {
     recorded.add_run(random() % 3, run);
   }
   ProcessReader reader = recorded.reader();
-  LateRecords late(reader);
+  LateRecords late(reader, [](const Record&) { return false; });
   std::vector<Word> taken;
   for (Word command = 1; command <= commands.size(); ++command) {
     late.take(command, taken);
-    ASSERT_EQ(taken.size(), 4);
+    ASSERT_EQ(taken.size(), 5);
     EXPECT_EQ(Record::at(taken.data()).word(1), command * 3);
     EXPECT_FALSE(late.has_span(command));
   }
@@ -241,7 +241,7 @@ TEST(LateRecords, OfOneCommandKeepTheirOrderAcrossRuns) {
   recorded.add_run(1, before);
   recorded.add_run(1, after);
   ProcessReader reader = recorded.reader();
-  LateRecords late(reader);
+  LateRecords late(reader, [](const Record&) { return false; });
   late.take(1, taken);
   late.take(2, taken);
   EXPECT_EQ(taken, expected);

@@ -5,13 +5,14 @@
 #include <queue>
 
 #include "analysis/time/causes.h"
+#include "analysis/time/shared_devices.h"
 #include "model/call.h"
 
 namespace gputap::analysis {
 
 class IdleSplitter;
 
-// From a device's first work to its last, over all of one process's queues.
+// From a device's first work to its last, over all its queues.
 struct DeviceTime {
   int64_t busy_ns = 0;
   std::array<int64_t, idle_cause_count> idle_by_cause{};
@@ -37,16 +38,17 @@ struct TimedWork {
 // Work arrives in order of enqueueing, and is put in order of starting as time passes it.
 class DeviceUse {
  public:
-  void add(const model::Call& call, const model::DeviceWork& work, bool is_first_launch = false) {
-    const TimedWork timed{work.start,
-                          work.end,
-                          call.start,
-                          call.function,
-                          call.site,
-                          call.thread,
-                          work.kind == model::Work::kernel,
-                          is_first_launch};
-    if (in_order_.empty() || in_order_.back().start <= work.start) {
+  // For a device that other processes may share.
+  void keep_busy_periods() { busy_periods_.emplace(); }
+  Periods take_busy_periods() { return std::move(busy_periods_).value_or(Periods()); }
+  // For one that they do share: only these of its gaps are idle time for this process to explain.
+  void explain_only(Periods& gaps) {
+    shared_gaps_ = &gaps;
+    next_gap_ = gaps.pop();
+  }
+
+  void add(const TimedWork& timed) {
+    if (in_order_.empty() || in_order_.back().start <= timed.start) {
       in_order_.emplace_back() = timed;
     } else {
       others_.push(timed);
@@ -71,6 +73,9 @@ class DeviceUse {
   std::priority_queue<TimedWork, std::vector<TimedWork>, std::greater<>> others_;
   std::optional<int64_t> busy_until_;
   DeviceTime time_;
+  std::optional<Periods> busy_periods_;
+  Periods* shared_gaps_ = nullptr;
+  std::optional<Period> next_gap_;
 };
 
 }  // namespace gputap::analysis

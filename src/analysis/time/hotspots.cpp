@@ -1,7 +1,7 @@
 #include "analysis/time/hotspots.h"
 
 #include "binary/demangle.h"
-#include "model/adapters/cuda/pc_samples.h"
+#include "model/catalog.h"
 #include "model/cpu_profile.h"
 #include "trace/record_merger.h"
 
@@ -33,17 +33,14 @@ void add_caller(HotLine& line, std::span<const model::SourceLine> source, const 
 void add_gpu_samples(model::SampledProfile& profile, const trace::ProcessFiles& files,
                      const std::vector<std::string>& patterns) {
   trace::ProcessReader reader(files);
-  model::Notes notes(reader.notes());
-  model::CodeStore code;
-  code.rely_on(reader);
-  model::nvidia::PcSamples samples(notes, code);
+  model::Catalog catalog(
+      model::Notes(reader.notes()), [&]() -> trace::ProcessReader& { return reader; }, "");
   trace::RecordMerger(reader).read(UINT64_MAX, [&](uint32_t, const trace::Record& record) {
-    if (record.type == wire::code) code.add(record);
-    if (record.type == wire::notice) profile.remarks.emplace(record.blobs_after(0).next().bytes);
-    if (wire::api_of(record.type) == 0) samples.add(record);
+    if (wire::use_of(record.type) == wire::FactUse::catalog) catalog.add(record);
     return true;
   });
-  samples.add_to(profile, patterns);
+  profile.remarks.insert(catalog.notices.begin(), catalog.notices.end());
+  for (const auto& tracker : catalog.trackers) tracker->add_samples(profile, patterns);
   if (!reader.integrity().is_whole())
     profile.remarks.insert("parts of the trace are missing; 'gputap report' says which");
 }

@@ -15,15 +15,9 @@ bool drains_device(Cause cause) {
 
 }  // namespace
 
-IdleSplitter::Thread& IdleSplitter::thread(uint32_t id) {
-  if (last_thread_ == nullptr || last_thread_->first != id)
-    last_thread_ = &*threads_.try_emplace(id).first;
-  return last_thread_->second;
-}
-
 void IdleSplitter::add_call(const model::Call& call, Cause cause) {
-  std::vector<Stretch>& calls = thread(call.thread).calls;
-  if (calls.size() == max_calls_kept) thin_out(calls);
+  std::vector<Stretch>& calls = threads_[call.thread].calls;
+  if (calls.size() == max_calls_kept) merge_older_half(calls);
   // A call that others were nested in keeps only what follows them.
   const int64_t start = calls.empty() ? call.start : std::max(call.start, calls.back().end);
   calls.push_back({start, std::max(start, call.end), {cause, call.function, call.site}});
@@ -31,7 +25,7 @@ void IdleSplitter::add_call(const model::Call& call, Cause cause) {
 
 // Bounds memory in a long gap. The older half becomes one stretch for each site, as long as all its
 // calls together, which keeps every total.
-void IdleSplitter::thin_out(std::vector<Stretch>& calls) {
+void IdleSplitter::merge_older_half(std::vector<Stretch>& calls) {
   const auto older = std::span(calls).first(calls.size() / 2);
   std::map<CallBlame, int64_t> totals;
   for (const Stretch& call : older) {
@@ -53,14 +47,13 @@ void IdleSplitter::forget_calls_before(int64_t time) {
                       std::ranges::upper_bound(state.calls, time, {}, &Stretch::end));
     state.hint = 0;
   }
-  std::erase_if(threads_, [](const auto& entry) { return entry.second.calls.empty(); });
-  last_thread_ = nullptr;
+  threads_.erase_if([](const Thread& thread) { return thread.calls.empty(); });
 }
 
 inline void IdleSplitter::charge(const CallBlame& culprit, uint64_t count, int64_t ns,
                                  const TimedWork& next, DeviceTime& device) {
   if (ns == 0) return;
-  const Cost cost{count, ns, 0, {gap_start_, next.start, ns}};
+  const Cost cost{count, ns, 0, {gap_.start, gap_.end, ns}};
   const auto share =
       static_cast<size_t>(culprit.cause == Cause::first_launches ? Cause::builds : culprit.cause);
   device.idle_by_cause[share] += ns;
@@ -73,12 +66,13 @@ inline void IdleSplitter::charge(const CallBlame& culprit, uint64_t count, int64
       .add(cost);
 }
 
-void IdleSplitter::split(int64_t from, const TimedWork& next, DeviceTime& device) {
-  gap_start_ = from;
-  const int64_t handed_over = std::clamp(next.enqueued, from, next.start);
+void IdleSplitter::split(Period gap, const TimedWork& next, DeviceTime& device) {
+  gap_ = gap;
+  const int64_t from = gap.start;
+  const int64_t handed_over = std::clamp(next.enqueued, from, gap.end);
   // Had the host not waited, the next work would have been queued already, with no delay to show.
   CallBlame delay{Cause::launch_overhead, next.function, next.site};
-  int64_t delay_ns = next.start - handed_over;
+  int64_t delay_ns = gap.end - handed_over;
   if (next.is_first_launch && delay_ns >= least_lazy_build_ns)
     charge({Cause::first_launches, next.function, next.site}, 1, std::exchange(delay_ns, 0), next,
            device);
@@ -91,7 +85,7 @@ void IdleSplitter::split(int64_t from, const TimedWork& next, DeviceTime& device
     if (is_host_code && on_host_code) on_host_code(device, next.thread, at, until);
   };
   if (handed_over > from) {
-    auto& [calls, hint] = thread(next.thread);
+    auto& [calls, hint] = threads_[next.thread];
     if (hint > calls.size() || (hint > 0 && calls[hint - 1].end > from))
       hint = std::ranges::upper_bound(calls, from, {}, &Stretch::end) - calls.begin();
     while (hint < calls.size() && calls[hint].end <= from) ++hint;

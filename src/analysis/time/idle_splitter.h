@@ -3,6 +3,7 @@
 #include <map>
 
 #include "analysis/time/device_use.h"
+#include "model/by_thread.h"
 
 namespace gputap::analysis {
 
@@ -17,8 +18,8 @@ class IdleSplitter {
 
   void add_call(const model::Call& call, Cause cause);
   void forget_calls_before(int64_t time);
-  // Adds all from `from` to the start of `next` to the device's idle time.
-  void split(int64_t from, const TimedWork& next, DeviceTime& device);
+  // Adds a gap before `next` to the device's idle time.
+  void split(Period gap, const TimedWork& next, DeviceTime& device);
 
   const std::map<CallBlame, Cost>& costs() const { return costs_; }
 
@@ -33,15 +34,13 @@ class IdleSplitter {
     size_t hint = 0;             // Near where the last gap began.
   };
 
-  Thread& thread(uint32_t id);
-  static void thin_out(std::vector<Stretch>& calls);
+  static void merge_older_half(std::vector<Stretch>& calls);
   void charge(const CallBlame& culprit, uint64_t count, int64_t ns, const TimedWork& next,
               DeviceTime& device);
 
-  std::map<uint32_t, Thread> threads_;
-  std::pair<const uint32_t, Thread>* last_thread_ = nullptr;
+  model::ByThread<Thread> threads_;
   std::map<CallBlame, Cost> costs_;
-  int64_t gap_start_ = 0;
+  Period gap_;
 };
 
 }  // namespace gputap::analysis

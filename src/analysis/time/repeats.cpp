@@ -3,10 +3,10 @@
 namespace gputap::analysis {
 
 void Repeats::add_build(const model::Call& call, const model::Catalog& catalog) {
-  const model::Word digest = catalog.opencl_programs.build_digest(call.word(call.function->builds));
+  const model::Word digest = catalog.tracker(*call.api).build_digest(call);
   // Each device may need a build of its own.
   if (digest != 0 && !call.failed &&
-      ++builds_[digest] > std::max<size_t>(catalog.devices.size(), 1))
+      ++builds_[digest] > std::max<size_t>(catalog.devices.handle_count(), 1))
     costs_[{Cause::repeated_builds, call.function, call.site}].add(
         {1, call.end - call.start, 0, {call.start, call.end, call.end - call.start}});
 }
@@ -21,8 +21,8 @@ void Repeats::add_snapshot(const wire::Snapshot& snapshot) {
   known = {view, snapshot.digest};
 }
 
-void Repeats::add_work(const model::Call& call) {
-  const model::DeviceWork& work = call.work[0];
+void Repeats::add_work(const model::DeviceWork& work) {
+  const model::Call& call = *work.call;
   if (work.kind == model::Work::kernel) {
     trace::for_each_record(call.late, [&](const trace::Record& record) {
       if (record.type == wire::snapshot)

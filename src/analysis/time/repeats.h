@@ -12,7 +12,7 @@ class Repeats {
  public:
   void add_build(const model::Call& call, const model::Catalog& catalog);
   // Uploads are judged by the digests that `run --values` takes around launches.
-  void add_work(const model::Call& call);
+  void add_work(const model::DeviceWork& work);
 
   const std::map<CallBlame, Cost>& costs() const { return costs_; }
 

@@ -36,6 +36,10 @@ void group_kernels_by_range(Report& report) {
   });
 }
 
+void play_plainly(size_t /*process*/, model::Playback& playback, model::Observer& tally) {
+  playback.play(tally);
+}
+
 }  // namespace
 
 uint64_t Report::lost_events() const {
@@ -47,35 +51,44 @@ uint64_t Report::lost_events() const {
 }
 
 Report make_report(model::Trace& trace, bool by_range) {
-  const auto play = [](size_t /*process*/, model::Playback& playback, model::Observer& tally) {
-    playback.play(tally);
-  };
-  return make_report(trace, trace.directory().processes(), play, by_range);
+  return make_report(trace, trace.directory().processes(), play_plainly, by_range);
 }
 
 Report make_report(model::Trace& trace, const std::vector<trace::ProcessFiles>& files,
-                   const Player& play, bool by_range) {
+                   const Player& play, bool by_range, bool times_only) {
   Report report{trace.directory().manifest()};
   report.processes.resize(files.size());
-  Totals totals;
+  DeviceTable devices;
+  DeviceTable::Gaps gaps;
   // Totals are added in order, so that the report is the same every time.
-  for_each_in_parallel(files.size(), [&](size_t index, const std::function<void()>& wait_for_turn) {
-    model::Playback playback(trace, files[index], {.times_only = true});
-    Tally tally(playback, index, by_range);
-    HostUse host(files[index], trace.start_ns());
-    tally.idle().on_host_code = std::bind_front(&HostUse::add_host_code, &host);
-    play(index, playback, tally);
-    wait_for_turn();
-    report.processes[index] = tally.add_to(totals);
-    host.add_to(totals.evidence, report.processes[index]);
-  });
+  const auto tally_all = [&](const Player& player, bool only_times) {
+    Totals totals;
+    for_each_in_parallel(
+        files.size(), [&](size_t index, const std::function<void()>& wait_for_turn) {
+          model::Playback playback(trace, files[index], {.times_only = only_times});
+          const auto shared = gaps.find(index);
+          Tally tally(playback, {index, by_range, files.size() > 1 && gaps.empty(),
+                                 shared != gaps.end() ? &shared->second : nullptr});
+          HostUse host(files[index], trace.start_ns());
+          tally.idle().on_host_code = std::bind_front(&HostUse::add_host_code, &host);
+          player(index, playback, tally);
+          wait_for_turn();
+          report.processes[index] = tally.add_to(totals, devices);
+          host.add_to(totals.evidence, report.processes[index]);
+        });
+    return totals;
+  };
+  Totals totals = tally_all(play, times_only);
+  gaps = devices.share_out();
+  if (!gaps.empty()) totals = tally_all(play_plainly, true);
+
   report.span_ns = totals.last_ns > totals.first_ns ? totals.last_ns - totals.first_ns : 0;
   report.calls = largest_first(totals.calls, &CallTotals::total_ns);
   report.kernels = largest_first(totals.kernels, [](const KernelTotals& kernel) {
     return std::pair(kernel.device_ns.total(), kernel.launches);
   });
   report.transfers = largest_first(totals.transfers, &TransferTotals::device_ns);
-  report.devices = largest_first(totals.devices, &DeviceTime::busy_ns);
+  report.devices = devices.rows();
   std::map<std::string, RangeTotals> ranges = totals.ranges.totals_by_path();
   report.ranges = largest_first(ranges, &RangeTotals::host_ns);
   report.graphs = totals.graphs;

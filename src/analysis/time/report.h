@@ -1,7 +1,8 @@
 // What happened in a trace, summed over its processes. Every list has the largest first.
 #pragma once
 
-#include "analysis/time/device_use.h"
+#include "analysis/failures/failure_tally.h"
+#include "analysis/time/device_totals.h"
 #include "analysis/time/distribution.h"
 #include "analysis/time/findings.h"
 #include "analysis/time/range_tree.h"
@@ -29,40 +30,19 @@ struct TransferTotals {
   int64_t device_ns = 0;
 };
 
-// Builds, failures and leaks are told apart by where they happened.
-struct Place {
-  std::string function;
-  std::string detail;  // The error, or the kind of object.
-  std::string site;
-  auto operator<=>(const Place&) const = default;
-};
-
-struct PlaceTotals {
-  uint64_t count = 0;
-  int64_t total_ns = 0;
-  uint64_t bytes = 0;
-  std::string first;  // The id of the first object.
-  Moment worst{};     // The longest build, or the first failure.
-};
-
-struct InFlight {
-  std::string name;
-  std::string site;
-  uint32_t thread = 0;  // For a call.
-  uint64_t launch = 0;  // For a kernel: the first of `launches` that were not seen to finish.
-  uint64_t launches = 0;
-};
-
 struct ProcessReport {
   trace::ProcessInfo info;
   trace::Integrity integrity;
   uint64_t calls = 0;
-  uint64_t peak_device_bytes = 0;
   std::vector<InFlight> in_flight;
   std::vector<std::string> notices;
   std::vector<trace::Usage> usage{};  // With `run --sample`.
   DeviceLoad load{};                  // Of its kernels and graphs.
   int64_t last_ns = 0;                // When its last call ended.
+  // The most that it had allocated at once on each device, the largest first.
+  std::vector<std::pair<model::Device, uint64_t>> peak_bytes{};
+
+  uint64_t largest_peak_bytes() const { return peak_bytes.empty() ? 0 : peak_bytes[0].second; }
 };
 
 template <typename Key, typename Totals>
@@ -75,7 +55,7 @@ struct Report {
   TotalsBy<std::string, CallTotals> calls;
   TotalsBy<std::string, KernelTotals> kernels;
   TotalsBy<model::Work, TransferTotals> transfers;
-  TotalsBy<std::string, DeviceTime> devices;
+  TotalsBy<std::string, DeviceTotals> devices;
   TotalsBy<std::string, RangeTotals> ranges;  // By path.
   uint64_t marks = 0;
   DeviceLoad graphs;  // Those timed as a whole. Their kernels are listed without times.
@@ -94,12 +74,12 @@ struct Report {
   }
 };
 
-// Plays all of a process to the observer. It lets other work share the report's pass.
+// Plays all of a process to the observer, once. It lets other work share the report's pass.
 using Player = std::function<void(size_t process, model::Playback&, model::Observer&)>;
 
 Report make_report(model::Trace& trace, bool by_range = false);
 Report make_report(model::Trace& trace, const std::vector<trace::ProcessFiles>& files,
-                   const Player& play, bool by_range = false);
+                   const Player& play, bool by_range = false, bool times_only = true);
 
 // The sum of one figure over a table.
 template <typename Rows, typename Figure>

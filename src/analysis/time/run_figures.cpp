@@ -2,9 +2,8 @@
 
 #include <cmath>
 
-#include "analysis/time/tally.h"
+#include "analysis/time/report.h"
 #include "support/error.h"
-#include "support/parallel.h"
 #include "support/text.h"
 
 namespace gputap::analysis {
@@ -17,41 +16,48 @@ constexpr size_t max_sizes = 256;
 constexpr double kernel_spread = 0.1;
 constexpr double call_spread = 0.7;
 
-struct Times {
-  std::map<std::string, Sizes> kernels;
-  std::map<std::string, Sizes> calls;
-};
-
 Distribution& of_size(Sizes& sizes, uint64_t size) {
   return sizes[sizes.size() < max_sizes || sizes.contains(size) ? size : 0];
 }
 
+struct Times {
+  std::map<std::string, Sizes> kernels;
+  std::map<std::string, Sizes> calls;
+
+  static void merge(Sizes& into, const Sizes& from) {
+    for (const auto& [size, durations] : from) of_size(into, size).merge(durations);
+  }
+  void merge(const Times& other) {
+    for (const auto& [name, sizes] : other.kernels) merge(kernels[name], sizes);
+    for (const auto& [name, sizes] : other.calls) merge(calls[name], sizes);
+  }
+};
+
 class Timer : public model::Observer {
  public:
-  explicit Timer(Tally& tally) : tally_(tally) {}
+  explicit Timer(model::Observer& tally) : tally_(tally) {}
 
   void on_call(const model::Call& call) override {
     tally_.on_call(call);
     if (call.returned)
       calls_[reinterpret_cast<model::Word>(call.function)].add(call.end - call.start);
-    for (const model::DeviceWork& work : call.work) {
-      if (work.kind != model::Work::kernel || !work.timed) continue;
-      const auto [x, y, z] = work.shape.outer;
-      of_size(kernels_[work.kernel], (x * 1'000'003 + y) * 1'000'003 + z).add(work.duration());
-    }
+  }
+
+  void on_work(const model::DeviceWork& work) override {
+    tally_.on_work(work);
+    if (work.kind != model::Work::kernel || !work.timed) return;
+    const auto [x, y, z] = work.shape.outer;
+    of_size(kernels_[work.kernel], (x * 1'000'003 + y) * 1'000'003 + z).add(work.duration());
   }
 
   void add_to(Times& times) const {
     for (const auto& [function, durations] : calls_)
       times.calls[reinterpret_cast<const apigen::Function*>(function)->name][0].merge(durations);
-    for (const auto& [kernel, sizes] : kernels_) {
-      for (const auto& [size, durations] : sizes)
-        of_size(times.kernels[kernel->name()], size).merge(durations);
-    }
+    for (const auto& [kernel, sizes] : kernels_) Times::merge(times.kernels[kernel->name()], sizes);
   }
 
  private:
-  Tally& tally_;
+  model::Observer& tally_;
   trace::WordMap<Distribution> calls_;
   std::unordered_map<const model::Kernel*, Sizes> kernels_;
 };
@@ -98,18 +104,19 @@ std::vector<std::filesystem::path> traces_of(const std::string& side) {
 
 RunFigures measure_run(model::Trace& trace) {
   const std::vector<trace::ProcessFiles> files = trace.directory().processes();
-  RunFigures run{.is_disturbed = trace.inspection().mode != wire::Inspection::none};
-  Totals totals;
-  Times times;
-  for_each_in_parallel(files.size(), [&](size_t index, const std::function<void()>& wait_for_turn) {
-    model::Playback playback(trace, files[index], {});
-    Tally tally(playback, 0, false);
+  std::vector<Times> by_process(files.size());
+  const auto play = [&](size_t process, model::Playback& playback, model::Observer& tally) {
     Timer timer(tally);
     playback.play(timer);
-    wait_for_turn();
-    run.is_complete = tally.add_to(totals).integrity.is_complete() && run.is_complete;
-    timer.add_to(times);
-  });
+    timer.add_to(by_process[process]);
+  };
+  const Report totals = make_report(trace, files, play, false, false);
+  Times times;
+  for (Times& own : by_process) times.merge(std::exchange(own, {}));
+
+  RunFigures run{.is_disturbed = totals.is_disturbed()};
+  for (const ProcessReport& process : totals.processes)
+    run.is_complete = run.is_complete && process.integrity.is_complete();
   for (const auto& [name, kernel] : totals.kernels) {
     run.kernels[name] = {kernel.launches, static_cast<double>(kernel.device_ns.total())};
     add_typical_time(run.kernels[name], times.kernels[name], kernel_spread);

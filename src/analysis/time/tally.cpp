@@ -10,16 +10,22 @@ namespace {
 using model::Call;
 using model::DeviceWork;
 
-constexpr size_t max_in_flight = 1024;
 // What recording adds to a call, and to timing a command; docs/performance.md has the method.
 constexpr int64_t own_call_ns = 30;
 constexpr int64_t own_command_ns = 1000;
 
-void merge(PlaceTotals& into, PlaceTotals from, size_t process) {
-  from.worst.process = process;
-  into.worst.keep_heavier(from.worst);
-  into = {into.count + from.count, into.total_ns + from.total_ns, into.bytes + from.bytes,
-          into.count != 0 ? into.first : from.first, into.worst};
+Cause cause_of(const Call& call) {
+  switch (call.function->role) {
+    case apigen::Role::build: return Cause::builds;
+    case apigen::Role::wait: return Cause::synchronization;
+    case apigen::Role::allocation: return Cause::allocation;
+    case apigen::Role::mpi: return Cause::mpi;
+    default: break;
+  }
+  const bool blocks = call.function->work == model::Work::none
+                          ? call.is_blocking_transfer()
+                          : !call.work.empty() && call.work[0].blocked_host();
+  return blocks ? Cause::blocking_transfers : Cause::launch_overhead;
 }
 
 }  // namespace
@@ -29,16 +35,16 @@ void Tally::on_call(const Call& call) {
   if (api >= functions_.size()) functions_.resize(api + 1);
   if (functions_[api].empty()) functions_[api].resize(call.api->functions.size());
   FunctionTally& tally = functions_[api][wire::function_of(call.entry.type)];
-  if (tally.function == nullptr)
-    tally = {call.function, {}, model::role_of(*call.api, *call.function)};
+  tally.function = call.function;
   ++tally.totals.count;
   tally.totals.errors += call.failed ? 1 : 0;
   tally.totals.total_ns += call.end - call.start;
   first_ns_ = std::min(first_ns_, call.start);
   last_ns_ = std::max(last_ns_, call.end);
-  if (!call.work.empty()) count_work(call, tally.role);
-  if (tally.role.kind != model::CallRole::Kind::other) count_delay(call, tally.role);
-  if (call.failed || !call.returned || call.function->builds != apigen::none) count_rarities(call);
+  if (call.function->role != apigen::Role::none || call.function->work != model::Work::none)
+    add_possible_delay(call);
+  if (call.failed || !call.returned) failures_.add_call(call);
+  if (call.function->builds != apigen::none) add_build(call);
 }
 
 void Tally::on_marker(const model::Marker& marker) {
@@ -50,54 +56,56 @@ void Tally::on_marker(const model::Marker& marker) {
     ranges_.add_range(marker, last_ns_);
 }
 
-void Tally::count_work(const Call& call, const model::CallRole& role) {
-  ++work_count_;
-  repeats_.add_work(call);
-  for (const DeviceWork& work : call.work) {
-    if (work.timed) {
-      DeviceUse& use = devices_[work.device];
-      // While the host waits for a transfer, the device has nothing to compute.
-      if (!role.blocks_on(call, work))
-        use.add(call, work, work.kernel != nullptr && !kernels_.contains(work.kernel));
-    }
-    if (work.kind == model::Work::graph) {
-      graphs_.add({1, work.duration()});
-      if (!call.ranges.empty()) ranges_.add_work(call.ranges, work, by_range_);
-      continue;
-    }
-    if (work.kind != model::Work::kernel) {
-      TransferTotals& totals = transfers_[work.kind];
-      ++totals.count;
-      totals.bytes += work.bytes;
-      totals.timed_bytes += work.timed ? work.bytes : 0;
-      totals.device_ns += work.duration();
-      continue;
-    }
-    if (!call.ranges.empty()) ranges_.add_work(call.ranges, work, by_range_);
-    KernelTally& tally = kernels_[work.kernel];
-    ++tally.totals.launches;
-    if (work.timed) tally.totals.device_ns.add(work.duration());
-    if (call.failed) {
-      ++tally.totals.failed;
-    } else if (!work.ended && tally.unfinished.launches++ == 0) {
-      tally.unfinished.launch = work.launch;
-      tally.unfinished_site = call.site;
-    }
+void Tally::on_work(const DeviceWork& work) {
+  if (work.call != nullptr && &work == work.call->work.data()) {
+    ++work_count_;
+    repeats_.add_work(work);
+  }
+  if (work.timed) add_to_device(work);
+  if (work.kind != model::Work::kernel && work.kind != model::Work::graph) {
+    TransferTotals& totals = transfers_[work.kind];
+    ++totals.count;
+    totals.bytes += work.bytes;
+    totals.timed_bytes += work.timed ? work.bytes : 0;
+    totals.device_ns += work.duration();
+    return;
+  }
+  if (work.call != nullptr && !work.call->ranges.empty())
+    ranges_.add_work(work.call->ranges, work, options_.by_range);
+  if (work.kind == model::Work::graph) return graphs_.add({1, work.duration()});
+  KernelTotals& totals = kernels_[work.kernel];
+  ++totals.launches;
+  if (work.timed) totals.device_ns.add(work.duration());
+  if (work.failed()) {
+    ++totals.failed;
+  } else if (!work.ended) {
+    failures_.add_unfinished(work);
   }
 }
 
-void Tally::count_delay(const Call& call, const model::CallRole& role) {
-  using Kind = model::CallRole::Kind;
-  const bool blocks = !call.work.empty() && role.blocks_on(call, call.work[0]);
-  switch (role.kind) {
-    case Kind::build: idle_.add_call(call, Cause::builds); break;
-    case Kind::wait: idle_.add_call(call, Cause::synchronization); break;
-    case Kind::allocation: idle_.add_call(call, Cause::allocation); break;
-    case Kind::mpi: idle_.add_call(call, Cause::mpi); break;
-    default: idle_.add_call(call, blocks ? Cause::blocking_transfers : Cause::launch_overhead);
+void Tally::add_to_device(const DeviceWork& work) {
+  const auto [entry, is_new] = devices_.try_emplace(work.device->slot);
+  auto& [slot, use] = *entry;
+  if (is_new && options_.may_share_devices) use.keep_busy_periods();
+  if (is_new && options_.shared_gaps != nullptr && options_.shared_gaps->contains(slot))
+    use.explain_only(options_.shared_gaps->at(slot));
+  // While the host waits for a transfer, the device has nothing to compute.
+  if (work.blocked_host()) return;
+  const bool is_kernel = work.kind == model::Work::kernel;
+  const bool is_first = is_kernel && !kernels_.contains(work.kernel);
+  if (const Call* call = work.call) {
+    use.add({work.start, work.end, call->start, call->function, call->site, call->thread, is_kernel,
+             is_first});
+  } else {
+    use.add({work.start, work.end, work.start, nullptr, 0, last_thread_, is_kernel});
   }
+}
+
+void Tally::add_possible_delay(const Call& call) {
+  idle_.add_call(call, cause_of(call));
+  last_thread_ = call.thread;
   if (++delay_count_ % 1024 != 0) return;
-  const int64_t settled = playback_.earliest_open_call(call.end);
+  const int64_t settled = playback_.settled_time();
   int64_t explained = settled;
   for (auto& [device, use] : devices_) {
     use.settle(settled, idle_);
@@ -109,10 +117,10 @@ void Tally::count_delay(const Call& call, const model::CallRole& role) {
 void Tally::add_evidence(Evidence& evidence, uint64_t calls) {
   for (const auto* costs : {&idle_.costs(), &repeats_.costs()}) {
     for (auto [blame, cost] : *costs) {
-      cost.worst.process = process_;
+      cost.worst.process = options_.process;
       evidence
           .costs[{blame.cause, blame.function != nullptr ? blame.function->name : "",
-                  site_text(blame.site), blame.is_before_site}]
+                  playback_.site(blame.site).text, blame.is_before_site}]
           .add(cost);
     }
   }
@@ -120,49 +128,21 @@ void Tally::add_evidence(Evidence& evidence, uint64_t calls) {
   evidence.elapsed_ns += last_ns_ > first_ns_ ? last_ns_ - first_ns_ : 0;
 }
 
-void Tally::count_rarities(const Call& call) {
-  if (!call.returned) {
-    if (unreturned_.size() == max_in_flight) unreturned_.erase(unreturned_.begin());
-    unreturned_.push_back({call.function->name, site_text(call.site), call.thread});
-  }
-  if (call.failed) {
-    PlaceTotals& totals = failures_[{call.function, call.status(), call.site}];
-    if (totals.count++ == 0) totals.first = model::error_text(playback_, call);
-    totals.worst.keep_heavier({call.start, call.end, 0});
-  }
-  if (call.function->builds != apigen::none) {
-    repeats_.add_build(call, playback_.catalog());
-    PlaceTotals& totals = builds_[{call.function, 0, call.site}];
-    if (totals.count++ == 0)
-      totals.first = model::subject_text(playback_, call, call.function->builds);
-    totals.total_ns += call.end - call.start;
-    totals.worst.keep_heavier({call.start, call.end, call.end - call.start});
-  }
+void Tally::add_build(const Call& call) {
+  repeats_.add_build(call, playback_.catalog());
+  PlaceTotals& totals = builds_[{call.function, 0, call.site}];
+  if (totals.count++ == 0)
+    totals.first = model::subject_text(playback_, call, call.function->builds);
+  totals.total_ns += call.end - call.start;
+  totals.worst.keep_heavier({call.start, call.end, call.end - call.start});
 }
 
-void Tally::add_unreleased(Totals& totals) {
-  const model::Objects& objects = playback_.objects();
-  std::map<Where, std::pair<PlaceTotals, const model::Object*>> groups;
-  objects.for_each_unreleased([&](const model::Object& object) {
-    auto& [group, first] = groups[{object.creator, object.kind, object.site}];
-    ++group.count;
-    group.bytes += object.bytes;
-    if (first == nullptr || object.id < first->id) first = &object;
-  });
-  for (auto& [where, entry] : groups) {
-    auto& [group, first] = entry;
-    group.first = fmt::format("{}#{}", objects.prefix(*first), first->id);
-    merge(totals.unreleased[{where.function->name, objects.prefix(*first), site_text(where.site)}],
-          group, process_);
-  }
-}
-
-ProcessReport Tally::add_to(Totals& totals) {
-  ProcessReport process{
-      playback_.info(),           playback_.integrity(), 0, playback_.objects().peak_bytes(), {},
-      playback_.catalog().notices};
+ProcessReport Tally::add_to(Totals& totals, DeviceTable& devices) {
+  const model::Catalog& catalog = playback_.catalog();
+  ProcessReport process{playback_.info(), playback_.integrity(), 0, failures_.in_flight(),
+                        catalog.notices};
   for (const auto& api : functions_) {
-    for (const auto& [function, tally, role] : api) {
+    for (const auto& [function, tally] : api) {
       if (function == nullptr) continue;
       CallTotals& all = totals.calls[function->name];
       all = {all.count + tally.count, all.errors + tally.errors, all.total_ns + tally.total_ns};
@@ -171,35 +151,33 @@ ProcessReport Tally::add_to(Totals& totals) {
   }
   process.load = graphs_;
   process.last_ns = std::max<int64_t>(last_ns_, 0);
-  std::vector<InFlight> unfinished;
-  for (auto& [kernel, tally] : kernels_) {
+  for (const auto& [kernel, own] : kernels_) {
     KernelTotals& all = totals.kernels[kernel->name()];
-    all.launches += tally.totals.launches;
-    all.failed += tally.totals.failed;
-    process.load.add({tally.totals.launches, static_cast<int64_t>(tally.totals.device_ns.total())});
-    all.device_ns.merge(tally.totals.device_ns);
-    if (tally.unfinished.launches == 0) continue;
-    unfinished.push_back({kernel->name(), site_text(tally.unfinished_site), 0,
-                          tally.unfinished.launch, tally.unfinished.launches});
+    all.launches += own.launches;
+    all.failed += own.failed;
+    all.device_ns.merge(own.device_ns);
+    process.load.add({own.launches, static_cast<int64_t>(own.device_ns.total())});
   }
   for (const auto& [kind, tally] : transfers_) {
     TransferTotals& all = totals.transfers[kind];
     all = {all.count + tally.count, all.bytes + tally.bytes, all.timed_bytes + tally.timed_bytes,
            all.device_ns + tally.device_ns};
   }
-  for (auto& [device, use] : devices_) {
+  for (auto& [slot, use] : devices_) {
     use.settle(INT64_MAX, idle_);
-    DeviceTime time = use.time();
-    for (Moment& worst : time.worst_by_cause) worst.process = process_;
-    totals.devices[playback_.catalog().devices[device]].merge(time);
+    devices.add(options_.process, process.info, catalog.devices[slot], use);
   }
-  for (const auto& [where, tally] : builds_) {
-    merge(totals.builds[{where.function->name, "", site_text(where.site)}], tally, process_);
+  const auto memory = playback_.objects().memory_use();
+  for (size_t slot = 0; slot < memory.size(); ++slot) {
+    if (memory[slot].peak_bytes != 0)
+      process.peak_bytes.emplace_back(catalog.devices[slot], memory[slot].peak_bytes);
   }
-  for (const auto& [where, tally] : failures_) {
-    merge(totals.failures[{where.function->name, tally.first, site_text(where.site)}], tally,
-          process_);
-  }
+  std::ranges::stable_sort(process.peak_bytes, std::greater(),
+                           [](const auto& row) { return row.second; });
+  for (const auto& [key, tally] : builds_)
+    totals.builds[{key.function->name, "", playback_.site(key.site).text}].merge(tally,
+                                                                                 options_.process);
+  failures_.add_to(totals.failures, totals.unreleased);
   add_evidence(totals.evidence, process.calls);
   totals.ranges.merge(ranges_);
   totals.graphs.add(graphs_);
@@ -207,14 +185,6 @@ ProcessReport Tally::add_to(Totals& totals) {
   totals.first_ns = std::min(totals.first_ns, first_ns_);
   totals.last_ns = std::max(totals.last_ns, last_ns_);
 
-  // Where the trace has holes, a missing return or release says nothing about the program.
-  const trace::Integrity& integrity = process.integrity;
-  if (integrity.is_complete()) add_unreleased(totals);
-  if (integrity.is_whole() && !integrity.is_complete()) {
-    std::ranges::sort(unfinished, {}, &InFlight::launch);
-    process.in_flight = std::move(unreturned_);
-    process.in_flight.insert(process.in_flight.end(), unfinished.begin(), unfinished.end());
-  }
   return process;
 }
 

@@ -34,7 +34,7 @@ class ProcessSearch {
     reader_.wants = [this](const model::Call& call, const model::DeviceWork& work) {
       if (model::has_data(call)) return true;
       // `check` records nothing of a launch that it found clean.
-      if (request_.mode != wire::Inspection::check || !selection_.wants(call, work) || call.failed)
+      if (request_.mode != wire::Inspection::check || !selection_.wants(work) || call.failed)
         return false;
       if (call.returned && work.ended) {
         count_clean(*work.kernel);

@@ -104,8 +104,7 @@ void Origins::add_seen(model::LaunchData& data) {
 std::optional<Origin> Origins::find(const wire::View& view, uint64_t position) const {
   const Write* write = latest(place_of(view, position));
   if (write == nullptr) return std::nullopt;
-  return Origin{write->function->name, playback_.catalog().sites.find(write->site).text,
-                write->is_from_host};
+  return Origin{write->function->name, playback_.site(write->site).text, write->is_from_host};
 }
 
 }  // namespace gputap::analysis

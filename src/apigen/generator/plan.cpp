@@ -29,7 +29,7 @@ class Planner {
     }
     name_positions();
     for (size_t i = 0; i < declaration.parameter_names.size(); ++i) add_parameter(i);
-    add_roles();
+    add_meanings();
     plan_entry();
     plan_exit();
   }
@@ -133,7 +133,7 @@ class Planner {
     }
   }
 
-  void add_roles() {
+  void add_meanings() {
     const Rule& rule = plan.rule;
     const CXType result = plan.declaration.result;
     const bool returns_status =
@@ -163,6 +163,8 @@ class Planner {
     function.reads = index_of(rule.setting("reads"));
     function.offset = index_of(rule.setting("offset"));
     function.work = work_named(rule.setting("work"));
+    function.role = role_named(rule.setting("role"));
+    function.blocking = index_of(rule.setting("blocking"));
   }
 
   static int append(std::vector<std::string>& words, const std::string& code) {
@@ -184,7 +186,8 @@ class Planner {
   void plan_entry() {
     std::string site = plan.rule.setting("site");
     const bool wants_site =
-        function.creates != none || function.builds != none || function.work != wire::Work::none;
+        function.creates != none || function.builds != none || function.work != wire::Work::none ||
+        (overlay_.is_tracer() && function.role != Role::none && function.role != Role::mpi);
     if (site.empty() && wants_site && !function.takes_more) site = code_.site;
     function.site_word = append(entry_words_, site);
     function.command_word = append(entry_words_, plan.rule.setting("command"));
@@ -240,6 +243,8 @@ class Planner {
       function.bytes_word = append(words, fmt::format("succeeded ? ({}) : 0", bytes));
     }
     function.written_word = append(words, plan.rule.setting("written"));
+    if (const std::string device = plan.rule.setting("device"); !device.empty())
+      function.device_word = append(words, fmt::format("succeeded ? ({}) : 0", device));
     function.exit_words = words.size();
     plan.judge = fmt::format("  __attribute__((unused)) const int succeeded = {};\n", succeeded);
     if (function.site_word == none && succeeded != "1" && !function.takes_more) {

@@ -105,9 +105,10 @@ std::string real_functions_header(const Plan& plan, const Overlay& overlay) {
   std::string functions;
   for (size_t i = 0; i < plan.functions.size(); ++i) {
     const Declaration& declaration = plan.functions[i].declaration;
-    functions +=
-        fmt::format("inline auto {}() {{ return reinterpret_cast<{}>(binding.real({})); }}\n",
-                    declaration.name, pointer_type(declaration), i);
+    functions += fmt::format(
+        "inline auto {0}(Need need = required) {{ return reinterpret_cast<{1}>(\n"
+        "    need == required ? binding.real({2}) : binding.real_if_any({2})); }}\n",
+        declaration.name, pointer_type(declaration), i);
   }
   return fmt::format(R"(#pragma once
 {0}

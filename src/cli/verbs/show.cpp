@@ -28,6 +28,7 @@ Verb show_verb() {
        json_option(settings->style.json),
        type_option(settings->style.types),
        {"-t,--timestamps", "", "Start each line with its time in seconds", &settings->style.times},
+       {"--stacks", "", "Print the call stack under each call site", &settings->style.stacks},
        {"-a,--all", "", "Print long strings and arrays in full, and each buffer's min and max",
         &settings->style.whole_values}},
       [settings] { return show(*settings); }};

@@ -23,6 +23,9 @@ struct Redirect {
 extern "C" constinit thread_local const Redirect* gputap_redirect
     __attribute__((tls_model("initial-exec")));
 
+// Whether the process must end where no library has a function, or gets a null pointer.
+enum Need { required, if_any };
+
 class Binding {
  public:
   // `wrappers` is sorted by name, and `reals` has a slot for each.

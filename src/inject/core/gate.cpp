@@ -26,8 +26,33 @@ constinit std::span<wire::Gate::Api> api_rules;
 constinit std::atomic<int> open_ranges{0};
 constinit std::array<std::atomic<Word>, 256> started_ranges{};  // Ids plus one.
 constinit std::atomic<bool> profiler_is_on{false};
-// A collision only lets a late record through, which readers ignore.
-constinit std::array<std::atomic<Word>, 65536> dropped_commands{};
+// The latest commands, with this bit if they were dropped.
+constexpr Word dropped_bit = Word{1} << 63;
+constinit std::array<std::atomic<Word>, 65536> recent_commands{};
+// The last time that the range and the profiler's switch both allowed recording.
+constinit std::atomic<uint64_t> allowed_from_ns{0};
+constinit std::atomic<uint64_t> allowed_until_ns{0};
+
+bool is_allowed() {
+  return (!gate.follows_profiler || profiler_is_on.load()) &&
+         (gate.range[0] == '\0' || open_ranges.load() > 0);
+}
+
+void note_switch() {
+  const bool was_allowed = allowed_until_ns.load() == UINT64_MAX;
+  if (is_allowed() == was_allowed) return;
+  if (!was_allowed) allowed_from_ns.store(wire::clock_ns());
+  allowed_until_ns.store(was_allowed ? wire::clock_ns() : UINT64_MAX);
+}
+
+// For work that came through a call that we do not know, and so has only its start to go by.
+bool started_in_window(uint64_t start_ns) {
+  note_switch();
+  const bool has_switch = gate.follows_profiler || gate.range[0] != '\0';
+  return (gate.closes_ns == 0 || (start_ns >= gate.opens_ns && start_ns < gate.closes_ns)) &&
+         (!has_switch ||
+          (start_ns >= allowed_from_ns.load() && start_ns < allowed_until_ns.load()));
+}
 
 enum class Window { not_now, open, over };
 
@@ -37,9 +62,7 @@ Window window() {
     if (now >= gate.closes_ns) return Window::over;
     if (now < gate.opens_ns) return Window::not_now;
   }
-  const bool is_open = (!gate.follows_profiler || profiler_is_on.load()) &&
-                       (gate.range[0] == '\0' || open_ranges.load() > 0);
-  return is_open ? Window::open : Window::not_now;
+  return is_allowed() ? Window::open : Window::not_now;
 }
 
 // The name is matched with its domain in front, as readers show it, and without.
@@ -101,6 +124,7 @@ GateDecision decide_marker(uint32_t type, std::span<const Word> marker,
   if (follows_ranges && opens_range(type, marker, names)) ++open_ranges;
   const bool is_open = window() == Window::open;
   if (follows_ranges && closes_range(type, marker)) --open_ranges;
+  if (follows_ranges) note_switch();
   if (gate.excludes_markers) return GateDecision::dropped;
   if (is_open) return GateDecision::listed;
   return type == wire::mark ? GateDecision::dropped : GateDecision::unlisted;
@@ -113,15 +137,17 @@ GateDecision decide_entry(uint32_t type, std::span<const Word> words) {
   if (rule.profiler == Switch::start) profiler_is_on.store(true);
   const Window now = window();
   if (rule.profiler == Switch::stop) profiler_is_on.store(false);
+  if (rule.profiler != Switch::none) note_switch();
   const bool listed = now == Window::open && !rule.excluded;
   const bool dropped = !listed && (rule.droppable || now == Window::over);
   thread.dropped_calls = thread.dropped_calls << 1 | (dropped ? 1 : 0);
-  if (!dropped) return listed ? GateDecision::listed : GateDecision::unlisted;
   if (rule.command_word != 0 && rule.command_word <= words.size()) {
     const Word command = words[rule.command_word - 1];
-    dropped_commands[command % dropped_commands.size()].store(command, std::memory_order_relaxed);
+    recent_commands[command % recent_commands.size()].store(command | (dropped ? dropped_bit : 0),
+                                                            std::memory_order_relaxed);
   }
-  return GateDecision::dropped;
+  if (dropped) return GateDecision::dropped;
+  return listed ? GateDecision::listed : GateDecision::unlisted;
 }
 
 }  // namespace
@@ -143,7 +169,14 @@ GateDecision decide(uint32_t type, std::span<const Word> words, std::span<const 
   if (wire::is_marker(type)) return decide_marker(type, words, blobs);
   bool dropped = false;
   if (wire::is_late(type)) {
-    dropped = dropped_commands[words[0] % dropped_commands.size()].load() == words[0];
+    const Word recent = recent_commands[words[0] % recent_commands.size()].load();
+    const auto span =
+        type == wire::device_span
+            ? wire::load<wire::DeviceSpan>(reinterpret_cast<const char*>(words.data()))
+            : wire::DeviceSpan{};
+    dropped = (recent & ~dropped_bit) == words[0]
+                  ? recent != words[0]
+                  : span.queued == 0 && span.start != 0 && !started_in_window(span.start);
   } else if (wire::api_of(type) != 0 || type == wire::launch || type == wire::failure_site) {
     dropped = (thread.dropped_calls & 1) != 0;
     if (wire::api_of(type) != 0) thread.dropped_calls >>= 1;

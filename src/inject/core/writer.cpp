@@ -215,7 +215,7 @@ __attribute__((noinline)) void pass_gate(uint32_t type, std::span<const Word> wo
     const bool unlisted = decision == GateDecision::unlisted;
     if (decision != GateDecision::kept &&
         (unlisted != stream.unlisted || stream.said_epoch != process.epoch.load())) {
-      record(wire::unlisted_fact, {word(unlisted)});
+      record(wire::unlisted, {word(unlisted)});
       stream.unlisted = unlisted;
       stream.said_epoch = process.epoch.load();
     }
@@ -239,6 +239,10 @@ GPUTAP_EXPORT void gputap_record(uint32_t type, const Word* words, size_t word_c
 void record_span(const wire::DeviceSpan& span) {
   record(wire::device_span, {span.command, span.part, span.order, span.device, span.queued,
                              span.start, span.end, word(span.work), span.bytes});
+}
+
+void record_device(Word device, const char* name, const wire::DeviceIdentity& identity) {
+  record(wire::device, {device}, {own_text(name), own_bytes(&identity, sizeof identity)});
 }
 
 void record_notice(const char* text) {

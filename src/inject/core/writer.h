@@ -14,6 +14,7 @@ void record(uint32_t type, std::initializer_list<Word> words,
 
 void record_span(const wire::DeviceSpan& span);
 
+void record_device(Word device, const char* name, const wire::DeviceIdentity& identity);
 // Tells the user, once, of something that the trace lacks.
 void record_notice(const char* text);
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "inject/core/containers.h"
+#include "inject/core/launches.h"
 #include "inject/cuda/hooks.h"
 #include "inject/cuda/libraries.h"
 #include "inject/cuda/sampling.h"
@@ -30,6 +31,26 @@ constinit Array<Buffer*> buffers;  // Those that CUPTI has.
 constinit pthread_mutex_t flush_lock = PTHREAD_MUTEX_INITIALIZER;
 constinit std::atomic<bool> active{false};
 constinit pid_t owner = 0;  // Flushing in a forked child hangs.
+
+constinit std::array<std::atomic<uint32_t>, 65536> noted_commands{};
+
+// One that a later command has displaced is taken to have a call.
+bool has_call(uint32_t correlation) {
+  const uint32_t noted = noted_commands[correlation % noted_commands.size()].load();
+  return noted != 0 && static_cast<int32_t>(noted - correlation) >= 0;
+}
+
+// What tells a kernel from the others of its command.
+Word part_of(const CUpti_ActivityKernel9& kernel) {
+  const bool is_launched = has_call(kernel.correlationId);
+  if (kernel.name == nullptr || (is_launched && kernel.graphNodeId == 0)) return 0;
+  const Word part = digest(kernel.name, std::strlen(kernel.name));
+  if (!is_launched && !is_recorded(part)) {
+    record_kernel({part, kernel.name}, nullptr);
+    mark_recorded(part);
+  }
+  return part;
+}
 
 wire::Work direction(uint8_t kind) {
   switch (kind) {
@@ -68,10 +89,8 @@ bool record_activity(const Activity& activity, wire::Work work, Word bytes, Word
 bool record_activity(const CUpti_Activity* activity, Word clock_offset) {
   if (activity->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
     const auto& kernel = *reinterpret_cast<const CUpti_ActivityKernel9*>(activity);
-    const bool in_graph = kernel.graphNodeId != 0 && kernel.name != nullptr;
-    return record_activity(kernel, wire::Work::kernel, 0,
-                           in_graph ? digest(kernel.name, std::strlen(kernel.name)) : 0,
-                           clock_offset);
+    return kernel.end != 0 &&
+           record_activity(kernel, wire::Work::kernel, 0, part_of(kernel), clock_offset);
   }
   if (activity->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
     const auto& copy = *reinterpret_cast<const CUpti_ActivityMemcpy5*>(activity);
@@ -203,6 +222,10 @@ bool start_activity() {
   start_flushing();
   std::atexit([] { stop_flushing(); });
   return enabled;
+}
+
+void note_command(uint32_t correlation) {
+  noted_commands[correlation % noted_commands.size()].store(correlation, std::memory_order_relaxed);
 }
 
 void flush_activity() {

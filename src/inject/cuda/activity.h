@@ -8,6 +8,8 @@ namespace gputap::inject::cuda {
 bool start_activity();
 // Records the work that has finished.
 void flush_activity();
+// Says that a call in the trace has this id. Kernels of other calls are named from CUPTI's records.
+void note_command(uint32_t correlation);
 // Leaves CUPTI as it was found.
 void stop_activity();
 

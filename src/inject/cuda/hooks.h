@@ -31,6 +31,7 @@ Handler handler_for(CUpti_CallbackDomain domain, CUpti_CallbackId id);
 // CUPTI numbers calls itself, so its numbers are kept apart from ours.
 constexpr Word command_number(uint32_t correlation) { return Word{1} << 40 | correlation; }
 Word command(const Callback& call);
+Word device_of(CUdeviceptr memory);
 // Zero while the stream is being captured into a graph, when nothing runs.
 Word command_on(const Callback& call, CUstream stream);
 void capture_began();

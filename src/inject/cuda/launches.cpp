@@ -14,10 +14,19 @@ void record_devices() {
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     CUdevice device = 0;
     std::array<char, 256> name{};
+    wire::DeviceIdentity identity{static_cast<uint32_t>(ordinal), static_cast<uint32_t>(count)};
     DRIVER(cuDeviceGet)(&device, ordinal);
     DRIVER(cuDeviceGetName)(name.data(), int{name.size() - 1}, device);
-    record(wire::device, {device_key(ordinal)}, {own_text(name.data())});
+    // The first version gives all the MIG instances of a GPU the same.
+    DRIVER(cuDeviceGetUuid_v2)(reinterpret_cast<CUuuid*>(identity.uuid.data()), device);
+    DRIVER(cuDeviceGetPCIBusId)(identity.bus_id.data(), int{identity.bus_id.size() - 1}, device);
+    record_device(device_key(ordinal), name.data(), identity);
   }
+}
+
+void describe_devices() {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, record_devices);
 }
 
 bool is_capturing(CUstream stream) {
@@ -29,9 +38,20 @@ bool is_capturing(CUstream stream) {
 
 }  // namespace
 
+Word device_of(CUdeviceptr memory) {
+  describe_devices();
+  int ordinal = -1;
+  // A graph's allocations have no attributes until it runs.
+  if (DRIVER(cuPointerGetAttribute)(&ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, memory) !=
+          CUDA_SUCCESS ||
+      ordinal < 0)
+    DRIVER(cuCtxGetDevice)(&ordinal);
+  return ordinal >= 0 ? device_key(ordinal) : 0;
+}
+
 Word command(const Callback& call) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, record_devices);
+  describe_devices();
+  note_command(call.data.correlationId);
   return command_number(call.data.correlationId);
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "generated/hip/real.h"
+#include "inject/hip/hooks.h"
 
 namespace gputap::inject::hip {
 namespace {
@@ -31,11 +32,31 @@ Device* Device::find(int ordinal) {
     const Lock lock(device->mutex_);
     device->ordinal_ = ordinal;
     std::array<char, 256> name{};
+    int count = 0;
+    (void)real::hipGetDeviceCount()(&count);
+    wire::DeviceIdentity identity{static_cast<uint32_t>(ordinal), static_cast<uint32_t>(count)};
     (void)real::hipDeviceGetName()(name.data(), name.size() - 1, ordinal);
-    record(wire::device, {word(ordinal)}, {own_text(name.data())});
+    if (auto* get_uuid = real::hipDeviceGetUuid(if_any))
+      (void)get_uuid(reinterpret_cast<hipUUID*>(identity.uuid.data()), ordinal);
+    if (auto* get_bus_id = real::hipDeviceGetPCIBusId(if_any))
+      (void)get_bus_id(identity.bus_id.data(), identity.bus_id.size() - 1, ordinal);
+    record_device(device_key(ordinal), name.data(), identity);
     device->named_in_epoch_.store(process.epoch.load());
   }
   return device;
+}
+
+Word device_of(Word memory) {
+  const OwnCalls calls;
+  int ordinal = -1;
+  if (calls.device() < 0 || process.pool == nullptr) return 0;
+  auto* const get_attribute = real::hipPointerGetAttribute(if_any);
+  if (get_attribute == nullptr ||
+      get_attribute(&ordinal, HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                    reinterpret_cast<void*>(memory)) != hipSuccess ||
+      ordinal < 0)
+    ordinal = calls.device();
+  return Device::find(ordinal) != nullptr ? device_key(ordinal) : 0;
 }
 
 hipEvent_t Device::take_event(const OwnCalls& calls) {

@@ -12,6 +12,9 @@ struct EventPair {
   uint64_t enqueued_ns;  // On the host, just before `start` was recorded.
 };
 
+// Kept apart from CUDA's, and from the zero of no device.
+constexpr Word device_key(int ordinal) { return Word{2} << 40 | ordinal; }
+
 class Device {
  public:
   // Null if memory has run out. Names the device in the trace.

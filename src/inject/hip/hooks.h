@@ -14,6 +14,9 @@ inline hipStream_t per_thread(hipStream_t stream) {
   return stream != nullptr ? stream : hipStreamPerThread;
 }
 
+// The device on which an allocation lies, as its spans name it.
+Word device_of(Word memory);
+
 // A copy or a fill.
 class Transfer {
  public:

@@ -51,7 +51,7 @@ bool finish(const Pending& pending) {
   if (status == hipErrorNotReady) return false;
   // After a fault on the device, the command stays in the trace as never finished.
   if (status == hipSuccess) {
-    wire::DeviceSpan span{.device = word(pending.device)};
+    wire::DeviceSpan span{.device = device_key(pending.device)};
     Device::find(pending.device)->measure(pending.events, span);
     record_spans(pending.timed, span);
   }

@@ -11,6 +11,13 @@ namespace gputap::inject::opencl {
 
 inline constexpr unsigned site_depth = 12;
 
+// Devices (devices.cpp).
+
+// Records it, unless the trace has it already.
+void describe_device(cl_device_id device);
+// Where the context's memory lies.
+Word device_of(cl_context context);
+
 // Device times (queues.cpp).
 
 // Gives an enqueued command an event, through which its times are read once it has finished.

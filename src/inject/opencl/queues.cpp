@@ -75,9 +75,7 @@ void track(cl_command_queue handle, cl_device_id device, cl_command_queue_proper
   queue->asked_properties.resize(0);
   queue->asked_properties.append(static_cast<const cl_queue_properties*>(asked_list.data),
                                  asked_list.size() / sizeof(cl_queue_properties));
-  LocalArray<char> name;
-  append_text_info(name, real::clGetDeviceInfo(), device, cl_device_info{CL_DEVICE_NAME});
-  record(wire::device, {word(device)}, {own_text(name.begin())});
+  describe_device(device);
   run_at_exit<collect_everything>();
 }
 

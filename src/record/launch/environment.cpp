@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
+#include "model/adapters/adapter.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "wire/session.h"
@@ -12,13 +13,6 @@ namespace gputap::record {
 namespace {
 
 namespace fs = std::filesystem;
-
-// By name, never by prefix: a trace must not pick up a secret.
-constexpr std::array relevant_names{
-    "CUDA_VISIBLE_DEVICES", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING",  "HIP_VISIBLE_DEVICES",
-    "HIP_LAUNCH_BLOCKING",  "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL",   "OCL_ICD_VENDORS",
-    "OPENCL_LAYERS",        "POCL_DEVICES",         "OPENCV_OPENCL_DEVICE", "PYOPENCL_CTX",
-    "OMP_NUM_THREADS"};
 
 // LD_PRELOAD is split at spaces and colons and expands $NAME, with no way to escape them.
 fs::path preloadable(const fs::path& library) {
@@ -80,17 +74,21 @@ Variables tracing_variables(const Session& session, const std::vector<fs::path>&
   std::string preloads;
   for (const fs::path& tracer : tracers) preloads += preloadable(tracer).native() + ':';
   preloads += library;
-  Variables variables{{"CUDA_INJECTION64_PATH", unless_set(library, "CUDA_INJECTION64_PATH")},
-                      {"LD_PRELOAD", preload_list(preloads)},
-                      {wire::preload_variable, preloads},
-                      {"ASAN_OPTIONS", asan_options()},
-                      {"NVTX_INJECTION64_PATH", unless_set(library, "NVTX_INJECTION64_PATH")},
-                      {wire::session_variable, session.key},
-                      {wire::trace_variable, session.trace},
-                      {wire::program_variable, program_path()}};
-  // Not starting CUPTI at all saves its cost, and leaves it to the program.
-  if (std::ranges::count(session.scope.exclude, "cuda") != 0 && !session.scope.profiler_api)
-    variables.erase("CUDA_INJECTION64_PATH");
+  Variables variables{
+      {"LD_PRELOAD", preload_list(preloads)},  {wire::preload_variable, preloads},
+      {"ASAN_OPTIONS", asan_options()},
+
+      {wire::session_variable, session.key},   {wire::trace_variable, session.trace},
+      {wire::program_variable, program_path()}};
+  for (const model::Adapter& adapter : model::adapters()) {
+    // Not starting the vendor's profiling library at all saves its cost, and leaves it to the
+    // program.
+    const bool wants_calls =
+        std::ranges::count(session.scope.exclude, adapter.api) == 0 || session.scope.profiler_api;
+    for (const char* hook : {wants_calls ? adapter.call_hook : nullptr, adapter.marker_hook}) {
+      if (hook != nullptr) variables[hook] = unless_set(library, hook);
+    }
+  }
   std::erase_if(variables, [](const auto& variable) {
     const char* present = std::getenv(variable.first.c_str());
     return present != nullptr && variable.second == present;
@@ -100,7 +98,11 @@ Variables tracing_variables(const Session& session, const std::vector<fs::path>&
 
 Variables relevant_variables() {
   Variables variables;
-  for (const char* name : relevant_names) {
+  // By name, never by prefix: a trace must not pick up a secret.
+  model::Adapter::Names names{"OMP_NUM_THREADS"};
+  for (const model::Adapter& adapter : model::adapters())
+    names.insert(names.end(), adapter.settings.begin(), adapter.settings.end());
+  for (const char* name : names) {
     if (const char* value = std::getenv(name)) variables[name] = value;
   }
   return variables;

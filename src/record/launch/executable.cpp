@@ -7,7 +7,6 @@
 
 #include <cstring>
 
-#include "binary/elf_image.h"
 #include "support/error.h"
 #include "support/file.h"
 #include "support/text.h"
@@ -55,16 +54,6 @@ std::string why_untraceable(const fs::path& executable) {
     if (segment.p_type == PT_INTERP) return "";
   }
   return "is statically linked, so gputap cannot be loaded into it; link it dynamically";
-}
-
-bool is_built_for_cuda(const fs::path& executable) try {
-  const MappedFile file(executable);
-  const binary::ElfImage image(file.bytes());
-  const std::string_view names = image.section_bytes(".dynstr");
-  return image.section(".nv_fatbin") != nullptr || names.find("libcuda.so") != names.npos ||
-         names.find("libcudart.so") != names.npos;
-} catch (const Error&) {
-  return false;  // A script, or unreadable.
 }
 
 }  // namespace gputap::record

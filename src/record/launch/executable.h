@@ -11,7 +11,4 @@ std::filesystem::path find_executable(const std::string& name);
 // Why nothing can be preloaded into this program, or empty if it can.
 std::string why_untraceable(const std::filesystem::path& executable);
 
-// Whether the program itself holds CUDA kernels or links to CUDA's libraries.
-bool is_built_for_cuda(const std::filesystem::path& executable);
-
 }  // namespace gputap::record

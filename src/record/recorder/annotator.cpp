@@ -1,19 +1,25 @@
 #include "record/recorder/annotator.h"
 
-#include "model/adapters/cuda/pc_samples.h"
 #include "record/recorder/plans.h"
 
 namespace gputap::record {
 
-Annotator::Annotator(trace::ProcessWriter& writer, wire::Mailbox& mailbox,
-                     const std::string& directory, const trace::InspectionRequest& inspection)
+Annotator::Annotator(const trace::ProcessFiles& files, trace::ProcessWriter& writer,
+                     wire::Mailbox& mailbox, const std::string& directory,
+                     const trace::InspectionRequest& inspection)
     : mailbox_(mailbox),
       inspection_(inspection),
-      catalog_(model::Notes(notes_,
-                            [&writer](const std::string& key, const std::string& value) {
-                              writer.write_note(key, value);
-                            }),
-               directory, true),
+      catalog_(
+          model::Notes(notes_,
+                       [&writer](const std::string& key, const std::string& value) {
+                         writer.write_note(key, value);
+                       }),
+          [this, files]() -> trace::ProcessReader& {
+            if (!reader_) reader_.emplace(files, trace::ProcessReader::Mode::runs_only);
+            reader_->refresh();
+            return *reader_;
+          },
+          directory),
       thread_([this] { work(); }) {}
 
 Annotator::~Annotator() {
@@ -33,7 +39,7 @@ void Annotator::add(std::vector<OwnedRecord> facts) {
 }
 
 void Annotator::work() {
-  model::nvidia::PcSamples samples(catalog_.notes, catalog_.code);
+  catalog_.wants_kernels = inspection_.mode != wire::Inspection::none;
   while (true) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] { return closing_ || !facts_.empty(); });
@@ -46,11 +52,8 @@ void Annotator::work() {
     try {
       if (record.type == wire::question) {
         reply = answer(record);
-      } else if (record.type != wire::opencl_kernel) {
-        samples.add(record);
+      } else {
         catalog_.add_with_notes(record);
-      } else if (inspection_.mode != wire::Inspection::none) {
-        opencl_kernels_[record.word(0)] = &catalog_.opencl_programs.kernel(record);
       }
     } catch (const std::exception&) {
       reply.clear();  // Readers work out a missing note themselves, and say so if they cannot.
@@ -62,17 +65,14 @@ void Annotator::work() {
     wire::wake(mailbox_.ticket);
   }
   try {
-    samples.note_sources();
+    for (const auto& tracker : catalog_.trackers) tracker->write_last_notes();
   } catch (const std::exception&) {
     return;  // As above.
   }
 }
 
 std::string Annotator::answer(const trace::Record& question) {
-  const auto opencl = opencl_kernels_.find(question.word(1));
-  const model::Kernel& kernel = opencl != opencl_kernels_.end()
-                                    ? *opencl->second
-                                    : catalog_.compiled_kernels.find(question.word(1));
+  const model::Kernel& kernel = catalog_.kernel(question.word(1));
   if (question.word(2) == static_cast<wire::Word>(wire::Question::plan)) {
     return plan_for(kernel, inspection_, mailbox_.bytes.size());
   }

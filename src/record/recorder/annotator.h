@@ -6,6 +6,7 @@
 
 #include "model/catalog.h"
 #include "record/recorder/drainer.h"
+#include "trace/process_reader.h"
 
 namespace gputap::record {
 
@@ -14,8 +15,8 @@ namespace gputap::record {
 // what is left.
 class Annotator {
  public:
-  Annotator(trace::ProcessWriter& writer, wire::Mailbox& mailbox, const std::string& directory,
-            const trace::InspectionRequest& inspection);
+  Annotator(const trace::ProcessFiles& files, trace::ProcessWriter& writer, wire::Mailbox& mailbox,
+            const std::string& directory, const trace::InspectionRequest& inspection);
   Annotator(const Annotator&) = delete;
   ~Annotator();
 
@@ -27,7 +28,7 @@ class Annotator {
 
   wire::Mailbox& mailbox_;
   const trace::InspectionRequest& inspection_;
-  trace::WordMap<const model::Kernel*> opencl_kernels_;
+  std::optional<trace::ProcessReader> reader_;  // For code, once any is wanted.
   model::Notes::Stored notes_;
   model::Catalog catalog_;
   std::mutex mutex_;

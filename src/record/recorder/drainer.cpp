@@ -75,9 +75,12 @@ void Drainer::write_batch(const BlockState& block, Stream& stream, Buffers& buff
     trace::for_each_record(trace::Words(batch).first(run.words), [&](const Record& record) {
       const std::optional<Record> whole =
           record.type == wire::fragment ? stream.reassembler.add(record) : record;
-      if (!whole || !wire::describes_code(whole->type)) return;
-      facts_.emplace_back(whole->words.data() - wire::header_words,
-                          whole->words.data() + whole->words.size());
+      if (!whole || !trace::concerns_recorder(whole->type)) return;
+      // Code stays in the file, where it is read if it is wanted.
+      const size_t kept = whole->type == wire::code ? std::min<size_t>(1, whole->words.size())
+                                                    : whole->words.size();
+      facts_.emplace_back(whole->words.data() - wire::header_words, whole->words.data() + kept)[0] =
+          whole->type | wire::Word{kept} << 32;
       if (record.type == wire::fragment) stream.reassembler = {};  // Code can be large.
     });
   }

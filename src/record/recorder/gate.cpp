@@ -4,7 +4,8 @@
 
 #include <set>
 
-#include "model/adapters/opencl/adapter.h"
+#include <fmt/format.h>
+#include "model/adapters/adapter.h"
 #include "model/lifetimes.h"
 #include "support/error.h"
 #include "support/file.h"
@@ -48,11 +49,12 @@ std::vector<Description> descriptions_in(std::initializer_list<std::filesystem::
 
 // Calls that create objects or set arguments are needed to show later calls. Device work is not.
 bool gives_context(const Description& api, const apigen::Function& function) {
-  using Adapter = model::opencl::Adapter;
+  const model::Adapter* adapter = model::adapter_for(api.name);
   model::Objects objects;
   return function.work == wire::Work::none && function.command_word == apigen::none &&
          (model::Lifetimes(api, function, objects).acts_on_exit() ||
-          Adapter::role_of(api, function) != Adapter::Role::none);
+          (adapter != nullptr && adapter->step_of != nullptr &&
+           model::sets_argument(adapter->step_of(function))));
 }
 
 std::string rules_message(const Description& api, const trace::Scope& scope) {
@@ -105,7 +107,10 @@ std::optional<GateMessages> make_gate(const std::filesystem::path& trace,
 
 void check_api_patterns(const trace::Scope& scope) {
   if (scope.include.empty() && scope.exclude.empty()) return;
-  std::vector<std::string> names{"opencl", "cuda", "hip", "markers"};
+  std::vector<std::string> names;
+  for (const model::Adapter& adapter : model::adapters()) names.emplace_back(adapter.api);
+  names.emplace_back("markers");
+  const std::string apis = fmt::format("{}", fmt::join(names, ", "));
   for (const Description& api : descriptions_in({library_directory() / "apis"})) {
     for (const apigen::Function& function : api.functions) names.push_back(function.name);
   }
@@ -113,10 +118,8 @@ void check_api_patterns(const trace::Scope& scope) {
     for (const std::string& pattern : *patterns) {
       if (std::ranges::any_of(names, [&](const auto& name) { return matches(pattern, name); }))
         continue;
-      throw Error(
-          "'{}' matches no API or function; give opencl, cuda, hip, markers or a pattern such as "
-          "'clEnqueue*'",
-          pattern);
+      throw Error("'{}' matches no API or function; give {} or a pattern such as '*Enqueue*'",
+                  pattern, apis);
     }
   }
 }

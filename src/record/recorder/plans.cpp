@@ -2,7 +2,7 @@
 
 #include <xxhash.h>
 
-#include "binary/elf_image.h"
+#include "model/adapters/adapter.h"
 
 namespace gputap::record {
 namespace {
@@ -12,20 +12,14 @@ std::string_view bytes_of(const Value* values, size_t count) {
   return {reinterpret_cast<const char*>(values), count * sizeof(Value)};
 }
 
-// __device__ and __constant__ variables. The compiler's own, such as strings, never change.
 std::string variable_names(const model::Kernel& kernel) {
-  const model::KernelCode code = kernel.code();
   std::string names;
-  if (code.symbol.empty() || !binary::ElfImage::matches(code.binary)) return names;
-  const binary::ElfImage image(code.binary);
-  for (const binary::ElfImage::Symbol& symbol : image.symbols()) {
-    if (symbol.st_size == 0 || symbol.st_shndx >= image.sections().size() || symbol.is_function())
-      continue;
-    const std::string_view section = image.sections()[symbol.st_shndx].name;
-    const bool is_variable = section.starts_with(".nv.global") || section == ".nv.constant3";
-    const bool is_compilers = symbol.name.starts_with('$') || symbol.name.starts_with("__") ||
-                              symbol.name.find("_INTERNAL_") != std::string_view::npos;
-    if (is_variable && !is_compilers) names.append(symbol.name).push_back('\0');
+  if (!kernel.is_machine_code()) return names;
+  const model::KernelCode code = kernel.code();
+  for (const model::Adapter& adapter : model::adapters()) {
+    if (adapter.variables_of == nullptr) continue;
+    for (const std::string_view name : adapter.variables_of(code))
+      names.append(name).push_back('\0');
   }
   return names;
 }

@@ -40,7 +40,8 @@ Recording::Recording(const Session& session, trace::ProcessInfo info,
       info_(std::move(info)),
       writer_(files_.with(trace::calls_extension)),
       pool_(files_),
-      annotator_(std::in_place, writer_, pool_.pool().mailbox, info_.directory, session.inspection),
+      annotator_(std::in_place, files_, writer_, pool_.pool().mailbox, info_.directory,
+                 session.inspection),
       live_(session.live),
       period_ns_(live_ || !pool_.is_in_trace() ? prompt_period_ns : relaxed_period_ns) {
   try {

@@ -16,6 +16,7 @@ struct Work {
   uint32_t correlation = 0;
   uint64_t node = 0;
   uint64_t start_ns = 0;
+  uint32_t device = 0;
 };
 
 // CUPTI sets these when it is loaded.

@@ -58,6 +58,7 @@ Record& add_record(const Work& work) {
   --buffer.room;
   record.kind = work.kind;
   record.correlationId = work.correlation;
+  record.deviceId = work.device;
   record.graphNodeId = work.node;
   buffer.unfinished.push_back({&record.start, &record.end, work});
   return record;

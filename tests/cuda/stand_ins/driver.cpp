@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 
+#include <array>
 #include <cstdio>
 #include <cstring>
 #include <ctime>
@@ -15,11 +16,24 @@ namespace {
 std::atomic<uint32_t> correlations;
 thread_local uint32_t correlation = 0;
 thread_local int depth = 0;
-std::map<CUdeviceptr, size_t, std::greater<>> allocations;
+struct Allocation {
+  size_t size;
+  int device;
+};
+std::map<CUdeviceptr, Allocation, std::greater<>> allocations;
+std::array<char, 10> contexts;  // Their addresses are the handles, by device.
+
+// Each digit is a GPU of the machine.
+std::string visible_devices() {
+  const char* list = std::getenv("CUDA_VISIBLE_DEVICES");
+  std::string digits = list != nullptr ? list : "0";
+  std::erase(digits, ',');
+  return digits;
+}
 
 bool is_on_device(CUdeviceptr address) {
   const auto below = allocations.lower_bound(address);
-  return below != allocations.end() && address - below->first < below->second;
+  return below != allocations.end() && address - below->first < below->second.size;
 }
 
 void* pointer(CUdeviceptr address) { return reinterpret_cast<void*>(address); }
@@ -29,7 +43,7 @@ CUresult allocate(CUdeviceptr* address, size_t size) {
   void* memory =
       size < size_t{1} << 32 ? std::aligned_alloc(256, (size + 255) / 256 * 256) : nullptr;
   if (memory == nullptr) return CUDA_ERROR_OUT_OF_MEMORY;
-  allocations[address_of(std::memset(memory, 0, size))] = size;
+  allocations[address_of(std::memset(memory, 0, size))] = {size, current_device};
   return give(address, address_of(memory));
 }
 
@@ -56,6 +70,7 @@ void load_injection() {
 }  // namespace
 
 std::recursive_mutex driver_lock;
+thread_local int current_device = 0;
 void (*on_callback)(CUpti_CallbackDomain, CUpti_CallbackId, const void*) = nullptr;
 void (*on_work)(const Work&) = nullptr;
 
@@ -99,15 +114,31 @@ DRIVER_API(cuDriverGetVersion, (int* version), version) {
   return give(version, chosen != nullptr ? std::stoi(chosen) : CUDA_VERSION);
 }
 
-DRIVER_API(cuDeviceGetCount, (int* count), count) { return give(count, 1); }
+DRIVER_API(cuDeviceGetCount, (int* count), count) { return give(count, visible_devices().size()); }
 
 DRIVER_API(cuDeviceGet, (CUdevice * device, int ordinal), device, ordinal) {
   return give(device, ordinal);
 }
 
 DRIVER_API(cuDeviceGetName, (char* name, int size, CUdevice device), name, size, device) {
-  std::snprintf(name, size, "stand-in %d", device);
+  std::snprintf(name, size, "stand-in");
   return CUDA_SUCCESS;
+}
+
+DRIVER_API(cuDeviceGetUuid_v2, (CUuuid * uuid, CUdevice device), uuid, device) {
+  return give(uuid, CUuuid{{'G', 'P', 'U', visible_devices().at(device)}});
+}
+
+DRIVER_API(cuDeviceGetPCIBusId, (char* id, int size, CUdevice device), id, size, device) {
+  std::snprintf(id, size, "0000:A%c:00.0", visible_devices().at(device));
+  return CUDA_SUCCESS;
+}
+
+DRIVER_API(cuPointerGetAttribute, (void* value, CUpointer_attribute attribute, CUdeviceptr address),
+           value, attribute, address) {
+  if (attribute != CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL || !is_on_device(address))
+    return CUDA_ERROR_INVALID_VALUE;
+  return give(static_cast<int*>(value), allocations.lower_bound(address)->second.device);
 }
 
 DRIVER_API(cuDeviceGetAttribute, (int* value, CUdevice_attribute attribute, CUdevice device), value,
@@ -116,7 +147,7 @@ DRIVER_API(cuDeviceGetAttribute, (int* value, CUdevice_attribute attribute, CUde
 }
 
 DRIVER_API(cuDevicePrimaryCtxRetain, (CUcontext * context, CUdevice device), context, device) {
-  return give(context, reinterpret_cast<CUcontext>(&allocations));
+  return give(context, reinterpret_cast<CUcontext>(&contexts.at(device)));
 }
 
 DRIVER_API(cuDevicePrimaryCtxReset_v2, (CUdevice device), device) {
@@ -126,9 +157,12 @@ DRIVER_API(cuDevicePrimaryCtxReset_v2, (CUdevice device), device) {
   return CUDA_SUCCESS;
 }
 
-DRIVER_API(cuCtxSetCurrent, (CUcontext context), context) { return CUDA_SUCCESS; }
+DRIVER_API(cuCtxSetCurrent, (CUcontext context), context) {
+  return give(&current_device,
+              context != nullptr ? reinterpret_cast<char*>(context) - contexts.data() : 0);
+}
 
-DRIVER_API(cuCtxGetDevice, (CUdevice * device), device) { return give(device, 0); }
+DRIVER_API(cuCtxGetDevice, (CUdevice * device), device) { return give(device, current_device); }
 
 DRIVER_API(cuMemAlloc_v2, (CUdeviceptr * address, size_t size), address, size) {
   return allocate(address, size);

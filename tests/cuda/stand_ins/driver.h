@@ -1,5 +1,6 @@
-// A stand-in for libcuda.so.1 with one device. Work is done at once, on the CPU, and takes its time
-// on a simulated timeline. Callbacks come in the order that they do on an H100 with CUDA 13.0.
+// A stand-in for libcuda.so.1 whose devices take turns. Work is done at once, on the CPU, and takes
+// its time on a simulated timeline. Callbacks come in the order that they do on an H100 with
+// CUDA 13.0.
 #pragma once
 
 #include <functional>
@@ -40,6 +41,7 @@ struct CUmod_st {
 namespace stand_in {
 
 extern std::recursive_mutex driver_lock;
+extern thread_local int current_device;
 
 template <typename Value, typename Given>
 CUresult give(Value* place, const Given& value) {

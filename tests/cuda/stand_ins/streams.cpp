@@ -70,6 +70,7 @@ void run(const CUgraphNode_st& node, uint64_t id) {
   if (fault != CUDA_SUCCESS) return;
   work.correlation = current_correlation();
   work.node = id;
+  work.device = current_device;
   work.start_ns = std::max(now_ns() + 1000, busy_until);
   busy_until = work.start_ns + work.duration_ns;
   if (on_work != nullptr) on_work(work);
@@ -139,6 +140,15 @@ DRIVER_API(cuLaunchKernel,
            (CUfunction function, SHAPE_PARAMETERS, CUstream stream, void** arguments, void** extra),
            function, SHAPE, stream, arguments, extra) {
   return launch(stream, {function, SHAPE, arguments, extra});
+}
+
+// As from a later driver, with a callback id that gputap has never heard of.
+extern "C" CUresult later_launch_and_fill(CUfunction function, void** arguments) {
+  return with_callbacks(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_SIZE + 5, 0, [&] {
+    const std::lock_guard lock(driver_lock);
+    launch(nullptr, {function, 1, 1, 1, 32, 1, 1, 0, arguments});
+    return submit(nullptr, {CUPTI_ACTIVITY_KIND_MEMSET, 50'000, nullptr, 256}, [] {});
+  });
 }
 
 DRIVER_API(cuLaunchCooperativeKernel,

@@ -6,7 +6,7 @@
 #include "support/error.h"
 #include "wire/samples.h"
 
-namespace gputap::model::nvidia {
+namespace gputap::model::cuda {
 namespace {
 
 using binary::ElfImage;
@@ -103,12 +103,12 @@ void PcSamples::add_cubin(SampledProfile& profile, Word id, const Functions& fun
   }
 }
 
-void PcSamples::note_sources() {
+void PcSamples::write_last_notes() {
   SampledProfile unused;
   for (const auto& [id, functions] : cubins_) add_cubin(unused, id, functions, false);
 }
 
-void PcSamples::add_to(SampledProfile& profile, const std::vector<std::string>& patterns) {
+void PcSamples::add_samples(SampledProfile& profile, const std::vector<std::string>& patterns) {
   for (auto& [id, functions] : cubins_) {
     std::erase_if(functions, [&](const auto& function) {
       return !any_kernel_matches(patterns, binary::demangled_name(function.first));
@@ -117,4 +117,4 @@ void PcSamples::add_to(SampledProfile& profile, const std::vector<std::string>& 
   }
 }
 
-}  // namespace gputap::model::nvidia
+}  // namespace gputap::model::cuda

@@ -1,20 +1,19 @@
 #pragma once
 
-#include "model/code_store.h"
+#include "model/catalog.h"
 #include "model/sampled_profile.h"
 
-namespace gputap::model::nvidia {
+namespace gputap::model::cuda {
 
 // Sums one process's PC samples, and maps them to lines and SASS.
-class PcSamples {
+class PcSamples final : public Tracker {
  public:
-  PcSamples(Notes& notes, const CodeStore& code) : notes_(notes), code_(code) {}
+  explicit PcSamples(Catalog& catalog) : notes_(catalog.notes), code_(catalog.code) {}
 
-  void add(const Record& fact);
+  void add(const Record& fact) override;
   // Stores the source files of the sampled functions.
-  void note_sources();
-  // The functions that match any of the patterns, or all if there is none.
-  void add_to(SampledProfile& profile, const std::vector<std::string>& patterns);
+  void write_last_notes() override;
+  void add_samples(SampledProfile& profile, const std::vector<std::string>& patterns) override;
 
  private:
   using Counts = std::map<uint64_t, std::map<uint32_t, uint64_t>>;  // By offset, then reason.
@@ -30,4 +29,4 @@ class PcSamples {
   std::map<Word, Functions> cubins_;
 };
 
-}  // namespace gputap::model::nvidia
+}  // namespace gputap::model::cuda

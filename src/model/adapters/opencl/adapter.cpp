@@ -1,6 +1,8 @@
 #include "model/adapters/opencl/adapter.h"
 
-#include "model/compiled_kernels.h"
+#include "binary/opencl/source.h"
+#include "model/adapters/opencl/programs.h"
+#include "model/catalog.h"
 
 namespace gputap::model::opencl {
 namespace {
@@ -18,89 +20,158 @@ std::array<uint64_t, 3> sizes(const Blob& blob) {
   return {blob.at<uint64_t>(0), blob.at<uint64_t>(1), blob.at<uint64_t>(2)};
 }
 
-}  // namespace
-
-Adapter::Role Adapter::role_of(const apigen::Description& api, const apigen::Function& function) {
-  if (api.name != "opencl") return Role::none;
+KernelStep step_of(const apigen::Function& function) {
   const std::string& name = function.name;
   const size_t count = function.parameters.size();
-  if (name == "clSetKernelArg" && count > set::value) return Role::set_value;
-  if (name.starts_with("clSetKernelArg")) return Role::set_address;
-  if (name == "clCloneKernel") return Role::clone;
-  if (name == "clEnqueueNDRangeKernel" && count > enqueue::local_size) return Role::launch_range;
-  return name == "clEnqueueTask" ? Role::launch_task : Role::none;
+  if (name == "clSetKernelArg" && count > set::value) return KernelStep::set_value;
+  if (name.starts_with("clSetKernelArg")) return KernelStep::set_address;
+  if (name == "clCloneKernel") return KernelStep::clone;
+  if (name == "clEnqueueNDRangeKernel" && count > enqueue::local_size)
+    return KernelStep::launch_range;
+  return name == "clEnqueueTask" ? KernelStep::launch_task : KernelStep::none;
 }
 
-void Adapter::add_kernel(const Record& record) {
-  trace::BlobReader blobs = record.blobs_after(2);
-  blobs.next();
-  std::vector<HeldArgument> arguments(blobs.next().count<wire::OpenClParameter>());
-  if (const auto clone = clones_.extract(record.word(0))) arguments = std::move(clone.mapped());
-  kernels_[record.word(0)] = {&programs_.kernel(record), std::move(arguments)};
-}
+// Follows clSetKernelArg, so that each launch has the arguments that were set at the time.
+class Kernels final : public Tracker {
+ public:
+  explicit Kernels(Catalog& catalog)
+      : catalog_(catalog), programs_(catalog.notes, catalog.code, catalog.directory) {}
 
-void Adapter::follow(Role role, const Call& call, std::vector<DeviceWork>& work) {
-  if (role == Role::launch_range || role == Role::launch_task) {
-    if (call.entry.word(call.function->launch_word) != 0) work.push_back(launch(role, call));
-  } else if (!call.returned || call.failed) {
-    return;
-  } else if (role == Role::clone) {
-    clones_[call.word(apigen::the_result)] = kernels_[call.word(0)].arguments;
-  } else {
-    set_argument(role, call);
+  void add(const Record& fact) override {
+    if (fact.type == wire::opencl_program) programs_.add_program(fact);
+    if (fact.type == wire::opencl_build) programs_.add_build(fact);
+    if (fact.type != wire::opencl_kernel || !catalog_.wants_kernels) return;
+    trace::BlobReader blobs = fact.blobs_after(2);
+    blobs.next();
+    std::vector<HeldArgument> arguments(blobs.next().count<wire::OpenClParameter>());
+    if (const auto clone = clones_.extract(fact.word(0))) arguments = std::move(clone.mapped());
+    kernels_[fact.word(0)] = {&programs_.kernel(fact), std::move(arguments)};
   }
-}
 
-void Adapter::set_argument(Role role, const Call& call) {
-  const auto state = kernels_.find(call.word(set::kernel));
-  if (state == kernels_.end() || call.word(set::index) >= state->second.arguments.size()) return;
-  HeldArgument& argument = state.value().arguments[call.word(set::index)];
-  if (role == Role::set_address) {
-    const Word address = call.word(set::address);
-    argument.form = Argument::Form::address;
-    argument.bytes.assign(reinterpret_cast<const char*>(&address), sizeof address);
-  } else if (call.word(set::value) == 0) {
-    argument.form = Argument::Form::local;
-    argument.local_bytes = call.word(set::size);
-  } else {
-    argument.form = Argument::Form::handle_or_value;
-    const Blob value = call.entry.blobs_after(call.function->entry_words).next();
-    // The size is nearly always the same as last time, and this is much faster than assigning.
-    if (argument.bytes.size() != value.bytes.size()) argument.bytes.resize(value.bytes.size());
-    value.bytes.copy(argument.bytes.data(), value.bytes.size());
+  void write_notes(const Record& fact) override {
+    if (fact.type == wire::opencl_build) programs_.note_includes(fact.word(0));
   }
-}
 
-DeviceWork Adapter::launch(Role role, const Call& call) {
-  const State& state = kernels_[call.word(enqueue::kernel)];
-  DeviceWork work{.kind = Work::kernel,
-                  .queue = call.word(enqueue::queue),
-                  .launch = call.entry.word(call.function->launch_word),
-                  .kernel = state.kernel != nullptr ? state.kernel : &unknown_kernel(),
-                  .shape = {1, {1}, {{1}}},
-                  .held_arguments = &state.arguments};
-  if (role == Role::launch_range && follows_arguments_) {
-    const Blob local = call.blob(enqueue::local_size);
-    work.shape = {static_cast<uint32_t>(std::min<Word>(call.word(enqueue::dimensions), 3)),
-                  sizes(call.blob(enqueue::global_size)),
-                  local.present ? std::optional(sizes(local)) : std::nullopt,
-                  sizes(call.blob(enqueue::offset))};
+  const Kernel* kernel(Word handle) override {
+    const auto state = kernels_.find(handle);
+    return state != kernels_.end() ? state->second.kernel : nullptr;
   }
-  return work;
-}
 
-void Adapter::forget_arguments() {
-  for (auto state = kernels_.begin(); state != kernels_.end(); ++state) {
-    for (HeldArgument& argument : state.value().arguments) argument.form = Argument::Form::unknown;
+  void follow(KernelStep step, const Call& call, bool with_arguments,
+              std::vector<DeviceWork>& work) override {
+    if (step == KernelStep::launch_range || step == KernelStep::launch_task) {
+      if (call.entry.word(call.function->launch_word) != 0)
+        work.push_back(launch(call, with_arguments && step == KernelStep::launch_range));
+    } else if (!call.returned || call.failed) {
+      return;
+    } else if (step == KernelStep::clone) {
+      clones_[call.word(apigen::the_result)] = kernels_[call.word(0)].arguments;
+    } else {
+      set_argument(step, call);
+    }
   }
+
+  void forget_arguments() override {
+    for (auto state = kernels_.begin(); state != kernels_.end(); ++state) {
+      for (HeldArgument& argument : state.value().arguments)
+        argument.form = Argument::Form::unknown;
+    }
+  }
+
+  const binary::Parameter* parameter_set_by(const Call& call) override {
+    const Kernel* known =
+        call.function->name == "clSetKernelArg" ? kernel(call.word(set::kernel)) : nullptr;
+    return known != nullptr && call.word(set::index) < known->parameters().size()
+               ? &known->parameters()[call.word(set::index)]
+               : nullptr;
+  }
+
+  Word build_digest(const Call& build) override {
+    return programs_.build_digest(build.word(build.function->builds));
+  }
+
+ private:
+  struct State {
+    const Kernel* kernel = nullptr;
+    std::vector<HeldArgument> arguments;
+  };
+
+  void set_argument(KernelStep step, const Call& call) {
+    const auto state = kernels_.find(call.word(set::kernel));
+    if (state == kernels_.end() || call.word(set::index) >= state->second.arguments.size()) return;
+    HeldArgument& argument = state.value().arguments[call.word(set::index)];
+    if (step == KernelStep::set_address) {
+      const Word address = call.word(set::address);
+      argument.form = Argument::Form::address;
+      argument.bytes.assign(reinterpret_cast<const char*>(&address), sizeof address);
+    } else if (call.word(set::value) == 0) {
+      argument.form = Argument::Form::local;
+      argument.local_bytes = call.word(set::size);
+    } else {
+      argument.form = Argument::Form::handle_or_value;
+      const Blob value = call.entry.blobs_after(call.function->entry_words).next();
+      // The size is nearly always the same as last time, and this is much faster than assigning.
+      if (argument.bytes.size() != value.bytes.size()) argument.bytes.resize(value.bytes.size());
+      value.bytes.copy(argument.bytes.data(), value.bytes.size());
+    }
+  }
+
+  DeviceWork launch(const Call& call, bool reads_shape) {
+    const State& state = kernels_[call.word(enqueue::kernel)];
+    DeviceWork work{.kind = Work::kernel,
+                    .queue = call.word(enqueue::queue),
+                    .launch = call.entry.word(call.function->launch_word),
+                    .kernel = state.kernel != nullptr ? state.kernel : &unknown_kernel(),
+                    .shape = {1, {1}, {{1}}},
+                    .held_arguments = &state.arguments};
+    if (reads_shape) {
+      const Blob local = call.blob(enqueue::local_size);
+      work.shape = {static_cast<uint32_t>(std::min<Word>(call.word(enqueue::dimensions), 3)),
+                    sizes(call.blob(enqueue::global_size)),
+                    local.present ? std::optional(sizes(local)) : std::nullopt,
+                    sizes(call.blob(enqueue::offset))};
+    }
+    return work;
+  }
+
+  const Catalog& catalog_;
+  Programs programs_;
+  trace::WordMap<State> kernels_;
+  // From a clone's call until its description, which follows at once.
+  std::unordered_map<Word, std::vector<HeldArgument>> clones_;
+};
+
+// PoCL runs a kernel as `_pocl_kernel_NAME_workgroup`, in a library that is named after it.
+std::string_view kernel_of_function(std::string_view function) {
+  constexpr std::string_view prefix = "_pocl_kernel_";
+  if (!function.starts_with(prefix)) return function;
+  function.remove_prefix(prefix.size());
+  return function.substr(0, function.rfind("_workgroup"));
 }
 
-const binary::Parameter* Adapter::parameter_set_by(const Call& call) const {
-  if (call.function->name != "clSetKernelArg") return nullptr;
-  const auto state = kernels_.find(call.word(set::kernel));
-  if (state == kernels_.end() || state->second.kernel == nullptr) return nullptr;
-  const Kernel::Parameters& parameters = state->second.kernel->parameters();
-  return call.word(set::index) < parameters.size() ? &parameters[call.word(set::index)] : nullptr;
+const char* line_advice(const std::string& module, const std::string& function) {
+  return module.ends_with('/' + function + ".so")
+             ? "build the OpenCL program with -g, though PoCL 3.1 ignores it"
+             : nullptr;
+}
+
+}  // namespace
+
+Adapter adapter() {
+  return {.api = "opencl",
+          .glue_modules{"libOpenCL*"},
+          .glue_functions{"cl::*"},
+          .glue_files{"*/include/CL/*"},
+          .settings{"OCL_ICD_VENDORS", "OPENCL_LAYERS", "POCL_DEVICES", "OPENCV_OPENCL_DEVICE",
+                    "PYOPENCL_CTX"},
+          .has_device_clock = true,
+          .track = [](Catalog& catalog) -> std::unique_ptr<Tracker> {
+            return std::make_unique<Kernels>(catalog);
+          },
+          .step_of = step_of,
+          .kernel_of_function = kernel_of_function,
+          .line_advice = line_advice,
+          .type_named = binary::opencl_builtin_type};
 }
 
 }  // namespace gputap::model::opencl

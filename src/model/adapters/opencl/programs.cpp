@@ -64,20 +64,6 @@ void complete_from(const binary::Kernel& declared, Kernel::Parameters& parameter
   }
 }
 
-const std::string& includes_note(Notes& notes, Word digest, std::string_view source,
-                                 std::string_view options, const std::string& directory,
-                                 bool is_trusted) {
-  const std::string key =
-      fmt::format("includes {:x} {:x}", digest, XXH3_64bits(options.data(), options.size()));
-  return notes.get(key, [&] {
-    std::string joined;
-    for (const auto& [name, text] :
-         binary::collect_includes(source, options, directory, is_trusted))
-      joined += fmt::format("{1}{0}{2}{0}", '\0', name, text.c_str());
-    return joined;
-  });
-}
-
 }  // namespace
 
 void Programs::add_program(const Record& record) {
@@ -124,19 +110,25 @@ Word Programs::build_digest(Word program) const {
 }
 
 std::map<std::string, std::string> Programs::includes(const Unit& unit) {
-  // If the recorder left no note, the trace is choosing which files of this machine are read.
-  const std::string& note =
-      includes_note(notes_, unit.digest, code_.find(unit.digest), unit.options, directory_, false);
+  const std::string key = fmt::format("includes {:x} {:x}", unit.digest,
+                                      XXH3_64bits(unit.options.data(), unit.options.size()));
+  const std::string note = notes_.copy(key, [&] {
+    // If the recorder left no note, the trace is choosing which files of this machine are read.
+    std::string joined;
+    for (const auto& [name, text] : binary::collect_includes(code_.read(unit.digest), unit.options,
+                                                             directory_, notes_.is_recording()))
+      joined += fmt::format("{1}{0}{2}{0}", '\0', name, text.c_str());
+    return joined;
+  });
   std::map<std::string, std::string> files;
-  for (const auto& [name, digest] : unit.headers) files.emplace(name, code_.find(digest));
+  for (const auto& [name, digest] : unit.headers) files.emplace(name, code_.read(digest));
   const std::vector<std::string_view> fields = split(note, '\0');
   for (size_t i = 0; i + 1 < fields.size(); i += 2) files.emplace(fields[i], fields[i + 1]);
   return files;
 }
 
 void Programs::note_includes(Word program) {
-  for (const Unit* unit : programs_[program].units)
-    includes_note(notes_, unit->digest, code_.find(unit->digest), unit->options, directory_, true);
+  for (const Unit* unit : programs_[program].units) includes(*unit);
 }
 
 const binary::Kernel* Programs::declaration(const std::vector<Unit*>& units,
@@ -145,8 +137,8 @@ const binary::Kernel* Programs::declaration(const std::vector<Unit*>& units,
     if (!unit->kernels) {
       unit->kernels.emplace();
       try {
-        unit->kernels = binary::opencl_kernels(
-            {std::string(code_.find(unit->digest)), unit->options, includes(*unit)});
+        unit->kernels =
+            binary::opencl_kernels({code_.read(unit->digest), unit->options, includes(*unit)});
       } catch (const Error& error) {
         notify(fmt::format("the types of {} stay as they are written: {}", printable(name),
                            error.what()));

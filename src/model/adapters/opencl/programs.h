@@ -3,6 +3,7 @@
 #include <map>
 
 #include "binary/opencl/source.h"
+#include "model/call.h"
 #include "model/code_store.h"
 #include "model/notes.h"
 

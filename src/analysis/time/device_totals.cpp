@@ -1,0 +1,67 @@
+#include "analysis/time/device_totals.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace gputap::analysis {
+
+void DeviceTable::add(size_t process, const trace::ProcessInfo& info, const model::Device& device,
+                      DeviceUse& use) {
+  const std::string identity = device.identity();
+  Row& row = rows_[identity.empty() ? fmt::format("{:08} {:04}", process, device.slot)
+                                    : info.host + ' ' + identity];
+  DeviceTime time = use.time();
+  for (Moment& worst : time.worst_by_cause) worst.process = process;
+  DeviceTotals& totals = row.totals;
+  if (is_second_pass_ && totals.processes.size() > 1) {
+    time.busy_ns = 0;
+  } else if (is_second_pass_ || totals.processes.empty()) {
+    totals = {{}, device, info.host, {process}, info.pid};
+  } else {
+    totals.processes.push_back(process);
+  }
+  totals.merge(time);
+  if (!is_second_pass_) row.users.push_back({process, device.slot, use.take_busy_periods()});
+}
+
+DeviceTable::Gaps DeviceTable::share_out() {
+  is_second_pass_ = true;
+  Gaps gaps;
+  for (auto& [key, row] : rows_) {
+    std::vector<User> users = std::move(row.users);
+    if (users.size() < 2) continue;
+    std::vector<Periods*> periods;
+    periods.reserve(users.size());
+    for (User& user : users)
+      periods.push_back(&(gaps[user.process][user.slot] = std::move(user.busy)));
+    static_cast<DeviceTime&>(row.totals) = {share_out_gaps(periods)};
+  }
+  return gaps;
+}
+
+std::vector<std::pair<std::string, DeviceTotals>> DeviceTable::rows() const {
+  std::vector<std::pair<std::string, DeviceTotals>> rows;
+  rows.reserve(rows_.size());
+  for (const auto& [key, row] : rows_) rows.emplace_back(row.totals.device.label(), row.totals);
+  std::ranges::stable_sort(rows, std::greater(),
+                           [](const auto& row) { return row.second.busy_ns; });
+
+  // Adds a detail to the labels that are still alike, where it differs among them.
+  const auto tell_apart = [&](const auto& detail_of) {
+    std::map<std::string, std::pair<std::string, bool>> details;
+    for (const auto& [label, totals] : rows) {
+      auto& [first, differs] = details.try_emplace(label, detail_of(totals), false).first->second;
+      differs = differs || first != detail_of(totals);
+    }
+    for (auto& [label, totals] : rows) label += details[label].second ? detail_of(totals) : "";
+  };
+  tell_apart([](const DeviceTotals& row) { return " on " + row.host; });
+  const auto in_brackets = [](const std::string& id) { return id.empty() ? "" : " (" + id + ')'; };
+  tell_apart([&](const DeviceTotals& row) { return in_brackets(row.device.bus_id); });
+  tell_apart([&](const DeviceTotals& row) { return in_brackets(row.device.uuid); });
+  tell_apart([](const DeviceTotals& row) { return fmt::format(" in process {}", row.first_pid); });
+  return rows;
+}
+
+}  // namespace gputap::analysis

@@ -1,0 +1,56 @@
+#include "analysis/time/shared_devices.h"
+
+#include <protozero/varint.hpp>
+
+#include <queue>
+
+namespace gputap::analysis {
+
+void Periods::push(Period period) {
+  protozero::add_varint_to_buffer(&bytes_, period.start - pushed_until_);
+  protozero::add_varint_to_buffer(&bytes_, period.end - period.start);
+  pushed_until_ = period.end;
+}
+
+std::optional<Period> Periods::pop() {
+  if (read_ == bytes_.size()) return std::nullopt;
+  const char* at = &bytes_[read_];
+  const char* end = bytes_.data() + bytes_.size();
+  const auto start = static_cast<int64_t>(popped_until_ + protozero::decode_varint(&at, end));
+  popped_until_ = static_cast<int64_t>(start + protozero::decode_varint(&at, end));
+  read_ = at - bytes_.data();
+  return Period{start, popped_until_};
+}
+
+int64_t share_out_gaps(std::span<Periods* const> processes) {
+  struct Next {
+    Period busy;
+    size_t process;
+    bool operator>(const Next& other) const {
+      return std::pair(busy.start, process) > std::pair(other.busy.start, other.process);
+    }
+  };
+  using Queue = std::priority_queue<Next, std::vector<Next>, std::greater<>>;
+  Queue waiting, begun;
+  for (size_t i = 0; i < processes.size(); ++i) {
+    if (const std::optional<Period> first = processes[i]->pop()) waiting.push({*first, i});
+  }
+
+  std::vector<Periods> gaps(processes.size());
+  int64_t busy_ns = 0;
+  for (int64_t busy_until = INT64_MIN; !waiting.empty() || !begun.empty();) {
+    Queue& queue =
+        begun.empty() || (!waiting.empty() && begun.top() > waiting.top()) ? waiting : begun;
+    const auto [busy, process] = queue.top();
+    if (busy.start > busy_until && !begun.empty())
+      gaps[begun.top().process].push({busy_until, busy.start});
+    busy_ns += std::max<int64_t>(busy.end - std::max(busy.start, busy_until), 0);
+    busy_until = std::max(busy_until, busy.end);
+    queue.pop();
+    if (const std::optional<Period> next = processes[process]->pop()) begun.push({*next, process});
+  }
+  for (size_t i = 0; i < processes.size(); ++i) *processes[i] = std::move(gaps[i]);
+  return busy_ns;
+}
+
+}  // namespace gputap::analysis

@@ -1,0 +1,36 @@
+// A device that several processes use is idle only while none of their work runs.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace gputap::analysis {
+
+struct Period {
+  int64_t start = 0;
+  int64_t end = 0;
+};
+
+// Periods that follow each other, in a few bytes each.
+class Periods {
+ public:
+  void push(Period period);
+  // Takes the oldest.
+  std::optional<Period> pop();
+
+ private:
+  std::string bytes_;
+  size_t read_ = 0;
+  int64_t pushed_until_ = 0;
+  int64_t popped_until_ = 0;
+};
+
+// Turns each process's busy periods into the gaps that it must explain, and returns the time for
+// which any was busy. A gap belongs to the process whose work comes next, of those that have begun
+// and not ended.
+int64_t share_out_gaps(std::span<Periods* const> processes);
+
+}  // namespace gputap::analysis

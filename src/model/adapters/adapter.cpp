@@ -1,0 +1,63 @@
+#include "model/adapters/adapter.h"
+
+#include <algorithm>
+
+#include "model/adapters/cuda/adapter.h"
+#include "model/adapters/hip/adapter.h"
+#include "model/adapters/opencl/adapter.h"
+#include "support/text.h"
+
+namespace gputap::model {
+namespace {
+
+void infer_role(apigen::Function& function, const Adapter* adapter) {
+  using apigen::Role;
+  const auto is_named = [&](std::initializer_list<const char*> patterns) {
+    return std::ranges::any_of(
+        patterns, [&](const char* pattern) { return matches(pattern, function.name); });
+  };
+  if (is_named({"MPI_*"})) function.role = Role::mpi;
+  if (adapter == nullptr) return;
+
+  if (function.builds != apigen::none ||
+      is_named({"clCreateProgramWith*", "clGetProgramInfo", "clCreateKernel*", "clReleaseProgram",
+                "*ModuleUnload", "*GraphInstantiate*"})) {
+    function.role = Role::build;
+  } else if (function.work != Work::none) {
+    for (int i = 0; i < std::ssize(function.parameters); ++i) {
+      if (function.parameters[i].name.starts_with("blocking")) function.blocking = i;
+    }
+    const bool crosses_bus = function.work == Work::to_device || function.work == Work::to_host ||
+                             function.work == Work::copy;
+    if (function.blocking != apigen::none || (crosses_bus && !is_named({"cl*", "*Async*"})))
+      function.role = Role::transfer;
+  } else if (is_named({"clFinish", "clWaitForEvents", "*Synchronize*"})) {
+    function.role = Role::wait;
+  } else if (is_named({"clCreateBuffer*", "clCreateSubBuffer", "clCreateFrom*Buffer*",
+                       "clCreateImage*", "clReleaseMemObject", "*Malloc*", "*Alloc*", "*Free*",
+                       "*HostRegister", "*HostUnregister", "*MemCreate", "*MemRelease", "*MemMap",
+                       "*MemUnmap", "*MemSetAccess", "*ArrayCreate", "*ArrayDestroy"})) {
+    function.role = Role::allocation;
+  }
+}
+
+}  // namespace
+
+std::span<const Adapter> adapters() {
+  static const std::array all{opencl::adapter(), cuda::adapter(), hip::adapter()};
+  return all;
+}
+
+const Adapter* adapter_for(std::string_view api) {
+  const auto found = std::ranges::find(adapters(), api, &Adapter::api);
+  return found != adapters().end() ? &*found : nullptr;
+}
+
+void infer_missing_roles(apigen::Description& api) {
+  if (std::ranges::count(api.functions, apigen::Role::none, &apigen::Function::role) !=
+      std::ssize(api.functions))
+    return;
+  for (apigen::Function& function : api.functions) infer_role(function, adapter_for(api.name));
+}
+
+}  // namespace gputap::model

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "model/adapters/adapter.h"
+
+namespace gputap::model::cuda {
+
+Adapter adapter();
+
+}  // namespace gputap::model::cuda

@@ -1,0 +1,118 @@
+#include "model/work_reader.h"
+
+#include <algorithm>
+
+namespace gputap::model {
+namespace {
+
+DeviceWork compiled_launch(const Record& record, CompiledKernels& kernels) {
+  const auto launch = record.as<wire::Launch>();
+  uint32_t dimensions = 3;
+  while (dimensions > 1 && launch.grid[dimensions - 1] == 1 && launch.block[dimensions - 1] == 1) {
+    --dimensions;
+  }
+  return {.kind = Work::kernel,
+          .queue = launch.queue,
+          .part = launch.part,
+          .launch = launch.number,
+          .kernel = &kernels.find(launch.kernel),
+          .shape = {dimensions, launch.grid, launch.block, {}, launch.shared_bytes},
+          .packed_arguments = record.blobs_after(sizeof launch / sizeof(Word)).next().bytes};
+}
+
+Work kind_of(const wire::DeviceSpan& span, Work by_call) {
+  return span.work != Work::none && span.work <= Work::graph ? span.work : by_call;
+}
+
+}  // namespace
+
+void WorkReader::take_spans(Word command) {
+  late_.take(command, late_words_);
+  spans_.clear();
+  trace::for_each_record(late_words_, [&](const Record& record) {
+    if (record.type == wire::device_span) spans_.emplace_back(record);
+  });
+  std::ranges::sort(spans_, {}, [](const Span& span) { return std::pair(span.order, span.start); });
+}
+
+void WorkReader::place(const Span& span, const Call* call, bool has_device_clock,
+                       DeviceWork& work) {
+  constexpr int64_t no_call = DeviceClock::Bounds::no_call;
+  const std::optional<DeviceClock::Times> times = clock_.place(
+      span, {call != nullptr ? call->start : no_call, call != nullptr ? call->end : no_call,
+             time_of(span.waited_ticks), time_of(span.seen_ticks), has_device_clock});
+  work.ended = true;
+  if (times || span.device != 0) work.device = &catalog_.devices.find(span.device);
+  if (!times) return;
+  work.timed = true;
+  work.start = times->start;
+  work.end = times->end;
+}
+
+[[gnu::noinline]] void WorkReader::complete(Call& call, trace::Words launches,
+                                            bool has_device_clock, std::vector<DeviceWork>& work) {
+  const apigen::Function& function = *call.function;
+  trace::for_each_record(launches, [&](const Record& record) {
+    work.push_back(compiled_launch(record, catalog_.compiled_kernels));
+  });
+  const size_t launch_count = work.size();
+  const auto add = [&](Work kind) -> DeviceWork& {
+    return work.emplace_back(DeviceWork{.kind = kind,
+                                        .queue = call.entry.word(function.queue),
+                                        .bytes = call.exit.word(function.bytes_word)});
+  };
+
+  const Word command = call.entry.word(function.command_word);
+  take_spans(command);
+  size_t first_open = 0;
+  for (const Span& span : spans_) {
+    const Work kind = kind_of(span, function.work);
+    // Reading a launch's buffers makes copies that are not the program's.
+    if (function.work == Work::kernel && kind != Work::kernel && kind != Work::graph &&
+        span.order == 0)
+      continue;
+    while (first_open < launch_count && work[first_open].ended) ++first_open;
+    size_t index = kind == Work::kernel ? first_open : launch_count;
+    while (index < launch_count && (work[index].ended || work[index].part != span.part)) ++index;
+    if (index == launch_count) {
+      index = work.size();
+      DeviceWork& added = add(kind);
+      if (span.bytes != 0) added.bytes = span.bytes;
+      // The device launched it by itself, as in the body of a graph's loop.
+      if (kind == Work::kernel) added.kernel = &catalog_.compiled_kernels.find_by_symbol(span.part);
+    }
+    place(span, &call, has_device_clock, work[index]);
+  }
+  const bool is_transfer = function.work != Work::none && function.work != Work::kernel;
+  if (is_transfer && command != 0 && work.empty() && !call.failed) add(function.work);
+
+  for (DeviceWork& each : work) {
+    each.call = &call;
+    if (each.device == nullptr) each.device = &catalog_.devices.unknown();
+  }
+  call.work = work;
+  call.late = late_words_;
+}
+
+void WorkReader::take_without_call(Word command, std::vector<DeviceWork>& work) {
+  take_spans(command);
+  for (const Span& span : spans_) {
+    DeviceWork& added = work.emplace_back(DeviceWork{.kind = kind_of(span, Work::kernel),
+                                                     .bytes = span.bytes,
+                                                     .device = &catalog_.devices.unknown()});
+    if (added.kind == Work::kernel)
+      added.kernel = &catalog_.compiled_kernels.find_by_symbol(span.part);
+    place(span, nullptr, span.queued != 0 || clock_.knows(span.device), added);
+  }
+}
+
+int64_t WorkReader::earliest_passed_start() const {
+  int64_t earliest = INT64_MAX;
+  late_.for_each_passed_span([&](const Record& record) {
+    const Span span(record);
+    if (span.start != 0) earliest = std::min(earliest, clock_.start_of(span));
+  });
+  return earliest;
+}
+
+}  // namespace gputap::model

@@ -1,0 +1,93 @@
+// The one table of the records that are no calls. They are API 0, and their type is their Fact.
+#pragma once
+
+#include <cstdint>
+
+namespace gputap::wire {
+
+// Each comment lists the record's words, then its blobs after a semicolon.
+enum Fact : uint32_t {
+  fragment = 1,      // is first, is last; a piece of a whole record
+  module = 2,        // start, end, load bias; path, build id
+  stack = 3,         // site; return addresses, innermost first
+  failure_site = 4,  // site of the call that is about to return an error
+  code = 5,          // digest; source text or binary
+  device = 6,        // device; name, DeviceIdentity
+  notice = 7,        // ; text for the user, about something that was not recorded
+  kernel = 8,     // kernel, code digest, an address in the host binary; symbol, Slot array, target
+  launch = 9,     // Launch; the arguments, laid out by the kernel's slots
+  question = 10,  // ticket, kernel, Question; the answer goes in the pool's mailbox
+  unlisted = 16,  // whether the thread's next calls and markers are kept only to explain others
+
+  range_push = 24,  // Each marker is a Marker, less the words it does not need; name, domain's name
+  range_pop,
+  range_start,
+  range_end,
+  mark,
+  thread_name,
+
+  opencl_program = 32,  // program, ProgramForm, code digest
+  opencl_build,         // program; options, header programs, their names, linked programs
+  opencl_kernel,        // kernel, program; name, OpenClParameter array, names and type names
+
+  stall_reason = 48,  // index; name
+  sampled_code,       // the sampler's id for it, code digest
+  gpu_samples,        // the sampler's id for the code; the function's symbol, GpuSamples array
+
+  // From here on records are late: written after their command's call, they start with the command.
+  device_span = 256,  // DeviceSpan
+  snapshot,           // command; Snapshot, the first bytes, the view's detail
+  inspected,          // command, launch, whether all that a replay needs was looked for
+  skipped,            // command, launch, Skip
+};
+
+// Who a fact is for.
+enum class FactUse {
+  unknown,  // From a later version. Everything passes over it.
+  transport,
+  catalog,   // It describes the process's code or devices.
+  recorder,  // It asks the recorder something.
+  thread,    // It belongs to the thread's calls.
+  marker,
+  timing,
+  data,
+};
+
+constexpr FactUse use_of(uint32_t type) {
+  switch (static_cast<Fact>(type)) {
+    case fragment: return FactUse::transport;
+    case module:
+    case stack:
+    case code:
+    case device:
+    case notice:
+    case kernel:
+    case opencl_program:
+    case opencl_build:
+    case opencl_kernel:
+    case stall_reason:
+    case sampled_code:
+    case gpu_samples: return FactUse::catalog;
+    case question: return FactUse::recorder;
+    case failure_site:
+    case launch:
+    case unlisted: return FactUse::thread;
+    case range_push:
+    case range_pop:
+    case range_start:
+    case range_end:
+    case mark:
+    case thread_name: return FactUse::marker;
+    case device_span: return FactUse::timing;
+    case snapshot:
+    case inspected:
+    case skipped: return FactUse::data;
+  }
+  return FactUse::unknown;
+}
+
+// True of unknown ones too, as chunk headers must list their commands.
+constexpr bool is_late(uint32_t type) { return type >= device_span && type >> 16 == 0; }
+constexpr bool is_marker(uint32_t type) { return use_of(type) == FactUse::marker; }
+
+}  // namespace gputap::wire
