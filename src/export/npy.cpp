@@ -103,8 +103,8 @@ void write_array(const std::filesystem::path& path, const model::Element& elemen
 }
 
 std::vector<uint64_t> shape_of(const model::Buffer& buffer) {
-  if (buffer.view.kind != wire::View::Kind::image) return {buffer.count()};
-  const auto [width, height, depth] = model::Blob{buffer.detail}.at<wire::Image>(0).region;
+  if (buffer.region.kind != wire::Region::Kind::image) return {buffer.count()};
+  const auto [width, height, depth] = model::Blob{buffer.detail}.at<wire::Image>(0).extent;
   if (depth > 1) return {depth, height, width};
   return height > 1 ? std::vector{height, width} : std::vector{width};
 }
@@ -116,7 +116,7 @@ void write_npy(model::LaunchReader& reader, const model::Launch& launch,
   model::require_data(launch);
   create_new_directory(directory);
   for (const model::Buffer& buffer : launch.data.buffers) {
-    if (!buffer.view.is_argument()) continue;
+    if (!buffer.region.is_argument()) continue;
     for (const model::BufferState* state :
          {&buffer.before, buffer.after ? &*buffer.after : nullptr}) {
       if (state == nullptr) continue;

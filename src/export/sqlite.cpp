@@ -129,7 +129,7 @@ class SqliteExporter final : public RowExporter {
 
   void add_details(const model::DeviceWork& launch) override {
     for (const model::Buffer& buffer : data_->read(launch).buffers) {
-      if (!buffer.view.is_argument()) continue;
+      if (!buffer.region.is_argument()) continue;
       add_buffer(launch, buffer, "before", buffer.before);
       if (buffer.after) add_buffer(launch, buffer, "after", *buffer.after);
     }
@@ -142,7 +142,7 @@ class SqliteExporter final : public RowExporter {
       return buffer.is_summarized() && std::isfinite(number) ? Cell(number) : Cell();
     };
     insert("buffers",
-           {process_number(), launch.launch, buffer.pointer->name, moment, buffer.view.size,
+           {process_number(), launch.launch, buffer.pointer->name, moment, buffer.region.size,
             fmt::format("{:016x}{:016x}", state.digest.high, state.digest.low),
             figure(summary.least), figure(summary.greatest), figure(summary.non_finite.nans),
             figure(summary.non_finite.infinities)});

@@ -5,7 +5,7 @@
 namespace gputap::model {
 namespace {
 
-using wire::View;
+using wire::Region;
 
 Element pixel_of(const wire::Image& image) {
   if (image.channels.scalar > wire::Scalar::f64) return Element();
@@ -15,10 +15,10 @@ Element pixel_of(const wire::Image& image) {
   return Element(image.channels.count == 1 ? &channel : &pixel);
 }
 
-Word argument_for(const DeviceWork& launch, const View& view) {
-  if (view.kind == View::Kind::address) return view.memory + view.offset;
-  return view.parameter < launch.kernel->parameters().size()
-             ? Blob{launch.argument(view.parameter).bytes}.at<Word>(0)
+Word argument_for(const DeviceWork& launch, const Region& region) {
+  if (region.kind == Region::Kind::address) return region.memory + region.offset;
+  return region.parameter < launch.kernel->parameters().size()
+             ? Blob{launch.argument(region.parameter).bytes}.at<Word>(0)
              : 0;
 }
 
@@ -43,18 +43,20 @@ const std::vector<std::shared_ptr<const Pointer>>& LaunchDataReader::pointers(
   return entry->second;
 }
 
-std::shared_ptr<const Pointer> LaunchDataReader::pointer_for(const Kernel& kernel, const View& view,
+std::shared_ptr<const Pointer> LaunchDataReader::pointer_for(const Kernel& kernel,
+                                                             const Region& region,
                                                              std::string_view detail) {
-  if (view.kind == View::Kind::address || view.kind == View::Kind::buffer) {
+  if (region.kind == Region::Kind::address || region.kind == Region::Kind::buffer) {
     for (const auto& pointer : pointers(kernel)) {
-      if (pointer->parameter == view.parameter && pointer->position == view.position)
+      if (pointer->parameter == region.parameter && pointer->position == region.position)
         return pointer;
     }
   }
-  Pointer pointer = undeclared_pointer(kernel, view.parameter, view.position, choices_);
-  if (view.kind == View::Kind::image) pointer.element = pixel_of(Blob{detail}.at<wire::Image>(0));
-  if (!view.is_argument()) {
-    const bool is_variable = view.kind == View::Kind::variable;
+  Pointer pointer = undeclared_pointer(kernel, region.parameter, region.position, choices_);
+  if (region.kind == Region::Kind::image)
+    pointer.element = pixel_of(Blob{detail}.at<wire::Image>(0));
+  if (!region.is_argument()) {
+    const bool is_variable = region.kind == Region::Kind::variable;
     pointer = {.name = is_variable ? binary::demangled_name(detail) : "(other memory)",
                .element = Element()};
   }
@@ -79,11 +81,11 @@ LaunchData LaunchDataReader::read(const DeviceWork& launch) {
       const std::string detail(blobs.next().bytes);
       if (snapshot.is_after == 0) {
         data.is_whole = false;
-        data.buffers.push_back({snapshot.view, detail,
-                                pointer_for(*launch.kernel, snapshot.view, detail),
-                                argument_for(launch, snapshot.view), std::move(state)});
+        data.buffers.push_back({snapshot.region, detail,
+                                pointer_for(*launch.kernel, snapshot.region, detail),
+                                argument_for(launch, snapshot.region), std::move(state)});
       } else if (afters < data.buffers.size() &&
-                 data.buffers[afters].view.size == snapshot.view.size) {
+                 data.buffers[afters].region.size == snapshot.region.size) {
         data.buffers[afters++].after = std::move(state);
       }
     }

@@ -12,7 +12,7 @@ struct BufferState : wire::Snapshot {
 };
 
 struct Buffer {
-  wire::View view{};
+  wire::Region region{};
   std::string detail;
   std::shared_ptr<const Pointer> pointer;  // Its name and type.
   Word argument = 0;                       // The handle or address that the kernel was given.
@@ -26,7 +26,7 @@ struct Buffer {
   bool is_summarized() const {
     return pointer->element.is_known() && before.layout_id == pointer->element.layout().id();
   }
-  uint64_t count() const { return view.size / pointer->element.size(); }
+  uint64_t count() const { return region.size / pointer->element.size(); }
 };
 
 struct LaunchData {
@@ -49,7 +49,7 @@ class LaunchDataReader {
   const std::vector<std::shared_ptr<const Pointer>>& pointers(const Kernel& kernel);
 
  private:
-  std::shared_ptr<const Pointer> pointer_for(const Kernel& kernel, const wire::View& view,
+  std::shared_ptr<const Pointer> pointer_for(const Kernel& kernel, const wire::Region& region,
                                              std::string_view detail);
 
   TypeChoices choices_;

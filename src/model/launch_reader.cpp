@@ -44,7 +44,7 @@ trace::Contents LaunchReader::contents(const BufferState& state) {
                 state.launch);
   }
   if (!store_) store_.emplace(files_);
-  return {*store_, state.digest, state.view.size};
+  return {*store_, state.digest, state.region.size};
 }
 
 void require_data(const Launch& launch) {

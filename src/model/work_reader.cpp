@@ -6,7 +6,7 @@ namespace gputap::model {
 namespace {
 
 DeviceWork compiled_launch(const Record& record, CompiledKernels& kernels) {
-  const auto launch = record.as<wire::Launch>();
+  const auto launch = record.as<wire::LaunchRecord>();
   uint32_t dimensions = 3;
   while (dimensions > 1 && launch.grid[dimensions - 1] == 1 && launch.block[dimensions - 1] == 1) {
     --dimensions;

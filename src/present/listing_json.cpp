@@ -98,10 +98,10 @@ class JsonFormat final : public LineFormat {
   void buffers(const model::LaunchData& data) {
     json_.key("buffers").begin_array();
     for (const model::Buffer& buffer : data.buffers) {
-      if (!buffer.view.is_argument()) continue;
+      if (!buffer.region.is_argument()) continue;
       json_.begin_object();
       json_.member("name", buffer.pointer->name);
-      json_.member("bytes", buffer.view.size);
+      json_.member("bytes", buffer.region.size);
       state("before", buffer, buffer.before);
       if (buffer.after) state("after", buffer, *buffer.after);
       json_.end_object();

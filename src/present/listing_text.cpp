@@ -57,7 +57,7 @@ class TextFormat final : public LineFormat {
       out_ += labels[i + 1];
       values_.kernel_argument(parameters[i].type, launch.argument(i));
       for (const model::Buffer& buffer : data.buffers) {
-        if (!buffer.view.is_argument() || buffer.view.parameter != i) continue;
+        if (!buffer.region.is_argument() || buffer.region.parameter != i) continue;
         if (parameters[i].size > sizeof(model::Word))
           append_printable(out_.append(" "), buffer.pointer->name + '=');
         contents(buffer, buffer.before, parameters[i].size > sizeof(model::Word) ? "" : " ");
@@ -119,7 +119,7 @@ class TextFormat final : public LineFormat {
 
   void outputs(const model::LaunchData& data) {
     for (const model::Buffer& buffer : data.buffers) {
-      if (!buffer.view.is_argument() || !buffer.changed()) continue;
+      if (!buffer.region.is_argument() || !buffer.changed()) continue;
       append_printable(
           out_, fmt::format("      out {} {}=", buffer.pointer->type_name, buffer.pointer->name));
       values_.handle(buffer.argument);

@@ -37,12 +37,12 @@ class Backend {
 
   // Memory that is known by its address.
   virtual Word allocate(uint64_t size) = 0;
-  // The handle of a buffer, image or sampler. Views with the same `memory` share it.
+  // The handle of a buffer, image or sampler. Regions with the same `memory` share it.
   virtual Word create(const model::Buffer& buffer);
   // Frees what those two have made.
   virtual void release_all() = 0;
 
-  // `place` is the handle, or the address of the view's first byte.
+  // `place` is the handle, or the address of the region's first byte.
   virtual void write(const model::Buffer& buffer, Word place, std::string_view bytes) = 0;
   virtual void read(const model::Buffer& buffer, Word place, char* bytes) = 0;
 };

@@ -8,17 +8,17 @@
 namespace gputap::replay {
 namespace {
 
-using Kind = wire::View::Kind;
+using Kind = wire::Region::Kind;
 using Form = model::Argument::Form;
 
-bool is_addressed(const wire::View& view) {
-  return view.kind == Kind::address || view.kind == Kind::surround;
+bool is_addressed(const wire::Region& region) {
+  return region.kind == Kind::address || region.kind == Kind::surround;
 }
 
 // To save memory, a large buffer's output is read into its input's storage, and the expected output
 // is streamed from the trace.
-bool is_large(const wire::View& view) {
-  return view.size > 64 << 20 && view.may_hold_pointers == 0;
+bool is_large(const wire::Region& region) {
+  return region.size > 64 << 20 && region.may_hold_pointers == 0;
 }
 
 void put_word(std::string& bytes, size_t position, Word word) {
@@ -36,19 +36,19 @@ Staging::Staging(Backend& backend, model::LaunchReader& reader, const model::Lau
   backend_.release_all();  // What a refused launch may have left.
   allocate_blocks();
   for (const model::Buffer& buffer : launch.data.buffers) {
-    const wire::View& view = buffer.view;
-    if (view.kind == Kind::attributes) continue;
-    Region region{
+    const wire::Region& region = buffer.region;
+    if (region.kind == Kind::attributes) continue;
+    Staged staged{
         buffer, 0, reader.contents(buffer.before).read_all(),
-        buffer.changed() && !is_large(view) ? reader.contents(*buffer.after).read_all() : ""};
-    if (view.kind != Kind::variable)
-      region.place =
-          is_addressed(view) ? *relocated(view.memory + view.offset) : backend.create(buffer);
-    if (view.may_hold_pointers != 0) {
-      relocate_within(region.before, buffer.pointer->name, true);
-      relocate_within(region.after, buffer.pointer->name, false);
+        buffer.changed() && !is_large(region) ? reader.contents(*buffer.after).read_all() : ""};
+    if (region.kind != Kind::variable)
+      staged.place =
+          is_addressed(region) ? *relocated(region.memory + region.offset) : backend.create(buffer);
+    if (region.may_hold_pointers != 0) {
+      relocate_within(staged.before, buffer.pointer->name, true);
+      relocate_within(staged.after, buffer.pointer->name, false);
     }
-    regions_.push_back(std::move(region));
+    staged_.push_back(std::move(staged));
   }
   relocate_arguments();
 }
@@ -57,10 +57,11 @@ Staging::Staging(Backend& backend, model::LaunchReader& reader, const model::Lau
 void Staging::allocate_blocks() {
   std::map<Word, Word> sizes;
   for (const model::Buffer& buffer : launch_.data.buffers) {
-    const wire::View& view = buffer.view;
-    if (view.offset > view.memory_size || view.size > view.memory_size - view.offset)
+    const wire::Region& region = buffer.region;
+    if (region.offset > region.memory_size || region.size > region.memory_size - region.offset)
       throw Error("its record of {} is damaged", buffer.pointer->name);
-    if (is_addressed(view)) sizes[view.memory] = std::max(sizes[view.memory], view.memory_size);
+    if (is_addressed(region))
+      sizes[region.memory] = std::max(sizes[region.memory], region.memory_size);
   }
   for (const auto& [start, size] : sizes) {
     const auto last = blocks_.rbegin();
@@ -106,11 +107,11 @@ void Staging::relocate_arguments() {
     const std::string name = binary::name_label(parameters[i], i);
     std::string& bytes = arguments_[i].bytes;
     if (arguments_[i].form == Form::unknown) throw Error("the trace lacks its argument {}", name);
-    const auto object = std::ranges::find_if(regions_, [i](const Region& region) {
-      const wire::View& view = region.buffer.view;
-      return view.parameter == i && !is_addressed(view) && view.kind != Kind::variable;
+    const auto object = std::ranges::find_if(staged_, [i](const Staged& staged) {
+      const wire::Region& region = staged.buffer.region;
+      return region.parameter == i && !is_addressed(region) && region.kind != Kind::variable;
     });
-    if (object != regions_.end()) {
+    if (object != staged_.end()) {
       put_word(bytes, 0, object->place);
       continue;
     }
@@ -134,32 +135,32 @@ void Staging::relocate_arguments() {
   }
 }
 
-Word Staging::place_of(const Region& region, Program& program) const {
-  return region.buffer.view.kind == Kind::variable ? program.variable(region.buffer.detail)
-                                                   : region.place;
+Word Staging::place_of(const Staged& staged, Program& program) const {
+  return staged.buffer.region.kind == Kind::variable ? program.variable(staged.buffer.detail)
+                                                     : staged.place;
 }
 
 int64_t Staging::run(Program& program, const model::Launch& launch) {
-  for (Region& region : regions_) {
-    if (region.before.empty() && is_large(region.buffer.view))
-      region.before = reader_.contents(region.buffer.before).read_all();
-    const Word place = region.before.empty() ? 0 : place_of(region, program);
-    if (place != 0) backend_.write(region.buffer, place, region.before);
+  for (Staged& staged : staged_) {
+    if (staged.before.empty() && is_large(staged.buffer.region))
+      staged.before = reader_.contents(staged.buffer.before).read_all();
+    const Word place = staged.before.empty() ? 0 : place_of(staged, program);
+    if (place != 0) backend_.write(staged.buffer, place, staged.before);
   }
   return program.run(launch, arguments_);
 }
 
 void Staging::for_each_output(Program& program, const std::function<void(Output&)>& visit) {
-  for (Region& region : regions_) {
-    const model::Buffer& buffer = region.buffer;
-    const Word place = !buffer.after || buffer.view.size == 0 ? 0 : place_of(region, program);
+  for (Staged& staged : staged_) {
+    const model::Buffer& buffer = staged.buffer;
+    const Word place = !buffer.after || buffer.region.size == 0 ? 0 : place_of(staged, program);
     if (place == 0) continue;
     Output output =
-        is_large(buffer.view)
-            ? Output{buffer, reader_.contents(*buffer.after), std::exchange(region.before, {})}
-            : Output{buffer, trace::Contents(buffer.changed() ? region.after : region.before), {}};
-    output.actual.assign(buffer.view.size, '\0');
-    backend_.read(region.buffer, place, output.actual.data());
+        is_large(buffer.region)
+            ? Output{buffer, reader_.contents(*buffer.after), std::exchange(staged.before, {})}
+            : Output{buffer, trace::Contents(buffer.changed() ? staged.after : staged.before), {}};
+    output.actual.assign(buffer.region.size, '\0');
+    backend_.read(staged.buffer, place, output.actual.data());
     visit(output);
   }
 }

@@ -30,7 +30,7 @@ class Staging {
     Word size;
     Word new_start = 0;
   };
-  struct Region {
+  struct Staged {
     const model::Buffer& buffer;
     Word place;
     std::string before;
@@ -41,14 +41,14 @@ class Staging {
   std::optional<Word> relocated(Word address) const;
   void relocate_within(std::string& bytes, const std::string& name, bool refuses_strays) const;
   void relocate_arguments();
-  Word place_of(const Region& region, Program& program) const;
+  Word place_of(const Staged& staged, Program& program) const;
 
   Backend& backend_;
   model::LaunchReader& reader_;
   const model::Objects& objects_;
   const model::Launch& launch_;
   std::map<Word, Block> blocks_;  // By their recorded addresses.
-  std::vector<Region> regions_;
+  std::vector<Staged> staged_;
   std::vector<model::HeldArgument> arguments_;
 };
 

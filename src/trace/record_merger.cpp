@@ -13,7 +13,7 @@ void RecordMerger::take_new_runs() {
     if (stream.scheduled) continue;
     stream.scheduled = find_next_ticks(stream);
     heap_.push_back({stream.ticks, &stream});
-    std::ranges::push_heap(heap_, std::greater(), &Turn::ticks);
+    std::ranges::push_heap(heap_, std::greater(), &Due::ticks);
   }
 }
 

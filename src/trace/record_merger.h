@@ -57,7 +57,7 @@ class RecordMerger {
     Reassembler reassembler;
   };
 
-  struct Turn {
+  struct Due {
     uint64_t ticks;
     Stream* stream;
   };
@@ -82,7 +82,7 @@ class RecordMerger {
   ReadAhead ahead_{reader_, &RunSummary::first_ticks};
   size_t runs_taken_ = 0;
   std::unordered_map<uint32_t, Stream> streams_;
-  std::vector<Turn> heap_;
+  std::vector<Due> heap_;
 };
 
 }  // namespace gputap::trace

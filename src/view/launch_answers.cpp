@@ -20,8 +20,8 @@ bool names_width(const std::string& name) {
 // square.
 uint64_t usual_width(const model::Launch& launch, const Json& arguments,
                      const model::Buffer& buffer) {
-  if (buffer.view.kind == wire::View::Kind::image)
-    return trace::Blob{buffer.detail}.at<wire::Image>(0).region[0];
+  if (buffer.region.kind == wire::Region::Kind::image)
+    return trace::Blob{buffer.detail}.at<wire::Image>(0).extent[0];
   const uint64_t count = buffer.count();
   const auto fits = [&](uint64_t width) {
     return width > 1 && width < count && count % width == 0;
@@ -45,10 +45,10 @@ uint64_t usual_width(const model::Launch& launch, const Json& arguments,
 Json buffers_json(const model::Launch& launch, const Json& arguments) {
   Json list = Json::array();
   for (const model::Buffer& buffer : launch.data.buffers) {
-    if (!buffer.view.is_argument()) continue;
+    if (!buffer.region.is_argument()) continue;
     const model::Element& element = buffer.pointer->element;
     std::string type = buffer.pointer->type_name;
-    if (buffer.view.kind == wire::View::Kind::image && element.is_known())
+    if (buffer.region.kind == wire::Region::Kind::image && element.is_known())
       type += " of " + binary::type_label(element.type);
     list.push_back({{"type", type},
                     {"is_typed", element.is_known()},
@@ -164,7 +164,7 @@ class Launches {
     const model::Launch& launch = find(side, query).launch;
     std::vector<const model::Buffer*> arguments;
     for (const model::Buffer& buffer : launch.data.buffers) {
-      if (buffer.view.is_argument()) arguments.push_back(&buffer);
+      if (buffer.region.is_argument()) arguments.push_back(&buffer);
     }
     const model::Buffer& buffer = *arguments[query.index("buffer", arguments.size())];
     const model::Element& element = buffer.pointer->element;

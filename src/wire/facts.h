@@ -15,7 +15,7 @@ enum Fact : uint32_t {
   device = 6,        // device; name, DeviceIdentity
   notice = 7,        // ; text for the user, about something that was not recorded
   kernel = 8,     // kernel, code digest, an address in the host binary; symbol, Slot array, target
-  launch = 9,     // Launch; the arguments, laid out by the kernel's slots
+  launch = 9,     // LaunchRecord; the arguments, laid out by the kernel's slots
   question = 10,  // ticket, kernel, Question; the answer goes in the pool's mailbox
   unlisted = 16,  // whether the thread's next calls and markers are kept only to explain others
 
@@ -36,7 +36,7 @@ enum Fact : uint32_t {
 
   // From here on records are late: written after their command's call, they start with the command.
   device_span = 256,  // DeviceSpan
-  snapshot,           // command; Snapshot, the first bytes, the view's detail
+  snapshot,           // command; Snapshot, the first bytes, the region's detail
   inspected,          // command, launch, whether all that a replay needs was looked for
   skipped,            // command, launch, Skip
 };

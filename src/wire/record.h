@@ -78,7 +78,7 @@ struct DeviceSpan {
 };
 
 // Written inside the call that launches. OpenCL has no need of it: its calls say it all.
-struct Launch {
+struct LaunchRecord {
   Word kernel;
   Word number;
   Word part;

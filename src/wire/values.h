@@ -53,7 +53,7 @@ struct Digest {
 };
 
 // Memory that a launch can reach, or something else that a replay needs.
-struct View {
+struct Region {
   enum class Kind : uint32_t {
     address,     // From a pointer among the arguments, to the allocation's end or the next pointer.
     surround,    // What else lies in those allocations, and in those that they point to.
@@ -85,7 +85,7 @@ struct Image {
   uint32_t pixel_bytes;
   ScalarRun channels;
   uint32_t array_size;
-  std::array<Word, 3> region;
+  std::array<Word, 3> extent;
 };
 
 struct Sampler {
@@ -98,7 +98,7 @@ struct Snapshot {
   Word launch;
   uint32_t is_after;
   uint32_t is_stored;
-  View view;
+  Region region;
   Word layout_id;
   Digest digest;
   Summary summary;

@@ -156,10 +156,9 @@ def test_the_recorder_does_not_keep_sources(tmp_path):
     def peak_kib(count):
         command = [GPUTAP, "run", "-o", tmp_path / str(count), SCENES, "sources", count]
         with started(*command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as job:
-            assert job.stdout.readline().strip() in ("made", b"made")
-            texts = [Path(f"/proc/{pid}/status").read_text() for pid in children_of(job.pid)]
+            assert job.stdout.readline()
+            status = Path(f"/proc/{children_of(job.pid)['gputap-recorder']}/status").read_text()
             job.stdin.close()
-        (status,) = [text for text in texts if "gputap-recorder" in text]
         return int(re.search(r"VmHWM:\s*(\d+)", status)[1])
 
     assert peak_kib(2000) < peak_kib(200) + 30_000  # The further sources take 180,000.

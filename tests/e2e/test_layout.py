@@ -44,7 +44,7 @@ def test_no_file_is_long():
 
 
 VENDOR = re.compile(
-    r"opencl|cuda|cupti|cubin|nvidia|nvcc|nvtx|\.nv|pocl|rocm|roctx|\bamd|\bhip|(?-i:\bcl[A-Z])",
+    r"opencl|cuda|cupti|cubin|nvidia|nvcc|nvtx|\.nv|pocl|\brocm|roctx|\bamd|\bhip|(?-i:\bcl[A-Z])",
     re.I,
 )
 

@@ -12,13 +12,13 @@ void Repeats::add_build(const model::Call& call, const model::Catalog& catalog) 
 }
 
 void Repeats::add_snapshot(const wire::Snapshot& snapshot) {
-  const wire::View& view = snapshot.view;
-  const bool has_address = view.kind == wire::View::Kind::address;
-  if (!view.is_argument() || (!has_address && view.size != view.memory_size)) return;
-  Contents& known = contents_[view.memory + (has_address ? view.offset : 0)];
+  const wire::Region& region = snapshot.region;
+  const bool has_address = region.kind == wire::Region::Kind::address;
+  if (!region.is_argument() || (!has_address && region.size != region.memory_size)) return;
+  Contents& known = contents_[region.memory + (has_address ? region.offset : 0)];
   if (snapshot.is_after == 0 && known.uploads.count != 0 && known.digest == snapshot.digest)
     costs_[known.upload].add(known.uploads);
-  known = {view, snapshot.digest};
+  known = {region, snapshot.digest};
 }
 
 void Repeats::add_work(const model::DeviceWork& work) {
@@ -34,7 +34,7 @@ void Repeats::add_work(const model::DeviceWork& work) {
   const auto after = contents_.upper_bound(target);
   if (after == contents_.begin()) return;
   auto& [start, known] = *std::prev(after);
-  if (target - start >= (known.view.kind == wire::View::Kind::address ? known.view.size : 1))
+  if (target - start >= (known.region.kind == wire::Region::Kind::address ? known.region.size : 1))
     return;
   known.upload = {Cause::repeated_uploads, call.function, call.site};
   known.uploads.add({1,

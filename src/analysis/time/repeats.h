@@ -18,7 +18,7 @@ class Repeats {
 
  private:
   struct Contents {
-    wire::View view{};
+    wire::Region region{};
     wire::Digest digest;  // After the last launch that used it.
     CallBlame upload{};
     Cost uploads{};  // Since then.

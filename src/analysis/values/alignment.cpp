@@ -45,13 +45,13 @@ std::optional<size_t> counterpart(const Launch& a, size_t parameter, const Launc
 }
 
 const model::Buffer* counterpart(const Launch& a, const model::Buffer& buffer, const Launch& b) {
-  if (!buffer.view.is_argument()) return nullptr;
-  const std::optional<size_t> parameter = counterpart(a, buffer.view.parameter, b);
+  if (!buffer.region.is_argument()) return nullptr;
+  const std::optional<size_t> parameter = counterpart(a, buffer.region.parameter, b);
   const model::Buffer* in_same_place = nullptr;
   for (const model::Buffer& other : b.data.buffers) {
-    if (!other.view.is_argument() || other.view.parameter != parameter) continue;
+    if (!other.region.is_argument() || other.region.parameter != parameter) continue;
     if (other.pointer->name == buffer.pointer->name) return &other;
-    if (other.view.position == buffer.view.position) in_same_place = &other;
+    if (other.region.position == buffer.region.position) in_same_place = &other;
   }
   return in_same_place;
 }

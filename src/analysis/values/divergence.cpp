@@ -23,7 +23,7 @@ class PairComparer {
     // Writable ones first: a const argument changes only by sharing memory with one.
     for (const bool is_const : {false, true}) {
       for (const Buffer& x : a_.data.buffers) {
-        if (!x.view.is_argument() || !x.after || x.pointer->is_const != is_const) continue;
+        if (!x.region.is_argument() || !x.after || x.pointer->is_const != is_const) continue;
         const Buffer* y = counterpart(a_, x, b_);
         if (y == nullptr || !y->after) {
           if (x.changed()) remark(x, "has no counterpart in the second trace");
@@ -31,8 +31,9 @@ class PairComparer {
         }
         ++search_.buffers;
         if (!x.changed() && !y->changed()) continue;
-        if (x.view.kind != wire::View::Kind::address &&
-            x.view.size * y->pointer->element.size() != y->view.size * x.pointer->element.size()) {
+        if (x.region.kind != wire::Region::Kind::address &&
+            x.region.size * y->pointer->element.size() !=
+                y->region.size * x.pointer->element.size()) {
           remark(x, "has different lengths, and was compared as far as the shorter");
         }
         if (auto difference = compare_states(x, *y, true)) found.push_back(std::move(*difference));
@@ -100,11 +101,11 @@ class PairComparer {
     const Differences differences =
         compare({x.pointer->element, contents[0], is_after ? &contents[2] : nullptr},
                 {y.pointer->element, contents[1], is_after ? &contents[3] : nullptr}, tolerance_);
-    const bool saw_all =
-        stored || first.head.size() == first.view.size || second.head.size() == second.view.size;
+    const bool saw_all = stored || first.head.size() == first.region.size ||
+                         second.head.size() == second.region.size;
     if (differences.count != 0) return ArgumentDifference{x.pointer->name, saw_all, differences};
     if (saw_all) return std::nullopt;
-    const bool digests_tell = tolerance_.is_exact() && first.view.size == second.view.size &&
+    const bool digests_tell = tolerance_.is_exact() && first.region.size == second.region.size &&
                               first.layout_id == second.layout_id;
     if (digests_tell || summaries_differ(first.summary, second.summary))
       return ArgumentDifference{.name = x.pointer->name,

@@ -130,7 +130,7 @@ class ProcessSearch {
     ++search_.launches;
     std::vector<std::pair<const Buffer*, Scanned>> scans;
     for (const Buffer& buffer : launch.data.buffers) {
-      if (!buffer.view.is_argument()) continue;
+      if (!buffer.region.is_argument()) continue;
       if (const std::optional<Scanned> scanned = scan(buffer)) {
         scans.emplace_back(&buffer, *scanned);
       } else if (buffer.changed()) {
@@ -144,9 +144,10 @@ class ProcessSearch {
       const auto& [buffer, scanned] = entry;
       const uint64_t position = position_of(scanned.fresh, allows_infinity_);
       const auto starts_nearer = [&](const auto& other) {
-        const wire::View& view = other.first->view;
-        return view.memory == buffer->view.memory && !other.first->pointer->is_const &&
-               view.offset > buffer->view.offset && view.offset <= buffer->view.offset + position &&
+        const wire::Region& region = other.first->region;
+        return region.memory == buffer->region.memory && !other.first->pointer->is_const &&
+               region.offset > buffer->region.offset &&
+               region.offset <= buffer->region.offset + position &&
                position_of(other.second.fresh, allows_infinity_) != wire::nowhere;
       };
       return std::tuple(position == wire::nowhere, buffer->pointer->is_const,
@@ -173,7 +174,7 @@ class ProcessSearch {
       NonFiniteValue input =
           describe(buffer->pointer->name, buffer->pointer->element, scanned.before, position);
       // An allowed infinity may be an earlier launch's work, which no transfer explains.
-      if (input.is_nan || !allows_infinity_) input.origin = origins_.find(buffer->view, position);
+      if (input.is_nan || !allows_infinity_) input.origin = origins_.find(buffer->region, position);
       const bool is_uninitialized_output = buffer->changed() && !buffer->pointer->is_const &&
                                            !input.origin && (input.is_nan || !allows_infinity_);
       if (!is_uninitialized_output) finding.inputs.push_back(std::move(input));

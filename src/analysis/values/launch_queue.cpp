@@ -17,7 +17,7 @@ uint64_t fingerprint_of(const model::Launch& launch) {
     sum = 31 * sum +
           (holds_memory(launch, i) ? 0 : std::hash<std::string>()(launch.arguments[i].bytes));
   for (const model::Buffer& buffer : launch.data.buffers)
-    sum += buffer.view.is_argument() && buffer.was_set ? buffer.before.digest.low : 0;
+    sum += buffer.region.is_argument() && buffer.was_set ? buffer.before.digest.low : 0;
   return sum;
 }
 
@@ -25,7 +25,7 @@ uint64_t fingerprint_of(const model::Launch& launch) {
 
 bool holds_memory(const model::Launch& launch, size_t parameter) {
   return std::ranges::any_of(launch.data.buffers, [parameter](const model::Buffer& buffer) {
-    return buffer.view.parameter == parameter;
+    return buffer.region.parameter == parameter;
   });
 }
 

@@ -19,11 +19,11 @@ Origins::Place Origins::place_of(model::Word word) const {
                            : Place{word, object->id, 0};
 }
 
-Origins::Place Origins::place_of(const wire::View& view, uint64_t position) const {
-  const bool by_handle = view.kind != wire::View::Kind::address;
-  const model::Object* object = playback_.objects().by_handle(view.memory);
-  return by_handle && object != nullptr ? Place{view.memory, object->id, view.offset + position}
-                                        : place_of(view.memory + view.offset + position);
+Origins::Place Origins::place_of(const wire::Region& region, uint64_t position) const {
+  const bool by_handle = region.kind != wire::Region::Kind::address;
+  const model::Object* object = playback_.objects().by_handle(region.memory);
+  return by_handle && object != nullptr ? Place{region.memory, object->id, region.offset + position}
+                                        : place_of(region.memory + region.offset + position);
 }
 
 Origins::History& Origins::history_of(const Place& place) {
@@ -87,22 +87,22 @@ void Origins::add_unseen(const model::DeviceWork& launch) {
 
 void Origins::add_seen(model::LaunchData& data) {
   for (model::Buffer& buffer : data.buffers) {
-    const Place place = place_of(buffer.view, 0);
+    const Place place = place_of(buffer.region, 0);
     if (place.memory == 0) continue;
     const History& history = history_of(place);
     const uint64_t start = place.offset.value_or(0);
     buffer.was_set =
         history.has_other_writes || std::ranges::any_of(history.writes, [&](const Write& write) {
-          return start - write.start < write.size || write.start - start < buffer.view.size;
+          return start - write.start < write.size || write.start - start < buffer.region.size;
         });
   }
   for (const model::Buffer& buffer : data.buffers) {
-    if (buffer.changed()) history_of(place_of(buffer.view, 0)).has_other_writes = true;
+    if (buffer.changed()) history_of(place_of(buffer.region, 0)).has_other_writes = true;
   }
 }
 
-std::optional<Origin> Origins::find(const wire::View& view, uint64_t position) const {
-  const Write* write = latest(place_of(view, position));
+std::optional<Origin> Origins::find(const wire::Region& region, uint64_t position) const {
+  const Write* write = latest(place_of(region, position));
   if (write == nullptr) return std::nullopt;
   return Origin{write->function->name, playback_.site(write->site).text, write->is_from_host};
 }

@@ -22,7 +22,7 @@ class Origins {
   void add(const model::Call& call);
   // The latest transfer that covers this byte of the buffer. A copy on the device stands for the
   // transfer that its source came from.
-  std::optional<Origin> find(const wire::View& view, uint64_t position) const;
+  std::optional<Origin> find(const wire::Region& region, uint64_t position) const;
 
   // A launch whose data was not looked at may have written whatever it was given.
   void add_unseen(const model::DeviceWork& launch);
@@ -49,7 +49,7 @@ class Origins {
   };
 
   Place place_of(model::Word handle_or_address) const;
-  Place place_of(const wire::View& view, uint64_t position) const;
+  Place place_of(const wire::Region& region, uint64_t position) const;
   History& history_of(const Place& place);
   const Write* latest(const Place& place) const;
 

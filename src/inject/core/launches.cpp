@@ -47,14 +47,14 @@ void pack_arguments(const Slots& slots, void* const* arguments, Array<char>& blo
                                                : 0);
 }
 
-void record_launch(const wire::Launch& launch, BlobSource block) {
+void record_launch(const wire::LaunchRecord& launch, BlobSource block) {
   record(wire::launch,
          {launch.kernel, launch.number, launch.part, launch.queue, launch.grid[0], launch.grid[1],
           launch.grid[2], launch.block[0], launch.block[1], launch.block[2], launch.shared_bytes},
          {block});
 }
 
-void record_launch(const wire::Launch& launch, const Slots& slots, void* const* arguments) {
+void record_launch(const wire::LaunchRecord& launch, const Slots& slots, void* const* arguments) {
   std::array<char, 4096> usual;
   if (const size_t size = block_size(slots); size <= usual.size()) {
     return record_launch(launch,

@@ -25,7 +25,7 @@ void ask_for_slots(Word kernel, Slots& slots);
 void pack_arguments(const Slots& slots, void* const* arguments, Array<char>& block);
 
 // Call it between the entry and the exit of the call that launches.
-void record_launch(const wire::Launch& launch, BlobSource block);
-void record_launch(const wire::Launch& launch, const Slots& slots, void* const* arguments);
+void record_launch(const wire::LaunchRecord& launch, BlobSource block);
+void record_launch(const wire::LaunchRecord& launch, const Slots& slots, void* const* arguments);
 
 }  // namespace gputap::inject

@@ -67,7 +67,7 @@ void launch_starting(const Callback& call, const KernelCall& launch) {
   // Looked up during capture too: the body of a conditional node is seen at no other time.
   const Kernel* kernel = kernel_for(launch.function, call.data.symbolName);
   if (kernel == nullptr || is_capturing(call.stream(launch.stream))) return;
-  const wire::Launch described{
+  const wire::LaunchRecord described{
       kernel->id,   number_launches(),  0, word(call.stream(launch.stream)), launch.grid,
       launch.block, launch.shared_bytes};
   if (launch.parameters != nullptr) {

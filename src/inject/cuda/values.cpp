@@ -43,7 +43,7 @@ void add_variables(Inspection& inspection, CUfunction function) {
     CUdeviceptr address = 0;
     size_t size = 0;
     if (DRIVER(cuModuleGetGlobal)(&address, &size, module, name) != CUDA_SUCCESS) return;
-    inspection.add({{wire::View::Kind::variable, 1, 0, 0, address, size, 0, size},
+    inspection.add({{wire::Region::Kind::variable, 1, 0, 0, address, size, 0, size},
                     reinterpret_cast<void*>(address),
                     {},
                     own_text(name)});
@@ -59,7 +59,8 @@ void add_attributes(Inspection& inspection, const KernelCall& launch) {
       kept.append(attribute);
     }
   }
-  if (kept.size() != 0) inspection.add({{wire::View::Kind::attributes}, nullptr, {}, kept.blob()});
+  if (kept.size() != 0)
+    inspection.add({{wire::Region::Kind::attributes}, nullptr, {}, kept.blob()});
 }
 
 }  // namespace

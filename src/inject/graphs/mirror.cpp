@@ -66,7 +66,7 @@ Word record_graph_launch(const void* graph, Word queue, Word command) {
     const Word first = number_launches(std::ranges::count(known, true, &GraphKernel::enabled));
     for (const GraphKernel& kernel : known) {
       if (!kernel.enabled) continue;
-      wire::Launch launch = kernel.launch;
+      wire::LaunchRecord launch = kernel.launch;
       if (launch.part == 0) launch.part = count;
       launch.number = first + count++;
       launch.queue = queue;

@@ -9,7 +9,7 @@ namespace gputap::inject {
 struct GraphKernel {
   const void* node;  // For a kernel in a child graph, the child's node in the top graph.
   std::atomic<const KernelPlan*>* plan;  // Null if the kernel is unknown.
-  wire::Launch launch;  // With a `part` of zero, the kernel's position in the launch is used.
+  wire::LaunchRecord launch;  // With a `part` of zero, the kernel's position in the launch is used.
   Array<char> arguments{};
   bool enabled = true;
 };

@@ -21,7 +21,7 @@ struct LaunchRequest {
 struct PackedLaunch {
   const void* function;
   hipStream_t stream;
-  wire::Launch record;
+  wire::LaunchRecord record;
   Array<char> arguments{};  // The owner must release them.
   Timer timer{};
   Inspection* inspection = nullptr;

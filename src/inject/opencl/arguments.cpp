@@ -4,8 +4,8 @@
 namespace gputap::inject::opencl {
 namespace {
 
+using wire::Region;
 using wire::Scalar;
-using wire::View;
 
 // OpenCL leaves it to the program to use a kernel from one thread at a time.
 struct KernelState {
@@ -53,10 +53,10 @@ void add_image(Inspection& inspection, uint32_t parameter, cl_mem memory, cl_mem
                     {0, static_cast<uint32_t>(pixel / size_of(scalar)), scalar},
                     static_cast<uint32_t>(extent(CL_IMAGE_ARRAY_SIZE)),
                     {extent(CL_IMAGE_WIDTH), extent(CL_IMAGE_HEIGHT), extent(CL_IMAGE_DEPTH)}};
-  if (type == CL_MEM_OBJECT_IMAGE1D_ARRAY) image.region[1] = image.array_size;
-  if (type == CL_MEM_OBJECT_IMAGE2D_ARRAY) image.region[2] = image.array_size;
-  const Word size = pixel * image.region[0] * image.region[1] * image.region[2];
-  inspection.add({{View::Kind::image, 0, parameter, 0, word(memory), size, 0, size},
+  if (type == CL_MEM_OBJECT_IMAGE1D_ARRAY) image.extent[1] = image.array_size;
+  if (type == CL_MEM_OBJECT_IMAGE2D_ARRAY) image.extent[2] = image.array_size;
+  const Word size = pixel * image.extent[0] * image.extent[1] * image.extent[2];
+  inspection.add({{Region::Kind::image, 0, parameter, 0, word(memory), size, 0, size},
                   memory,
                   {},
                   own_bytes(&image, sizeof image)});
@@ -70,7 +70,7 @@ void add_memory(Inspection& inspection, uint32_t parameter, cl_mem memory) {
   auto* const parent = info<cl_mem>(query, memory, CL_MEM_ASSOCIATED_MEMOBJECT);
   cl_mem whole = parent != nullptr ? parent : memory;
   inspection.add(
-      {{View::Kind::buffer, 0, parameter, 0, word(whole), info<size_t>(query, whole, CL_MEM_SIZE),
+      {{Region::Kind::buffer, 0, parameter, 0, word(whole), info<size_t>(query, whole, CL_MEM_SIZE),
         info<size_t>(query, memory, CL_MEM_OFFSET), info<size_t>(query, memory, CL_MEM_SIZE)},
        memory});
 }
@@ -80,7 +80,7 @@ void add_sampler(Inspection& inspection, uint32_t parameter, cl_sampler handle) 
   const wire::Sampler sampler{info<cl_uint>(query, handle, CL_SAMPLER_NORMALIZED_COORDS),
                               info<cl_uint>(query, handle, CL_SAMPLER_ADDRESSING_MODE),
                               info<cl_uint>(query, handle, CL_SAMPLER_FILTER_MODE)};
-  inspection.add({{View::Kind::sampler, 0, parameter, 0, word(handle)},
+  inspection.add({{Region::Kind::sampler, 0, parameter, 0, word(handle)},
                   handle,
                   {},
                   own_bytes(&sampler, sizeof sampler)});

@@ -57,12 +57,12 @@ class QueueReader final : public Device {
   bool read(const Source& source, ByteSink& sink) override {
     if (!can_map(source)) {
       LocalArray<char> bytes;
-      return bytes.resize(source.view.size) && read_later(source, bytes.begin()) && wait() &&
+      return bytes.resize(source.region.size) && read_later(source, bytes.begin()) && wait() &&
              sink.take(0, bytes.begin(), bytes.size());
     }
     auto* const buffer = static_cast<cl_mem>(source.handle);
-    for (Word start = 0; start < source.view.size; start += window_bytes) {
-      const size_t size = std::min(window_bytes, source.view.size - start);
+    for (Word start = 0; start < source.region.size; start += window_bytes) {
+      const size_t size = std::min(window_bytes, source.region.size - start);
       void* bytes = real::clEnqueueMapBuffer()(queue_, buffer, CL_TRUE, CL_MAP_READ, start, size, 0,
                                                nullptr, nullptr, nullptr);
       if (bytes == nullptr) return false;
@@ -73,9 +73,9 @@ class QueueReader final : public Device {
   }
 
   bool read_later(const Source& source, char* bytes) override {
-    const size_t size = source.view.size;
-    if (source.view.kind != wire::View::Kind::buffer &&
-        source.view.kind != wire::View::Kind::image) {
+    const size_t size = source.region.size;
+    if (source.region.kind != wire::Region::Kind::buffer &&
+        source.region.kind != wire::Region::Kind::image) {
       const auto copy = copy_function_for(source);
       return copy != nullptr && chain(copy, cl_bool{CL_FALSE}, bytes, source.handle, size);
     }
@@ -87,10 +87,10 @@ class QueueReader final : public Device {
     if (plain == nullptr) return false;
     const std::array<size_t, 3> origin{};
     const bool copied =
-        source.view.kind == wire::View::Kind::buffer
+        source.region.kind == wire::Region::Kind::buffer
             ? chain(real::clEnqueueCopyBuffer(), memory, plain, size_t{0}, size_t{0}, size)
             : chain(real::clEnqueueCopyImageToBuffer(), memory, plain, origin.data(),
-                    static_cast<const wire::Image*>(source.detail.data)->region.data(), size_t{0});
+                    static_cast<const wire::Image*>(source.detail.data)->extent.data(), size_t{0});
     const bool enqueued = copied && read_buffer(plain, size, bytes);
     real::clReleaseMemObject()(plain);
     return enqueued;
@@ -113,7 +113,7 @@ class QueueReader final : public Device {
   bool wait() { return real::clWaitForEvents()(1, &last_) == CL_SUCCESS; }
 
   decltype(&clEnqueueSVMMemcpy) copy_function_for(const Source& source) const {
-    if (!allocation_at(source.view.memory).is_unified) return real::clEnqueueSVMMemcpy();
+    if (!allocation_at(source.region.memory).is_unified) return real::clEnqueueSVMMemcpy();
     auto* const device = info<cl_device_id>(real::clGetCommandQueueInfo(), queue_, CL_QUEUE_DEVICE);
     return reinterpret_cast<decltype(&clEnqueueSVMMemcpy)>(
         real::clGetExtensionFunctionAddressForPlatform()(
@@ -131,7 +131,7 @@ class QueueReader final : public Device {
   }
 
   static bool is_readable_buffer(const Source& source) {
-    return source.view.kind == wire::View::Kind::buffer &&
+    return source.region.kind == wire::Region::Kind::buffer &&
            (flags_of(source) & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) == 0;
   }
 

@@ -7,7 +7,7 @@
 namespace gputap::inject {
 
 struct Source {
-  wire::View view;
+  wire::Region region;
   void*
       handle;  // The API's own, for a buffer or an image; otherwise the address of the first byte.
   wire::Layout layout;

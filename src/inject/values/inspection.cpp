@@ -13,7 +13,8 @@ constexpr Word bytes_per_timeout_second = 128 << 20;
 constinit std::atomic<size_t> staged_bytes{0};
 
 size_t head_size(const Source& source) {
-  return std::min<size_t>(source.view.size, std::clamp<size_t>(3 * source.layout.stride, 64, 1024));
+  return std::min<size_t>(source.region.size,
+                          std::clamp<size_t>(3 * source.layout.stride, 64, 1024));
 }
 
 }  // namespace
@@ -31,7 +32,7 @@ class Inspection::Reader final : public ByteSink {
     if (!item.shadow->absorb(options, start, bytes, size, item.snapshots[is_after_])) return false;
     // Pointers can be followed only before the launch is enqueued.
     if (!is_after_ && !inspection_.deferred_[0] && inspection_.is_for_replay() &&
-        item.source.view.may_hold_pointers != 0) {
+        item.source.region.may_hold_pointers != 0) {
       inspection_.follow_pointers(bytes, size);
     }
     return true;
@@ -59,13 +60,13 @@ Inspection* Inspection::begin(std::atomic<const KernelPlan*>& plan, Word kernel,
 // The timeout grows with the data: such kernels take longer, and a timeout costs a copy or a skip.
 bool Inspection::settle(Device& device) const {
   Word bytes = 0;
-  for (const Item& item : items_) bytes += item.source.view.size;
+  for (const Item& item : items_) bytes += item.source.region.size;
   return device.settle(bytes / bytes_per_timeout_second);
 }
 
 bool Inspection::stage(Device& device, bool is_after) {
   for (Item& item : items_) {
-    const size_t size = item.source.view.size;
+    const size_t size = item.source.region.size;
     if (size == 0) continue;
     char* bytes = staged_bytes.load() + size <= max_staged_bytes
                       ? static_cast<char*>(std::malloc(size))
@@ -87,16 +88,16 @@ bool Inspection::look(Device* device, bool is_after, bool stores) {
   for (size_t i = 0; i < items_.size() && !has_failed_; ++i) {
     const Source source = items_[i].source;
     if (items_[i].shadow == nullptr)
-      items_[i].shadow = Shadow::take(source.view, source.layout.id());
-    items_[i].snapshots[is_after] = {launch_, is_after, stores, source.view, source.layout.id()};
+      items_[i].shadow = Shadow::take(source.region, source.layout.id());
+    items_[i].snapshots[is_after] = {launch_, is_after, stores, source.region, source.layout.id()};
     items_[i].heads[is_after].resize(0);
     Reader reader(*this, i, is_after, stores);
     if (items_[i].shadow == nullptr) {
       give_up(wire::Skip::out_of_memory);
-    } else if (source.view.size != 0 &&
+    } else if (source.region.size != 0 &&
                !(device != nullptr
                      ? device->read(source, reader)
-                     : reader.take(0, items_[i].staged[is_after], source.view.size))) {
+                     : reader.take(0, items_[i].staged[is_after], source.region.size))) {
       give_up(wire::Skip::unreadable);
     } else {
       items_[i].snapshots[is_after].digest = root_digest(items_[i].shadow->digests(), stores);
@@ -151,9 +152,9 @@ void Inspection::conclude(Device* device) {
 bool Inspection::store_before() {
   for (Item& item : items_) {
     LocalArray<wire::Digest> pieces;
-    for (Word start = 0; start < item.source.view.size; start += wire::piece_bytes) {
+    for (Word start = 0; start < item.source.region.size; start += wire::piece_bytes) {
       const char* bytes = item.shadow->copy() + start;
-      const size_t size = std::min(wire::piece_bytes, item.source.view.size - start);
+      const size_t size = std::min(wire::piece_bytes, item.source.region.size - start);
       if (!pieces.append(scanner().digest(bytes, size))) return false;
       store_piece(pieces.end()[-1], bytes, size);
     }
@@ -185,7 +186,7 @@ void Inspection::finish(bool reads_succeeded) {
   for (Item& item : items_) {
     if (item.shadow != nullptr) item.shadow->put_back();
     for (const bool is_after : {false, true}) {
-      if (item.staged[is_after] != nullptr) staged_bytes.fetch_sub(item.source.view.size);
+      if (item.staged[is_after] != nullptr) staged_bytes.fetch_sub(item.source.region.size);
       std::free(item.staged[is_after]);
       item.heads[is_after].release();
     }

@@ -16,12 +16,12 @@ constinit Array<Shadow*> cache;  // The most recently used last.
 
 }  // namespace
 
-Shadow* Shadow::take(const wire::View& view, Word layout_id) {
+Shadow* Shadow::take(const wire::Region& region, Word layout_id) {
   {
     const Lock lock(mutex);
     Shadow** found = std::find_if(cache.begin(), cache.end(), [&](const Shadow* shadow) {
-      return shadow->memory_ == view.memory && shadow->offset_ == view.offset &&
-             shadow->size_ == view.size && shadow->layout_id_ == layout_id;
+      return shadow->memory_ == region.memory && shadow->offset_ == region.offset &&
+             shadow->size_ == region.size && shadow->layout_id_ == layout_id;
     });
     if (found != cache.end()) {
       Shadow* shadow = *found;
@@ -31,11 +31,11 @@ Shadow* Shadow::take(const wire::View& view, Word layout_id) {
   }
   auto* shadow = make<Shadow>();
   if (shadow == nullptr) return nullptr;
-  shadow->memory_ = view.memory;
-  shadow->offset_ = view.offset;
-  shadow->size_ = view.size;
+  shadow->memory_ = region.memory;
+  shadow->offset_ = region.offset;
+  shadow->size_ = region.size;
   shadow->layout_id_ = layout_id;
-  const size_t count = (view.size + wire::piece_bytes - 1) / wire::piece_bytes;
+  const size_t count = (region.size + wire::piece_bytes - 1) / wire::piece_bytes;
   if (!shadow->digests_.resize(count) || !shadow->pieces_.resize(count)) {
     shadow->destroy();
     return nullptr;

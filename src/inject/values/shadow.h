@@ -5,12 +5,12 @@
 
 namespace gputap::inject {
 
-// What a view held when it was last seen, piece by piece. Shadows are kept from launch to launch,
+// What a region held when it was last seen, piece by piece. Shadows are kept from launch to launch,
 // so a piece that has not changed is hashed and no more.
 class Shadow {
  public:
-  // Takes the view's shadow out of the cache, or makes one. Null if memory has run out.
-  static Shadow* take(const wire::View& view, Word layout_id);
+  // Takes the region's shadow out of the cache, or makes one. Null if memory has run out.
+  static Shadow* take(const wire::Region& region, Word layout_id);
   void put_back();
 
   struct Options {
@@ -20,7 +20,7 @@ class Shadow {
     // Copies all of "before", and not only the pieces in which leftover NaNs must be told from new.
     bool keeps_all;
   };
-  // Takes the view's bytes from `start` on, in whole pieces except at the end.
+  // Takes the region's bytes from `start` on, in whole pieces except at the end.
   // Returns false if memory has run out.
   bool absorb(const Options& options, Word start, const char* bytes, size_t size,
               wire::Snapshot& snapshot);

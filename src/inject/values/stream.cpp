@@ -22,9 +22,9 @@ bool StreamDevice::settle(Word extra_seconds) {
 
 bool StreamDevice::read(const Source& source, ByteSink& sink) {
   LocalArray<char> window;
-  if (!window.resize(std::min(window_bytes, source.view.size))) return false;
-  for (Word start = 0; start < source.view.size; start += window_bytes) {
-    const size_t size = std::min(window_bytes, source.view.size - start);
+  if (!window.resize(std::min(window_bytes, source.region.size))) return false;
+  for (Word start = 0; start < source.region.size; start += window_bytes) {
+    const size_t size = std::min(window_bytes, source.region.size - start);
     if (!copy_out(window.begin(), static_cast<const char*>(source.handle) + start, size) ||
         !sink.take(start, window.begin(), size)) {
       return false;

@@ -83,7 +83,7 @@ class Function final : public Program {
     std::ranges::copy(launch.shape.outer, c.grid.begin());
     std::ranges::copy(*launch.shape.inner, c.block.begin());
     for (const model::Buffer& buffer : launch.data.buffers) {
-      if (buffer.view.kind != wire::View::Kind::attributes) continue;
+      if (buffer.region.kind != wire::Region::Kind::attributes) continue;
       c.attributes = buffer.detail.data();
       c.attribute_count = buffer.detail.size() / attribute_bytes;
     }
@@ -191,7 +191,7 @@ class Modules final : public Backend {
   }
 
   void read(const model::Buffer& buffer, Word place, char* bytes) override {
-    driver_.call("cuMemcpyDtoH_v2", "hipMemcpyDtoH", bytes, place, buffer.view.size);
+    driver_.call("cuMemcpyDtoH_v2", "hipMemcpyDtoH", bytes, place, buffer.region.size);
   }
 
  private:

@@ -5,7 +5,7 @@ namespace gputap::replay {
 namespace opencl {
 namespace {
 
-using Kind = wire::View::Kind;
+using Kind = wire::Region::Kind;
 
 template <typename Handle>
 Handle as(Word word) {
@@ -130,26 +130,26 @@ class OpenCl final : public Backend {
   }
 
   Word create(const model::Buffer& buffer) override {
-    const wire::View& view = buffer.view;
+    const wire::Region& region = buffer.region;
     cl_int status = CL_SUCCESS;
-    if (view.kind == Kind::sampler) {
+    if (region.kind == Kind::sampler) {
       const auto sampler = model::Blob{buffer.detail}.at<wire::Sampler>(0);
       samplers_.push_back(CL(clCreateSampler)(device_.context, sampler.normalized,
                                               sampler.addressing, sampler.filter, &status));
       check(status, "make the sampler");
       return reinterpret_cast<Word>(samplers_.back());
     }
-    cl_mem& whole = memories_[{view.memory, 0, view.memory_size}];
+    cl_mem& whole = memories_[{region.memory, 0, region.memory_size}];
     if (whole == nullptr) {
-      whole = view.kind == Kind::image
+      whole = region.kind == Kind::image
                   ? create_image(model::Blob{buffer.detail}.at<wire::Image>(0), status)
-                  : CL(clCreateBuffer)(device_.context, CL_MEM_READ_WRITE, view.memory_size,
+                  : CL(clCreateBuffer)(device_.context, CL_MEM_READ_WRITE, region.memory_size,
                                        nullptr, &status);
     }
-    cl_mem& part = memories_[{view.memory, view.offset, view.size}];
-    const cl_buffer_region region{view.offset, view.size};
+    cl_mem& part = memories_[{region.memory, region.offset, region.size}];
+    const cl_buffer_region bounds{region.offset, region.size};
     if (part == nullptr && status == CL_SUCCESS)
-      part = CL(clCreateSubBuffer)(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
+      part = CL(clCreateSubBuffer)(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &bounds, &status);
     check(status, "make " + buffer.pointer->name);
     return reinterpret_cast<Word>(part);
   }
@@ -177,12 +177,12 @@ class OpenCl final : public Backend {
  private:
   cl_mem create_image(const wire::Image& image, cl_int& status) {
     const cl_image_format format{image.channel_order, image.channel_type};
-    cl_image_desc description{image.type, image.region[0], image.region[1], image.region[2],
+    cl_image_desc description{image.type, image.extent[0], image.extent[1], image.extent[2],
                               image.array_size};
     if (image.type == CL_MEM_OBJECT_IMAGE1D_BUFFER) {
       description.buffer = memories_[{0, memories_.size(), 0}] =
           CL(clCreateBuffer)(device_.context, CL_MEM_READ_WRITE,
-                             image.region[0] * image.pixel_bytes, nullptr, &status);
+                             image.extent[0] * image.pixel_bytes, nullptr, &status);
     }
     return CL(clCreateImage)(device_.context, CL_MEM_READ_WRITE, &format, &description, nullptr,
                              &status);
@@ -191,18 +191,18 @@ class OpenCl final : public Backend {
   template <typename Bytes, typename ForBuffer, typename ForImage>
   void transfer(const model::Buffer& buffer, Word place, Bytes* bytes, ForBuffer for_buffer,
                 ForImage for_image, void* to, const void* from) {
-    const size_t size = buffer.view.size;
+    const size_t size = buffer.region.size;
     cl_int status = CL_SUCCESS;
-    if (buffer.view.kind == Kind::buffer) {
+    if (buffer.region.kind == Kind::buffer) {
       status = for_buffer(device_.queue, as<cl_mem>(place), CL_TRUE, 0, size, bytes, 0, nullptr,
                           nullptr);
-    } else if (buffer.view.kind == Kind::image) {
+    } else if (buffer.region.kind == Kind::image) {
       const auto image = model::Blob{buffer.detail}.at<wire::Image>(0);
       const std::array<size_t, 3> origin{};
-      if (image.pixel_bytes * image.region[0] * image.region[1] * image.region[2] != size)
+      if (image.pixel_bytes * image.extent[0] * image.extent[1] * image.extent[2] != size)
         throw Error("its record of an image is damaged");
       status = for_image(device_.queue, as<cl_mem>(place), CL_TRUE, origin.data(),
-                         image.region.data(), 0, 0, bytes, 0, nullptr, nullptr);
+                         image.extent.data(), 0, 0, bytes, 0, nullptr, nullptr);
     } else {
       status = CL(clEnqueueSVMMemcpy)(device_.queue, CL_TRUE, to, from, size, 0, nullptr, nullptr);
     }

@@ -3,13 +3,14 @@
 
 namespace gputap::inject {
 
-using wire::View;
+using wire::Region;
 
 void Inspection::add(Source source) {
-  if (source.view.kind == View::Kind::buffer || source.view.kind == View::Kind::address) {
-    const wire::PointerPlan& pointer = plan_->pointer(source.view.parameter, source.view.position);
+  if (source.region.kind == Region::Kind::buffer || source.region.kind == Region::Kind::address) {
+    const wire::PointerPlan& pointer =
+        plan_->pointer(source.region.parameter, source.region.position);
     source.layout = plan_->layout(pointer);
-    source.view.may_hold_pointers = pointer.may_hold_pointers;
+    source.region.may_hold_pointers = pointer.may_hold_pointers;
   }
   if (source.detail.size() != 0) {
     void* copy = std::malloc(source.detail.size());
@@ -18,7 +19,7 @@ void Inspection::add(Source source) {
   } else {
     source.detail = {};
   }
-  if (source.view.kind == View::Kind::image) {
+  if (source.region.kind == Region::Kind::image) {
     const auto& image = *static_cast<const wire::Image*>(source.detail.data);
     source.layout = {image.pixel_bytes, {&image.channels, 1}};
   }
@@ -31,7 +32,7 @@ void Inspection::add_argument(uint32_t parameter, const char* bytes, size_t size
     const Allocation memory = allocation_at(address);
     if (memory.size == 0) continue;
     const Word offset = address - memory.start;
-    add({{View::Kind::address, 0, parameter, position, memory.start, memory.size, offset,
+    add({{Region::Kind::address, 0, parameter, position, memory.start, memory.size, offset,
           memory.size - offset},
          reinterpret_cast<void*>(address)});
   }
@@ -48,24 +49,25 @@ void Inspection::add_arguments(const Slots& slots, BlobSource block) {
 void Inspection::bound_addresses() {
   const size_t count = items_.size();
   for (size_t i = 0; i < count; ++i) {
-    View& view = items_[i].source.view;
-    if (view.kind != View::Kind::address) continue;
+    Region& region = items_[i].source.region;
+    if (region.kind != Region::Kind::address) continue;
     const Word layout = items_[i].source.layout.id();
-    Word lowest = view.offset;
+    Word lowest = region.offset;
     bool is_first_of_lowest = true;
     for (size_t j = 0; j < count; ++j) {
       const Source& other = items_[j].source;
-      if (other.view.kind != View::Kind::address || other.view.memory != view.memory) continue;
-      if (other.view.offset > view.offset && (layout == 0 || other.layout.id() != layout)) {
-        view.size = std::min(view.size, other.view.offset - view.offset);
+      if (other.region.kind != Region::Kind::address || other.region.memory != region.memory)
+        continue;
+      if (other.region.offset > region.offset && (layout == 0 || other.layout.id() != layout)) {
+        region.size = std::min(region.size, other.region.offset - region.offset);
       }
-      lowest = std::min(lowest, other.view.offset);
-      is_first_of_lowest = is_first_of_lowest && (j >= i || other.view.offset != view.offset);
+      lowest = std::min(lowest, other.region.offset);
+      is_first_of_lowest = is_first_of_lowest && (j >= i || other.region.offset != region.offset);
     }
-    if (is_for_replay() && lowest != 0 && lowest == view.offset && is_first_of_lowest) {
-      add({{View::Kind::surround, view.may_hold_pointers, view.parameter, view.position,
-            view.memory, view.memory_size, 0, lowest},
-           reinterpret_cast<void*>(view.memory)});
+    if (is_for_replay() && lowest != 0 && lowest == region.offset && is_first_of_lowest) {
+      add({{Region::Kind::surround, region.may_hold_pointers, region.parameter, region.position,
+            region.memory, region.memory_size, 0, lowest},
+           reinterpret_cast<void*>(region.memory)});
     }
   }
 }
@@ -78,9 +80,9 @@ void Inspection::follow_pointers(const char* bytes, size_t size) {
     const Word address = wire::load<Word>(bytes + at);
     if (address - span.start >= span.size || address - last.start < last.size) continue;
     last = allocation_at(address);
-    const auto has_it = [&](const Item& item) { return item.source.view.memory == last.start; };
+    const auto has_it = [&](const Item& item) { return item.source.region.memory == last.start; };
     if (last.size == 0 || std::any_of(items_.begin(), items_.end(), has_it)) continue;
-    add({{View::Kind::surround, 1, 0, 0, last.start, last.size, 0, last.size},
+    add({{Region::Kind::surround, 1, 0, 0, last.start, last.size, 0, last.size},
          reinterpret_cast<void*>(last.start)});
   }
 }
