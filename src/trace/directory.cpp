@@ -116,6 +116,17 @@ std::vector<fs::path> Directory::descriptions() const {
   return files;
 }
 
+std::vector<int> Directory::wait_statuses() const {
+  std::vector<int> statuses;
+  for (const fs::path& file : files_in(path_)) {
+    if (file.extension() != status_extension) continue;
+    std::string name = file.stem();
+    if (const auto status = take_number(name)) statuses.push_back(static_cast<int>(*status));
+  }
+  std::ranges::sort(statuses);
+  return statuses;
+}
+
 bool is_trace(const fs::path& path) {
   std::error_code error;
   if (fs::is_regular_file(path / manifest_name, error)) return true;

@@ -42,6 +42,8 @@ class Directory {
   // As they are now, oldest first.
   std::vector<ProcessFiles> processes() const;
   std::vector<fs::path> descriptions() const;
+  // Of the commands that were recorded into it and have ended, whether or not they made a call.
+  std::vector<int> wait_statuses() const;
 
  private:
   fs::path path_;

@@ -15,14 +15,17 @@ std::string process_name(const ProcessInfo& info) {
                      printable(std::filesystem::path(info.command[0]).filename().native()));
 }
 
+std::string signal_name(int signal) {
+  const char* name = sigabbrev_np(signal);
+  return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
+}
+
 std::vector<std::string> problems(const ProcessInfo& info, const Integrity& integrity) {
   std::vector<std::string> lines;
   const auto add = [&](const std::string& text) { lines.push_back(process_name(info) + text); };
   if (integrity.running) add(" is still running");
   if (integrity.died() && integrity.signal != 0) {
-    const char* name = sigabbrev_np(integrity.signal);
-    add(name != nullptr ? fmt::format(" was killed by SIG{}", name)
-                        : fmt::format(" was killed by signal {}", integrity.signal));
+    add(" was killed by " + signal_name(integrity.signal));
   } else if (integrity.died()) {
     add(" died without exiting");
   }

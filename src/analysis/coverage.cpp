@@ -1,0 +1,48 @@
+#include "analysis/coverage.h"
+
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include "trace/process_text.h"
+
+namespace gputap::analysis {
+
+void Coverage::add_gap(Gap gap) {
+  if (gap.count == 0) return;
+  const auto [position, is_new] = positions_.try_emplace(gap.reason, gaps_.size());
+  if (is_new) {
+    gaps_.push_back(std::move(gap));
+  } else {
+    gaps_[position->second].count += gap.count;
+  }
+}
+
+void Coverage::add_process(const trace::ProcessInfo& info, const trace::Integrity& integrity) {
+  for (std::string& problem : trace::problems(info, integrity)) add(std::move(problem));
+}
+
+void Coverage::add_process(const model::Playback& playback) {
+  add_process(playback.info(), playback.integrity());
+}
+
+void Coverage::add_command(const trace::Directory& trace) {
+  for (const int status : trace.wait_statuses()) {
+    if (WIFSIGNALED(status)) {
+      add("the command was killed by " + trace::signal_name(WTERMSIG(status)));
+    } else if (status != 0) {
+      add(fmt::format("the command failed with status {}", WEXITSTATUS(status)));
+    }
+  }
+}
+
+void Coverage::merge(const Coverage& other, std::string_view prefix) {
+  for (const Gap& gap : other.gaps_)
+    add_gap({std::string(prefix) + gap.reason, gap.count, gap.counts_launches});
+}
+
+int verdict_status(bool has_finding, const Coverage& coverage) {
+  constexpr int finding = 1, inconclusive = 3;
+  return has_finding ? finding : coverage.is_complete() ? 0 : inconclusive;
+}
+
+}  // namespace gputap::analysis

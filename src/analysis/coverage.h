@@ -1,0 +1,49 @@
+// What a verdict does not cover. `check`, `diff`, `compare` and `replay` each keep one.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/playback.h"
+
+namespace gputap::analysis {
+
+// What the user left out, with --kernel for one, does not belong here.
+class Coverage {
+ public:
+  struct Gap {
+    std::string reason;
+    uint64_t count = 0;
+    bool counts_launches = false;
+  };
+
+  // Equal reasons add up, and a count of zero adds nothing.
+  void add(std::string reason, uint64_t count = 1) { add_gap({std::move(reason), count, false}); }
+  // The reason speaks of one launch: "it was not seen to finish".
+  void add_launches(std::string reason, uint64_t count = 1) {
+    add_gap({std::move(reason), count, true});
+  }
+  // A trace that is cut, damaged or lacks calls, and a process that died or still runs.
+  void add_process(const trace::ProcessInfo& info, const trace::Integrity& integrity);
+  // The same once it has been played, and what it says that it could not record.
+  void add_process(const model::Playback& playback);
+  // A recorded command that failed, and so may have stopped short.
+  void add_command(const trace::Directory& trace);
+  // `prefix` goes before each reason, to say which of two traces it is about.
+  void merge(const Coverage& other, std::string_view prefix = "");
+
+  bool is_complete() const { return gaps_.empty(); }
+  const std::vector<Gap>& gaps() const { return gaps_; }  // In the order of their first mention.
+
+ private:
+  void add_gap(Gap gap);
+
+  std::vector<Gap> gaps_;
+  std::map<std::string, size_t> positions_;
+};
+
+// 1 for a finding, whatever was missed; otherwise 3 if anything was missed, and 0 if not.
+int verdict_status(bool has_finding, const Coverage& coverage);
+
+}  // namespace gputap::analysis
