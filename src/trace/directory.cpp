@@ -57,13 +57,24 @@ std::vector<fs::path> files_in(const fs::path& directory) {
   return {begin(entries), end(entries)};
 }
 
+// The extension alone is not enough: users have files such as "mcmc.samples" and "config.status".
 bool belongs_to_trace(const fs::path& file) {
+  if (file.filename() == manifest_name || file.filename() == index_name) return true;
   const std::string extension = file.extension();
-  return file.filename() == manifest_name || file.filename() == index_name ||
-         extension == calls_extension || extension == pool_extension ||
-         extension == api_extension || extension == contents_extension ||
-         extension == lost_extension || extension == status_extension ||
-         extension == samples_extension || extension == claim_extension;
+  std::string name = file.stem();
+  const auto is_digest = [](std::string_view text) {
+    return text.size() == 16 && text.find_first_not_of("0123456789abcdef") == text.npos;
+  };
+  if (extension == api_extension) return is_digest(name.substr(name.rfind('.') + 1));
+  if (extension == claim_extension) return is_digest(name.substr(0, name.find('.')));
+  std::error_code error;
+  if (extension == status_extension)
+    return take_number(name) && take_number(name) && fs::is_empty(file, error);
+  constexpr uint64_t earliest_start_ns = 1'000'000'000'000'000;
+  const bool is_of_process = extension == calls_extension || extension == pool_extension ||
+                             extension == contents_extension || extension == samples_extension ||
+                             (extension == lost_extension && take_number(name));
+  return is_of_process && take_number(name) >= earliest_start_ns && take_number(name);
 }
 
 Directory::Directory(fs::path path) : path_(std::move(path)) {
@@ -132,9 +143,10 @@ bool is_trace(const fs::path& path) {
   if (fs::is_regular_file(path / manifest_name, error)) return true;
   if (error && error.value() == EACCES) throw SystemError("open", path, EACCES);
   if (!fs::is_directory(path, error)) return false;
-  const std::vector<fs::path> files = files_in(path);
-  return !files.empty() && std::ranges::all_of(files, belongs_to_trace) &&
-         std::ranges::count(files, fs::path(calls_extension), &fs::path::extension) > 0;
+  return std::ranges::any_of(files_in(path), [](const fs::path& file) {
+    std::string name = file.stem();
+    return file.extension() == calls_extension && take_number(name) && take_number(name);
+  });
 }
 
 std::optional<fs::path> newest_trace(const fs::path& parent) {

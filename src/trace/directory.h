@@ -54,6 +54,7 @@ bool is_trace(const fs::path& path);
 std::optional<fs::path> newest_trace(const fs::path& parent);
 
 std::vector<fs::path> files_in(const fs::path& directory);
+// Whether gputap gives such a name to a file of a trace.
 bool belongs_to_trace(const fs::path& file);
 
 std::string host_name();

@@ -5,6 +5,7 @@
 #include "record/launch/executable.h"
 #include "record/launch/secrets.h"
 #include "record/sampler/perf_events.h"
+#include "trace/in_use.h"
 #include "wire/samples.h"
 #include "wire/session.h"
 
@@ -73,6 +74,7 @@ void Run::create_trace(trace::Creation& creation) {
     const fs::path program = request_.command[request_.traced_from];
     result_.path =
         output.empty() ? trace::create_fresh_trace(program.filename(), creation) : output;
+    result_.hold = std::move(creation.hold);
   } catch (const SystemError& error) {
     if (!error.is_lack_of_space()) throw Error("{}; choose another place with -o", error.what());
     notify(fmt::format("{}; the command runs unrecorded", error.what()));
@@ -120,8 +122,10 @@ void Run::prepare_tracing() {
 }
 
 pid_t Run::start() {
-  if (request_.exec)
+  if (request_.exec) {
+    if (!result_.path.empty()) trace::hold_across_exec(result_.path);
     throw StartError({"run", executable_, child_.exec(executable_, command_, variables_)});
+  }
   if (!session_.trace.empty()) recorder_.emplace(session_);
   // Starting the command points our own standard output at /dev/null.
   using Output = RunRequest::Output;
@@ -139,13 +143,13 @@ pid_t Run::start() {
 
 Recorded Run::wait() {
   result_.status = child_.wait();
-  if (!recorder_) return result_;
+  if (!recorder_) return std::move(result_);
   const std::optional<Outcome> outcome = recorder_->finish();
   trace::mark_wait_status(result_.path, child_.pid(), result_.status);
   if (!outcome)
     notify("the recorder was killed; the trace holds what came before, and counts what it lost");
   result_.outcome = outcome.value_or(Outcome{});
-  return result_;
+  return std::move(result_);
 }
 
 }  // namespace gputap::record

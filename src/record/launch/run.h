@@ -41,6 +41,7 @@ struct Recorded {
   Outcome outcome;
   bool has_apis = false;
   std::optional<int64_t> rank;  // Set where other ranks record into the same trace.
+  File hold;                    // Keeps other runs from replacing the trace while it is read.
 };
 
 // The command could not be started.

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "record/recorder/recording.h"
+#include "trace/in_use.h"
 
 namespace gputap::record {
 
@@ -36,6 +37,7 @@ class Recorder {
   void record(File connection, Client& client);
 
   Session session_;
+  File hold_ = trace::hold(session_.trace);
   std::atomic<int64_t> capture_room_;
   std::mutex mutex_;
   std::condition_variable changed_;
