@@ -44,9 +44,27 @@ std::optional<int64_t> rank_from(const Environment& environment, const Launcher&
   return rank >= 0 ? rank : std::nullopt;  // Some scripts set -1 for "no rank".
 }
 
+// The values of the variables in a list, one a line. Empty if none is set.
+std::string values_in(const Environment& environment, std::string_view names) {
+  std::string values;
+  for (const std::string_view name : split(names, ' ')) {
+    if (const auto value = value_in(environment, name))
+      values += fmt::format("{}={}\n", name, *value);
+  }
+  return values;
+}
+
+std::optional<int64_t> size_from(const Environment& environment, const Launcher& launcher) {
+  return parse_number<int64_t>(value_in(environment, launcher.size).value_or(""));
+}
+
+// A rank alone shows no launcher: programs use RANK for other things, and sbatch sets SLURM_PROCID.
+// Jobs export MASTER_ADDR and the like widely, so RANK counts only with its size.
 const Launcher* launcher_in(const Environment& environment) {
   const auto* const found = std::ranges::find_if(launchers, [&](const Launcher& launcher) {
-    return rank_from(environment, launcher).has_value();
+    const std::optional<int64_t> rank = rank_from(environment, launcher);
+    if (const auto size = size_from(environment, launcher)) return rank && rank < size;
+    return rank && launcher.rank != "RANK" && !values_in(environment, launcher.job).empty();
   });
   return found != launchers.end() ? found : nullptr;
 }
@@ -98,18 +116,25 @@ Environment own_environment() {
 }
 
 std::optional<int64_t> rank_in(const Environment& environment) {
-  const Launcher* launcher = launcher_in(environment);
-  return launcher != nullptr ? rank_from(environment, *launcher) : std::nullopt;
+  if (const Launcher* launcher = launcher_in(environment)) return rank_from(environment, *launcher);
+  for (const Launcher& launcher : launchers) {
+    if (const auto rank = rank_from(environment, launcher)) return rank;
+  }
+  return std::nullopt;
 }
 
 std::string own_job() {
   const Environment environment = own_environment();
   const Launcher* launcher = launcher_in(environment);
   if (launcher == nullptr) return "";
-  const std::string names = fmt::format("SLURM_JOB_ID {} {}", launcher->size, launcher->job);
-  std::string facts = launcher->rank == "PMI_RANK" ? hydra_control_port(environment) : "";
-  for (const std::string_view name : split(names, ' '))
-    facts.append(value_in(environment, name).value_or("")).append("\n");
+  std::string facts = values_in(environment, launcher->job);
+  if (launcher->rank == "PMI_RANK") facts += hydra_control_port(environment);
+  // A script may have copied the rank from an outer launcher, which then tells the jobs apart.
+  if (facts.empty()) {
+    for (const Launcher& outer : launchers) facts += values_in(environment, outer.job);
+  }
+  facts +=
+      values_in(environment, fmt::format("SLURM_JOB_ID PBS_JOBID LSB_JOBID {}", launcher->size));
   // A digest, since one of Open MPI's is a key.
   return fmt::format("{:016x}", XXH3_64bits(facts.data(), facts.size()));
 }
@@ -117,8 +142,7 @@ std::string own_job() {
 bool has_peers() {
   const Environment environment = own_environment();
   const Launcher* launcher = launcher_in(environment);
-  return launcher != nullptr &&
-         parse_number<int64_t>(value_in(environment, launcher->size).value_or("")) > 1;
+  return launcher != nullptr && size_from(environment, *launcher) > 1;
 }
 
 std::string expand_path(std::string_view pattern) {

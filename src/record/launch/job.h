@@ -15,7 +15,7 @@ Environment own_environment();
 
 std::optional<int64_t> rank_in(const Environment& environment);
 
-// The same for all ranks of this process's job, on any host. Empty if it is no rank.
+// The same for all ranks of this process's job, on any host. Empty unless a launcher started it.
 std::string own_job();
 
 // Whether its launcher started other ranks too, as far as it tells.
