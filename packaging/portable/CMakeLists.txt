@@ -29,8 +29,9 @@ stand_in(old_dl libdl.so.2 GLIBC_2.2.5 dladdr dlclose dlerror dlopen dlsym dlvsy
 # A function before any version gets none, so that a weak use of it asks for no newer glibc.
 stand_in(old_pthread libpthread.so.0 _dl_find_object
          GLIBC_2.2.5 __pthread_key_create pthread_create pthread_detach pthread_getspecific
-                     pthread_join pthread_key_create pthread_mutex_timedlock pthread_mutex_trylock
+                     pthread_join pthread_key_create pthread_mutex_trylock
                      pthread_once pthread_setspecific pthread_sigmask
+                     _pthread_cleanup_pop _pthread_cleanup_push
          GLIBC_2.12 pthread_setname_np)
 
 add_library(old_glibc STATIC EXCLUDE_FROM_ALL old_functions.c old_start.c)

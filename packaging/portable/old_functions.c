@@ -1,28 +1,14 @@
 // What the injected library uses and glibc 2.28 lacks. None of it is exported.
 #include <dlfcn.h>
 #include <link.h>
-#include <pthread.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 pid_t gettid(void) { return (pid_t)syscall(SYS_gettid); }
 
 int fstat(int descriptor, struct stat* status) {
   return (int)syscall(SYS_fstat, descriptor, status);
-}
-
-int pthread_mutex_clocklock(pthread_mutex_t* mutex, clockid_t clock,
-                            const struct timespec* deadline) {
-  const long second = 1000000000;
-  struct timespec now;
-  struct timespec wall;
-  clock_gettime(clock, &now);
-  clock_gettime(CLOCK_REALTIME, &wall);
-  const long end = (wall.tv_sec + deadline->tv_sec - now.tv_sec) * second + wall.tv_nsec +
-                   deadline->tv_nsec - now.tv_nsec;
-  return pthread_mutex_timedlock(mutex, &(struct timespec){end / second, end % second});
 }
 
 #pragma weak _dl_find_object

@@ -25,6 +25,8 @@ inline constexpr const char* program_variable = "_GPUTAP_PROGRAM";
 inline constexpr const char* trace_variable = "_GPUTAP_TRACE";
 // What must lead LD_PRELOAD: the tracers of other libraries, if any, and then libgputap.so.
 inline constexpr const char* preload_variable = "_GPUTAP_PRELOAD";
+// Without this in ASAN_OPTIONS, AddressSanitizer refuses to run after another preload.
+inline constexpr const char* asan_option = "verify_asan_link_order=0";
 inline constexpr const char* lone_recorder_verb = "record-one";
 
 // An answer with no descriptor has an errno as its byte, or this for a rank that is not to record.

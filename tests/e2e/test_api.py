@@ -282,3 +282,22 @@ def test_an_overlay_gives_calls_their_role(trace, tmp_path):
     assert finding["site"].startswith("device_scenes.c:")
     overlay.write_text(overlay.read_text().replace("wait", "nap"))
     assert "'nap' is no role" in gputap("run", "--api", overlay, "true", status=2).stderr
+
+
+def test_variadic_calls_return_after_many_were_left_by_longjmp(tmp_path, trace):
+    header = tmp_path / "calls_back.h"
+    header.write_text("int calls_back(void (*callback)(void), ...);")
+    source = "int calls_back(void (*callback)(void), ...) { if (callback) callback(); return 7; }"
+    library = compile_text(source, tmp_path / "libcalls_back.so", *SHARED)
+    source = f"""
+        #include <setjmp.h>
+        #include "{header}"
+        jmp_buf escape;
+        int count;
+        void leave(void) {{ longjmp(escape, 1); }}
+        int main(void) {{
+          setjmp(escape);
+          return calls_back(count++ < 100 ? leave : 0) - 7;
+        }}"""
+    run(trace, "--api", f"{header}:{library}", compile_text(source, tmp_path / "user", library))
+    assert [result for _, _, result in calls_in(trace)].count(7) == 1

@@ -145,5 +145,5 @@ def test_library_exports_only_what_it_intercepts():
     other_apis = r"_*hip|_Z24hip|roctx|nvtx|Initialize[A-Z]|cu[A-Z]|cupti|gputap_"
     assert {name for name in ours - opencl if not re.match(other_apis, name)} == set(
         "dlopen dlsym _exit _Exit execl execle execlp execv execve execveat execvp execvpe "
-        "fexecve mprotect popen posix_spawn posix_spawnp system".split()
+        "__gmon_start__ fexecve mprotect popen posix_spawn posix_spawnp system".split()
     )

@@ -3,7 +3,8 @@
 import signal
 
 import pytest
-from cuda_harness import Recording, needs_toolkit, site
+from apis import compile_text
+from cuda_harness import BUILT, Recording, needs_toolkit, site
 from harness import arguments
 
 pytestmark = needs_toolkit
@@ -173,3 +174,22 @@ def test_a_crash_keeps_every_launch_and_the_times_of_finished_work(trace):
     assert timed == sorted(timed, reverse=True)
     (process,) = run.report["processes"]
     assert not process["complete"] and "spin" in process["in_flight"]
+
+
+def test_calls_after_one_that_was_left_by_longjmp(tmp_path, trace):
+    source = """
+        #include <setjmp.h>
+        #include <signal.h>
+        int cudaMalloc(void**, long), cudaMemcpy(void*, void*, long, int), cudaDeviceSynchronize();
+        sigjmp_buf escape;
+        void jump(int signal) { siglongjmp(escape, signal); }
+        int main(void) {
+          void* data;
+          cudaMalloc(&data, 4096);
+          signal(SIGSEGV, jump);
+          if (sigsetjmp(escape, 1) == 0) return cudaMemcpy(data, (void*)4096, 4096, 1) + 1;
+          return cudaDeviceSynchronize();
+        }"""
+    flags = BUILT / "cudart" / "libcudart.so", f"-Wl,-rpath-link,{BUILT / 'cuda'}"
+    run = Recording(trace, compile_text(source, tmp_path / "program", *flags))
+    assert len(run.calls_to("cudaDeviceSynchronize")) == 1

@@ -6,6 +6,7 @@ import shutil
 import sys
 
 import pytest
+from apis import ODD_HEADER, SHARED, build_odd
 from harness import (
     GPUTAP,
     PROGRAMS,
@@ -91,6 +92,62 @@ def test_skipped_epilogue(trace):
     assert call_counts(record_as_untraced(trace, PROGRAMS / "skipped_epilogue"))["clFinish"] == 1
     unreturned = [line for line in show(trace) if line.endswith("did not return")]
     assert ["clSetUserEventStatus" in line for line in unreturned] == [True, True]
+
+
+@pytest.mark.parametrize("options", [[], ["--exclude", "clFlush"], ["--include", "clFinish"]])
+@pytest.mark.parametrize("how", ["jump", "cancel"])
+def test_calls_left_at_any_point(trace, how, options):
+    gputap("run", "-qo", trace, *options, PROGRAMS / "interrupted", how)
+    summary = report(trace)
+    assert call_counts(summary)["clFinish"] == 1000
+    assert ("clSetKernelArg" in call_counts(summary)) == ("--include" not in options)
+    assert summary["lost_events"] == 0 and summary["processes"][0]["complete"]
+
+
+@pytest.mark.parametrize("how", ["jump", "cancel"])
+def test_check_goes_on_after_a_launch_is_interrupted(trace, how):
+    done = gputap("check", "-o", trace, "--", PROGRAMS / "interrupted_launch", how, status=1)
+    assert done.stdout.startswith("done\nLaunch #3 of saxpy")
+
+
+IN_NAMESPACE = "unshare --map-root-user --pid --fork".split()
+
+
+@pytest.mark.parametrize(
+    "outside, options, inside",
+    [
+        ([], ["--exec"], []),
+        (IN_NAMESPACE, ["--exec"], []),
+        ([*IN_NAMESPACE, "--mount-proc"], ["--exec"], []),
+        ([], [], [*IN_NAMESPACE, "--net"]),
+    ],
+)
+def test_reaper_does_not_wait_for_its_recorder(trace, outside, options, inside):
+    if execute(*outside, *inside, "true", status=None).returncode != 0:
+        pytest.skip("namespaces are not allowed here")
+    done = execute(*outside, GPUTAP, "run", "-qo", trace, *options, *inside, PROGRAMS / "reaper")
+    assert (done.stdout, done.stderr) == ("children = 1\n", "")
+    wait_until(lambda: [each["complete"] for each in report(trace)["processes"]] == [True])
+    assert call_counts(report(trace)) == {"clFlush": 1}
+    assert report(trace)["processes"][0]["command"] == [str(PROGRAMS / "reaper")]
+
+
+def test_weak_references_find_what_they_do_untraced(tmp_path, trace):
+    def build(name, *flags):
+        source = SOURCES / "weak_references.c"
+        execute("cc", "-D_GNU_SOURCE", source, "-o", tmp_path / name, "-Wl,--no-as-needed", *flags)
+        return tmp_path / name
+
+    program = build("program", build("liblinked.so", *SHARED))
+    opened = build("libopened.so", *SHARED, "-Wl,-z,now")
+    sibling = build("libsibling.so", *SHARED)
+    with_opencl = build("libwith_opencl.so", *SHARED, sibling, "-lOpenCL")
+    api = "--api", f"{ODD_HEADER}:{build_odd(tmp_path) / 'libodd.so'}"
+    command = program, opened, with_opencl
+    untraced = execute(*command).stdout
+    assert re.findall(r"clGetPlatformIDs (\d)", untraced) == list("00011")
+    env = {"XDG_CACHE_HOME": tmp_path / "cache"}
+    assert gputap("run", "-qo", trace, *api, *command, env=env).stdout == untraced
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])

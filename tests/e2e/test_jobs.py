@@ -116,6 +116,41 @@ def test_another_jobs_rank_does_not_fill_a_gap(trace):
     assert "already holds" in gputap("run", "-o", trace, *CHILD, env=later, status=2).stderr
 
 
+@pytest.mark.parametrize(
+    "name, others",
+    [
+        ("RANK", {}),
+        ("RANK", {"WORLD_SIZE": 8}),
+        ("RANK", {"MASTER_ADDR": "head", "SLURM_JOB_ID": 7, "SLURM_PROCID": 0}),
+        ("OMPI_COMM_WORLD_RANK", {}),
+        ("PMI_RANK", {}),
+        ("PMIX_RANK", {}),
+        ("SLURM_PROCID", {"SLURM_JOB_ID": 7}),
+    ],
+)
+def test_a_rank_variable_alone_merges_no_runs(tmp_path, name, others):
+    for value in 16, 8:
+        env = {name: value, **others}
+        gputap("run", *CHILD, env=env, cwd=tmp_path)
+        gputap("run", "-o", "named", "--overwrite", *CHILD, env=env, cwd=tmp_path)
+    assert [len(report(trace)["processes"]) for trace in tmp_path.iterdir()] == [1, 1, 1]
+
+
+def test_a_rank_copied_from_another_job_step_joins_nothing(trace):
+    copied = {**LAUNCHERS["slurm"][1], "WORLD_SIZE": 8}
+    gputap("run", "-o", trace, *CHILD, env={**copied, "RANK": 0})
+    gputap("run", "-o", trace, *CHILD, env={**copied, "RANK": 1})
+    gputap("run", "-o", trace, *CHILD, env={**copied, "RANK": 2, "SLURM_STEP_ID": 1}, status=2)
+    assert ranks(trace) == [0, 1]
+
+
+def test_a_rank_does_not_join_an_old_job_with_the_same_id(trace):
+    launch("mpich", "-o", trace, *CHILD, count=1)
+    os.utime(trace, (0, 0))
+    gputap("run", "-o", trace, *CHILD, env={"PMI_RANK": 1, "PMI_SIZE": 8}, status=2)
+    assert ranks(trace) == [0]
+
+
 @pytest.mark.parametrize("options", [[], ["--exec"]])
 def test_ranks_are_chosen_among_children_too(trace, options):
     command = ["sh", "-c", 'for n in 0 1 2 3 4; do RANK=$n "$@"; done', "-", *CHILD]

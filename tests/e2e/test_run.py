@@ -95,6 +95,44 @@ def test_nothing_is_overwritten_unasked(tmp_path, trace):
     assert (trace / "notes.txt").read_text() == "mine"
 
 
+USERS_FILES = (
+    "mcmc.samples config.status rest.api a.calls 1.2.pool x.lost my.claim run.1.2.contents"
+)
+
+
+def test_overwriting_spares_files_with_the_extensions_of_a_trace(tmp_path, trace):
+    record(trace, WAITING, input="1\n")
+    folder = tmp_path / "results"
+    folder.mkdir()
+    (folder / "gputap.json").write_text(gputap("report", "--json", trace).stdout)
+    names = USERS_FILES.split()
+    for name in names:
+        for place in trace, folder:
+            (place / name).write_text("mine")
+    assert "not a trace" in gputap("run", "--overwrite", "-o", folder, "true", status=2).stderr
+    assert len(os.listdir(folder)) == len(names) + 1
+    gputap("run", "--overwrite", "-o", trace, WAITING, input="2\n")
+    assert call_numbers(trace) == [0, 1]
+    assert [(trace / name).read_text() for name in names] == ["mine"] * len(names)
+
+
+@pytest.mark.parametrize("options, calls_first", [([], True), ([], False), (["--exec"], False)])
+def test_a_trace_in_use_is_not_overwritten(trace, options, calls_first):
+    script = 'echo started; read line; exec "$0"'
+    with started(GPUTAP, "run", "-qo", trace, *options, "sh", "-c", script, WAITING) as job:
+        job.stdout.readline()
+        if calls_first:
+            print(file=job.stdin)
+            make_calls(job, 1)
+        for verb in "run", "check":
+            refusal = gputap(verb, "--overwrite", "-o", trace, "--", "true", status=2)
+            assert "in use by another run" in refusal.stderr
+        job.communicate("1\n" if calls_first else "\n2\n")
+    assert call_numbers(trace) == [0, 1]
+    gputap("run", "--overwrite", "-o", trace, WAITING, input="1\n")
+    assert call_numbers(trace) == [0]
+
+
 def test_default_names_and_the_newest_trace(tmp_path):
     for count in 1, 2:
         gputap("run", WAITING, input=f"{count}\n", cwd=tmp_path)

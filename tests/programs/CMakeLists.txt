@@ -8,7 +8,8 @@ endforeach()
 
 foreach(name IN ITEMS calls_in_signal_handler closed_descriptors counted_calls deep_headers
                       given_kernel no_free_descriptor oversized_argument skipped_epilogue steps
-                      overlapping_kernels unmapped_argument device_scenes)
+                      interrupted interrupted_launch overlapping_kernels reaper
+                      unmapped_argument device_scenes)
   gputap_opencl_program(${name} ${name}.c)
 endforeach()
 target_compile_options(oversized_argument PRIVATE -fsanitize=address)

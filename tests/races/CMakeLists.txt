@@ -1,5 +1,5 @@
 # scripts/sanitize builds and runs it. All the code that touches the pool is compiled again for it.
-set(sources inject/core/writer.cpp record/recorder/drainer.cpp record/recorder/pool_file.cpp trace/undrained.cpp)
+set(sources inject/core/own_work.cpp inject/core/writer.cpp record/recorder/drainer.cpp record/recorder/pool_file.cpp trace/undrained.cpp)
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
 add_executable(pool_race EXCLUDE_FROM_ALL pool_race.cpp ${sources})
 target_link_libraries(pool_race PRIVATE gputap_trace)

@@ -13,6 +13,7 @@ namespace gputap::inject {
 // In place of the connection to a recorder.
 constinit Process process{};
 wire::Pool* attach() { return process.pool; }
+bool map_new_blocks(wire::Pool& /*pool*/) { return true; }
 bool recorder_is_working(wire::Pool& /*pool*/) { return true; }
 GateDecision decide(uint32_t, std::span<const Word>, std::span<const BlobSource>) {
   return GateDecision::kept;

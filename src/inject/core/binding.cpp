@@ -129,6 +129,11 @@ extern "C" __attribute__((used)) Dlsym gputap_choose_dlsym(void* handle, const c
   return substitute ? substituting_dlsym : libc_dlsym();
 }
 
+void* wrapper_for(const char* name) {
+  const Binding* binding = binding_for(name);
+  return binding != nullptr ? binding->wrapper(name) : nullptr;
+}
+
 void* substitute_for(void* handle, const char* name) {
   Binding* binding = binding_for(name);
   void* answer = binding != nullptr ? binding->look_up(handle, name, nullptr) : nullptr;

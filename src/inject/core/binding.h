@@ -35,6 +35,8 @@ class Binding {
   // The function that a wrapper must call.
   void* target(size_t index) {
     if (const Redirect* redirect = gputap_redirect) [[unlikely]] {
+      // A signal handler may have come between another function's thunk and its wrapper.
+      if (redirect->wrapper != wrappers_[index].address) return real(index);
       gputap_redirect = nullptr;
       return redirect->real;
     }
@@ -62,6 +64,7 @@ class Binding {
   Binding* next_enlisted() const { return next_enlisted_; }
 
   bool wraps(const char* name) const { return find(name) != count_; }
+  void* wrapper(const char* name) const { return wrappers_[find(name)].address; }
   // Answers dlsym for a name that this API wraps.
   void* look_up(void* handle, const char* name, const void* caller);
 
@@ -90,6 +93,9 @@ template <typename Function>
 Function* next_definition(const char* name) {
   return reinterpret_cast<Function*>(next_symbol(name));
 }
+
+// Null if no API has that function.
+void* wrapper_for(const char* name);
 
 // The wrapper that stands for what dlsym would find, or null.
 void* substitute_for(void* handle, const char* name);

@@ -3,9 +3,11 @@
 #include <dlfcn.h>
 #include <emmintrin.h>
 #include <sys/auxv.h>
+#include <sys/uio.h>
 
 #include <bit>
 
+#include "inject/core/own_work.h"
 #include "inject/core/writer.h"
 
 #pragma weak _dl_find_object  // Before glibc 2.35 the pages of libraries are probed each time.
@@ -51,11 +53,16 @@ inline size_t length_within(const char* text, size_t room) {
 }
 
 // rt_sigprocmask copies its set in before it rejects the operation, and no sandbox forbids it.
+// Valgrind would complain of it, but does not check what is read from another process.
 bool probe(uintptr_t page) {
   const KeepErrno keep_errno;
-  if (page == 0 || (syscall(SYS_rt_sigprocmask, -1, page, nullptr, 8) != 0 && errno == EFAULT)) {
-    return false;
-  }
+  char byte = 0;
+  const iovec to{&byte, 1};
+  const iovec from{reinterpret_cast<void*>(page), 1};
+  const long result = runs_on_valgrind()
+                          ? syscall(SYS_process_vm_readv, getpid(), &to, 1, &from, 1, 0)
+                          : syscall(SYS_rt_sigprocmask, -1, page, nullptr, 8);
+  if (page == 0 || (result < 0 && errno == EFAULT)) return false;
   page_slot(page).store(page + page_size - 1, std::memory_order_relaxed);
   return true;
 }

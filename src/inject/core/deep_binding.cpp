@@ -3,13 +3,13 @@
 #include "inject/core/deep_binding.h"
 
 #include <dlfcn.h>
-#include <sys/mman.h>
 
-#include <span>
 #include <utility>
 
 #include "inject/core/binding.h"
+#include "inject/core/imports.h"
 #include "inject/core/modules.h"
+#include "inject/core/weak_references.h"
 #include "inject/core/writer.h"
 
 namespace gputap::inject {
@@ -46,65 +46,18 @@ namespace {
 // The position, among loaded objects, of the first that may be bound deeply; zero for none.
 constinit thread_local size_t first_unchecked __attribute__((tls_model("initial-exec"))) = 0;
 
-struct Dynamic {
-  const dl_phdr_info& object;
-
-  const Elf64_Phdr* segment(uint32_t type) const {
-    const std::span segments(object.dlpi_phdr, object.dlpi_phnum);
-    const auto found = std::ranges::find(segments, type, &Elf64_Phdr::p_type);
-    return found != segments.end() ? &*found : nullptr;
-  }
-  Word value(int64_t tag) const {
-    const auto* entry =
-        reinterpret_cast<const Elf64_Dyn*>(object.dlpi_addr + segment(PT_DYNAMIC)->p_vaddr);
-    while (entry->d_tag != DT_NULL && entry->d_tag != tag) ++entry;
-    return entry->d_tag == tag ? entry->d_un.d_val : 0;
-  }
-  // The loader makes these addresses absolute unless the segment is read-only.
-  template <typename Item>
-  const Item* table(int64_t tag) const {
-    const bool is_absolute = (segment(PT_DYNAMIC)->p_flags & PF_W) != 0;
-    return reinterpret_cast<const Item*>(value(tag) + (is_absolute ? 0 : object.dlpi_addr));
-  }
-};
-
-bool overwrite(const Dynamic& dynamic, void** slot, void* function) {
-  constexpr Word page_size = Word{1} << page_shift;
-  const Word page = word(slot) & -page_size;
-  const Elf64_Phdr* sealed = dynamic.segment(PT_GNU_RELRO);
-  const Word start = sealed != nullptr ? dynamic.object.dlpi_addr + sealed->p_vaddr : 0;
-  const bool is_sealed = sealed != nullptr && page >= (start & -page_size) &&
-                         page < ((start + sealed->p_memsz) & -page_size);
-  auto* const memory = reinterpret_cast<void*>(page);
-  if (is_sealed && mprotect(memory, page_size, PROT_READ | PROT_WRITE) != 0) return false;
-  __atomic_store_n(slot, function, __ATOMIC_RELEASE);
-  if (is_sealed) mprotect(memory, page_size, PROT_READ);
-  return true;
-}
-
-void rebind(const Dynamic& dynamic, void* handle, bool in_time) {
-  const auto* symbols = dynamic.table<Elf64_Sym>(DT_SYMTAB);
-  const auto* names = dynamic.table<char>(DT_STRTAB);
+void rebind(const Imports& imports, void* handle, bool in_time) {
   bool uses_api = false;
-  for (const auto& [table, size] : {std::pair(DT_RELA, DT_RELASZ), {DT_JMPREL, DT_PLTRELSZ}}) {
-    for (const Elf64_Rela& entry :
-         std::span(dynamic.table<Elf64_Rela>(table), dynamic.value(size) / sizeof(Elf64_Rela))) {
-      const Word kind = ELF64_R_TYPE(entry.r_info);
-      const Elf64_Sym& symbol = symbols[ELF64_R_SYM(entry.r_info)];
-      if ((kind != R_X86_64_JUMP_SLOT && kind != R_X86_64_GLOB_DAT) || symbol.st_shndx != SHN_UNDEF)
-        continue;
-      const char* name = names + symbol.st_name;
-      const bool is_dlsym = std::strcmp(name, "dlsym") == 0;
-      void* ours = is_dlsym ? reinterpret_cast<void*>(dlsym) : substitute_for(handle, name);
-      auto** slot = reinterpret_cast<void**>(dynamic.object.dlpi_addr + entry.r_offset);
-      if (ours == nullptr || *slot == ours) continue;
-      uses_api = uses_api || !is_dlsym;
-      in_time = in_time && overwrite(dynamic, slot, ours);
-    }
-  }
+  imports.for_each([&](const char* name, bool /*is_weak*/, void** slot) {
+    const bool is_dlsym = std::strcmp(name, "dlsym") == 0;
+    void* ours = is_dlsym ? reinterpret_cast<void*>(dlsym) : substitute_for(handle, name);
+    if (ours == nullptr || *slot == ours) return;
+    uses_api = uses_api || !is_dlsym;
+    in_time = in_time && imports.set(slot, ours);
+  });
   if (uses_api && !in_time) {
     record_notice("calls from a library opened RTLD_DEEPBIND are not recorded");
-  } else if (uses_api && dynamic.value(DT_INIT_ARRAYSZ) > sizeof(Word)) {  // One is the compiler's.
+  } else if (uses_api && imports.value(DT_INIT_ARRAYSZ) > sizeof(Word)) {  // One is the compiler's.
     record_notice("calls from the constructors of a library opened RTLD_DEEPBIND are not recorded");
   }
 }
@@ -117,7 +70,7 @@ void check_new_objects(bool in_time) {
     // This also waits for another thread that is still loading it.
     void* handle = dlopen(object.dlpi_name, RTLD_LAZY | RTLD_NOLOAD);
     if (handle == nullptr) continue;
-    rebind({object}, handle, in_time);
+    rebind(Imports(object), handle, in_time);
     dlclose(handle);
   }
   dlerror();
@@ -132,9 +85,8 @@ __attribute__((destructor)) void report_missed_libraries_at_exit() {
 extern "C" __attribute__((used)) void* gputap_note_dlopen(int flags) {
   static std::atomic<void*> real;
   if (real.load() == nullptr) real.store(next_symbol("dlopen"));
-  if ((flags & RTLD_DEEPBIND) != 0 && first_unchecked == 0) {
-    for (dl_phdr_info object{}; nth_object(first_unchecked, object);) ++first_unchecked;
-  }
+  if ((flags & RTLD_DEEPBIND) != 0 && first_unchecked == 0) first_unchecked = object_count();
+  if ((flags & RTLD_NOLOAD) == 0) note_library_opening();
   return real.load();
 }
 

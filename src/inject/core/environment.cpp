@@ -17,6 +17,7 @@ namespace gputap::inject {
 namespace {
 
 constexpr std::string_view preload_prefix = "LD_PRELOAD=";
+constexpr std::string_view asan_prefix = "ASAN_OPTIONS=";
 
 // Programs that set their title overwrite the original strings, hence the copies.
 struct Saved {
@@ -34,7 +35,7 @@ std::span<char* const> entries_of(char* const* environment) {
 }
 
 bool is_ours(std::string_view entry) {
-  return entry.starts_with(wire::variable_prefix) || entry.starts_with("ASAN_OPTIONS=") ||
+  return entry.starts_with(wire::variable_prefix) ||
          (entry.ends_with(saved.library) && !entry.starts_with(preload_prefix));
 }
 
@@ -69,9 +70,15 @@ const char* find_entry(const Entries& entries, const char* name) {
   return nullptr;
 }
 
-const char* preload_list(char* const* environment) {
-  const char* entry = find_entry(entries_of(environment), "LD_PRELOAD");
-  return entry != nullptr ? entry + preload_prefix.size() : "";
+const char* value_after(std::string_view prefix, char* const* environment) {
+  const char* entry = find_entry(entries_of(environment), prefix.data());
+  return entry != nullptr ? entry + prefix.size() : "";
+}
+
+// Writes "NAME=FIRST:SECOND", with no colon if either is empty. Returns the place after it.
+char* write_entry(char* out, std::string_view prefix, const char* first, const char* second) {
+  out = stpcpy(stpcpy(out, prefix.data()), first);
+  return stpcpy(stpcpy(out, *first != '\0' && *second != '\0' ? ":" : ""), second) + 1;
 }
 
 const char* our_preloads() {
@@ -80,7 +87,7 @@ const char* our_preloads() {
 }
 
 size_t pointer_count(char* const* environment) {
-  return entries_of(environment).size() + saved_entries().size() + 2;
+  return entries_of(environment).size() + saved_entries().size() + 3;
 }
 
 }  // namespace
@@ -95,7 +102,8 @@ const char* launch_variable(const char* name) {
 size_t traced_environment_bytes(char* const* environment) {
   const size_t pointers = pointer_count(environment);
   return pointers * sizeof(char*) + preload_prefix.size() + std::strlen(our_preloads()) +
-         std::strlen(preload_list(environment)) + 2;
+         std::strlen(value_after(preload_prefix, environment)) + asan_prefix.size() +
+         std::strlen(wire::asan_option) + std::strlen(value_after(asan_prefix, environment)) + 4;
 }
 
 char* const* traced_environment(char* const* environment, void* memory) {
@@ -108,17 +116,22 @@ char* const* traced_environment(char* const* environment, void* memory) {
   auto* const result = static_cast<const char**>(memory);
   const char** out = result;
   // Ours goes first: a preloaded implementation, such as Oclgrind, would not call on to it.
-  const char* list = preload_list(environment);
-  char* preload = reinterpret_cast<char*>(result + pointer_count(environment));
-  char* end = std::ranges::copy(preload_prefix, preload).out;
-  if (!std::string_view(list).starts_with(our_preloads())) {
-    end = stpcpy(stpcpy(end, our_preloads()), *list != '\0' ? ":" : "");
-  }
-  std::strcpy(end, list);
+  const std::string_view list = value_after(preload_prefix, environment);
+  char* const preload = reinterpret_cast<char*>(result + pointer_count(environment));
+  char* const asan = write_entry(
+      preload, preload_prefix, list.starts_with(our_preloads()) ? "" : our_preloads(), list.data());
+  const char* options = value_after(asan_prefix, environment);
+  write_entry(asan, asan_prefix, options,
+              std::strstr(options, wire::asan_option) != nullptr ? "" : wire::asan_option);
   for (const char* entry : entries_of(environment)) {
-    *out++ = std::string_view(entry).starts_with(preload_prefix) ? preload : entry;
+    const std::string_view text = entry;
+    *out++ = text.starts_with(preload_prefix) ? preload
+             : text.starts_with(asan_prefix)  ? asan
+                                              : entry;
   }
-  if (std::find(result, out, preload) == out) *out++ = preload;
+  for (const char* entry : {preload, asan}) {
+    if (std::find(result, out, entry) == out) *out++ = entry;
+  }
   for (const char* entry : saved_entries()) {
     if (find_entry(entries_of(environment), entry) == nullptr) *out++ = entry;
   }

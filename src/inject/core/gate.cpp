@@ -16,9 +16,12 @@ namespace {
 using Switch = wire::Gate::Switch;
 
 struct ThreadState {
-  uint64_t dropped_calls;  // A bit for each call that has not returned, the innermost lowest.
-  Word range_domain;       // Of the outermost chosen range that the thread has pushed.
-  uint32_t range_depth;    // Pushes in that domain from there on.
+  // The entry types of the calls that have not returned, with the low bit set if they were dropped.
+  // It is a ring, since calls that are left by longjmp never return.
+  std::array<uint32_t, 64> open_calls;
+  uint32_t depth;
+  Word range_domain;     // Of the outermost chosen range that the thread has pushed.
+  uint32_t range_depth;  // Pushes in that domain from there on.
 };
 constinit thread_local ThreadState thread __attribute__((tls_model("initial-exec"))) = {};
 
@@ -130,6 +133,20 @@ GateDecision decide_marker(uint32_t type, std::span<const Word> marker,
   return type == wire::mark ? GateDecision::dropped : GateDecision::unlisted;
 }
 
+uint32_t& open_call(uint32_t levels_out) {
+  return thread.open_calls[(thread.depth - levels_out) % thread.open_calls.size()];
+}
+
+// Calls inside the one that returns were left by longjmp or an exception.
+bool is_dropped_exit(uint32_t type) {
+  for (uint32_t out = 1; out <= thread.open_calls.size(); ++out) {
+    if ((open_call(out) | 1) != type) continue;
+    thread.depth -= out;
+    return (open_call(0) & 1) != 0;
+  }
+  return false;
+}
+
 GateDecision decide_entry(uint32_t type, std::span<const Word> words) {
   const auto api = std::ranges::find(api_rules, wire::api_of(type), &wire::Gate::Api::id);
   const auto rule =
@@ -140,7 +157,8 @@ GateDecision decide_entry(uint32_t type, std::span<const Word> words) {
   if (rule.profiler != Switch::none) note_switch();
   const bool listed = now == Window::open && !rule.excluded;
   const bool dropped = !listed && (rule.droppable || now == Window::over);
-  thread.dropped_calls = thread.dropped_calls << 1 | (dropped ? 1 : 0);
+  open_call(0) = type | (dropped ? 1 : 0);
+  ++thread.depth;
   if (rule.command_word != 0 && rule.command_word <= words.size()) {
     const Word command = words[rule.command_word - 1];
     recent_commands[command % recent_commands.size()].store(command | (dropped ? dropped_bit : 0),
@@ -177,9 +195,10 @@ GateDecision decide(uint32_t type, std::span<const Word> words, std::span<const 
     dropped = (recent & ~dropped_bit) == words[0]
                   ? recent != words[0]
                   : span.queued == 0 && span.start != 0 && !started_in_window(span.start);
-  } else if (wire::api_of(type) != 0 || type == wire::launch || type == wire::failure_site) {
-    dropped = (thread.dropped_calls & 1) != 0;
-    if (wire::api_of(type) != 0) thread.dropped_calls >>= 1;
+  } else if (wire::api_of(type) != 0) {
+    dropped = is_dropped_exit(type);
+  } else if (type == wire::launch || type == wire::failure_site) {
+    dropped = (open_call(1) & 1) != 0;
   }
   return dropped ? GateDecision::dropped : GateDecision::kept;
 }

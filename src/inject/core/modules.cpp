@@ -54,6 +54,13 @@ bool nth_object(size_t position, dl_phdr_info& object) {
   return dl_iterate_phdr(keep, &cursor) != 0;
 }
 
+size_t object_count() {
+  size_t count = 0;
+  dl_iterate_phdr([](dl_phdr_info*, size_t, void* sum) { return ++*static_cast<size_t*>(sum), 0; },
+                  &count);
+  return count;
+}
+
 void record_module(Word address) {
   const LoadedObject object = object_at(address);
   if (object.end == 0) return;

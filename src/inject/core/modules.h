@@ -17,6 +17,8 @@ LoadedObject object_at(wire::Word address);
 // By order of loading, the executable first. False past the last.
 bool nth_object(size_t position, dl_phdr_info& object);
 
+size_t object_count();
+
 // Makes sure that the trace says which file is loaded at this address.
 void record_module(wire::Word address);
 

@@ -1,19 +1,16 @@
 #include "inject/core/process.h"
 
-#include <sched.h>
-#include <spawn.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 
 #include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <utility>
 
-#include "inject/core/binding.h"
 #include "inject/core/environment.h"
 #include "inject/core/gate.h"
-#include "wire/samples.h"
+#include "inject/core/lone_recorder.h"
+#include "inject/core/own_work.h"
 #include "wire/session.h"
 
 namespace gputap::inject {
@@ -68,32 +65,15 @@ Answer ask_running_recorder(const char* session) {
   return {};
 }
 
-// Runs in a go-between that raises no SIGCHLD, so the recorder is never the program's child.
-int spawn_recorder(void* socket) {
-  dup2(*static_cast<int*>(socket), STDIN_FILENO);
-  const char* program = launch_variable(wire::program_variable);
-  const std::array<const char*, 3> arguments{program, wire::lone_recorder_verb, nullptr};
-  const std::array<const char*, 4> environment{launch_entry(wire::session_variable),
-                                               launch_entry(wire::trace_variable),
-                                               launch_entry(wire::sample_variable), nullptr};
-  pid_t recorder = 0;
-  return next_definition<decltype(posix_spawn)>("posix_spawn")(
-      &recorder, program, nullptr, nullptr, const_cast<char**>(arguments.data()),
-      const_cast<char**>(environment.data()));
-}
-
 // For a process that replaced gputap, outlives the command, or runs where the socket cannot be
 // reached.
 Answer ask_new_recorder(const char* session) {
-  alignas(16) static std::array<char, 65536> stack;
   std::array<int, 2> sockets{};
   if (launch_variable(wire::program_variable) == nullptr ||
       socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets.data()) != 0) {
     return {};
   }
-  const pid_t go_between =
-      clone(spawn_recorder, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &sockets[1]);
-  if (go_between > 0) waitpid(go_between, nullptr, __WCLONE);
+  start_lone_recorder(sockets[1]);
   close(sockets[1]);
   return ask_for_pool(sockets[0], session);
 }
@@ -125,6 +105,8 @@ void open_pool() {
     return complain("this process goes on unrecorded, as it could not set up its trace",
                     strerror(errno));
   }
+  // Past the file's end a read raises SIGBUS, and Valgrind's leak check would try every word there.
+  syscall(SYS_mprotect, process.pool->blocks(), wire::max_blocks * wire::block_bytes, PROT_NONE);
   process.is_gated = answer.has_gate;
   process.uses_tsc = process.pool->uses_tsc != 0;
   // A pool that was stopped from the start may have only its first page.
@@ -162,12 +144,11 @@ wire::Pool* attach() {
   if (process.epoch.load(std::memory_order_acquire) != 0) return process.pool;
   const KeepErrno keep_errno;
   // A handler that made a traced call here would wait for its own thread.
+  const OwnWork own_work;
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  int cancellation = 0;
-  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, wipe_on_fork);
   {
@@ -178,9 +159,19 @@ wire::Pool* attach() {
       process.epoch.store(++attachments);
     }
   }
-  pthread_setcancelstate(cancellation, nullptr);
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   return process.pool;
+}
+
+bool map_new_blocks(wire::Pool& pool) {
+  const uint32_t count = pool.block_count.load();
+  if (syscall(SYS_mprotect, pool.blocks(), count * wire::block_bytes, PROT_READ | PROT_WRITE) !=
+      0) {
+    pool.stopped.store(1);
+    return false;
+  }
+  process.mapped_blocks.store(count);
+  return true;
 }
 
 bool recorder_is_working(wire::Pool& pool) {
@@ -201,6 +192,7 @@ Word number_launches(Word count) {
 }
 
 void complain(const char* what, const char* detail) {
+  const OwnWork own_work;
   dprintf(STDERR_FILENO, "gputap: %s: %s\n", what, detail);
 }
 

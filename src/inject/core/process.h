@@ -29,7 +29,9 @@ struct alignas(4096) Process {
   pthread_mutex_t attach_lock;
   pthread_mutex_t question_lock;
   pthread_mutex_t ring_lock;
+  uint32_t questions;
   std::atomic<uint32_t> streams;
+  std::atomic<uint32_t> mapped_blocks;
   alignas(64) std::atomic<Word> launches;
   // What this trace already holds.
   alignas(64) std::array<std::atomic<Word>, 32768> frames;
@@ -39,6 +41,10 @@ extern constinit Process process;
 
 // Gets the pool on first use. Null if this process is not being recorded.
 wire::Pool* attach();
+
+// Makes the blocks that the recorder has added to the pool accessible. If it cannot, recording
+// stops.
+bool map_new_blocks(wire::Pool& pool);
 
 // False once the recorder has gone or has given up, which is final.
 bool recorder_is_working(wire::Pool& pool);

@@ -11,6 +11,7 @@ struct Frame {
   Word rbx;
   Word return_address;
   std::atomic<const GputapUntyped*> function;  // Null while the frame is free.
+  std::atomic<Word> place;                     // The call's address on the stack.
 };
 constinit std::array<Frame, 16384> frames{};
 
@@ -28,16 +29,19 @@ struct Continuation {
   Frame* frame;  // Null for a plain jump.
 };
 
-// longjmp and exceptions leave their frames in use, which affects only the same call site.
 Frame* take_frame(const Registers& registers) {
   constexpr size_t attempts = 64;
   const Word hash = (word(&registers) ^ registers.return_address << 16) * 0x9e3779b97f4a7c15 >> 40;
-  for (size_t i = 0; i < attempts; ++i) {
-    Frame& frame = frames[(hash + i) % frames.size()];
-    const GputapUntyped* taken = frame.function.load(std::memory_order_relaxed);
-    if (taken != nullptr || !frame.function.compare_exchange_strong(taken, registers.function)) {
-      continue;
-    }
+  // longjmp and exceptions leave their frames in use. A second round takes back one whose call was
+  // at this very place on the stack, unless that call may have led here by a tail call.
+  const bool may_be_tail_call = registers.rbx - word(frames.data()) < sizeof frames;
+  for (size_t i = 0; i < (may_be_tail_call ? 1 : 2) * attempts; ++i) {
+    Frame& frame = frames[(hash + i % attempts) % frames.size()];
+    const GputapUntyped* taken = frame.function.load(std::memory_order_acquire);
+    const bool is_free =
+        taken == nullptr || (i >= attempts && frame.place.load() == word(&registers));
+    if (!is_free || !frame.function.compare_exchange_strong(taken, registers.function)) continue;
+    frame.place.store(word(&registers), std::memory_order_relaxed);
     frame.rbx = registers.rbx;
     frame.return_address = registers.return_address;
     return &frame;
@@ -64,6 +68,7 @@ extern "C" __attribute__((used)) Continuation gputap_begin_untyped(const Registe
 
 extern "C" __attribute__((used)) void gputap_end_untyped(Frame& frame, Word rax, double xmm0) {
   const GputapUntyped* function = frame.function.load(std::memory_order_relaxed);
+  frame.place.store(0, std::memory_order_relaxed);
   frame.function.store(nullptr, std::memory_order_release);
   reinterpret_cast<void (*)(Word, double)>(function->leave)(rax, xmm0);
 }

@@ -9,17 +9,24 @@
 #include <span>
 
 #include "inject/core/gate.h"
+#include "inject/core/own_work.h"
 #include "wire/tracer.h"
 
 namespace gputap::inject {
 namespace {
 
-// The fast path tests only this.
-enum class State : uint8_t {
+// The fast path tests only this. Any other value is the stack pointer of a frame that is writing a
+// record, which a signal handler must not write into.
+enum class State : uintptr_t {
   open,
-  writing,  // So that a signal handler cannot write into a half-written record.
-  gated,    // Or not yet known to be open.
+  gated,  // Or not yet known to be open.
 };
+
+__attribute__((always_inline)) inline State writing_here() {
+  State frame{};
+  asm("mov %%rsp, %0" : "=r"(frame));
+  return frame;
+}
 
 struct Stream {
   Word* cursor;
@@ -36,19 +43,35 @@ constinit thread_local Stream stream __attribute__((tls_model("initial-exec"))) 
 
 constinit std::atomic<Word> commands{0};
 
+// A signal handler may leave this, and all else that writes, at any point. The order of the steps
+// is such that `recover` can go on from there.
 void seal(wire::Pool& pool, bool ends_stream) {
   const size_t index = stream.block - pool.blocks();
-  stream.position += stream.cursor - stream.block->words.data();
+  stream.position = stream.block->position + stream.block->used.load(std::memory_order_relaxed);
   stream.block->ends_stream = ends_stream ? 1 : 0;
-  stream.block = nullptr;
   stream.cursor = stream.end = nullptr;
   pool.sealed[index / 64].fetch_or(uint64_t{1} << index % 64);
+  stream.block = nullptr;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
   if (pool.seal_count.fetch_add(1) % wire::blocks_per_wake == wire::blocks_per_wake - 1) {
     wire::request(pool, wire::drain_sealed);
   }
 }
 
+// Discards the record that the thread was writing when it left by longjmp or was cancelled.
+void recover() {
+  if (stream.epoch != process.epoch.load() || stream.block == nullptr) return;
+  wire::Block& block = *stream.block;
+  const size_t index = &block - process.pool->blocks();
+  const bool is_sealed = (process.pool->sealed[index / 64].load() >> index % 64 & 1) != 0;
+  const bool is_ours = !is_sealed && block.stream == stream.id;
+  stream.cursor = is_ours ? block.words.data() + block.used.load() : nullptr;
+  stream.end = is_ours ? block.words.data() + block.words.size() : nullptr;
+  if (!is_ours) stream.block = nullptr;
+}
+
 void end_stream(void* /*unused*/) {
+  recover();
   if (stream.epoch != process.epoch.load() || stream.block == nullptr) return;
   seal(*process.pool, true);
   stream.epoch = 0;
@@ -71,7 +94,9 @@ wire::Block* take_free_block(wire::Pool& pool) {
   for (size_t i = 0; i < pool.free.size(); ++i) {
     for (uint64_t bits = pool.free[i].load(); bits != 0;) {
       if (pool.free[i].compare_exchange_weak(bits, bits & (bits - 1))) {
-        return &pool.blocks()[i * 64 + std::countr_zero(bits)];
+        const size_t index = i * 64 + std::countr_zero(bits);
+        return index < process.mapped_blocks.load() || map_new_blocks(pool) ? &pool.blocks()[index]
+                                                                            : nullptr;
       }
     }
   }
@@ -101,6 +126,7 @@ bool next_block() {
   block->stream = stream.id;
   block->thread = thread != 0 ? thread : gettid();
   block->position = stream.position;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
   stream.block = block;
   stream.cursor = block->words.data();
   stream.end = stream.cursor + block->words.size();
@@ -141,9 +167,44 @@ void count_lost(uint32_t type) {
   if (process.pool != nullptr && wire::is_entry(type)) process.pool->lost_calls.fetch_add(1);
 }
 
-__attribute__((noinline)) void record_in_fragments(uint32_t type, size_t total,
-                                                   std::span<const Word> words,
-                                                   std::span<const BlobSource> blobs) {
+std::atomic<Word>& memory_slot(Word key) {
+  constexpr size_t ways = 8;
+  auto* const set = &process.recorded[key % process.recorded.size() / ways * ways];
+  auto* const found = std::find_if(set, set + ways, [key](const std::atomic<Word>& slot) {
+    return slot.load() == key || slot.load() == 0;
+  });
+  return found != set + ways ? *found : set[key % ways];
+}
+
+__attribute__((always_inline)) inline size_t record_words(std::span<const Word> words,
+                                                          std::span<const BlobSource> blobs) {
+  size_t total = wire::header_words + words.size();
+  for (const BlobSource& blob : blobs) total += 1 + wire::words_for(blob.size());
+  return total;
+}
+
+__attribute__((always_inline)) inline void commit(uint32_t type, size_t total,
+                                                  std::span<const Word> words,
+                                                  std::span<const BlobSource> blobs) {
+  const bool has_room = stream.epoch == process.epoch.load(std::memory_order_relaxed) &&
+                        total <= static_cast<size_t>(stream.end - stream.cursor);
+  if (!has_room && !next_block()) [[unlikely]] {
+    return count_lost(type);
+  }
+  Word* const start = stream.cursor;
+  wire::Block* const block = stream.block;
+  stream.cursor = start + total;
+  // The recorder read these lines last. Owning them in time spares the driver's next locked
+  // instruction the wait for our stores.
+  for (size_t ahead = 0; ahead < total; ahead += 8) asm("prefetchw 512(%0)" : : "r"(start + ahead));
+  put(start, type, total, words, blobs);
+  block->used.store(start + total - block->words.data(), std::memory_order_release);
+}
+
+void commit_any_size(uint32_t type, std::span<const Word> words,
+                     std::span<const BlobSource> blobs) {
+  const size_t total = record_words(words, blobs);
+  if (total <= wire::max_record_words) return commit(type, total, words, blobs);
   const KeepErrno keep_errno;
   const size_t size = total * sizeof(Word);
   const wire::Pool* pool = attach();
@@ -155,73 +216,48 @@ __attribute__((noinline)) void record_in_fragments(uint32_t type, size_t total,
   put(static_cast<Word*>(whole), type, total, words, blobs);
   constexpr size_t piece = (wire::max_record_words - 8) * sizeof(Word);
   for (size_t done = 0; done < size; done += piece) {
-    record(wire::fragment, {word(done == 0), word(size - done <= piece)},
-           {own_bytes(static_cast<char*>(whole) + done, std::min(piece, size - done))});
+    commit_any_size(
+        wire::fragment, std::array{word(done == 0), word(size - done <= piece)},
+        std::array{own_bytes(static_cast<char*>(whole) + done, std::min(piece, size - done))});
   }
   if (stream.block == nullptr) count_lost(type);
   munmap(whole, size);
 }
 
-std::atomic<Word>& memory_slot(Word key) {
-  constexpr size_t ways = 8;
-  auto* const set = &process.recorded[key % process.recorded.size() / ways * ways];
-  auto* const found = std::find_if(set, set + ways, [key](const std::atomic<Word>& slot) {
-    return slot.load() == key || slot.load() == 0;
-  });
-  return found != set + ways ? *found : set[key % ways];
+__attribute__((noinline)) void append_slowly(uint32_t type, std::span<const Word> words,
+                                             std::span<const BlobSource> blobs) {
+  if (const State state = stream.state; state > State::gated) {
+    if (!has_left_frame(reinterpret_cast<const void*>(state))) return count_lost(type);
+    recover();
+    stream.said_epoch = 0;
+  }
+  stream.state = writing_here();
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  const bool is_gated = attach() != nullptr && process.is_gated;
+  const GateDecision decision = is_gated ? decide(type, words, blobs) : GateDecision::kept;
+  const bool unlisted = decision == GateDecision::unlisted;
+  if ((unlisted || decision == GateDecision::listed) &&
+      (unlisted != stream.unlisted || stream.said_epoch != process.epoch.load())) {
+    commit_any_size(wire::unlisted, std::array{word(unlisted)}, {});
+    stream.unlisted = unlisted;
+    stream.said_epoch = process.epoch.load();
+  }
+  if (decision != GateDecision::dropped) commit_any_size(type, words, blobs);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  stream.state = is_gated ? State::gated : State::open;
 }
-
-void pass_gate(uint32_t type, std::span<const Word> words, std::span<const BlobSource> blobs);
 
 __attribute__((always_inline)) inline void append(uint32_t type, std::span<const Word> words,
                                                   std::span<const BlobSource> blobs) {
-  size_t total = wire::header_words + words.size();
-  for (const BlobSource& blob : blobs) total += 1 + wire::words_for(blob.size());
-  if (stream.state != State::open) [[unlikely]] {
-    return pass_gate(type, words, blobs);
+  const size_t total = record_words(words, blobs);
+  if (stream.state != State::open || total > wire::max_record_words) [[unlikely]] {
+    return append_slowly(type, words, blobs);
   }
-  if (total > wire::max_record_words) [[unlikely]] {
-    return record_in_fragments(type, total, words, blobs);
-  }
-  stream.state = State::writing;
+  stream.state = writing_here();
   std::atomic_signal_fence(std::memory_order_seq_cst);
-  const bool has_room = stream.epoch == process.epoch.load(std::memory_order_relaxed) &&
-                        total <= static_cast<size_t>(stream.end - stream.cursor);
-  if (has_room || next_block()) [[likely]] {
-    Word* const start = stream.cursor;
-    wire::Block* const block = stream.block;
-    stream.cursor = start + total;
-    // The recorder read these lines last. Owning them in time spares the driver's next locked
-    // instruction the wait for our stores.
-    for (size_t ahead = 0; ahead < total; ahead += 8)
-      asm("prefetchw 512(%0)" : : "r"(start + ahead));
-    put(start, type, total, words, blobs);
-    block->used.store(start + total - block->words.data(), std::memory_order_release);
-  } else {
-    count_lost(type);
-  }
+  commit(type, total, words, blobs);
   std::atomic_signal_fence(std::memory_order_seq_cst);
   stream.state = State::open;
-}
-
-__attribute__((noinline)) void pass_gate(uint32_t type, std::span<const Word> words,
-                                         std::span<const BlobSource> blobs) {
-  if (stream.state == State::writing) return count_lost(type);
-  stream.state = State::writing;
-  const bool is_gated = attach() != nullptr && process.is_gated;
-  const GateDecision decision = is_gated ? decide(type, words, blobs) : GateDecision::kept;
-  if (decision != GateDecision::dropped) {
-    stream.state = State::open;
-    const bool unlisted = decision == GateDecision::unlisted;
-    if (decision != GateDecision::kept &&
-        (unlisted != stream.unlisted || stream.said_epoch != process.epoch.load())) {
-      record(wire::unlisted, {word(unlisted)});
-      stream.unlisted = unlisted;
-      stream.said_epoch = process.epoch.load();
-    }
-    append(type, words, blobs);
-  }
-  if (is_gated) stream.state = State::gated;
 }
 
 }  // namespace

@@ -13,7 +13,13 @@ namespace {
 
 constinit std::atomic<CUpti_SubscriberHandle> subscriber{nullptr};
 constinit std::atomic<bool> program_has_cupti{false};
-constinit thread_local int depth __attribute__((tls_model("initial-exec"))) = 0;
+
+struct OpenCalls {
+  int depth;
+  uint32_t correlation;  // Of the outermost.
+  CUpti_CallbackDomain domain;
+};
+constinit thread_local OpenCalls open_calls __attribute__((tls_model("initial-exec"))) = {};
 
 void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
   if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
@@ -39,7 +45,13 @@ void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_Cal
   const Handler handler = own_calls == 0 ? handler_for(domain, id) : nullptr;
   if (handler == nullptr) return;
   const auto& data = *static_cast<const CUpti_CallbackData*>(details);
+  int& depth = open_calls.depth;
   if (data.callbackSite == CUPTI_API_ENTER) {
+    // A call with a new id, unless the runtime makes it, shows that the last was left by longjmp.
+    const bool is_for_runtime =
+        open_calls.domain == CUPTI_CB_DOMAIN_RUNTIME_API && domain == CUPTI_CB_DOMAIN_DRIVER_API;
+    if (depth == 0 || (data.correlationId != open_calls.correlation && !is_for_runtime))
+      open_calls = {0, data.correlationId, domain};
     handler(data, depth++ == 0);
   } else if (depth > 0) {  // Otherwise the call began before we did.
     handler(data, --depth == 0);

@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "inject/core/binding.h"
+#include "inject/core/own_work.h"
 
 namespace gputap::inject::cuda {
 
@@ -25,9 +26,8 @@ Result call_loaded(std::atomic<void*>& address, void* library, const char* name,
   auto* const function = reinterpret_cast<Function*>(address.load(std::memory_order_relaxed));
   if (function == nullptr) return if_missing;
   ++own_calls;
-  const Result result = function(arguments...);
-  --own_calls;
-  return result;
+  const OnLeaving on_leaving([](void*) { --own_calls; }, nullptr);
+  return function(arguments...);
 }
 
 // The headers turn some names into versioned ones, hence the two steps.

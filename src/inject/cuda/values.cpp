@@ -67,6 +67,7 @@ void add_attributes(Inspection& inspection, const KernelCall& launch) {
 
 void inspect_before(const Kernel& kernel, const KernelCall& launch, CUstream stream, Word number,
                     Word command) {
+  under_way.inspection = nullptr;  // The last launch may have been left by longjmp.
   if (stream != CU_STREAM_PER_THREAD) under_way.queue_lock.take(stream);
   Inspection* inspection = Inspection::begin(kernel.plan, kernel.id, number, command);
   if (inspection == nullptr) return;

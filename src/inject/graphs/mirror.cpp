@@ -1,5 +1,6 @@
 #include "inject/graphs/mirror.h"
 
+#include "inject/core/own_work.h"
 #include "inject/values/inspection.h"
 
 namespace gputap::inject {
@@ -15,7 +16,7 @@ constinit HandleMap<Graph> graphs;
 template <typename Use>
 void with_kernels(Graph* graph, Use use) {
   if (graph == nullptr) return;
-  const Lock lock(graph->mutex);
+  const WaitingLock lock(graph->mutex);
   use(graph->kernels);
 }
 

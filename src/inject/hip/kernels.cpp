@@ -1,6 +1,7 @@
 #include "inject/hip/kernels.h"
 
 #include "generated/hip/real.h"
+#include "inject/core/own_work.h"
 #include "inject/hip/code.h"
 #include "inject/hip/own_calls.h"
 
@@ -68,6 +69,7 @@ void add_module(hipModule_t module, const void* image) {
 
 void add_module_file(hipModule_t module, const char* path) {
   const KeepErrno keep_errno;
+  const OwnWork own_work;
   if (Code* code = codes.find_or_add(module)) code->load(path);
 }
 
@@ -97,7 +99,7 @@ const Slots& describe_kernel(const void* function, bool needs_slots) {
   const uint32_t epoch = process.epoch.load();
   if (kernel->recorded_in_epoch.load() != epoch || (needs_slots && !kernel->has_slots.load())) {
     const KeepErrno keep_errno;
-    const Lock lock(describing);
+    const WaitingLock lock(describing);
     if (kernel->recorded_in_epoch.load() != epoch) {
       record_kernel({word(function), kernel->symbol, kernel->code ? kernel->code->record() : 0,
                      word(kernel->host_function)},

@@ -27,7 +27,7 @@ GPUTAP_REGISTER_BINDING(binding);
 
 constexpr Domain roctx{.id = 1};
 
-// A program with weak references to ROCTX finds ours even where the library is missing.
+// Markers are harmless to drop, so a missing library does not end the program.
 template <typename Result, typename... Arguments>
 Result forward(Function function, Arguments... arguments) {
   const auto real = reinterpret_cast<Result (*)(Arguments...)>(binding.real_if_any(function));

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "inject/core/own_work.h"
 #include "inject/values/scanning.h"
 #include "inject/values/store.h"
 
@@ -108,6 +109,7 @@ bool Inspection::look(Device* device, bool is_after, bool stores) {
 
 void Inspection::before(Device& device) {
   const KeepErrno keep_errno;
+  const OwnWork own_work;
   bound_addresses();
   if (has_failed_) return;
   if (!settle(device)) {
@@ -121,6 +123,7 @@ void Inspection::before(Device& device) {
 
 void Inspection::after(Device& device) {
   const KeepErrno keep_errno;
+  const OwnWork own_work;
   if (has_failed_) return;
   if (deferred_[0] || !settle(device)) {
     stage(device, true);
@@ -177,6 +180,7 @@ void Inspection::record_snapshots(bool is_after) const {
 
 void Inspection::finish(bool reads_succeeded) {
   const KeepErrno keep_errno;
+  const OwnWork own_work;
   if (has_reads_pending() && !reads_succeeded) give_up(wire::Skip::unreadable);
   if (deferred_[0] && look(nullptr, false, mode_ == wire::Inspection::capture) &&
       mode_ != wire::Inspection::check) {

@@ -7,31 +7,30 @@
 namespace gputap::inject {
 namespace {
 
-constexpr time_t max_wait_seconds = 10;
+constexpr Word max_wait_ns = 10'000'000'000;
 
-struct QueueMutex {
-  // Locking it twice fails at once, as a driver may run a callback that launches on the holder's
-  // thread.
-  pthread_mutex_t mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
-};
-
-constinit HandleMap<QueueMutex> queues;
+constinit HandleMap<std::atomic<uint32_t>> holders;  // A thread's id, or zero.
 
 }  // namespace
 
 void QueueLock::take(const void* queue) {
+  give_back();
   const KeepErrno keep_errno;
-  QueueMutex* known = queues.find_or_add(queue);
-  pthread_mutex_t* mutex = known != nullptr ? &known->mutex : nullptr;
-  timespec deadline{};
-  clock_gettime(CLOCK_MONOTONIC, &deadline);
-  deadline.tv_sec += max_wait_seconds;
-  if (mutex != nullptr && pthread_mutex_clocklock(mutex, CLOCK_MONOTONIC, &deadline) == 0)
-    held_ = mutex;
+  held_ = holders.find_or_add(queue);
+  const uint32_t self = gettid();
+  const Word deadline = wire::clock_ns() + max_wait_ns;
+  for (uint32_t holder = 0; held_ != nullptr && !held_->compare_exchange_strong(holder, self);) {
+    if (holder == self || wire::clock_ns() > deadline) continue;
+    wire::sleep_while(*held_, std::exchange(holder, 0), 100);
+  }
 }
 
 void QueueLock::give_back() {
-  if (held_ != nullptr) pthread_mutex_unlock(std::exchange(held_, nullptr));
+  std::atomic<uint32_t>* holder = std::exchange(held_, nullptr);
+  if (holder == nullptr) return;
+  const KeepErrno keep_errno;
+  uint32_t self = gettid();
+  if (holder->compare_exchange_strong(self, 0)) syscall(SYS_futex, holder, FUTEX_WAKE, 1);
 }
 
 }  // namespace gputap::inject

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "inject/core/own_work.h"
 #include "inject/values/scanning.h"
 
 namespace gputap::inject {
@@ -51,13 +52,13 @@ constinit DigestSet stored;
 void store_piece(const Digest& digest, const void* bytes, size_t size) {
   wire::ContentRing* ring = process.ring;
   if (ring == nullptr) return;
-  const Lock lock(process.ring_lock);
-  if (!stored.insert(digest)) return;
+  const WaitingLock lock(process.ring_lock);
   const uint32_t next = ring->written.load();
   for (uint32_t done = 0; next - (done = ring->stored.load()) == ring->slots.size();) {
     if (!recorder_is_working(*process.pool)) return;
     wire::sleep_while(ring->stored, done, 20);
   }
+  if (!stored.insert(digest)) return;
   wire::ContentRing::Slot& slot = ring->slots[next % ring->slots.size()];
   slot.digest = digest;
   slot.size = size;

@@ -46,13 +46,12 @@ std::string preload_list(const std::string& ours) {
   return fmt::format("{}", fmt::join(paths, ":"));
 }
 
-// AddressSanitizer otherwise refuses to run after another preload.
 std::string asan_options() {
-  std::string ours = "verify_asan_link_order=0";
+  std::string ours = wire::asan_option;
   const char* theirs = std::getenv("ASAN_OPTIONS");
   if (theirs == nullptr || *theirs == '\0') return ours;
   return std::string_view(theirs).find(ours) != std::string_view::npos ? theirs
-                                                                       : ours + ':' + theirs;
+                                                                       : theirs + (':' + ours);
 }
 
 // These hooks take one library, so another tool that has set one keeps it.

@@ -102,10 +102,10 @@ bool PoolFile::reserve(size_t blocks) const {
 }
 
 void PoolFile::publish_blocks(size_t count) {
+  pool_->block_count.store(count);
   for (; block_count_ < count; ++block_count_) {
     pool_->free[block_count_ / 64].fetch_or(uint64_t{1} << block_count_ % 64);
   }
-  pool_->block_count.store(count);
 }
 
 bool PoolFile::grow(size_t blocks) {
@@ -118,6 +118,8 @@ bool PoolFile::grow(size_t blocks) {
 void PoolFile::free_block(uint32_t index) {
   const uint64_t bit = uint64_t{1} << index % 64;
   pool_->blocks()[index].used.store(0);
+  pool_->blocks()[index].stream =
+      0;  // Tells a thread that was interrupted that it has sealed this.
   pool_->sealed[index / 64].fetch_and(~bit);
   pool_->free[index / 64].fetch_or(bit);
 }

@@ -19,6 +19,14 @@ std::optional<int64_t> last_number(std::string_view status, std::string_view fie
   return std::nullopt;
 }
 
+// In a PID namespace that has not mounted its own /proc, the numbers there are the outer ones.
+int64_t pid_in_proc(int64_t pid) {
+  const File process(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+  if (!process) return pid;
+  const std::string facts = read_file(fmt::format("/proc/self/fdinfo/{}", process.descriptor()));
+  return last_number(facts, "Pid:").value_or(pid);
+}
+
 // The maximum clock error, as NTP has told the kernel.
 std::optional<int64_t> clock_error_ns() {
   timex clock{};
@@ -33,8 +41,8 @@ trace::ProcessInfo describe_process(int64_t pid) {
   trace::ProcessInfo info{trace::host_name(), pid};
   info.monotonic_to_real_ns = wire::clock_ns(CLOCK_REALTIME) - wire::clock_ns();
   info.clock_error_ns = clock_error_ns();
-  const std::filesystem::path proc = fmt::format("/proc/{}", pid);
   try {
+    const std::filesystem::path proc = fmt::format("/proc/{}", pid_in_proc(pid));
     const std::string command = read_file(proc / "cmdline");
     const std::vector<std::string_view> words = split(command, '\0');
     info.command = without_secrets({words.begin(), words.end()}, own_environment());
