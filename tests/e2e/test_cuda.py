@@ -1,5 +1,6 @@
 """Programs from nvcc, and one that uses the driver directly, on the stand-in libraries."""
 
+import os
 import signal
 
 import pytest
@@ -191,5 +192,6 @@ def test_calls_after_one_that_was_left_by_longjmp(tmp_path, trace):
           return cudaDeviceSynchronize();
         }"""
     flags = BUILT / "cudart" / "libcudart.so", f"-Wl,-rpath-link,{BUILT / 'cuda'}"
-    run = Recording(trace, compile_text(source, tmp_path / "program", *flags))
+    program = compile_text(source, tmp_path / "program", *flags)
+    run = Recording(trace, os.path.relpath(program, BUILT.resolve()))
     assert len(run.calls_to("cudaDeviceSynchronize")) == 1

@@ -86,3 +86,22 @@ def test_valgrind(tmp_path, trace, no_drivers, options):
     runs_quietly(*command, env=no_drivers)
     assert gputap("run", "-qo", trace, *options, *command, env=no_drivers).stderr == ""
     assert call_counts(report(trace)) == CALLS
+
+
+@pytest.mark.parametrize("tool", ["helgrind", "drd"])
+def test_valgrind_sees_no_race_in_the_recording(tmp_path, trace, no_drivers, tool):
+    need("valgrind")
+    source = """
+        #include <pthread.h>
+        int clFlush(void* queue);
+        void* call(void* queue) { for (int i = 0; i < 5000; ++i) clFlush(queue); return 0; }
+        int main(void) {
+          pthread_t threads[3];
+          call(0);
+          for (int i = 0; i < 3; ++i) pthread_create(&threads[i], 0, call, 0);
+          for (int i = 0; i < 3; ++i) pthread_join(threads[i], 0);
+        }"""
+    command = "valgrind", "-q", f"--tool={tool}", compile_text(source, tmp_path / "p", "-lOpenCL")
+    runs_quietly(*command, env=no_drivers)
+    assert record(trace, *command, env=no_drivers).stderr == ""
+    assert call_counts(report(trace)) == {"clFlush": 20000}

@@ -6,8 +6,9 @@
 #include <sched.h>
 #include <spawn.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
+
+#include <tuple>
 
 #include "inject/core/binding.h"
 #include "inject/core/environment.h"
@@ -47,18 +48,19 @@ int run_go_between(void* argument) {
   return static_cast<int>(syscall(SYS_wait4, recorder, nullptr, 0, nullptr));
 }
 
-// After unshare(CLONE_NEWPID), the next child is the new namespace's process 1.
-bool next_child_is_init() {
-  char letter = 0;
-  struct stat link{};
-  const char* path = "/proc/self/ns/pid_for_children";
-  return syscall(SYS_lstat, path, &link) == 0 && readlink(path, &letter, 1) < 0 && errno == ENOENT;
+// After unshare(CLONE_NEWPID), our child would take the place of the program's as process 1.
+bool children_go_to_another_namespace() {
+  std::array<char, 32> own{};
+  std::array<char, 32> childrens{};
+  std::ignore = readlink("/proc/self/ns/pid", own.data(), own.size());
+  std::ignore = readlink("/proc/self/ns/pid_for_children", childrens.data(), childrens.size());
+  return own != childrens;
 }
 
 }  // namespace
 
 void start_lone_recorder(int socket) {
-  if (next_child_is_init()) return;
+  if (children_go_to_another_namespace()) return;
   int is_subreaper = 0;
   prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper);
   // An orphan would become this process's own child, so the go-between then stays as its parent. It

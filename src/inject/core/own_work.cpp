@@ -17,12 +17,16 @@ __attribute__((weak)) void __msan_scoped_enable_interceptor_checks();
 namespace gputap::inject {
 namespace {
 
-enum class ValgrindRequest : uint64_t { is_running = 0x1001, change_error_suppression = 0x1801 };
+enum class ValgrindRequest : uint64_t {
+  is_running = 0x1001,
+  change_error_suppression = 0x1801,
+  drd_ignore_range = 0x44520002,
+  helgrind_ignore_range = 0x48470127,
+};
 
 // Valgrind takes this sequence as a request. On a real processor it does nothing, and gives zero.
-uint64_t ask_valgrind(ValgrindRequest request, int64_t argument = 0) {
-  const std::array<uint64_t, 6> words{static_cast<uint64_t>(request),
-                                      static_cast<uint64_t>(argument)};
+uint64_t ask_valgrind(ValgrindRequest request, uint64_t first = 0, uint64_t second = 0) {
+  const std::array<uint64_t, 6> words{static_cast<uint64_t>(request), first, second};
   uint64_t answer = 0;
   asm volatile(
       "rolq $3, %%rdi; rolq $13, %%rdi; rolq $61, %%rdi; rolq $51, %%rdi; xchgq %%rbx, %%rbx"
@@ -52,6 +56,11 @@ void OwnWork::end(void* self) {
 }
 
 bool runs_on_valgrind() { return ask_valgrind(ValgrindRequest::is_running) != 0; }
+
+void hide_from_race_detectors(const void* memory, size_t size) {
+  ask_valgrind(ValgrindRequest::drd_ignore_range, reinterpret_cast<uintptr_t>(memory), size);
+  ask_valgrind(ValgrindRequest::helgrind_ignore_range, reinterpret_cast<uintptr_t>(memory), size);
+}
 
 void resume_valgrind_reports() { ask_valgrind(ValgrindRequest::change_error_suppression, -1); }
 

@@ -51,6 +51,8 @@ class OwnWork {
 };
 
 bool runs_on_valgrind();
+// For memory that our threads share through atomics, which Helgrind and DRD do not understand.
+void hide_from_race_detectors(const void* memory, size_t size);
 // For a child that was cloned inside OwnWork: Valgrind warns of a thread that exits while silenced.
 void resume_valgrind_reports();
 

@@ -10,7 +10,9 @@
 #include "inject/core/environment.h"
 #include "inject/core/gate.h"
 #include "inject/core/lone_recorder.h"
+#include "inject/core/modules.h"
 #include "inject/core/own_work.h"
+#include "inject/core/writer.h"
 #include "wire/session.h"
 
 namespace gputap::inject {
@@ -154,6 +156,8 @@ wire::Pool* attach() {
   {
     const Lock lock(process.attach_lock);
     if (process.epoch.load() == 0) {
+      const LoadedObject self = object_at(word(&process));
+      hide_from_race_detectors(reinterpret_cast<void*>(self.start), self.end - self.start);
       open_pool();
       process.pid = getpid();
       process.epoch.store(++attachments);
@@ -170,6 +174,7 @@ bool map_new_blocks(wire::Pool& pool) {
     pool.stopped.store(1);
     return false;
   }
+  hide_from_race_detectors(&pool, wire::pool_bytes(count));
   process.mapped_blocks.store(count);
   return true;
 }
