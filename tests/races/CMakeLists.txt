@@ -4,4 +4,5 @@ list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
 add_executable(pool_race EXCLUDE_FROM_ALL pool_race.cpp ${sources})
 target_link_libraries(pool_race PRIVATE gputap_trace)
 target_compile_options(pool_race PRIVATE -fsanitize=thread -O1 -g1)
-target_link_options(pool_race PRIVATE -fsanitize=thread)
+# The library is one unit and holds undrained.cpp too. The instrumented copy comes first, and wins.
+target_link_options(pool_race PRIVATE -fsanitize=thread LINKER:--allow-multiple-definition)
