@@ -16,12 +16,12 @@ def record(trace: str, steps: int) -> str:
     return trace
 
 
-def fails(before: str, after: str) -> bool:
+def status(before: str, after: str) -> int:
     command = [GPUTAP, "compare", "--fail-over", "5%", before, after]
     done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode > 1:
+    if done.returncode == 2:
         sys.exit(done.stderr)
-    return done.returncode == 1
+    return done.returncode
 
 
 def run(table: Table) -> None:
@@ -29,7 +29,7 @@ def run(table: Table) -> None:
     alarms = missed = 0
     for _ in range(PAIRS):
         before = record("before", STEPS)
-        alarms += fails(before, record("same", STEPS))
-        missed += not fails(before, record("slow", STEPS * 13 // 10))
+        alarms += status(before, record("same", STEPS)) != 0
+        missed += status(before, record("slow", STEPS * 13 // 10)) != 1
     table.at_most("Equal runs that fail", alarms, PAIRS / 20, "")
     table.at_most("Runs 30% slower that pass", missed, PAIRS / 20, "")

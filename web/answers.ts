@@ -273,7 +273,7 @@ export interface Answers {
   buffer: BufferPictures;
   elements: Elements;
   "first-nan": { first: FirstNan | null };
-  divergence: { first: Divergence | null };
+  divergence: { first: Divergence | null; unchecked: { reason: string; count: number }[] };
   functions: { functions: (Heat & { name: string })[]; remarks: string[] };
   function: FunctionCode;
   stacks: { folded: string };

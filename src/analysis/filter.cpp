@@ -139,7 +139,8 @@ bool Selection::wants(const model::DeviceWork& work) {
   if (!filter_.functions.empty() && !chooses_launches()) return false;
   const auto count_by_name = [&]() -> std::optional<int64_t> {
     const auto [known, added] = kernels_.try_emplace(work.kernel);
-    if (added && model::any_kernel_matches(filter_.kernels, work.kernel->name()))
+    if (added && (model::any_kernel_matches(filter_.kernels, work.kernel->name()) ||
+                  std::ranges::count(filter_.kernels, work.kernel->label()) != 0))
       known->second = &launches_by_name_[work.kernel->name()];
     if (known->second == nullptr) return std::optional<uint64_t>();
     return std::optional<uint64_t>(call != nullptr ? ++*known->second : 0);

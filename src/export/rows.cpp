@@ -94,6 +94,7 @@ void RowExporter::work(const DeviceWork& work) {
   if (!work.device->name.empty()) row_[column("device")] = device_ = work.device->label();
   row_[column("queue")] = queue_ = model::queue_text(*playback_, work);
   if (type == RowType::transfer) row_[column("bytes")] = work.bytes;
+  if (type == RowType::launch) row_[column("variant")] = int64_t{work.kernel->identity().variant};
   if (work.launch != 0) set_launch(work);
   add(type, row_);
   if (work.launch != 0) add_details(work);

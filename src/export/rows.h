@@ -11,7 +11,7 @@ inline constexpr auto column_names = std::to_array<std::string_view>({
     "type", "name", "start_ns", "end_ns", "duration_ns", "process", "pid", "rank", "thread", "call",
     "launch", "device", "queue", "bytes", "grid_x", "grid_y", "grid_z", "block_x", "block_y",
     "block_z", "offset_x", "offset_y", "offset_z", "shared_bytes", "result", "error", "site",
-    "range_path", "args"});
+    "range_path", "args", "variant"});
 // clang-format on
 
 // The columns that an event does not have are empty.

@@ -45,7 +45,8 @@ CREATE TABLE launches (
   grid_x INTEGER, grid_y INTEGER, grid_z INTEGER,     -- blocks, or OpenCL's global size
   block_x INTEGER, block_y INTEGER, block_z INTEGER,  -- NULL if left to the driver
   offset_x INTEGER, offset_y INTEGER, offset_z INTEGER, shared_bytes INTEGER,
-  error TEXT, site TEXT, range_path TEXT, args TEXT
+  error TEXT, site TEXT, range_path TEXT, args TEXT,
+  variant INTEGER               -- from 1; tells a process's different kernels of one name apart
 );
 CREATE TABLE transfers (
   call INTEGER REFERENCES calls, process INTEGER REFERENCES processes,

@@ -51,7 +51,8 @@ class Timeline final : public Exporter {
     const bool is_kernel = work.kind == Work::kernel;
     if (!work.timed && (!is_kernel || call == nullptr)) return;
     const char* kind = is_kernel ? "kernel" : work.kind == Work::graph ? "graph" : "transfer";
-    TimelineEvent event{0, name_of(work), kind, "device", work.start};
+    TimelineEvent event{0, work.kernel != nullptr ? work.kernel->label() : name_of(work), kind,
+                        "device", work.start};
     if (call != nullptr) event.api = call->api->name;
     if (work.timed) {
       event.row = layout_.lane_for(tracks_->slice_of(work));

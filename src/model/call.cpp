@@ -9,6 +9,10 @@ std::string short_name(std::string_view name) {
   return std::string(name.substr(name.rfind(':') + 1));
 }
 
+std::string KernelIdentity::label() const {
+  return variant > 1 ? name + '#' + std::to_string(variant) : name;
+}
+
 bool kernel_matches(const std::string& pattern, const std::string& name) {
   return matches(pattern, name) || matches(pattern, name.substr(0, name.find('<'))) ||
          matches(pattern, short_name(name));

@@ -39,20 +39,38 @@ struct KernelCode {
   std::string options{};  // For building the binary.
   std::string symbol{};   // For machine code.
   std::string target{};
+  std::map<uint32_t, std::string> constants{};  // SPIR-V's specialization constants, by id.
+};
+
+// Different kernels may share a name. A process numbers these variants by their first launches.
+struct KernelIdentity {
+  std::string name;
+  Word code = 0;  // Equal for the same code, built in the same way.
+  uint32_t variant = 0;
+
+  // "k" for the first variant, and then "k#2".
+  std::string label() const;
 };
 
 class Kernel {
  public:
   using Parameters = std::vector<binary::Parameter>;
 
-  Kernel(std::string name, std::function<Parameters()> find_parameters,
+  Kernel(std::string name, Word code, std::function<Parameters()> find_parameters,
          std::function<KernelCode()> find_code = {}, bool is_machine_code = false)
-      : name_(std::move(name)),
+      : identity_{std::move(name), code},
         find_parameters_(std::move(find_parameters)),
         find_code_(std::move(find_code)),
         is_machine_code_(is_machine_code) {}
 
-  const std::string& name() const { return name_; }
+  const std::string& name() const { return identity_.name; }
+  // It has a variant from its first launch on.
+  const KernelIdentity& identity() const { return identity_; }
+  const std::string& label() const { return label_.empty() ? name() : label_; }
+  void set_variant(uint32_t variant) const {
+    identity_.variant = variant;
+    if (variant > 1) label_ = identity_.label();
+  }
   // Found on first use, as that may mean parsing source or DWARF.
   const Parameters& parameters() const {
     if (!parameters_) parameters_ = find_parameters_();
@@ -62,7 +80,8 @@ class Kernel {
   KernelCode code() const { return find_code_ ? find_code_() : KernelCode{}; }
 
  private:
-  std::string name_;
+  mutable KernelIdentity identity_;
+  mutable std::string label_;
   std::function<Parameters()> find_parameters_;
   std::function<KernelCode()> find_code_;
   bool is_machine_code_;

@@ -10,8 +10,10 @@ namespace gputap::model {
 
 const Kernel& unknown_kernel() {
   static const Kernel kernel = [] {
-    Kernel made("(unknown kernel)", [] { return Kernel::Parameters(); });
-    made.parameters();  // Found now, as threads share it.
+    Kernel made("(unknown kernel)", 0, [] { return Kernel::Parameters(); });
+    // Both are done now, as threads share it.
+    made.parameters();
+    made.set_variant(1);
     return made;
   }();
   return kernel;
@@ -32,8 +34,11 @@ void CompiledKernels::add(const Record& record) {
   const Kernel*& kernel = by_origin_[XXH3_64bits(identity.data(), sizeof identity)];
   if (kernel == nullptr) {
     const Origin& kept = origins_.emplace_back(std::move(origin));
+    std::string name = binary::kernel_from_symbol(kept.symbol).full_name;
+    // Each source file that uses a template has a copy of the same code.
+    const bool is_template = name.ends_with('>') && !kept.host_binary->empty();
     kernel = &kernels_.emplace_back(
-        binary::kernel_from_symbol(kept.symbol).full_name,
+        std::move(name), is_template ? symbol_digest : symbol_digest ^ kept.digest,
         [this, &kept] { return find_parameters(kept); },
         [this, &kept] {
           return KernelCode{

@@ -88,6 +88,7 @@ void WorkReader::place(const Span& span, const Call* call, bool has_device_clock
 
   for (DeviceWork& each : work) {
     each.call = &call;
+    if (each.kernel != nullptr) variants_.add_launch(*each.kernel);
     if (each.device == nullptr) each.device = &catalog_.devices.unknown();
   }
   call.work = work;
@@ -100,8 +101,10 @@ void WorkReader::take_without_call(Word command, std::vector<DeviceWork>& work) 
     DeviceWork& added = work.emplace_back(DeviceWork{.kind = kind_of(span, Work::kernel),
                                                      .bytes = span.bytes,
                                                      .device = &catalog_.devices.unknown()});
-    if (added.kind == Work::kernel)
+    if (added.kind == Work::kernel) {
       added.kernel = &catalog_.compiled_kernels.find_by_symbol(span.part);
+      variants_.add_launch(*added.kernel);
+    }
     place(span, nullptr, span.queued != 0 || clock_.knows(span.device), added);
   }
 }

@@ -2,6 +2,7 @@
 
 #include "model/catalog.h"
 #include "model/device_clock.h"
+#include "model/kernel_variants.h"
 #include "trace/late_records.h"
 
 namespace gputap::model {
@@ -47,6 +48,7 @@ class WorkReader {
   int64_t host_offset_;
   trace::LateRecords late_;
   DeviceClock clock_;
+  ProcessVariants variants_;
   std::vector<Word> late_words_;
   std::vector<Span> spans_;
 };

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "present/coverage.h"
 #include "present/table.h"
 #include "support/text.h"
 
@@ -72,18 +73,21 @@ Json change_json(const std::optional<Change>& change) {
 }
 
 Json time_json(const ComparedTime& row) {
-  return {{"name", row.name},
-          {"count", before_after_json(row.count)},
-          {"total_ns", before_after_json(row.total_ns)},
-          {"typical_ns", before_after_json(row.typical_ns)},
-          {"change", change_json(row.change)},
-          {"total_change", change_json(row.total_change)}};
+  Json json{{"name", row.kernel ? row.kernel->name : row.name},
+            {"count", before_after_json(row.count)},
+            {"total_ns", before_after_json(row.total_ns)},
+            {"typical_ns", before_after_json(row.typical_ns)},
+            {"change", change_json(row.change)},
+            {"total_change", change_json(row.total_change)}};
+  if (row.kernel) json.update({{"label", row.name}, {"variant", row.kernel->variant}});
+  return json;
 }
 
 }  // namespace
 
 std::string compare_text(const RunComparison& result, bool all) {
   std::string text = times_text("Kernels", result.kernels, true, all) +
+                     times_text("Shared names", result.shared_names, false, all) +
                      times_text("Calls", result.calls, true, all);
   if (!result.bytes.empty()) {
     Table table({"Transfers", ">Size"});
@@ -91,8 +95,10 @@ std::string compare_text(const RunComparison& result, bool all) {
       table.add({kind, before_after_text(bytes, size_text)});
     text += table.text() + '\n';
   }
-  text += times_text("Devices", {result.kernel_time, result.idle_time, result.working_time}, false,
-                     all);
+  text += times_text(
+      "Devices",
+      {result.kernel_time, result.typical_kernel_time, result.idle_time, result.working_time},
+      false, all);
   for (const ComparedTime* row : result.failures()) {
     const Change change = row->total_change.value_or(Change{});
     text += alarming(fmt::format("Over the limit: {}, {:+.1f}% in all ({})",
@@ -100,7 +106,7 @@ std::string compare_text(const RunComparison& result, bool all) {
                                  interval_text(change))) +
             '\n';
   }
-  return text;
+  return text + coverage_text(result.coverage, !result.failures().empty());
 }
 
 Json compare_json(const RunComparison& result) {
@@ -111,9 +117,12 @@ Json compare_json(const RunComparison& result) {
           {"kernels", json_array(result.kernels, time_json)},
           {"calls", json_array(result.calls, time_json)},
           {"kernel_time", time_json(result.kernel_time)},
+          {"typical_kernel_time", time_json(result.typical_kernel_time)},
+          {"shared_names", json_array(result.shared_names, time_json)},
           {"idle_time", time_json(result.idle_time)},
           {"working_time", time_json(result.working_time)},
-          {"bytes", bytes}};
+          {"bytes", bytes},
+          {"unchecked", coverage_json(result.coverage)}};
 }
 
 }  // namespace gputap::present

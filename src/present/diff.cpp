@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "present/coverage.h"
 #include "present/differences.h"
 #include "present/sentences.h"
 #include "present/table.h"
@@ -13,14 +14,18 @@ using analysis::Divergence;
 using analysis::DivergenceSearch;
 
 std::string diff_text(const DivergenceSearch& search) {
+  const std::string unchecked = coverage_text(search.coverage, search.first.has_value());
   if (!search.first) {
-    return fmt::format("The outputs of {} agree {}.\n",
-                       count_text(search.pairs, "launch", "launches"),
+    const std::string launches = count_text(search.pairs, "launch", "launches");
+    if (!search.coverage.is_complete())
+      return fmt::format("No difference was found in what was compared of {}.\n", launches) +
+             unchecked;
+    return fmt::format("The outputs of {} agree {}.\n", launches,
                        search.tolerance.is_exact() ? "exactly" : "within the tolerance");
   }
   const Divergence& first = *search.first;
   std::string text = alarming(fmt::format("The runs diverge at launch #{} of {}", first.launches[0],
-                                          printable(first.kernel))) +
+                                          printable(first.kernel.label()))) +
                      '\n';
   for (const size_t side : {0, 1}) {
     const std::optional<int64_t>& rank = first.processes[side].rank;
@@ -36,13 +41,16 @@ std::string diff_text(const DivergenceSearch& search) {
   for (const auto& input : first.inputs) text += difference_text(input);
   for (const std::string& name : first.uninitialized)
     text += printable(name) + " was uninitialized, which matters if the kernel reads it.\n";
-  return text;
+  return text + unchecked;
 }
 
 Json diff_json(const DivergenceSearch& search) {
-  if (!search.first) return {{"first", nullptr}};
+  const Json unchecked = coverage_json(search.coverage);
+  if (!search.first) return {{"first", nullptr}, {"unchecked", unchecked}};
   const Divergence& first = *search.first;
-  Json json{{"launch", first.launches[0]}, {"kernel", first.kernel}};
+  Json json{{"launch", first.launches[0]},
+            {"kernel", first.kernel.name},
+            {"variant", first.kernel.variant}};
   json.update(difference_json(first.outputs[0]));
   json.update({{"launch_b", first.launches[1]},
                {"site", first.sites[0]},
@@ -54,24 +62,7 @@ Json diff_json(const DivergenceSearch& search) {
                {"unset", first.uninitialized},
                {"outputs", json_array(first.outputs, difference_json)},
                {"inputs", json_array(first.inputs, difference_json)}});
-  return {{"first", json}};
-}
-
-std::vector<std::string> diff_warnings(const DivergenceSearch& search) {
-  constexpr size_t max_kernels = 5;
-  std::vector<std::string> lines;
-  for (const size_t side : {0, 1}) {
-    std::vector<std::string> parts;
-    for (const auto& [kernel, count] : search.unpaired[side]) {
-      if (parts.size() == max_kernels) parts.emplace_back("...");
-      if (parts.size() < max_kernels) parts.push_back(count_text(count) + " of " + kernel);
-    }
-    if (!parts.empty())
-      lines.push_back(
-          fmt::format("launches only in {}: {}", search.traces[side], fmt::join(parts, ", ")));
-  }
-  lines.insert(lines.end(), search.remarks.begin(), search.remarks.end());
-  return lines;
+  return {{"first", json}, {"unchecked", unchecked}};
 }
 
 }  // namespace gputap::present

@@ -96,10 +96,11 @@ HotText hot_text(const std::vector<HotFunction>& functions, const model::Sampled
     const std::span<const HotFunction> shown = leading(kind, top, whole);
     for (const HotFunction& function : shown) {
       const std::string name = shortened(printable(function.name), 120);
-      out.text += fmt::format("{}{}: {} of the {} time, {}\n", out.text.empty() ? "" : "\n",
-                              bold(name), share(function.heat.weight, whole),
-                              function.heat.stalls.empty() ? "CPU" : "GPU",
-                              count_text(function.heat.hits, "hit"));
+      out.text += fmt::format(
+          "{}{}: {} of the {} time, {}\n", out.text.empty() ? "" : "\n",
+          bold(function.copy != 0 ? fmt::format("{} (code {})", name, function.copy) : name),
+          share(function.heat.weight, whole), function.heat.stalls.empty() ? "CPU" : "GPU",
+          count_text(function.heat.hits, "hit"));
       out.text += function_text(function, profile, top);
       if (const auto how = profile.line_advice.find(function.function->symbol);
           how != profile.line_advice.end())
@@ -130,6 +131,7 @@ std::string hot_json(const std::vector<HotFunction>& functions) {
     const auto& [heat, instruction] = *entry.second;
     json.begin_object();
     json.member("function", entry.first->name);
+    if (entry.first->copy != 0) json.member("code", entry.first->copy);
     json.member("address", instruction->place.address);
     json.member("instruction", instruction->text);
     json.member("source", model::source_text(instruction->source));

@@ -58,6 +58,8 @@ class JsonFormat final : public LineFormat {
     json_.member("type", "launch");
     json_.member("launch", launch.launch);
     json_.member("kernel", launch.kernel->name());
+    if (const uint64_t variant = launch.kernel->identity().variant; variant > 1)
+      json_.member("variant", variant);
     json_.key("args").begin_array();
     const model::Kernel::Parameters& parameters = launch.kernel->parameters();
     for (size_t i = 0; launch.call != nullptr && i < parameters.size(); ++i) {

@@ -44,7 +44,7 @@ class TextFormat final : public LineFormat {
   }
 
   void launch(const DeviceWork& launch, const model::LaunchData& data) override {
-    if (launch.call == nullptr) return without_call(launch, launch.kernel->name());
+    if (launch.call == nullptr) return without_call(launch, launch.kernel->label());
     const Call& call = *launch.call;
     const std::vector<std::string>& labels = labels_for(*launch.kernel);
     const model::Kernel::Parameters& parameters = launch.kernel->parameters();
@@ -249,7 +249,7 @@ class TextFormat final : public LineFormat {
   const std::vector<std::string>& labels_for(const model::Kernel& kernel) {
     std::vector<std::string>& labels = labels_[&kernel];
     if (!labels.empty()) return labels;
-    labels.push_back(fmt::format(" {}<<<", printable(kernel.name())));
+    labels.push_back(fmt::format(" {}<<<", printable(kernel.label())));
     for (const binary::Parameter& parameter : kernel.parameters()) {
       const size_t index = labels.size() - 1;
       labels.push_back(printable(fmt::format("{}{} {}=", index != 0 ? ", " : "",

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "present/coverage.h"
 #include "present/differences.h"
 #include "present/table.h"
 #include "support/text.h"
@@ -64,6 +65,24 @@ std::string speedup_text(const analysis::Interval& speedup) {
       low, high);
 }
 
+Json launch_result_json(const ReplayedLaunch& launch) {
+  constexpr std::array statuses{"started", "same",    "differs", "ran",
+                                "crashed", "refused", "refused"};
+  Json json{{"launch", launch.launch},
+            {"kernel", launch.kernel},
+            {"pid", launch.pid},
+            {"result", statuses.at(static_cast<size_t>(launch.status))}};
+  json.update(launch.has_run() ? Json{{"device", launch.device},
+                                      {"changed_nothing", launch.changed_nothing},
+                                      {"runs", launch.runs}}
+                               : Json{{"reason", launch.reason}});
+  if (launch.original) json["original"] = replayed_kernel_json(*launch.original);
+  if (launch.edited) json["edited"] = replayed_kernel_json(*launch.edited);
+  if (const auto& speedup = launch.speedup)
+    json["speedup"] = {{"value", speedup->value}, {"low", speedup->low}, {"high", speedup->high}};
+  return json;
+}
+
 }  // namespace
 
 std::string replay_text(const ReplayedLaunch& launch, const std::string& edit) {
@@ -89,40 +108,37 @@ std::string replay_text(const ReplayedLaunch& launch, const std::string& edit) {
   return launch.speedup && !edit_is_wrong ? text + speedup_text(*launch.speedup) : text;
 }
 
-Json replay_json(const ReplayedLaunch& launch) {
-  constexpr std::array statuses{"started", "same", "differs", "ran", "crashed", "refused"};
-  Json json{{"launch", launch.launch},
-            {"kernel", launch.kernel},
-            {"pid", launch.pid},
-            {"result", statuses.at(static_cast<size_t>(launch.status))}};
-  json.update(launch.has_run() ? Json{{"device", launch.device},
-                                      {"changed_nothing", launch.changed_nothing},
-                                      {"runs", launch.runs}}
-                               : Json{{"reason", launch.reason}});
-  if (launch.original) json["original"] = replayed_kernel_json(*launch.original);
-  if (launch.edited) json["edited"] = replayed_kernel_json(*launch.edited);
-  if (const auto& speedup = launch.speedup)
-    json["speedup"] = {{"value", speedup->value}, {"low", speedup->low}, {"high", speedup->high}};
+std::string replay_text(const analysis::Replays& one, const std::string& edit) {
+  return replay_text(one.launches.at(0), edit) + coverage_text(one.coverage, one.has_finding());
+}
+
+Json replay_json(const analysis::Replays& one) {
+  Json json = launch_result_json(one.launches.at(0));
+  json["unchecked"] = coverage_json(one.coverage);
   return json;
 }
 
-std::string replays_text(const std::vector<ReplayedLaunch>& launches) {
+std::string replays_text(const analysis::Replays& replays) {
+  const std::vector<ReplayedLaunch>& launches = replays.launches;
+  const std::string unchecked = coverage_text(replays.coverage, replays.has_finding());
   const auto count = [&](ReplayStatus status) {
     return std::ranges::count(launches, status, &ReplayedLaunch::status);
   };
   const uint64_t compared = launches.size() - count(ReplayStatus::ran);
-  if (compared == 0) return "";
+  if (compared == 0) return unchecked;
   const bool are_identical = std::ranges::all_of(launches, [](const ReplayedLaunch& launch) {
     return launch.status != ReplayStatus::same || launch.subject().is_identical;
   });
   return fmt::format("{} of {} gave the recorded outputs{}.\n",
                      count_text(count(ReplayStatus::same)),
                      count_text(compared, "launch", "launches"),
-                     are_identical && count(ReplayStatus::same) != 0 ? ", bit for bit" : "");
+                     are_identical && count(ReplayStatus::same) != 0 ? ", bit for bit" : "") +
+         unchecked;
 }
 
-Json replays_json(const std::vector<ReplayedLaunch>& launches) {
-  return {{"launches", json_array(launches, replay_json)}};
+Json replays_json(const analysis::Replays& replays) {
+  return {{"launches", json_array(replays.launches, launch_result_json)},
+          {"unchecked", coverage_json(replays.coverage)}};
 }
 
 }  // namespace gputap::present

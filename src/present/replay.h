@@ -7,10 +7,13 @@ namespace gputap::present {
 
 // `edit` names the edited kernel, as the subject of a sentence.
 std::string replay_text(const analysis::ReplayedLaunch& launch, const std::string& edit);
-Json replay_json(const analysis::ReplayedLaunch& launch);
 
-// For `replay --all`. The text only counts them.
-std::string replays_text(const std::vector<analysis::ReplayedLaunch>& launches);
-Json replays_json(const std::vector<analysis::ReplayedLaunch>& launches);
+// For a single launch, with what was not examined.
+std::string replay_text(const analysis::Replays& one, const std::string& edit);
+Json replay_json(const analysis::Replays& one);
+
+// The text is only the sum.
+std::string replays_text(const analysis::Replays& replays);
+Json replays_json(const analysis::Replays& replays);
 
 }  // namespace gputap::present

@@ -85,12 +85,12 @@ Json report_json(const Report& report) {
       {"scope", scope.empty() ? Json() : Json(scope)},
       {"findings", json_array(report.findings, finding_json)},
       {"idle", {{"total_ns", all_devices.idle_ns()}, {"causes", causes_json(all_devices)}}},
-      {"tracing_ns", report.own_ns},
+      {"tracing_ns", nullptr},
       {"graphs", {{"launches", report.graphs.launches}, {"device_ns", report.graphs.device_ns}}},
       {"marks", report.marks},
       {"straggler", straggler_json(ranks.straggler)},
       {"clock_uncertainty_ns", or_null(ranks.clock_uncertainty_ns)}};
-  for (const Section& section : report_sections(report, ranks, false)) {
+  for (const Section& section : report_sections(report, ranks, true)) {
     if (!section.key.empty()) json[std::string(section.key)] = section.json();
   }
   for (size_t i = 0; const auto& [path, kernels] : report.kernels_by_range) {

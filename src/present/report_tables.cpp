@@ -16,28 +16,31 @@ Cell device_time_cell(std::string_view heading, int64_t ns) {
   return time_cell(heading, "device_ns", ns).unless(ns == 0);
 }
 
-Section kernels(const Report& report) {
+Section kernels(const Report& report, bool all) {
   const bool has_untimed = std::ranges::any_of(report.kernels, [](const auto& row) {
     return row.second.launches != row.second.device_ns.count();
   });
-  return section(
-      "Kernels", "kernels", report.kernels, [=, whole = kernel_time(report)](const auto& row) {
-        const auto& [name, totals] = row;
-        const Distribution& times = totals.device_ns;
-        const bool is_untimed = times.count() == 0;
-        std::string untimed =
-            totals.launches != times.count() ? count_text(totals.launches - times.count()) : "";
-        if (totals.failed != 0) untimed += fmt::format(" ({} failed)", count_text(totals.failed));
-        return Row{name_cell("Kernel", "name", name).linked("name", name),
-                   count_cell("Launches", "launches", totals.launches),
-                   time_cell("Total", "device_ns", times.total()).unless(is_untimed),
-                   time_cell("Median", "median_ns", times.quantile(0.5)).unless(is_untimed),
-                   time_cell("p99", "p99_ns", times.quantile(0.99)).unless(is_untimed),
-                   share_cell("Share", times.total(), whole),
-                   text_cell(has_untimed ? "Without times" : "", "", untimed),
-                   json_cell("timed", times.count()),
-                   json_cell("failed", totals.failed)};
-      });
+  const auto make_row = [=, whole = kernel_time(report)](const auto& row) {
+    const auto& [label, totals] = row;
+    const Distribution& times = totals.device_ns;
+    const bool is_untimed = times.count() == 0;
+    std::string untimed =
+        totals.launches != times.count() ? count_text(totals.launches - times.count()) : "";
+    if (totals.failed != 0) untimed += fmt::format(" ({} failed)", count_text(totals.failed));
+    return Row{name_cell("Kernel", "label", label).linked("name", label),
+               json_cell("name", totals.identity.name),
+               json_cell("variant", totals.identity.variant),
+               count_cell("Launches", "launches", totals.launches),
+               time_cell("Total", "device_ns", times.total()).unless(is_untimed),
+               time_cell("Median", "median_ns", times.quantile(0.5)).unless(is_untimed),
+               time_cell("p99", "p99_ns", times.quantile(0.99)).unless(is_untimed),
+               share_cell("Share", times.total(), whole),
+               text_cell(has_untimed ? "Without times" : "", "", untimed),
+               json_cell("timed", times.count()),
+               json_cell("failed", totals.failed)};
+  };
+  return all ? section("Kernels", "kernels", report.kernels, make_row)
+             : section("Kernels", "kernels", with_few_variants(report), make_row);
 }
 
 Section ranges(const Report& report) {
@@ -282,7 +285,7 @@ Section range_kernels(const Report& report, size_t group, bool all) {
 
 std::vector<Section> report_sections(const Report& report, const Ranks& ranks, bool all) {
   constexpr size_t usual_groups = 8;
-  std::vector<Section> list{kernels(report)};
+  std::vector<Section> list{kernels(report, all)};
   const auto note = [&](std::string text) { list.push_back({.notes = {std::move(text)}}); };
   const size_t groups = report.kernels_by_range.size();
   if (groups != 0) list[0].shown = Section::Shown::nowhere;
@@ -303,9 +306,6 @@ std::vector<Section> report_sections(const Report& report, const Ranks& ranks, b
        std::span(report.devices).first(all ? devices : std::min(devices, usual_groups)))
     list.push_back(idle_causes(
         devices == 1 ? "Idle because of" : printable(label) + " idle because of", time, false));
-  if (report.own_share != 0 && !report.is_disturbed())
-    note(fmt::format("Tracing itself took an estimated {}, {:.1f}% of the run.",
-                     duration_text(report.own_ns), 100 * report.own_share));
   list.insert(list.end(), {section("Builds", "builds", report.builds, build_row), calls(report),
                            section("Failed calls", "failures", report.failures, failure_row),
                            section("Never released", "unreleased", report.unreleased, leak_row),

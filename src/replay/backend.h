@@ -14,6 +14,17 @@ class KernelFault : public Error {
   using Error::Error;
 };
 
+// The trace lacks what a launch needs. The fault is neither the user's nor the kernel's.
+class NotCaptured : public Error {
+  using Error::Error;
+};
+
+// What a kernel may read or write besides the memory that was captured.
+struct HiddenState {
+  std::vector<std::string> names{};  // As in "its variable count".
+  bool is_certain = true;
+};
+
 // A kernel that is ready to run.
 class Program {
  public:
@@ -34,6 +45,9 @@ class Backend {
   // From the recorded code or, if a file is named, from that.
   virtual std::unique_ptr<Program> load(const model::Launch& launch,
                                         const std::filesystem::path& source) = 0;
+
+  // Of the recorded kernel, once that is loaded.
+  virtual HiddenState hidden_state(const model::Launch& launch) = 0;
 
   // Memory that is known by its address.
   virtual Word allocate(uint64_t size) = 0;

@@ -62,8 +62,8 @@ struct ResultPipe {
     return all(a, b, c, d);
   }
   bool one(analysis::ReplayedLaunch& value) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k] = value;
-    return all(a, b, c, d, e, f, g, h, i, j, k);
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l, m] = value;
+    return all(a, b, c, d, e, f, g, h, i, j, k, l, m);
   }
 };
 

@@ -1,5 +1,6 @@
 #include "replay/launches.h"
 
+#include <fmt/format.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,6 +21,16 @@ void require_contents(const model::Trace& trace) {
 }
 
 Error nothing_captured(const model::Trace& trace) {
+  const trace::InspectionRequest& request = trace.inspection();
+  if (request.mode == wire::Inspection::capture &&
+      !(request.kernels.empty() && request.launches.empty())) {
+    return Error("{} has no captured launch, as none matches its {}; 'gputap show' lists them",
+                 trace.directory().path().string(),
+                 request.kernels.empty()
+                     ? "--launches"
+                     : fmt::format("--kernel {}{}", fmt::join(request.kernels, " or "),
+                                   request.launches.empty() ? "" : " and --launches"));
+  }
   return Error("{} has no captured launch; record with 'gputap run --capture'",
                trace.directory().path().string());
 }
@@ -47,6 +58,53 @@ uint64_t only_captured_launch(model::Trace& trace,
   return numbers[0];
 }
 
+// A kernel that lacked part of its state is not at fault for what it did.
+void withhold_blame(ReplayedLaunch& launch) {
+  if (launch.is_finding() && !launch.uncaptured.empty()) {
+    launch.reason =
+        fmt::format("the trace lacks {}, and it {}", launch.uncaptured,
+                    launch.status == ReplayStatus::crashed ? "crashed without that"
+                                                           : "gives other outputs without that");
+    launch.status = ReplayStatus::refused;
+  }
+  if (!launch.has_run()) launch.original = launch.edited = std::nullopt;
+}
+
+void add_launch(analysis::Replays& replays, ReplayedLaunch launch) {
+  if (launch.status == ReplayStatus::refused || launch.status == ReplayStatus::failed) {
+    replays.coverage.add_launches(launch.reason);
+  } else if (launch.status == ReplayStatus::ran) {
+    replays.coverage.add_launches("it never ended when it was recorded, so it has no outputs");
+  } else if (!launch.unexamined.empty()) {
+    replays.coverage.add_launches("the trace lacks " + launch.unexamined);
+  }
+  replays.launches.push_back(std::move(launch));
+}
+
+// What --all would have replayed, had the trace held it. A process that died launched no more.
+void add_missing_launches(model::Trace& trace, const trace::ProcessFiles& files,
+                          analysis::Coverage& coverage) {
+  struct Counter : model::Observer {
+    explicit Counter(const analysis::Filter& filter) : selection(filter) {}
+    void on_work(const model::DeviceWork& work) override {
+      if (work.kind == model::Work::kernel && selection.wants(work) && !work.failed() &&
+          (work.launch == 0 || !model::has_data(*work.call)))
+        ++count;
+    }
+    analysis::Selection selection;
+    uint64_t count = 0;
+  };
+  const analysis::Filter filter{trace.inspection().kernels, trace.inspection().launches};
+  Counter counter(filter);
+  model::Playback playback(trace, files, {.times_only = true});
+  playback.play(counter);
+  if (!playback.integrity().died() || !playback.integrity().is_whole())
+    coverage.add_process(playback);
+  // `check` keeps only the launch that it found.
+  if (trace.inspection().mode == wire::Inspection::capture)
+    coverage.add_launches("its data is not in the trace", counter.count);
+}
+
 // Replays one launch of a process, or all. After a crash it goes on in a new child.
 struct ProcessReplay {
   model::Trace& trace;
@@ -63,20 +121,25 @@ struct ProcessReplay {
       return (only ? work.launch == *only : was_captured(call)) && seen++ >= done;
     };
     Replayer replayer(request);
+    reader.on_each_call = [&](const model::Call& call) { replayer.add(call); };
     while (const std::optional<model::Launch> launch = reader.next()) {
-      const auto just = [&](ReplayStatus status, const char* reason) {
-        return ReplayedLaunch{files.pid, launch->number, launch->kernel->name(), status, reason};
+      ReplayedLaunch result{files.pid, launch->number, launch->kernel->name()};
+      const auto stop = [&](ReplayStatus status, const Error& error) {
+        result.status = status;
+        result.reason = error.what();
+        send(result);
       };
-      ReplayedLaunch result = just(ReplayStatus::started, "");
       send(result);
       try {
-        replayer.replay(reader, *launch, result);
+        replayer.replay(reader, *launch, result, [&] { send(result); });
         send(result);
       } catch (const KernelFault& fault) {
-        send(just(ReplayStatus::crashed, fault.what()));
+        stop(ReplayStatus::crashed, fault);
         _exit(1);  // The device is of no more use to this process.
+      } catch (const NotCaptured& error) {
+        stop(ReplayStatus::refused, error);
       } catch (const Error& error) {
-        send(just(ReplayStatus::refused, error.what()));
+        stop(ReplayStatus::failed, error);
       }
       if (only) return;
     }
@@ -90,6 +153,7 @@ struct ProcessReplay {
         running = std::move(launch);
         if (running->status == ReplayStatus::started) return;
         ++done;
+        withhold_blame(*running);
         on_launch(*std::exchange(running, {}));
       };
       const int status = run_isolated([&](const OnLaunch& send) { run_in_child(send); }, receive);
@@ -108,30 +172,35 @@ struct ProcessReplay {
 
 }  // namespace
 
-ReplayedLaunch replay_one(model::Trace& trace, const std::vector<trace::ProcessFiles>& processes,
-                          std::optional<uint64_t> number, const Request& request) {
+analysis::Replays replay_one(model::Trace& trace, const std::vector<trace::ProcessFiles>& processes,
+                             std::optional<uint64_t> number, const Request& request) {
   require_contents(trace);
   if (!number) number = only_captured_launch(trace, processes);
   ReplayedLaunch result;
   ProcessReplay{trace, analysis::process_with_launch(trace, processes, *number), request, number}
       .run([&](ReplayedLaunch launch) { result = std::move(launch); });
-  if (result.status == ReplayStatus::refused)
+  if (result.status == ReplayStatus::failed ||
+      (result.status == ReplayStatus::refused && result.uncaptured.empty()))
     throw Error("cannot replay launch #{} of {}: {}", *number, trace.directory().path().string(),
                 result.reason);
-  return result;
+  analysis::Replays replays;
+  add_launch(replays, std::move(result));
+  return replays;
 }
 
-std::vector<ReplayedLaunch> replay_all(model::Trace& trace,
-                                       const std::vector<trace::ProcessFiles>& processes,
-                                       const Request& request, const OnLaunch& on_launch) {
+analysis::Replays replay_all(model::Trace& trace, const std::vector<trace::ProcessFiles>& processes,
+                             const Request& request, const OnLaunch& on_launch) {
   require_contents(trace);
-  std::vector<ReplayedLaunch> results;
+  analysis::Replays replays;
   for (const trace::ProcessFiles& files : processes) {
-    ProcessReplay{trace, files, request}.run(
-        [&](ReplayedLaunch launch) { on_launch(results.emplace_back(std::move(launch))); });
+    ProcessReplay{trace, files, request}.run([&](ReplayedLaunch launch) {
+      on_launch(launch);
+      add_launch(replays, std::move(launch));
+    });
+    add_missing_launches(trace, files, replays.coverage);
   }
-  if (results.empty()) throw nothing_captured(trace);
-  return results;
+  if (replays.launches.empty()) throw nothing_captured(trace);
+  return replays;
 }
 
 }  // namespace gputap::replay

@@ -8,12 +8,10 @@ namespace gputap::replay {
 
 // Without a number, the trace must have just one captured launch. Throws Error if the launch cannot
 // be replayed.
-analysis::ReplayedLaunch replay_one(model::Trace& trace,
-                                    const std::vector<trace::ProcessFiles>& processes,
-                                    std::optional<uint64_t> number, const Request& request);
+analysis::Replays replay_one(model::Trace& trace, const std::vector<trace::ProcessFiles>& processes,
+                             std::optional<uint64_t> number, const Request& request);
 // Every captured launch. `on_launch` gets each result as soon as it is known.
-std::vector<analysis::ReplayedLaunch> replay_all(model::Trace& trace,
-                                                 const std::vector<trace::ProcessFiles>& processes,
-                                                 const Request& request, const OnLaunch& on_launch);
+analysis::Replays replay_all(model::Trace& trace, const std::vector<trace::ProcessFiles>& processes,
+                             const Request& request, const OnLaunch& on_launch);
 
 }  // namespace gputap::replay

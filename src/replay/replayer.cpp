@@ -1,6 +1,7 @@
 #include "replay/replayer.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -93,8 +94,8 @@ bool has_same_bytes(trace::Contents& contents, std::string_view bytes) {
   return true;
 }
 
-ReplayedKernel judge(Staging& staging, const Variant& variant,
-                     const analysis::Tolerance& tolerance) {
+ReplayedKernel judge(Staging& staging, const Variant& variant, const analysis::Tolerance& tolerance,
+                     bool has_whole_state) {
   ReplayedKernel verdict;
   staging.run(*variant.program, variant.launch);
   staging.for_each_output(*variant.program, [&](Staging::Output& output) {
@@ -113,7 +114,7 @@ ReplayedKernel judge(Staging& staging, const Variant& variant,
     if (differences.count != 0)
       verdict.differences.push_back({output.buffer.pointer->name, true, differences});
   });
-  verdict.varies = !verdict.differences.empty() && varies(staging, variant);
+  verdict.varies = !verdict.differences.empty() && has_whole_state && varies(staging, variant);
   return verdict;
 }
 
@@ -139,6 +140,29 @@ void time_runs(Staging& staging, const Variant& original, const Variant* edited,
   result.speedup = median_interval(ratios);
 }
 
+std::unique_ptr<Staging> stage(Backend& backend, model::LaunchReader& reader,
+                               const model::Launch& launch) try {
+  return std::make_unique<Staging>(backend, reader, launch);
+} catch (const Error& error) {
+  throw NotCaptured("{}", error.what());
+}
+
+void require_capture(const model::Launch& launch) try {
+  if (launch.failed) throw Error("it failed when it was recorded, so it never ran");
+  model::require_data(launch);
+} catch (const Error& error) {
+  throw NotCaptured("{}", error.what());
+}
+
+std::string names_text(std::vector<std::string> names) {
+  constexpr size_t most = 3;
+  if (names.size() > most + 1) {
+    names[most] = fmt::format("{} more", names.size() - most);
+    names.resize(most + 1);
+  }
+  return fmt::format("{}", fmt::join(names, " and "));
+}
+
 }  // namespace
 
 analysis::Interval median_interval(std::vector<double> samples) {
@@ -154,14 +178,13 @@ analysis::Interval median_interval(std::vector<double> samples) {
 }
 
 void Replayer::replay(model::LaunchReader& reader, const model::Launch& launch,
-                      ReplayedLaunch& result) {
-  if (launch.failed) throw Error("it failed when it was recorded, so it never ran");
-  model::require_data(launch);
+                      ReplayedLaunch& result, const std::function<void()>& before_run) {
+  require_capture(launch);
   const std::string recorded = launch.device->name;
   std::unique_ptr<Backend>& backend = backends_[launch.api->name + ' ' + recorded];
   if (backend == nullptr) backend = open_backend(launch.api->name, {request_.device, recorded});
 
-  Staging staging(*backend, reader, launch);
+  const std::unique_ptr<Staging> staging = stage(*backend, reader, launch);
   std::optional<Variant> edited;
   if (request_.has_edit())
     edited = {backend->load(launch, request_.source), reshaped(launch, request_)};
@@ -169,15 +192,30 @@ void Replayer::replay(model::LaunchReader& reader, const model::Launch& launch,
   result.device = backend->device_name();
   result.changed_nothing =
       launch.data.is_whole && std::ranges::none_of(launch.data.buffers, &model::Buffer::changed);
+  HiddenState hidden = backend->hidden_state(launch);
+  for (std::string& name : textures_.used_by(launch)) {
+    hidden.names.push_back(std::move(name));
+    hidden.is_certain = true;
+  }
+  result.uncaptured = names_text(hidden.names);
+  if (hidden.is_certain || !request_.source.empty()) result.unexamined = result.uncaptured;
+  before_run();
+
   // A launch that never ended has probably crashed, and would again before its fix was tried.
   const bool runs_original = launch.data.is_whole || !edited;
-  if (runs_original) result.original = judge(staging, original, request_.tolerance);
-  if (edited) result.edited = judge(staging, *edited, request_.tolerance);
-  if (request_.times && runs_original)
-    time_runs(staging, original, edited ? &*edited : nullptr, result);
-  result.status = !launch.data.is_whole                  ? ReplayStatus::ran
-                  : result.subject().differences.empty() ? ReplayStatus::same
-                                                         : ReplayStatus::differs;
+  if (runs_original) {
+    result.original = judge(*staging, original, request_.tolerance, result.uncaptured.empty());
+    // What was only suspected has made no difference.
+    if (!hidden.is_certain && result.original->differences.empty()) result.uncaptured.clear();
+  }
+  if (edited)
+    result.edited = judge(*staging, *edited, request_.tolerance, result.uncaptured.empty());
+  const bool differs = !result.subject().differences.empty();
+  if (request_.times && runs_original && (!differs || result.uncaptured.empty()))
+    time_runs(*staging, original, edited ? &*edited : nullptr, result);
+  result.status = !launch.data.is_whole ? ReplayStatus::ran
+                  : differs             ? ReplayStatus::differs
+                                        : ReplayStatus::same;
 }
 
 }  // namespace gputap::replay

@@ -2,6 +2,7 @@
 
 #include "analysis/values/replay_result.h"
 #include "replay/backend.h"
+#include "replay/module/textures.h"
 
 namespace gputap::replay {
 
@@ -23,11 +24,15 @@ class Replayer {
  public:
   explicit Replayer(Request request) : request_(std::move(request)) {}
 
-  // The reader must stand at the launch. Throws Error if it cannot be replayed.
+  // It must see each call.
+  void add(const model::Call& call) { textures_.add(call); }
+  // The reader must stand at the launch. `before_run` is called once `result` says what the trace
+  // lacks. Throws Error if it cannot be replayed.
   void replay(model::LaunchReader& reader, const model::Launch& launch,
-              analysis::ReplayedLaunch& result);
+              analysis::ReplayedLaunch& result, const std::function<void()>& before_run);
 
  private:
+  TextureObjects textures_;
   Request request_;
   std::map<std::string, std::unique_ptr<Backend>> backends_;  // By API and recorded device.
 };

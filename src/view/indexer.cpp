@@ -39,7 +39,7 @@ uint32_t Indexer::name_of(const model::DeviceWork& work) {
       is_kernel ? reinterpret_cast<model::Word>(work.kernel) : static_cast<model::Word>(work.kind);
   if (const auto found = names_.find(key); found != names_.end()) return found->second;
   return names_[key] = timeline_.name(
-             kind_of(work), is_kernel ? work.kernel->name() : present::transfer_name(work.kind));
+             kind_of(work), is_kernel ? work.kernel->label() : present::transfer_name(work.kind));
 }
 
 uint32_t Indexer::add_to(Queue& queue, Kind kind, const Slice& slice) {

@@ -1,8 +1,8 @@
 """The data of CUDA launches, on stand-ins whose kernels run on the CPU."""
 
 import pytest
-from cuda_harness import BUILT, Recording, ask, needs_toolkit
-from harness import gputap
+from cuda_harness import BUILT, Recording, ask, needs_toolkit, on_stand_ins
+from harness import ROOT, gputap
 
 pytestmark = needs_toolkit
 
@@ -39,6 +39,18 @@ def test_our_own_copies_are_not_the_programs(captured):
 def test_every_launch_replays(captured):
     outcomes = ask("replay", captured.path, "--all")["launches"]
     assert [outcome["original"]["identical"] for outcome in outcomes] == [True] * 6
+
+
+def test_replay_restores_statics_and_names_textures(trace, tmp_path):
+    Recording(trace, "state", options=["--capture"])
+    outcome = ask("replay", trace, "--all", status=3)
+    assert [each["result"] for each in outcome["launches"][:2]] == ["same"] * 2
+    (gap,) = outcome["unchecked"]
+    assert "texture or surface object in texture" in gap["reason"]
+    edit = tmp_path / "edit.cu"
+    edit.write_text(f'#include "{ROOT}/tests/cuda/state.cu"')
+    done = gputap("replay", trace, "--launch", 2, "--source", edit, **on_stand_ins())
+    assert "-maxrregcount=40 -arch=sm_90" in done.stderr
 
 
 def test_launches_in_graphs_are_marked_as_not_looked_at(trace):

@@ -83,7 +83,7 @@ def test_bits_that_a_launch_left_alone(run):
 def test_summaries_say_which_launch_but_not_how_much(run):
     a, b = run("steps"), run("steps:6,4,0.001", mode="--values")
     assert place(first(a, b)) == (7, "scale", "out", None)
-    assert "--capture" in gputap("diff", a, b, "--rtol", 0.1, status=2).stderr
+    assert "--capture" in gputap("diff", a, b, "--rtol", 0.1, status=3).stdout
 
 
 def test_runs_with_nothing_in_common_do_not_agree(run):

@@ -1,6 +1,5 @@
 """Idle causes and findings, on a program with one planted waste at a time."""
 
-import re
 import shutil
 
 import pytest
@@ -46,7 +45,7 @@ def test_names_the_planted_cause(trace, arguments, cause, finding, comment):
     assert first["site"] == site(comment) if comment else "opencl_setup.h:" in first["site"]
     text = gputap("report", trace).stdout
     assert text.index(first["summary"]) < text.index("Kernels") < text.index("Idle because of")
-    assert re.search(r"Tracing itself took an estimated .*% of the run", text)
+    assert summary["tracing_ns"] is None
 
 
 def test_finds_tiny_launches(trace):

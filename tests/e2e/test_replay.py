@@ -74,7 +74,8 @@ def test_the_launch_that_crashed_the_program_can_be_mended(trace, tmp_path):
     assert replay_results(trace, status=1) == ["same", "crashed"]
     mended = tmp_path / "mended.cl"
     mended.write_text("kernel void poke(global float* data, ulong at) { data[at % 256] = 1; }")
-    assert "ran to its end" in gputap("replay", trace, "--launch", 2, "--source", mended).stdout
+    done = gputap("replay", trace, "--launch", 2, "--source", mended, status=3)
+    assert "ran to its end" in done.stdout
 
 
 def test_another_device(captured):
@@ -98,7 +99,7 @@ def test_damaged_contents_spoil_only_their_launch(captured, trace, tmp_path, dam
     shutil.copytree(captured, trace)
     (contents,) = trace.glob("*.contents")
     contents.write_bytes(damage(contents.read_bytes()))
-    assert replay_results(trace, status=2) == ["same", "refused"]
+    assert replay_results(trace, status=3) == ["same", "refused"]
     options = "--format", "npy", "--launch", 2, "-o", tmp_path / "out"
     assert "damaged" in gputap("export", trace, *options, status=2).stderr
     assert list(tmp_path.iterdir()) == [trace]

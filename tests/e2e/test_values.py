@@ -103,7 +103,7 @@ def test_pointers_are_followed_or_refused(trace, tmp_path):
     assert (exported(trace, 1, tmp_path)["data.after"] == RAMP + 257).all()
     assert exported(trace, 2, tmp_path, "--type", "float")["span@8.after"][0] == 18
     assert exported(trace, 3, tmp_path)["sum.after"] == 111
-    *restored, refused = answer("replay", trace, "--all", status=2)["launches"]
+    *restored, refused = answer("replay", trace, "--all", status=3)["launches"]
     assert [each["result"] for each in restored] == ["same"] * 3
     assert "node holds a pointer into buf#" in refused["reason"]
 
@@ -142,5 +142,5 @@ def test_capturing_stops_at_the_limit(trace):
     assert done.stderr.count("capturing stopped") == 1
     assert sum(file.stat().st_size for file in trace.glob("*.contents")) <= 3 << 20
     assert all("after" in states(each)["data"] for each in launches(trace))
-    results = replay_results(trace, status=2)
+    results = replay_results(trace, status=3)
     assert results[0] == "same" and set(results[4:]) == {"refused"}

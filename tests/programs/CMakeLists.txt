@@ -43,11 +43,12 @@ target_compile_options(cpp_bindings PRIVATE -O0)
 add_library(counting_layer MODULE counting_layer.c)
 add_library(skewed_clock_layer MODULE skewed_clock_layer.c)
 add_library(other_preload MODULE other_preload.c)
+add_library(intermediate_layer MODULE intermediate_layer.c)
 add_library(unified_memory_layer MODULE unified_memory_layer.c)
 foreach(name IN ITEMS deep_binding feature_probe local_module looked_up own_runpath signals)
   add_executable(${name} ${name}.c)
 endforeach()
-foreach(name IN ITEMS counting_layer skewed_clock_layer other_preload unified_memory_layer deep_binding feature_probe
+foreach(name IN ITEMS counting_layer intermediate_layer skewed_clock_layer other_preload unified_memory_layer deep_binding feature_probe
                       local_module looked_up own_runpath signals)
   target_include_directories(${name} SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
   target_compile_definitions(${name} PRIVATE CL_TARGET_OPENCL_VERSION=300 _GNU_SOURCE)

@@ -17,7 +17,7 @@ int count_failures(size_t runs, double noise, double factor) {
     for (RunFigures& run : figures) {
       for (const char* name : {"a", "b", "c", "d", "e"}) {
         const double ns = 1e5 * luck(random) * (*name == 'a' ? first : 1);
-        run.kernels[name] = {100, 100 * ns, ns, 0.005};
+        run.kernels.push_back({{name, 0, 1}, {100, 100 * ns, ns, 0.005}});
       }
     }
     return figures;

@@ -66,12 +66,18 @@ function buffers(first: Divergence, launch: Launch, titles: string[]): Child {
 }
 
 async function body(titles: string[]): Promise<Child> {
-  const { first } = await ask("divergence", { subject: 0 });
-  if (!first)
-    return empty(
-      "The runs agree",
-      "Every output that both traces hold is the same, within the tolerance.",
+  const { first, unchecked } = await ask("divergence", { subject: 0 });
+  if (!first && unchecked.length > 0)
+    return card(
+      "Inconclusive",
+      element("p", "", "No difference was found, but not everything was examined."),
+      element(
+        "ul",
+        "",
+        unchecked.map(({ reason, count }) => element("li", "", `${reason} (${count})`)),
+      ),
     );
+  if (!first) return empty("The runs agree", "Every output is the same, within the tolerance.");
   const places = [
     { subject: 0, process: first.process, launch: first.launch },
     { subject: 1, process: first.process_b, launch: first.launch_b },

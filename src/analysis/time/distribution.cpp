@@ -30,6 +30,14 @@ void Distribution::merge(const Distribution& other) {
   greatest_ = std::max(greatest_, other.greatest_);
 }
 
+double Distribution::variance() const {
+  if (count_ < 2) return 0;
+  const double mean = 1.0 * total_ / count_;
+  double squares = 0;
+  for (const auto& [value, count] : counts_) squares += count * std::pow(value - mean, 2);
+  return squares / (count_ - 1);
+}
+
 uint64_t Distribution::quantile(double fraction) const {
   const auto rank = static_cast<uint64_t>(std::ceil(fraction * static_cast<double>(count_)));
   if (rank >= count_) return greatest_;

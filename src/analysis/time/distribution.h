@@ -12,6 +12,7 @@ class Distribution {
 
   uint64_t count() const { return count_; }
   uint64_t total() const { return total_; }
+  double variance() const;
   // The least value that `fraction` of them do not exceed.
   uint64_t quantile(double fraction) const;
 

@@ -14,8 +14,6 @@ struct Report;
 struct Evidence {
   std::map<NamedBlame, Cost> costs;
   std::map<std::string, int64_t> host_functions;  // Sampled while a device waited for host code.
-  int64_t own_ns = 0;                             // An estimate of what tracing added.
-  int64_t elapsed_ns = 0;
   bool is_sampled = false;
 };
 

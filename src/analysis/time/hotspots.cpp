@@ -90,6 +90,11 @@ std::vector<HotFunction> rank_hotspots(const model::SampledProfile& profile) {
     if (!hot.lines.empty()) functions.push_back(std::move(hot));
   }
   hottest_first(functions);
+  std::map<std::string_view, std::vector<HotFunction*>> by_name;
+  for (HotFunction& function : functions) by_name[function.name].push_back(&function);
+  for (const auto& [name, copies] : by_name) {
+    for (size_t i = 0; copies.size() > 1 && i < copies.size(); ++i) copies[i]->copy = i + 1;
+  }
   return functions;
 }
 

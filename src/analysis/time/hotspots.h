@@ -35,6 +35,8 @@ struct HotFunction {
   std::string name;
   const model::ProfiledFunction* function = nullptr;
   std::vector<HotLine> lines;
+  // From 1, hottest first, where different code has this name. Otherwise 0.
+  size_t copy = 0;
 };
 
 // The samples of the functions and kernels that match any of the patterns, or of all.

@@ -36,7 +36,13 @@ void RangeTree::add_work(model::RangePath path, const model::DeviceWork& work, b
   RangeTotals& totals = find(path).totals;
   const DeviceLoad load{work.kernel != nullptr ? 1U : 0U, work.duration()};
   totals.load.add(load);
-  if (by_kernel && work.kernel != nullptr) totals.kernels[work.kernel->name()].add(load);
+  if (by_kernel && work.kernel != nullptr) totals.kernels[work.kernel->label()].add(load);
+}
+
+void RangeTree::relabel(Node& node, const Labels& labels) {
+  for (const auto& [label, load] : std::exchange(node.totals.kernels, {}))
+    node.totals.kernels[labels.at(label)].add(load);
+  for (const auto& [name, child] : node.children) relabel(*child, labels);
 }
 
 RangeTree::Node& RangeTree::find(model::RangePath path) {

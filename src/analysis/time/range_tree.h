@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <utility>
 
 #include "model/call.h"
 
@@ -32,6 +33,9 @@ class RangeTree {
   // `end` stands in for the end of a range that has none.
   void add_range(const model::Marker& marker, int64_t end);
   void add_work(model::RangePath path, const model::DeviceWork& work, bool by_kernel);
+  // Gives each kernel a new label.
+  using Labels = std::map<std::string, std::string>;
+  void relabel(const Labels& labels) { relabel(root_, labels); }
   void merge(const RangeTree& other) { merge(root_, other.root_); }
 
   std::map<std::string, RangeTotals> totals_by_path() const;
@@ -49,6 +53,7 @@ class RangeTree {
   Node& add_child(Node& parent, std::string_view name);
   Node& fold(Node& parent, const std::string& pattern);
   void merge(Node& into, const Node& from);
+  static void relabel(Node& node, const Labels& labels);
   static size_t size_of(const Node& node);
   static DeviceLoad list(const Node& node, const std::string& prefix,
                          std::map<std::string, RangeTotals>& rows);

@@ -1,8 +1,11 @@
 #include "analysis/time/report.h"
 
+#include <fmt/format.h>
+
 #include "analysis/time/host_use.h"
 #include "analysis/time/tally.h"
 #include "support/parallel.h"
+#include "support/text.h"
 
 namespace gputap::analysis {
 namespace {
@@ -36,6 +39,10 @@ void group_kernels_by_range(Report& report) {
   });
 }
 
+std::pair<uint64_t, uint64_t> size_of_kernel(const KernelTotals& kernel) {
+  return {kernel.device_ns.total(), kernel.launches};
+}
+
 void play_plainly(size_t /*process*/, model::Playback& playback, model::Observer& tally) {
   playback.play(tally);
 }
@@ -48,6 +55,26 @@ uint64_t Report::lost_events() const {
     lost += process.integrity.lost_calls + process.integrity.damaged_calls;
   }
   return lost;
+}
+
+TotalsBy<std::string, KernelTotals> with_few_variants(const Report& report) {
+  constexpr size_t most_listed = 6, listed_of_many = 3;
+  std::map<std::string_view, size_t> counts, seen;
+  for (const auto& [label, kernel] : report.kernels) ++counts[kernel.identity.name];
+  std::map<std::string, KernelTotals> rows;
+  for (const auto& [label, kernel] : report.kernels) {
+    const std::string& name = kernel.identity.name;
+    const bool is_listed = counts[name] <= most_listed || ++seen[name] <= listed_of_many;
+    rows[is_listed ? label
+                   : fmt::format("{} ({} more variants)", name,
+                                 count_text(counts[name] - listed_of_many))]
+        .merge(kernel);
+  }
+  return largest_first(rows, size_of_kernel);
+}
+
+std::string program_of(const trace::ProcessInfo& process) {
+  return process.rank ? "" : fmt::format("{}", fmt::join(process.command, " "));
 }
 
 Report make_report(model::Trace& trace, bool by_range) {
@@ -84,9 +111,7 @@ Report make_report(model::Trace& trace, const std::vector<trace::ProcessFiles>& 
 
   report.span_ns = totals.last_ns > totals.first_ns ? totals.last_ns - totals.first_ns : 0;
   report.calls = largest_first(totals.calls, &CallTotals::total_ns);
-  report.kernels = largest_first(totals.kernels, [](const KernelTotals& kernel) {
-    return std::pair(kernel.device_ns.total(), kernel.launches);
-  });
+  report.kernels = largest_first(totals.kernels, size_of_kernel);
   report.transfers = largest_first(totals.transfers, &TransferTotals::device_ns);
   report.devices = devices.rows();
   std::map<std::string, RangeTotals> ranges = totals.ranges.totals_by_path();
@@ -102,8 +127,6 @@ Report make_report(model::Trace& trace, const std::vector<trace::ProcessFiles>& 
     return std::pair(group.bytes, group.count);
   });
   report.findings = make_findings(totals.evidence, report);
-  report.own_ns = std::min(totals.evidence.own_ns, totals.evidence.elapsed_ns);
-  report.own_share = report.own_ns > 0 ? 1.0 * report.own_ns / totals.evidence.elapsed_ns : 0;
   return report;
 }
 

@@ -21,6 +21,13 @@ struct KernelTotals {
   uint64_t launches = 0;
   uint64_t failed = 0;
   Distribution device_ns;  // Of those that have device times.
+  model::KernelIdentity identity{};
+
+  void merge(const KernelTotals& other) {
+    launches += other.launches;
+    failed += other.failed;
+    device_ns.merge(other.device_ns);
+  }
 };
 
 struct TransferTotals {
@@ -53,7 +60,7 @@ struct Report {
   int64_t span_ns = 0;  // From the first call to the last.
   std::vector<ProcessReport> processes;
   TotalsBy<std::string, CallTotals> calls;
-  TotalsBy<std::string, KernelTotals> kernels;
+  TotalsBy<std::string, KernelTotals> kernels;  // By label.
   TotalsBy<model::Work, TransferTotals> transfers;
   TotalsBy<std::string, DeviceTotals> devices;
   TotalsBy<std::string, RangeTotals> ranges;  // By path.
@@ -65,8 +72,6 @@ struct Report {
   TotalsBy<Place, PlaceTotals> failures;
   TotalsBy<Place, PlaceTotals> unreleased;
   std::vector<Finding> findings;
-  int64_t own_ns = 0;  // An estimate of what tracing added.
-  double own_share = 0;
 
   uint64_t lost_events() const;
   bool is_disturbed() const {
@@ -80,6 +85,12 @@ using Player = std::function<void(size_t process, model::Playback&, model::Obser
 Report make_report(model::Trace& trace, bool by_range = false);
 Report make_report(model::Trace& trace, const std::vector<trace::ProcessFiles>& files,
                    const Player& play, bool by_range = false, bool times_only = true);
+
+// The kernels, with all but the largest variants of a name in one row.
+TotalsBy<std::string, KernelTotals> with_few_variants(const Report& report);
+
+// Equal for the processes of a trace whose kernels may be rebuilt copies of each other's.
+std::string program_of(const trace::ProcessInfo& process);
 
 // The sum of one figure over a table.
 template <typename Rows, typename Figure>

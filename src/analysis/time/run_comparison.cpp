@@ -5,12 +5,16 @@
 #include <functional>
 #include <set>
 
+#include "model/kernel_variants.h"
+
 namespace gputap::analysis {
 namespace {
 
 // Runs of one program differ by more than the launches within a run would suggest. One run cannot
 // show by how much, so this much is assumed, and gives way to what several runs show.
 constexpr double device_noise = 0.04;
+// A plain total also has the interruptions that a typical time leaves out.
+constexpr double total_noise = 0.15;
 constexpr double host_noise = 0.15;
 constexpr double assumed_freedom = 2;
 
@@ -18,7 +22,10 @@ constexpr double assumed_freedom = 2;
 constexpr double least_share = 0.01;
 constexpr size_t least_runs_for_host_time = 3;
 
-using Lookup = std::function<Figure(const RunFigures&)>;
+// An estimate this far above the limit is not passed as noise.
+constexpr double doubtful_factor = 2;
+
+using Figures = std::map<std::string, Figure>;
 
 // Times vary by factors, so it is their logarithms that are averaged.
 struct Sample {
@@ -61,41 +68,61 @@ std::optional<Change> change_between(const Sample& before, const Sample& after, 
   return Change{std::expm1(shift), std::expm1(shift - margin), std::expm1(shift + margin)};
 }
 
+Figure once(double ns, double error = 0) { return {1, ns, ns, error}; }
+
+// Adds a kernel's typical time, multiplied by its count, to a sum that counts as one.
+void add_typical_total(Figure& sum, const Figure& kernel) {
+  const double ns = kernel.count * kernel.typical_ns;
+  const double total = sum.typical_ns + ns;
+  sum = {1, sum.total_ns + kernel.total_ns, total,
+         total > 0 ? (sum.typical_ns * sum.error + ns * kernel.error) / total : 0};
+}
+
 struct Comparer {
   std::span<const RunFigures> before;
   std::span<const RunFigures> after;
 
-  ComparedTime compare(const std::string& name, double noise, const Lookup& lookup) const {
-    const auto look_up = [&](std::span<const RunFigures> runs) {
-      std::vector<Figure> figures(runs.size());
-      std::ranges::transform(runs, figures.begin(), lookup);
-      return figures;
-    };
-    const std::vector<Figure> first = look_up(before), second = look_up(after);
-    const Sample a(first, false), b(second, false);
+  template <typename Get>
+  auto of_each_run(Get get) const {
+    std::array<std::vector<decltype(get(before[0]))>, 2> sides;
+    std::ranges::transform(before, std::back_inserter(sides[0]), get);
+    std::ranges::transform(after, std::back_inserter(sides[1]), get);
+    return sides;
+  }
+
+  static ComparedTime compare(const std::string& name, double noise,
+                              const std::array<std::vector<Figure>, 2>& sides) {
+    const Sample a(sides[0], false), b(sides[1], false);
     return {name,
             {a.count, b.count},
             {a.total_ns, b.total_ns},
             {a.typical_ns(), b.typical_ns()},
             change_between(a, b, noise),
-            change_between({first, true}, {second, true}, noise)};
+            change_between({sides[0], true}, {sides[1], true}, noise)};
   }
 
-  std::vector<ComparedTime> compare_all(std::map<std::string, Figure> RunFigures::* table,
-                                        double noise) const {
+  ComparedTime compare_one(const std::string& name, double noise,
+                           const std::function<Figure(const RunFigures&)>& get) const {
+    return compare(name, noise, of_each_run(get));
+  }
+
+  std::vector<ComparedTime> compare_all(
+      double noise, const std::function<Figures(const RunFigures&)>& get) const {
+    std::array<std::vector<Figures>, 2> tables = of_each_run(get);
     std::set<std::string> names;
-    for (const std::span<const RunFigures> side : {before, after}) {
-      for (const RunFigures& run : side) {
-        for (const auto& [name, figure] : run.*table) names.insert(name);
+    for (const std::vector<Figures>& side : tables) {
+      for (const Figures& table : side) {
+        for (const auto& [name, figure] : table) names.insert(name);
       }
     }
     std::vector<ComparedTime> rows;
     rows.reserve(names.size());
     for (const std::string& name : names) {
-      rows.push_back(compare(name, noise, [&](const RunFigures& run) {
-        const auto found = (run.*table).find(name);
-        return found != (run.*table).end() ? found->second : Figure{};
-      }));
+      std::array<std::vector<Figure>, 2> sides;
+      for (const size_t side : {0, 1}) {
+        for (Figures& table : tables[side]) sides[side].push_back(table[name]);
+      }
+      rows.push_back(compare(name, noise, sides));
     }
     std::ranges::stable_sort(rows, std::greater(), [](const ComparedTime& row) {
       return std::max(row.total_ns.before, row.total_ns.after);
@@ -104,39 +131,132 @@ struct Comparer {
   }
 };
 
+// Gives each kernel one label in all the runs, and returns the kernels by label.
+std::map<std::string, model::KernelIdentity> pair_kernels(std::vector<RunFigures>& before,
+                                                          std::vector<RunFigures>& after) {
+  model::SharedVariants variants;
+  std::map<std::string, model::KernelIdentity> by_label;
+  for (std::vector<RunFigures>* side : {&before, &after}) {
+    for (RunFigures& run : *side) {
+      std::vector<model::KernelIdentity*> identities;
+      for (KernelFigure& kernel : run.kernels) identities.push_back(&kernel.identity);
+      variants.renumber(std::move(identities));
+      for (const KernelFigure& kernel : run.kernels)
+        by_label.try_emplace(kernel.identity.label(), kernel.identity);
+    }
+  }
+  return by_label;
+}
+
+Figures kernels_by_label(const RunFigures& run) {
+  Figures table;
+  for (const auto& [identity, figure] : run.kernels) {
+    // Two builds that earlier runs took for one kernel may turn up together.
+    Figure& row = table[identity.label()];
+    const double typical_total = row.count * row.typical_ns + figure.count * figure.typical_ns;
+    row.count += figure.count;
+    row = {row.count, row.total_ns + figure.total_ns, typical_total / row.count,
+           std::max(row.error, figure.error)};
+  }
+  return table;
+}
+
+void compare_kernels(const Comparer& comparer,
+                     const std::map<std::string, model::KernelIdentity>& by_label,
+                     RunComparison& result) {
+  result.kernels = comparer.compare_all(device_noise, kernels_by_label);
+  std::map<std::string, size_t> variant_counts;
+  for (ComparedTime& row : result.kernels) {
+    row.kernel = by_label.at(row.name);
+    ++variant_counts[row.kernel->name];
+  }
+  result.shared_names = comparer.compare_all(device_noise, [&](const RunFigures& run) {
+    Figures table;
+    for (const auto& [identity, figure] : run.kernels) {
+      if (variant_counts[identity.name] > 1)
+        add_typical_total(table[identity.name + " (all variants)"], figure);
+    }
+    return table;
+  });
+  result.kernel_time = comparer.compare_one("all kernels", total_noise, [](const RunFigures& run) {
+    double total = 0;
+    for (const KernelFigure& kernel : run.kernels) total += kernel.figure.total_ns;
+    return once(total, run.total_error);
+  });
+  result.typical_kernel_time = comparer.compare_one("all kernels, without outliers", device_noise,
+                                                    [](const RunFigures& run) {
+                                                      Figure sum = once(0);
+                                                      for (const KernelFigure& kernel : run.kernels)
+                                                        add_typical_total(sum, kernel.figure);
+                                                      return sum;
+                                                    });
+}
+
+void apply_limit(RunComparison& result, double limit) {
+  const auto judge = [&](ComparedTime& row) {
+    if (!row.total_change) return;
+    row.has_regressed = row.total_change->low > limit;
+    if (!row.has_regressed && 1 + row.total_change->estimate > doubtful_factor * (1 + limit)) {
+      result.coverage.add(row.name +
+                          " looks much slower, but its times vary too much to be sure; give "
+                          "several runs a side");
+    }
+  };
+  for (std::vector<ComparedTime>* rows : {&result.kernels, &result.shared_names}) {
+    for (ComparedTime& row : *rows) {
+      if (row.count.after * row.typical_ns.after >=
+          least_share * result.typical_kernel_time.typical_ns.after)
+        judge(row);
+    }
+  }
+  judge(result.kernel_time);
+  judge(result.typical_kernel_time);
+  if (std::min(result.runs.before, result.runs.after) >= least_runs_for_host_time)
+    judge(result.working_time);
+  if (!result.kernel_time.total_change)
+    result.coverage.add("a side has no kernel with a device time, so the limit applies to nothing");
+}
+
+// A launch that fails takes no time, which would pass for a gain.
+void add_coverage(const Comparer& comparer, Coverage& coverage) {
+  uint64_t failed_before = 0;
+  for (const RunFigures& run : comparer.before) {
+    coverage.merge(run.coverage);
+    failed_before = std::max(failed_before, run.failed_launches);
+  }
+  for (const RunFigures& run : comparer.after) {
+    coverage.merge(run.coverage);
+    coverage.add_launches("it failed, and fewer did before",
+                          std::max(run.failed_launches, failed_before) - failed_before);
+  }
+}
+
 }  // namespace
 
 std::vector<const ComparedTime*> RunComparison::failures() const {
   std::vector<const ComparedTime*> failed;
-  for (const ComparedTime& kernel : kernels) {
-    if (kernel.has_regressed) failed.push_back(&kernel);
+  for (const std::vector<ComparedTime>* rows : {&kernels, &shared_names}) {
+    for (const ComparedTime& row : *rows) {
+      if (row.has_regressed) failed.push_back(&row);
+    }
   }
-  for (const ComparedTime* whole : {&kernel_time, &working_time}) {
-    if (whole->has_regressed) failed.push_back(whole);
-  }
+  if (kernel_time.has_regressed || typical_kernel_time.has_regressed)
+    failed.push_back(kernel_time.has_regressed ? &kernel_time : &typical_kernel_time);
+  if (working_time.has_regressed) failed.push_back(&working_time);
   return failed;
 }
 
-RunComparison compare_runs(std::span<const RunFigures> before, std::span<const RunFigures> after,
+RunComparison compare_runs(std::vector<RunFigures> before, std::vector<RunFigures> after,
                            std::optional<double> limit) {
   const Comparer comparer{before, after};
-  const auto once = [](double ns, double error = 0) { return Figure{1, ns, ns, error}; };
-  const auto all_kernels = [&](const RunFigures& run) {
-    double total = 0, error = 0;
-    for (const auto& [name, kernel] : run.kernels) {
-      total += kernel.count * kernel.typical_ns;
-      error += kernel.count * kernel.typical_ns * kernel.error;
-    }
-    return once(total, total > 0 ? error / total : 0);
-  };
-  RunComparison result{
-      comparer.compare_all(&RunFigures::kernels, device_noise),
-      comparer.compare_all(&RunFigures::calls, host_noise),
-      comparer.compare("all kernels", device_noise, all_kernels),
-      comparer.compare("first work to last", host_noise,
-                       [&](const RunFigures& run) { return once(run.busy_ns + run.idle_ns); }),
-      comparer.compare("idle", 2 * host_noise,
-                       [&](const RunFigures& run) { return once(run.idle_ns); })};
+  RunComparison result;
+  compare_kernels(comparer, pair_kernels(before, after), result);
+  result.calls = comparer.compare_all(host_noise, &RunFigures::calls);
+  result.working_time =
+      comparer.compare_one("first work to last", host_noise,
+                           [](const RunFigures& run) { return once(run.busy_ns + run.idle_ns); });
+  result.idle_time = comparer.compare_one("idle", 2 * host_noise,
+                                          [](const RunFigures& run) { return once(run.idle_ns); });
   result.runs = {1.0 * before.size(), 1.0 * after.size()};
   for (const RunFigures& run : before) {
     for (const auto& [kind, bytes] : run.bytes)
@@ -146,18 +266,8 @@ RunComparison compare_runs(std::span<const RunFigures> before, std::span<const R
     for (const auto& [kind, bytes] : run.bytes)
       result.bytes[kind].after += 1.0 * bytes / after.size();
   }
-  if (!limit) return result;
-  const auto is_over = [&](const ComparedTime& row) {
-    return row.total_change && row.total_change->low > *limit;
-  };
-  for (ComparedTime& kernel : result.kernels) {
-    kernel.has_regressed = is_over(kernel) && kernel.count.after * kernel.typical_ns.after >=
-                                                  least_share * result.kernel_time.typical_ns.after;
-  }
-  result.kernel_time.has_regressed = is_over(result.kernel_time);
-  result.working_time.has_regressed =
-      std::min(before.size(), after.size()) >= least_runs_for_host_time &&
-      is_over(result.working_time);
+  add_coverage(comparer, result.coverage);
+  if (limit) apply_limit(result, *limit);
   return result;
 }
 

@@ -29,22 +29,27 @@ struct ComparedTime {
   std::optional<Change> change;        // Of the typical time. Nothing unless both sides have one.
   std::optional<Change> total_change;  // Of that times the count.
   bool has_regressed = false;
+  std::optional<model::KernelIdentity> kernel{};  // `name` is then its label.
 };
 
 struct RunComparison {
   std::vector<ComparedTime> kernels;  // Those with the most time come first.
   std::vector<ComparedTime> calls;
-  ComparedTime kernel_time;   // The sum of their typical times, which also covers new kernels.
-  ComparedTime working_time;  // From each device's first work to its last.
+  std::vector<ComparedTime>
+      shared_names;                  // The sum over the variants of each name that has several.
+  ComparedTime kernel_time;          // Of every launch and graph.
+  ComparedTime typical_kernel_time;  // The same without outliers, and so with less noise.
+  ComparedTime working_time;         // From each device's first work to its last.
   ComparedTime idle_time;
   std::map<std::string, BeforeAfter> bytes;
   BeforeAfter runs;  // How many there are.
+  Coverage coverage;
 
   std::vector<const ComparedTime*> failures() const;
 };
 
 // With a `limit`, a time has regressed if its whole confidence interval is above it.
-RunComparison compare_runs(std::span<const RunFigures> before, std::span<const RunFigures> after,
+RunComparison compare_runs(std::vector<RunFigures> before, std::vector<RunFigures> after,
                            std::optional<double> limit);
 
 }  // namespace gputap::analysis

@@ -1,8 +1,10 @@
 #include "analysis/time/run_figures.h"
 
 #include <cmath>
+#include <utility>
 
 #include "analysis/time/report.h"
+#include "model/kernel_variants.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -20,46 +22,68 @@ Distribution& of_size(Sizes& sizes, uint64_t size) {
   return sizes[sizes.size() < max_sizes || sizes.contains(size) ? size : 0];
 }
 
-struct Times {
-  std::map<std::string, Sizes> kernels;
-  std::map<std::string, Sizes> calls;
+struct KernelTimes {
+  model::KernelIdentity identity{};
+  uint64_t launches = 0;
+  Sizes sizes{};
+};
 
-  static void merge(Sizes& into, const Sizes& from) {
-    for (const auto& [size, durations] : from) of_size(into, size).merge(durations);
-  }
-  void merge(const Times& other) {
-    for (const auto& [name, sizes] : other.kernels) merge(kernels[name], sizes);
-    for (const auto& [name, sizes] : other.calls) merge(calls[name], sizes);
-  }
+struct ProcessTimes {
+  std::vector<KernelTimes> kernels;
+  std::map<std::string, Distribution> calls;
+  uint64_t failed_launches = 0;
+  Coverage coverage;
 };
 
 class Timer : public model::Observer {
  public:
-  explicit Timer(model::Observer& tally) : tally_(tally) {}
+  Timer(model::Observer& tally, ProcessTimes& times) : tally_(tally), times_(times) {}
 
   void on_call(const model::Call& call) override {
     tally_.on_call(call);
     if (call.returned)
       calls_[reinterpret_cast<model::Word>(call.function)].add(call.end - call.start);
+    has_timed_graph_ = std::ranges::any_of(call.work, [](const model::DeviceWork& work) {
+      return work.kind == model::Work::graph && work.timed;
+    });
   }
 
   void on_work(const model::DeviceWork& work) override {
     tally_.on_work(work);
-    if (work.kind != model::Work::kernel || !work.timed) return;
-    const auto [x, y, z] = work.shape.outer;
-    of_size(kernels_[work.kernel], (x * 1'000'003 + y) * 1'000'003 + z).add(work.duration());
+    const bool is_graph = work.kind == model::Work::graph;
+    if (work.kind != model::Work::kernel && !is_graph) return;
+    KernelTimes& kernel = is_graph ? graphs_ : kernels_[work.kernel];
+    ++kernel.launches;
+    if (work.timed) {
+      const auto [x, y, z] = work.shape.outer;
+      const uint64_t nodes = is_graph && work.call != nullptr ? work.call->work.size() : 0;
+      of_size(kernel.sizes, (x * 1'000'003 + y) * 1'000'003 + z + nodes).add(work.duration());
+    } else if (work.failed()) {
+      ++times_.failed_launches;
+    } else if (work.call == nullptr || !has_timed_graph_) {
+      ++untimed_;
+    }
   }
 
-  void add_to(Times& times) const {
-    for (const auto& [function, durations] : calls_)
-      times.calls[reinterpret_cast<const apigen::Function*>(function)->name][0].merge(durations);
-    for (const auto& [kernel, sizes] : kernels_) Times::merge(times.kernels[kernel->name()], sizes);
+  void finish() {
+    for (auto& [function, durations] : calls_)
+      times_.calls[reinterpret_cast<const apigen::Function*>(function)->name].merge(durations);
+    for (auto& [kernel, own] : kernels_) {
+      own.identity = kernel->identity();
+      times_.kernels.push_back(std::move(own));
+    }
+    if (graphs_.launches != 0) times_.kernels.push_back(std::move(graphs_));
+    times_.coverage.add_launches("it has no device time", untimed_);
   }
 
  private:
   model::Observer& tally_;
+  ProcessTimes& times_;
   trace::WordMap<Distribution> calls_;
-  std::unordered_map<const model::Kernel*, Sizes> kernels_;
+  std::unordered_map<const model::Kernel*, KernelTimes> kernels_;
+  KernelTimes graphs_{{"(graphs)", 0, 1}};
+  bool has_timed_graph_ = false;  // In the latest call. That time covers its kernels.
+  uint64_t untimed_ = 0;
 };
 
 // The mean of the middle half of each size, weighted by its count.
@@ -86,6 +110,35 @@ void add_typical_time(Figure& figure, const Sizes& sizes, double spread_of_few) 
   figure.error = std::sqrt(variance) / total;
 }
 
+void add_kernels(RunFigures& run, std::vector<ProcessTimes>& processes, const Report& report) {
+  model::SharedVariants variants;
+  std::map<std::string, KernelTimes> kernels;
+  for (size_t i = 0; i < processes.size(); ++i) {
+    std::vector<model::KernelIdentity*> identities;
+    for (KernelTimes& own : processes[i].kernels) identities.push_back(&own.identity);
+    variants.renumber(std::move(identities), program_of(report.processes[i].info));
+    for (const KernelTimes& own : std::exchange(processes[i].kernels, {})) {
+      KernelTimes& all =
+          kernels.try_emplace(own.identity.label(), KernelTimes{own.identity}).first->second;
+      all.launches += own.launches;
+      for (const auto& [size, durations] : own.sizes) of_size(all.sizes, size).merge(durations);
+    }
+  }
+  double total = 0, variance = 0;
+  for (const auto& [label, kernel] : kernels) {
+    Figure figure{kernel.launches};
+    for (const auto& [size, durations] : kernel.sizes) {
+      figure.total_ns += durations.total();
+      variance += durations.count() > 1 ? durations.count() * durations.variance()
+                                        : std::pow(kernel_spread * durations.total(), 2);
+    }
+    add_typical_time(figure, kernel.sizes, kernel_spread);
+    total += figure.total_ns;
+    run.kernels.push_back({kernel.identity, figure});
+  }
+  run.total_error = total > 0 ? std::sqrt(variance) / total : 0;
+}
+
 std::vector<std::filesystem::path> traces_of(const std::string& side) {
   std::vector<std::filesystem::path> traces;
   if (!std::filesystem::exists(side) && side.find(',') != std::string::npos) {
@@ -104,26 +157,29 @@ std::vector<std::filesystem::path> traces_of(const std::string& side) {
 
 RunFigures measure_run(model::Trace& trace) {
   const std::vector<trace::ProcessFiles> files = trace.directory().processes();
-  std::vector<Times> by_process(files.size());
+  std::vector<ProcessTimes> by_process(files.size());
   const auto play = [&](size_t process, model::Playback& playback, model::Observer& tally) {
-    Timer timer(tally);
+    Timer timer(tally, by_process[process]);
     playback.play(timer);
-    timer.add_to(by_process[process]);
+    by_process[process].coverage.add_process(playback);
+    timer.finish();
   };
   const Report totals = make_report(trace, files, play, false, false);
-  Times times;
-  for (Times& own : by_process) times.merge(std::exchange(own, {}));
 
-  RunFigures run{.is_disturbed = totals.is_disturbed()};
-  for (const ProcessReport& process : totals.processes)
-    run.is_complete = run.is_complete && process.integrity.is_complete();
-  for (const auto& [name, kernel] : totals.kernels) {
-    run.kernels[name] = {kernel.launches, static_cast<double>(kernel.device_ns.total())};
-    add_typical_time(run.kernels[name], times.kernels[name], kernel_spread);
+  RunFigures run;
+  std::map<std::string, Sizes> calls;
+  for (const ProcessTimes& process : by_process) {
+    for (const auto& [name, durations] : process.calls) calls[name][0].merge(durations);
+    run.failed_launches += process.failed_launches;
+    run.coverage.merge(process.coverage);
   }
+  if (run.coverage.is_complete()) run.coverage.add_command(trace.directory());
+  if (totals.is_disturbed())
+    run.coverage.add("its times are disturbed, as launches were held up to look at their data");
+  add_kernels(run, by_process, totals);
   for (const auto& [name, call] : totals.calls) {
     run.calls[name] = {call.count, static_cast<double>(call.total_ns)};
-    add_typical_time(run.calls[name], times.calls[name], call_spread);
+    add_typical_time(run.calls[name], calls[name], call_spread);
   }
   for (const auto& [kind, transfers] : totals.transfers)
     run.bytes[std::string(apigen::work_name(kind))] = transfers.bytes;
@@ -132,19 +188,15 @@ RunFigures measure_run(model::Trace& trace) {
   return run;
 }
 
-std::vector<RunFigures> measure_runs(const std::string& side, void (*warn)(std::string_view)) {
+std::vector<RunFigures> measure_runs(const std::string& side) {
   std::vector<RunFigures> runs;
   for (const std::filesystem::path& path : traces_of(side)) {
     model::Trace trace(path);
-    const RunFigures& run = runs.emplace_back(measure_run(trace));
+    RunFigures& run = runs.emplace_back(measure_run(trace));
     if (run.calls.empty())
       throw Error("{} holds no calls, so there is nothing to compare; record it again",
                   path.string());
-    if (!run.is_complete)
-      warn(fmt::format("{} is incomplete; 'gputap report' says how", path.string()));
-    if (run.is_disturbed)
-      warn(fmt::format("{} has disturbed times: launches were held up to look at their data",
-                       path.string()));
+    run.coverage.merge(std::exchange(run.coverage, {}), path.string() + ": ");
   }
   return runs;
 }

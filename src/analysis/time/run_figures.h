@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "analysis/coverage.h"
 #include "model/trace.h"
 
 namespace gputap::analysis {
@@ -15,18 +16,24 @@ struct Figure {
   double error = 0;       // The relative standard error of that, within the run.
 };
 
+struct KernelFigure {
+  model::KernelIdentity identity;
+  Figure figure;
+};
+
 struct RunFigures {
-  std::map<std::string, Figure> kernels;
+  std::vector<KernelFigure> kernels;  // Graphs that were timed as a whole count as one more.
+  double total_error = 0;             // The relative standard error of the sum of all their times.
+  uint64_t failed_launches = 0;
   std::map<std::string, Figure> calls;
   std::map<std::string, uint64_t> bytes;  // By kind of transfer.
   double busy_ns = 0;
   double idle_ns = 0;
-  bool is_complete = true;
-  bool is_disturbed = false;
+  Coverage coverage{};
 };
 
 RunFigures measure_run(model::Trace& trace);
 // `side` is a trace, a folder of traces, or several traces with commas between.
-std::vector<RunFigures> measure_runs(const std::string& side, void (*warn)(std::string_view));
+std::vector<RunFigures> measure_runs(const std::string& side);
 
 }  // namespace gputap::analysis

@@ -10,10 +10,6 @@ namespace {
 using model::Call;
 using model::DeviceWork;
 
-// What recording adds to a call, and to timing a command; docs/performance.md has the method.
-constexpr int64_t own_call_ns = 30;
-constexpr int64_t own_command_ns = 1000;
-
 Cause cause_of(const Call& call) {
   switch (call.function->role) {
     case apigen::Role::build: return Cause::builds;
@@ -57,10 +53,7 @@ void Tally::on_marker(const model::Marker& marker) {
 }
 
 void Tally::on_work(const DeviceWork& work) {
-  if (work.call != nullptr && &work == work.call->work.data()) {
-    ++work_count_;
-    repeats_.add_work(work);
-  }
+  if (work.call != nullptr && &work == work.call->work.data()) repeats_.add_work(work);
   if (work.timed) add_to_device(work);
   if (work.kind != model::Work::kernel && work.kind != model::Work::graph) {
     TransferTotals& totals = transfers_[work.kind];
@@ -114,7 +107,7 @@ void Tally::add_possible_delay(const Call& call) {
   idle_.forget_calls_before(explained);
 }
 
-void Tally::add_evidence(Evidence& evidence, uint64_t calls) {
+void Tally::add_evidence(Evidence& evidence) {
   for (const auto* costs : {&idle_.costs(), &repeats_.costs()}) {
     for (auto [blame, cost] : *costs) {
       cost.worst.process = options_.process;
@@ -124,8 +117,23 @@ void Tally::add_evidence(Evidence& evidence, uint64_t calls) {
           .add(cost);
     }
   }
-  evidence.own_ns += calls * own_call_ns + work_count_ * own_command_ns;
-  evidence.elapsed_ns += last_ns_ > first_ns_ ? last_ns_ - first_ns_ : 0;
+}
+
+void Tally::add_kernels(Totals& totals, ProcessReport& process) {
+  std::vector<model::KernelIdentity*> identities;
+  identities.reserve(kernels_.size());
+  for (auto& [kernel, own] : kernels_) identities.push_back(&(own.identity = kernel->identity()));
+  totals.variants.renumber(std::move(identities), program_of(process.info));
+  RangeTree::Labels labels;
+  for (const auto& [kernel, own] : kernels_) {
+    const std::string label = own.identity.label();
+    if (options_.by_range) labels[kernel->label()] = label;
+    KernelTotals& all = totals.kernels[label];
+    all.identity = own.identity;
+    all.merge(own);
+    process.load.add({own.launches, static_cast<int64_t>(own.device_ns.total())});
+  }
+  if (options_.by_range) ranges_.relabel(labels);
 }
 
 void Tally::add_build(const Call& call) {
@@ -151,13 +159,7 @@ ProcessReport Tally::add_to(Totals& totals, DeviceTable& devices) {
   }
   process.load = graphs_;
   process.last_ns = std::max<int64_t>(last_ns_, 0);
-  for (const auto& [kernel, own] : kernels_) {
-    KernelTotals& all = totals.kernels[kernel->name()];
-    all.launches += own.launches;
-    all.failed += own.failed;
-    all.device_ns.merge(own.device_ns);
-    process.load.add({own.launches, static_cast<int64_t>(own.device_ns.total())});
-  }
+  add_kernels(totals, process);
   for (const auto& [kind, tally] : transfers_) {
     TransferTotals& all = totals.transfers[kind];
     all = {all.count + tally.count, all.bytes + tally.bytes, all.timed_bytes + tally.timed_bytes,
@@ -178,7 +180,7 @@ ProcessReport Tally::add_to(Totals& totals, DeviceTable& devices) {
     totals.builds[{key.function->name, "", playback_.site(key.site).text}].merge(tally,
                                                                                  options_.process);
   failures_.add_to(totals.failures, totals.unreleased);
-  add_evidence(totals.evidence, process.calls);
+  add_evidence(totals.evidence);
   totals.ranges.merge(ranges_);
   totals.graphs.add(graphs_);
   totals.marks += marks_;

@@ -11,7 +11,8 @@ namespace gputap::analysis {
 // Totals by name, to which each process adds.
 struct Totals {
   std::map<std::string, CallTotals> calls;
-  std::map<std::string, KernelTotals> kernels;
+  std::map<std::string, KernelTotals> kernels;  // By label.
+  model::SharedVariants variants;
   std::map<model::Work, TransferTotals> transfers;
   Places builds;
   Places failures;
@@ -50,7 +51,8 @@ class Tally final : public model::Observer {
   void add_to_device(const model::DeviceWork& work);
   void add_possible_delay(const model::Call& call);
   void add_build(const model::Call& call);
-  void add_evidence(Evidence& evidence, uint64_t calls);
+  void add_evidence(Evidence& evidence);
+  void add_kernels(Totals& totals, ProcessReport& process);
 
   model::Playback& playback_;
   Options options_;
@@ -65,7 +67,6 @@ class Tally final : public model::Observer {
   RangeTree ranges_;
   uint64_t marks_ = 0;
   DeviceLoad graphs_;
-  uint64_t work_count_ = 0;
   uint64_t delay_count_ = 0;
   uint32_t last_thread_ = 0;
   int64_t first_ns_ = INT64_MAX;

@@ -1,9 +1,13 @@
 #include "analysis/values/divergence.h"
 
+#include <fmt/format.h>
+
+#include "analysis/values/process_pairs.h"
 #include "binary/listing.h"
 #include "support/error.h"
 #include "support/parallel.h"
 #include "support/text.h"
+#include "trace/process_text.h"
 
 namespace gputap::analysis {
 namespace {
@@ -11,6 +15,27 @@ namespace {
 using model::Buffer;
 using model::BufferState;
 using model::Launch;
+
+// A variable goes by its name, and other memory by the order in which it was reached.
+const Buffer* partner_of(const Launch& a, const Buffer& x, const Launch& b) {
+  if (x.region.is_argument()) return counterpart(a, x, b);
+  const auto is_alike = [&](const Buffer& other) {
+    return other.region.kind == x.region.kind && other.pointer->name == x.pointer->name;
+  };
+  ptrdiff_t earlier = std::count_if(a.data.buffers.data(), &x, is_alike);
+  for (const Buffer& y : b.data.buffers) {
+    if (is_alike(y) && earlier-- == 0) return y.region.size == x.region.size ? &y : nullptr;
+  }
+  return nullptr;
+}
+
+// As for a union.
+bool has_unknown_part(const binary::Type& type) {
+  using Kind = binary::Type::Kind;
+  return type.kind == Kind::opaque ||
+         (type.kind == Kind::array && std::ranges::any_of(type.element, has_unknown_part)) ||
+         std::ranges::any_of(type.fields, has_unknown_part, &binary::Field::type);
+}
 
 class PairComparer {
  public:
@@ -20,24 +45,26 @@ class PairComparer {
 
   std::vector<ArgumentDifference> outputs() {
     std::vector<ArgumentDifference> found;
+    std::set<const Buffer*> partners;
     // Writable ones first: a const argument changes only by sharing memory with one.
     for (const bool is_const : {false, true}) {
       for (const Buffer& x : a_.data.buffers) {
-        if (!x.region.is_argument() || !x.after || x.pointer->is_const != is_const) continue;
-        const Buffer* y = counterpart(a_, x, b_);
+        if (!x.after || x.pointer->is_const != is_const) continue;
+        const Buffer* y = partner_of(a_, x, b_);
         if (y == nullptr || !y->after) {
-          if (x.changed()) remark(x, "has no counterpart in the second trace");
+          if (x.changed()) pass_over(x, "has no counterpart in " + search_.traces[1]);
           continue;
         }
+        partners.insert(y);
         ++search_.buffers;
         if (!x.changed() && !y->changed()) continue;
-        if (x.region.kind != wire::Region::Kind::address &&
-            x.region.size * y->pointer->element.size() !=
-                y->region.size * x.pointer->element.size()) {
-          remark(x, "has different lengths, and was compared as far as the shorter");
-        }
+        check_lengths(x, *y);
         if (auto difference = compare_states(x, *y, true)) found.push_back(std::move(*difference));
       }
+    }
+    for (const Buffer& y : b_.data.buffers) {
+      if (y.changed() && !partners.contains(&y))
+        pass_over(y, "has no counterpart in " + search_.traces[0]);
     }
     return found;
   }
@@ -57,8 +84,6 @@ class PairComparer {
       const std::optional<size_t> other = counterpart(a_, i, b_);
       const binary::Parameter& parameter = a_.kernel->parameters()[i];
       const model::Element element(&parameter.type);
-      if (!other)
-        remark(binary::name_label(parameter, i), "has no counterpart in the second trace");
       if (!other || !element.is_known()) continue;
       trace::Contents x(a_.arguments[i].bytes);
       trace::Contents y(b_.arguments[*other].bytes);
@@ -80,10 +105,35 @@ class PairComparer {
     return !x.was_set && !y.was_set && x.before.digest != y.before.digest;
   }
 
-  void remark(const Buffer& buffer, std::string_view text) { remark(buffer.pointer->name, text); }
-  void remark(std::string_view argument, std::string_view text) {
-    search_.remarks.insert(
-        fmt::format("{} of {} {}", argument, model::short_name(a_.kernel->name()), text));
+  void pass_over(const Buffer& buffer, std::string_view why) {
+    search_.coverage.add_launches(fmt::format("{} of {} {}", buffer.pointer->name,
+                                              model::short_name(a_.kernel->label()), why));
+  }
+
+  bool may_have_changed_from(size_t side, const Buffer& buffer, uint64_t start) {
+    if (!buffer.changed()) return false;
+    if (buffer.before.is_stored == 0 || buffer.after->is_stored == 0) return true;
+    model::LaunchReader& reader = alignment_.side(side).reader();
+    trace::Contents before = reader.contents(buffer.before), after = reader.contents(*buffer.after);
+    for (uint64_t at = start; at < buffer.region.size; at += wire::piece_bytes) {
+      const uint64_t size = std::min<uint64_t>(wire::piece_bytes, buffer.region.size - at);
+      if (before.read(at, size) != after.read(at, size)) return true;
+    }
+    return false;
+  }
+
+  // An address reaches to the end of its allocation, so there a longer end that stays is no output.
+  void check_lengths(const Buffer& x, const Buffer& y) {
+    const model::Element &first = x.pointer->element, &second = y.pointer->element;
+    const std::array strides{(first.is_known() ? first : second).size(),
+                             (second.is_known() ? second : first).size()};
+    const std::array counts{x.region.size / strides[0], y.region.size / strides[1]};
+    if (counts[0] == counts[1]) return;
+    const size_t side = counts[0] > counts[1] ? 0 : 1;
+    const Buffer& longer = side == 0 ? x : y;
+    if (longer.region.kind != wire::Region::Kind::address ||
+        may_have_changed_from(side, longer, counts[1 - side] * strides[side]))
+      pass_over(x, "has different lengths, and was compared as far as the shorter");
   }
 
   std::optional<ArgumentDifference> compare_states(const Buffer& x, const Buffer& y,
@@ -92,7 +142,6 @@ class PairComparer {
     const BufferState& second = is_after ? *y.after : y.before;
     if (first.digest == second.digest) return std::nullopt;
     const bool is_typed = x.pointer->element.is_known() || y.pointer->element.is_known();
-    if (!is_typed) remark(x, "has an unknown type, and was compared as bytes; name it with --type");
     const bool stored = first.is_stored != 0 && second.is_stored != 0;
     const auto open = [&](size_t side, const BufferState& state) {
       return stored ? alignment_.side(side).reader().contents(state) : trace::Contents(state.head);
@@ -101,23 +150,33 @@ class PairComparer {
     const Differences differences =
         compare({x.pointer->element, contents[0], is_after ? &contents[2] : nullptr},
                 {y.pointer->element, contents[1], is_after ? &contents[3] : nullptr}, tolerance_);
+    const bool is_output_without_type = is_after && !is_typed && !tolerance_.is_exact();
     const bool saw_all = stored || first.head.size() == first.region.size ||
                          second.head.size() == second.region.size;
-    if (differences.count != 0) return ArgumentDifference{x.pointer->name, saw_all, differences};
-    if (saw_all) return std::nullopt;
-    const bool digests_tell = tolerance_.is_exact() && first.region.size == second.region.size &&
-                              first.layout_id == second.layout_id;
-    if (digests_tell || summaries_differ(first.summary, second.summary))
-      return ArgumentDifference{.name = x.pointer->name,
-                                .may_be_uninitialized = differ_uninitialized(x, y)};
-    if (!is_after) {
-      remark(x, "may have differed beforehand; summaries cannot say by how much");
+    if (is_output_without_type && (differences.count != 0 || !saw_all)) {
+      pass_over(x, x.region.is_argument()
+                       ? "differs, and needs a type for the tolerance; name it with --type"
+                       : "differs, and has no type for the tolerance");
       return std::nullopt;
     }
-    throw Error(
-        "{} of launch #{} is not the same in both traces, and summaries cannot say by how much; "
-        "record both with 'gputap run --capture'",
-        x.pointer->name, a_.number);
+    if (differences.count != 0) return ArgumentDifference{x.pointer->name, saw_all, differences};
+    if (saw_all) {
+      if (is_after && is_typed && has_unknown_part(x.pointer->element.type) &&
+          compare({model::Element(), contents[0], &contents[2]},
+                  {model::Element(), contents[1], &contents[3]}, {})
+                  .count != 0)
+        pass_over(x, "may differ in a part whose type is not known");
+      return std::nullopt;
+    }
+    const bool digests_tell = tolerance_.is_exact() && first.region.size == second.region.size &&
+                              first.layout_id == second.layout_id;
+    const bool summaries_tell = x.is_summarized() && y.is_summarized() && x.count() == y.count();
+    if (digests_tell || (summaries_tell && summaries_differ(first.summary, second.summary)))
+      return ArgumentDifference{.name = x.pointer->name,
+                                .may_be_uninitialized = differ_uninitialized(x, y)};
+    if (is_after)
+      pass_over(x, "differs, and summaries cannot say by how much; record both with --capture");
+    return std::nullopt;
   }
 
   // If all elements match, so do the min and the max.
@@ -135,25 +194,68 @@ class PairComparer {
   DivergenceSearch& search_;
 };
 
-// By rank, or else in the order in which they began.
-std::vector<InspectedProcess> inspected_processes(model::Trace& trace) {
-  const std::string path = trace.directory().path();
-  const wire::Inspection mode = trace.inspection().mode;
-  if (mode != wire::Inspection::values && mode != wire::Inspection::capture) {
-    throw Error("{} has no values to compare; record it with 'gputap run --capture'", path);
+void compare_processes(Alignment& alignment, DivergenceSearch& search) {
+  const Tolerance exact;
+  // An earlier launch of a later process still comes first.
+  for (auto pair = alignment.next();
+       pair && !(search.first && search.first->launches[0] <= pair->first.number);
+       pair = alignment.next()) {
+    const auto& [a, b] = *pair;
+    ++search.pairs;
+    PairComparer comparer(alignment, a, b, search.tolerance, search);
+    std::vector<ArgumentDifference> outputs = comparer.outputs();
+    if (outputs.empty()) continue;
+    search.first = {{alignment.side(0).reader().playback().info(),
+                     alignment.side(1).reader().playback().info()},
+                    {a.number, b.number},
+                    {a.site, b.site},
+                    a.kernel->identity(),
+                    std::move(outputs),
+                    comparer.inputs(),
+                    PairComparer(alignment, a, b, exact, search).inputs().empty(),
+                    comparer.uninitialized()};
+    break;
   }
-  const std::vector<trace::ProcessFiles> files = trace.directory().processes();
-  std::vector<InspectedProcess> processes;
-  for_each_in_parallel(files.size(), [&](size_t index, const std::function<void()>& wait_for_turn) {
-    InspectedProcess process(trace, files[index]);
-    wait_for_turn();
-    if (!process.counts.empty()) processes.push_back(std::move(process));
+  for (const size_t side : {0, 1}) {
+    for (const auto& [kernel, count] : alignment.unpaired(side)) {
+      search.coverage.add_launches(
+          fmt::format("it is a launch of {} that only {} has", kernel, search.traces[side]), count);
+    }
+  }
+}
+
+bool share_a_kernel(const InspectedRun& first, const InspectedRun& second) {
+  std::set<std::string_view> names;
+  for (const InspectedProcess& process : first.processes) {
+    for (const auto& [name, counts] : process.counts) names.insert(name);
+  }
+  return std::ranges::any_of(second.processes, [&](const InspectedProcess& process) {
+    return std::ranges::any_of(process.counts,
+                               [&](const auto& row) { return names.contains(row.first); });
   });
-  if (processes.empty())
-    throw Error("{} has no launch with values; check its --kernel and --launches", path);
-  std::ranges::stable_sort(
-      processes, {}, [](const InspectedProcess& process) { return process.rank.value_or(0); });
-  return processes;
+}
+
+// With nothing amiss in either recording, it is the user's choice that leaves nothing to compare.
+void require_common_launches(const InspectedRun& first, const InspectedRun& second) {
+  if (!first.coverage.is_complete() || !second.coverage.is_complete()) return;
+  const std::string paths[] = {first.trace.directory().path(), second.trace.directory().path()};
+  if (first.processes.empty() || second.processes.empty()) {
+    std::vector<std::string> patterns = first.trace.inspection().kernels;
+    std::ranges::copy(second.trace.inspection().kernels, std::back_inserter(patterns));
+    throw Error(
+        "{} has no launch with values{}; check both recordings' --kernel, --launches and --ranks",
+        paths[first.processes.empty() ? 0 : 1],
+        patterns.empty()
+            ? ""
+            : fmt::format(" that matches {}",
+                          fmt::join(std::set(patterns.begin(), patterns.end()), " and ")));
+  }
+  if (!share_a_kernel(first, second)) {
+    throw Error(
+        "{} and {} have no kernel in common, so nothing was compared; launches are paired by "
+        "kernel name",
+        paths[0], paths[1]);
+  }
 }
 
 }  // namespace
@@ -161,59 +263,39 @@ std::vector<InspectedProcess> inspected_processes(model::Trace& trace) {
 DivergenceSearch find_divergence(model::Trace& first, model::Trace& second,
                                  const Tolerance& tolerance,
                                  const std::vector<std::string>& types) {
-  std::array<std::vector<InspectedProcess>, 2> processes;
+  std::array<std::unique_ptr<InspectedRun>, 2> runs;
   for_each_in_parallel(2, [&](size_t side, const std::function<void()>& /*wait_for_turn*/) {
-    processes[side] = inspected_processes(side == 0 ? first : second);
+    runs[side] = side == 0 ? std::make_unique<InspectedRun>(first, second, types)
+                           : std::make_unique<InspectedRun>(second, first, types);
   });
-  const Tolerance exact;
+  require_common_launches(*runs[0], *runs[1]);
   DivergenceSearch search{{first.directory().path(), second.directory().path()}, tolerance};
-  if (processes[0].size() != processes[1].size()) {
-    search.remarks.insert(fmt::format(
-        "the traces have {} and {} processes with values, and the extra ones were left out",
-        processes[0].size(), processes[1].size()));
+  for (const size_t side : {0, 1})
+    search.coverage.merge(runs[side]->coverage, search.traces[side] + ": ");
+
+  std::array<std::set<size_t>, 2> paired;
+  const std::vector<std::optional<size_t>> partners = pair_processes(*runs[0], *runs[1]);
+  for (size_t i = 0; i < partners.size(); ++i) {
+    const std::optional<size_t>& partner = partners[i];
+    if (!partner) continue;
+    paired[0].insert(i);
+    paired[1].insert(*partner);
+    Alignment alignment(*runs[0], runs[0]->processes[i], *runs[1], runs[1]->processes[*partner],
+                        tolerance);
+    compare_processes(alignment, search);
   }
-  for (size_t i = 0; i < std::min(processes[0].size(), processes[1].size()); ++i) {
-    Alignment alignment(first, processes[0][i], second, processes[1][i], types);
-    // An earlier launch of a later process still comes first.
-    for (auto pair = alignment.next();
-         pair && !(search.first && search.first->launches[0] <= pair->first.number);
-         pair = alignment.next()) {
-      const auto& [a, b] = *pair;
-      ++search.pairs;
-      PairComparer comparer(alignment, a, b, tolerance, search);
-      std::vector<ArgumentDifference> outputs = comparer.outputs();
-      if (outputs.empty()) continue;
-      search.first = {{alignment.side(0).reader().playback().info(),
-                       alignment.side(1).reader().playback().info()},
-                      {a.number, b.number},
-                      {a.site, b.site},
-                      a.kernel->name(),
-                      std::move(outputs),
-                      comparer.inputs(),
-                      PairComparer(alignment, a, b, exact, search).inputs().empty(),
-                      comparer.uninitialized()};
-      break;
-    }
-    for (const size_t side : {0, 1}) {
-      for (const auto& [kernel, count] : alignment.unpaired(side))
-        search.unpaired[side][kernel] += count;
-      if (alignment.side(side).skipped() != 0) {
-        search.remarks.insert(
-            fmt::format("{} lacks the data of {}; 'gputap show' says why", search.traces[side],
-                        count_text(alignment.side(side).skipped(), "launch", "launches")));
-      }
-      if (!alignment.side(side).reader().playback().integrity().is_whole()) {
-        search.remarks.insert(fmt::format("{} is not whole; 'gputap report' says what it lacks",
-                                          search.traces[side]));
-      }
+  for (const size_t side : {0, 1}) {
+    for (size_t i = 0; i < runs[side]->processes.size(); ++i) {
+      const InspectedProcess& process = runs[side]->processes[i];
+      if (paired[side].contains(i)) continue;
+      search.coverage.add_launches(
+          fmt::format("{}: {} has no partner in {}", search.traces[side],
+                      trace::process_name(process.info), search.traces[1 - side]),
+          process.launch_count());
     }
   }
-  if (search.buffers == 0) {
-    throw Error(
-        "{} and {} have no kernel and argument in common, so nothing was compared; launches are "
-        "paired by kernel name",
-        search.traces[0], search.traces[1]);
-  }
+  if (search.buffers == 0 && search.coverage.is_complete())
+    search.coverage.add_launches("it has no buffer that both runs recorded", search.pairs);
   return search;
 }
 

@@ -10,7 +10,7 @@ struct Divergence {
   std::array<trace::ProcessInfo, 2> processes;
   std::array<uint64_t, 2> launches{};
   std::array<std::string, 2> sites;
-  std::string kernel;
+  model::KernelIdentity kernel;
   std::vector<ArgumentDifference> outputs;
   std::vector<ArgumentDifference> inputs;
   bool inputs_are_identical = false;  // Not merely within the tolerance.
@@ -24,11 +24,10 @@ struct DivergenceSearch {
   std::optional<Divergence> first;
   uint64_t pairs = 0;
   uint64_t buffers = 0;
-  std::array<std::map<std::string, uint64_t>, 2> unpaired;  // Up to the divergence, by kernel.
-  std::set<std::string> remarks;                            // On what could not be compared.
+  Coverage coverage;  // Of what was paired, only up to the divergence.
 };
 
-// Throws Error if there is nothing to compare, or if summaries cannot settle what a tolerance asks.
+// Throws Error if there is nothing to compare, though both runs are whole.
 DivergenceSearch find_divergence(model::Trace& first, model::Trace& second,
                                  const Tolerance& tolerance, const std::vector<std::string>& types);
 

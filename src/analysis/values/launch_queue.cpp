@@ -3,14 +3,6 @@
 namespace gputap::analysis {
 namespace {
 
-bool has_fact(wire::Fact fact, const model::Call& call, const model::DeviceWork& work) {
-  bool found = false;
-  trace::for_each_record(call.late, [&](const model::Record& record) {
-    found = found || (record.type == fact && record.word(1) == work.launch);
-  });
-  return found;
-}
-
 uint64_t fingerprint_of(const model::Launch& launch) {
   uint64_t sum = 0;
   for (size_t i = 0; i < launch.arguments.size(); ++i)
@@ -23,43 +15,29 @@ uint64_t fingerprint_of(const model::Launch& launch) {
 
 }  // namespace
 
-bool holds_memory(const model::Launch& launch, size_t parameter) {
-  return std::ranges::any_of(launch.data.buffers, [parameter](const model::Buffer& buffer) {
-    return buffer.region.parameter == parameter;
-  });
-}
-
-InspectedProcess::InspectedProcess(model::Trace& trace, const trace::ProcessFiles& files)
-    : files(files) {
-  struct Counter : model::Observer {
-    void on_call(const model::Call& call) override {
-      for (const model::DeviceWork& work : call.work) {
-        if (work.kind != model::Work::kernel || !has_fact(wire::inspected, call, work)) continue;
-        ++counts[model::short_name(work.kernel->name())];
-        threads.insert(call.thread);
-      }
-    }
-    std::map<std::string, int64_t> counts;
-    std::set<uint32_t> threads;
-  } counter;
-  model::Playback playback(trace, files, {});
-  playback.play(counter);
-  rank = playback.info().rank;
-  counts = std::move(counter.counts);
-  is_threaded = counter.threads.size() > 1;
-}
-
-LaunchQueue::LaunchQueue(model::Trace& trace, const InspectedProcess& process,
-                         const std::vector<std::string>& types)
-    : reader_(trace, process.files, types), remaining_(process.counts) {
+LaunchQueue::LaunchQueue(const InspectedRun& run, const InspectedProcess& process,
+                         std::set<PairingKey> known_by_code)
+    : reader_(run.trace, process.files, run.types),
+      choice_(run.trace, run.other),
+      known_by_code_(std::move(known_by_code)),
+      thread_counts_(process.thread_counts) {
+  for (const auto& [name, counts] : process.counts) {
+    for (const auto& [code, count] : counts) remaining_[key_of(name, code)] += count;
+  }
   reader_.on_each_call = [this](const model::Call& call) { origins_.add(call); };
   reader_.wants = [this](const model::Call& call, const model::DeviceWork& work) {
-    if (has_fact(wire::inspected, call, work)) return true;
+    const bool is_chosen = choice_.wants(work);
     if (call.failed) return false;
-    skipped_ += has_fact(wire::skipped, call, work) ? 1 : 0;
+    if (is_chosen && was_inspected(work)) return true;
     origins_.add_unseen(work);
     return false;
   };
+}
+
+PairingKey LaunchQueue::key_of(const std::string& name, model::Word code) const {
+  PairingKey key{name, code};
+  if (!known_by_code_.contains(key)) key.second = 0;
+  return key;
 }
 
 const LaunchQueue::Entry* LaunchQueue::peek(size_t index) {
@@ -68,7 +46,8 @@ const LaunchQueue::Entry* LaunchQueue::peek(size_t index) {
     if (!launch) return nullptr;
     origins_.add_seen(launch->data);
     Entry& entry = ahead_.emplace_back();
-    entry.name = model::short_name(launch->kernel->name());
+    entry.kernel =
+        key_of(model::short_name(launch->kernel->name()), launch->kernel->identity().code);
     entry.fingerprint = fingerprint_of(*launch);
     entry.launch = std::make_unique<model::Launch>(std::move(*launch));
     ++fingerprints_[entry.fingerprint];
@@ -92,7 +71,8 @@ void LaunchQueue::bring_forward(size_t index) {
 LaunchQueue::Entry LaunchQueue::take() {
   Entry entry = std::move(ahead_.front());
   ahead_.pop_front();
-  --remaining_[entry.name];
+  --remaining_[entry.kernel];
+  if (--thread_counts_[entry.launch->thread] <= 0) thread_counts_.erase(entry.launch->thread);
   if (--fingerprints_[entry.fingerprint] == 0) fingerprints_.erase(entry.fingerprint);
   return entry;
 }

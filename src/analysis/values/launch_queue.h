@@ -1,32 +1,31 @@
 #pragma once
 
+#include "analysis/values/input_sketch.h"
+#include "analysis/values/inspected_run.h"
 #include "analysis/values/origins.h"
 #include "model/launch_reader.h"
 
 namespace gputap::analysis {
 
-// The launches of a process that have their data.
-struct InspectedProcess {
-  InspectedProcess(model::Trace& trace, const trace::ProcessFiles& files);
+// Launches may pair if this is equal: a kernel's short name, and its code or else 0.
+using PairingKey = std::pair<std::string, model::Word>;
 
-  trace::ProcessFiles files;
-  std::optional<int64_t> rank;
-  std::map<std::string, int64_t> counts;  // By kernel name.
-  bool is_threaded = false;               // Several threads made them.
-};
-
-// Those launches in order, read ahead as far as they are asked for.
+// A process's inspected launches in order, read ahead as far as they are asked for.
 class LaunchQueue {
  public:
   struct Entry {
     std::unique_ptr<model::Launch> launch;
-    std::string name;
+    PairingKey kernel;
     // Equal for launches of one program that have the same inputs.
     uint64_t fingerprint = 0;
+    mutable std::optional<InputSketch> sketch;
+
+    const InputSketch& inputs() const { return sketch ? *sketch : sketch.emplace(*launch); }
   };
 
-  LaunchQueue(model::Trace& trace, const InspectedProcess& process,
-              const std::vector<std::string>& types);
+  // Kernels that are not among `known_by_code` go by their names alone.
+  LaunchQueue(const InspectedRun& run, const InspectedProcess& process,
+              std::set<PairingKey> known_by_code);
 
   // Null past the end.
   const Entry* peek(size_t index);
@@ -35,20 +34,22 @@ class LaunchQueue {
   void bring_forward(size_t index);
   Entry take();
 
-  int64_t remaining(const std::string& name) { return remaining_[name]; }
+  int64_t remaining(const PairingKey& kernel) { return remaining_[kernel]; }
+  size_t remaining_threads() const { return thread_counts_.size(); }
+  bool has_more_on(uint32_t thread) const { return thread_counts_.contains(thread); }
   model::LaunchReader& reader() { return reader_; }
-  // Launches that were chosen but could not be looked at, so far.
-  uint64_t skipped() const { return skipped_; }
 
  private:
+  PairingKey key_of(const std::string& name, model::Word code) const;
+
   model::LaunchReader reader_;
+  LaunchChoice choice_;
   Origins origins_{reader_.playback()};
-  uint64_t skipped_ = 0;
+  std::set<PairingKey> known_by_code_;
   std::deque<Entry> ahead_;
   trace::WordMap<size_t> fingerprints_;  // How many of `ahead_` have each.
-  std::map<std::string, int64_t> remaining_;
+  std::map<PairingKey, int64_t> remaining_;
+  std::map<uint32_t, int64_t> thread_counts_;
 };
-
-bool holds_memory(const model::Launch& launch, size_t parameter);
 
 }  // namespace gputap::analysis

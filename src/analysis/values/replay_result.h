@@ -1,6 +1,9 @@
 // What came of running captured launches again.
 #pragma once
 
+#include <algorithm>
+
+#include "analysis/coverage.h"
 #include "analysis/values/buffer_diff.h"
 
 namespace gputap::analysis {
@@ -26,7 +29,8 @@ enum class ReplayStatus {
   differs,
   ran,  // The launch never ended when it was recorded, so there are no outputs to compare.
   crashed,
-  refused
+  refused,  // The trace lacks what it needs.
+  failed,   // Something else is wrong, as with an edit that does not build.
 };
 
 struct ReplayedLaunch {
@@ -41,15 +45,26 @@ struct ReplayedLaunch {
   std::optional<ReplayedKernel> edited;
   std::optional<Interval> speedup;  // Of the edited kernel.
   size_t runs = 0;
+  // What the kernel may use, and the trace lacks. It may be why outputs differ.
+  std::string uncaptured{};
+  std::string unexamined{};  // The same, where it may be an output.
 
   bool has_run() const {
-    return status != ReplayStatus::crashed && status != ReplayStatus::refused;
+    return status != ReplayStatus::crashed && status != ReplayStatus::refused &&
+           status != ReplayStatus::failed;
   }
   bool is_finding() const {
     return status == ReplayStatus::differs || status == ReplayStatus::crashed;
   }
   // The kernel that the status is about.
   const ReplayedKernel& subject() const { return edited ? *edited : original.value(); }
+};
+
+struct Replays {
+  std::vector<ReplayedLaunch> launches;
+  Coverage coverage;
+
+  bool has_finding() const { return std::ranges::any_of(launches, &ReplayedLaunch::is_finding); }
 };
 
 }  // namespace gputap::analysis

@@ -88,7 +88,7 @@ std::filesystem::path resource_directory() {
 }
 
 TranslationUnit::TranslationUnit(const std::string& path, std::vector<std::string> arguments,
-                                 const std::map<std::string, std::string>& files)
+                                 const std::map<std::string, std::string>& files, bool with_bodies)
     : index_(clang_createIndex(0, 0)) {
   // For OpenCL, libclang ignores -resource-dir and looks beside its own file.
   const std::string resources = resource_directory();
@@ -101,7 +101,8 @@ TranslationUnit::TranslationUnit(const std::string& path, std::vector<std::strin
   unsaved.reserve(files.size());
   for (const auto& [name, text] : files)
     unsaved.push_back({name.c_str(), text.data(), text.size()});
-  const unsigned options = CXTranslationUnit_SkipFunctionBodies | CXTranslationUnit_KeepGoing |
+  const unsigned options = (with_bodies ? 0 : CXTranslationUnit_SkipFunctionBodies) |
+                           CXTranslationUnit_KeepGoing |
                            CXTranslationUnit_DetailedPreprocessingRecord;
   if (clang_parseTranslationUnit2(index_, path.c_str(), pointers.data(), pointers.size(),
                                   unsaved.data(), unsaved.size(), options,

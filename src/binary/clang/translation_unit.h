@@ -15,12 +15,12 @@ namespace gputap::binary::clang {
 // Where clang's own headers are. Throws Error if they are missing.
 std::filesystem::path resource_directory();
 
-// One parse by libclang, with function bodies skipped.
+// One parse by libclang. Function bodies are skipped unless they are asked for.
 class TranslationUnit {
  public:
   // `files` gives contents by path, and stands in for those files on disk.
   TranslationUnit(const std::string& path, std::vector<std::string> arguments,
-                  const std::map<std::string, std::string>& files = {});
+                  const std::map<std::string, std::string>& files = {}, bool with_bodies = false);
   TranslationUnit(const TranslationUnit&) = delete;
   ~TranslationUnit();
 

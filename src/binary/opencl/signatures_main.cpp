@@ -1,5 +1,5 @@
-// The helper program behind opencl_kernels() and preprocessed_includes(): a source in, and its
-// kernels or its headers' names out, as JSON.
+// The helper program behind source.h: a source in, and its kernels, its variables or its headers'
+// names out, as JSON.
 
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -117,7 +117,7 @@ clang::TranslationUnit parse(const nlohmann::json& request) {
     arguments.insert(arguments.end(),
                      {"-ivfsoverlay", "/proc/self/fd/" + std::to_string(view.descriptor())});
   }
-  return {main, arguments, files};
+  return {main, arguments, files, request.contains("variables")};
 }
 
 nlohmann::json includes_of(const clang::TranslationUnit& unit) {
@@ -141,6 +141,44 @@ nlohmann::json kernels_of(const clang::TranslationUnit& unit) {
   return kernels;
 }
 
+bool is_mutable_global(CXCursor variable) {
+  static const std::regex elsewhere(R"(\b__(constant|local)\b[^*]*$)");
+  CXType type = clang_getCanonicalType(clang_getCursorType(variable));
+  return clang_Cursor_hasVarDeclGlobalStorage(variable) == 1 &&
+         clang_isConstQualifiedType(type) == 0 &&
+         !std::regex_search(take(clang_getTypeSpelling(type)), elsewhere);
+}
+
+std::set<std::string> variables_reached(CXCursor function) {
+  std::set<std::string> names, followed;
+  for (std::vector<CXCursor> pending{function}; !pending.empty();) {
+    const CXCursor cursor = pending.back();
+    pending.pop_back();
+    std::ranges::copy(clang::children(cursor), std::back_inserter(pending));
+    if (cursor.kind != CXCursor_DeclRefExpr && cursor.kind != CXCursor_CallExpr) continue;
+    const CXCursor target = clang_getCursorReferenced(cursor);
+    if (target.kind == CXCursor_VarDecl && is_mutable_global(target))
+      names.insert(take(clang_getCursorSpelling(target)));
+    const CXCursor definition = clang_getCursorDefinition(target);
+    if (clang_Cursor_isNull(definition) == 0 &&
+        followed.insert(take(clang_getCursorUSR(definition))).second)
+      pending.push_back(definition);
+  }
+  return names;
+}
+
+nlohmann::json variables_of(const clang::TranslationUnit& unit) {
+  std::map<std::string, std::set<std::string>> names;
+  for (const CXCursor cursor : clang::children(unit.root())) {
+    if (cursor.kind != CXCursor_FunctionDecl || clang_isCursorDefinition(cursor) == 0) continue;
+    for (const std::string& name : variables_reached(cursor)) {
+      names[take(clang_getCursorSpelling(cursor))].insert(name);
+      names[""].insert(name);
+    }
+  }
+  return names;
+}
+
 }  // namespace
 }  // namespace gputap::binary
 
@@ -150,8 +188,9 @@ int main() {
   setrlimit(RLIMIT_DATA, &memory);
   try {
     const auto request = nlohmann::json::parse(gputap::File(STDIN_FILENO).read_to_end());
-    const auto answer =
-        request.contains("folders") ? gputap::binary::includes_of : gputap::binary::kernels_of;
+    const auto answer = request.contains("folders")     ? gputap::binary::includes_of
+                        : request.contains("variables") ? gputap::binary::variables_of
+                                                        : gputap::binary::kernels_of;
     std::puts(gputap::to_text(answer(gputap::binary::parse(request))).c_str());
     return 0;
   } catch (const std::exception& error) {

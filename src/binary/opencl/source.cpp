@@ -60,6 +60,11 @@ std::vector<std::string> preprocessed_includes(std::string_view text, std::strin
   return ask_clang({{"text", text}, {"folders", folders}}, options);
 }
 
+std::map<std::string, std::vector<std::string>> opencl_variables(const OpenClSource& source) {
+  return ask_clang({{"text", source.text}, {"includes", source.includes}, {"variables", true}},
+                   source.options);
+}
+
 std::vector<Kernel> opencl_kernels(const OpenClSource& source) {
   std::vector<Kernel> kernels;
   for (const auto& entry :

@@ -22,6 +22,10 @@ struct OpenClSource {
 // Runs a helper program, and throws Error if that is missing or fails.
 std::vector<Kernel> opencl_kernels(const OpenClSource& source);
 
+// The program-scope and static variables in global memory that each kernel can reach, by its name.
+// Under the empty name are all that any function reaches. Runs the helper program too.
+std::map<std::string, std::vector<std::string>> opencl_variables(const OpenClSource& source);
+
 // The headers that the text includes, directly or not, under any condition. It skips those that
 // are missing, and stops at 1024 files or 64 MiB. Text that is not trusted gets only source files.
 std::map<std::string, std::string> collect_includes(std::string_view text, std::string_view options,

@@ -31,16 +31,16 @@ std::optional<double> parse_limit(std::string_view text) {
 
 int compare(const CompareOptions& settings) {
   const std::optional<double> limit = parse_limit(settings.limit);
-  const auto before = analysis::measure_runs(settings.before, notify);
-  const auto after = analysis::measure_runs(settings.after, notify);
-  const analysis::RunComparison result = analysis::compare_runs(before, after, limit);
+  auto before = analysis::measure_runs(settings.before);
+  const analysis::RunComparison result =
+      analysis::compare_runs(std::move(before), analysis::measure_runs(settings.after), limit);
   settings.json ? print_json(present::compare_json(result))
                 : print(present::compare_text(result, settings.all));
-  if (!settings.json && before.size() + after.size() == 2)
+  if (!settings.json && result.runs.before + result.runs.after == 2)
     notify(
         "with one run a side, the noise between runs is assumed; give folders of runs to measure "
         "it");
-  return result.failures().empty() ? 0 : exit_finding;
+  return analysis::verdict_status(!result.failures().empty(), result.coverage);
 }
 
 }  // namespace

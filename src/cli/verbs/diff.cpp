@@ -1,7 +1,6 @@
 #include "present/diff.h"
 #include "cli/print.h"
 #include "cli/shared_options.h"
-#include "support/error.h"
 
 namespace gputap::cli {
 namespace {
@@ -19,9 +18,8 @@ int diff(const DiffOptions& settings) {
   model::Trace second(settings.traces[1]);
   const analysis::DivergenceSearch search =
       analysis::find_divergence(first, second, tolerance, settings.types);
-  std::ranges::for_each(present::diff_warnings(search), notify);
   settings.json ? print_json(present::diff_json(search)) : print(present::diff_text(search));
-  return search.first ? exit_finding : 0;
+  return analysis::verdict_status(search.first.has_value(), search.coverage);
 }
 
 }  // namespace

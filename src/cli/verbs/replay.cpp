@@ -63,23 +63,23 @@ int replay(const ReplayOptions& settings) {
       trace, settings.pid.empty() ? std::vector<std::string>() : std::vector{settings.pid});
   const std::string edit = edit_name(settings);
   if (!settings.all) {
-    const ReplayedLaunch launch = replay::replay_one(
+    const analysis::Replays one = replay::replay_one(
         trace, processes,
         settings.launch.empty() ? std::nullopt : std::optional(parse_launch(settings.launch)),
         request);
-    settings.json ? print_json(present::replay_json(launch))
-                  : print(present::replay_text(launch, edit));
-    return launch.is_finding() ? exit_finding : 0;
+    settings.json ? print_json(present::replay_json(one)) : print(present::replay_text(one, edit));
+    return analysis::verdict_status(one.has_finding(), one.coverage);
   }
-  const auto launches =
+  const analysis::Replays all =
       replay::replay_all(trace, processes, request, [&](const ReplayedLaunch& launch) {
         if (!settings.json && launch.status != analysis::ReplayStatus::same)
           print(present::replay_text(launch, edit));
       });
-  settings.json ? print_json(present::replays_json(launches))
-                : print(present::replays_text(launches));
-  if (std::ranges::any_of(launches, &ReplayedLaunch::is_finding)) return exit_finding;
-  return std::ranges::all_of(launches, &ReplayedLaunch::has_run) ? 0 : exit_error;
+  settings.json ? print_json(present::replays_json(all)) : print(present::replays_text(all));
+  if (!all.has_finding() && std::ranges::count(all.launches, analysis::ReplayStatus::failed,
+                                               &ReplayedLaunch::status) != 0)
+    return exit_error;
+  return analysis::verdict_status(all.has_finding(), all.coverage);
 }
 
 }  // namespace

@@ -14,7 +14,15 @@ struct Catalog;
 struct SampledProfile;
 
 // What a call does to the vendor's kernels.
-enum class KernelStep : uint8_t { none, set_value, set_address, clone, launch_range, launch_task };
+enum class KernelStep : uint8_t {
+  none,
+  set_value,
+  set_address,
+  set_constant,
+  clone,
+  launch_range,
+  launch_task
+};
 
 constexpr bool sets_argument(KernelStep step) {
   return step == KernelStep::set_value || step == KernelStep::set_address;
@@ -73,7 +81,11 @@ struct Adapter {
   // How to get source lines for such a kernel. Null if the module is not one of the driver's.
   const char* (*line_advice)(const std::string& module, const std::string& function) = nullptr;
   // The variables of a kernel's module that a replay must restore.
-  std::vector<std::string_view> (*variables_of)(const KernelCode& code) = nullptr;
+  struct Variable {
+    std::string symbol;
+    std::string name;  // As in the source, and so the same in another build.
+  };
+  std::vector<Variable> (*variables_of)(const KernelCode& code) = nullptr;
   // A type as the vendor's kernel language names it.
   std::optional<binary::Type> (*type_named)(std::string_view name) = nullptr;
   // Where calls can fail without leaving a sign: why they would here, or else nothing.

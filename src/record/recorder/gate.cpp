@@ -50,11 +50,13 @@ std::vector<Description> descriptions_in(std::initializer_list<std::filesystem::
 // Calls that create objects or set arguments are needed to show later calls. Device work is not.
 bool gives_context(const Description& api, const apigen::Function& function) {
   const model::Adapter* adapter = model::adapter_for(api.name);
+  const model::KernelStep step = adapter != nullptr && adapter->step_of != nullptr
+                                     ? adapter->step_of(function)
+                                     : model::KernelStep::none;
   model::Objects objects;
   return function.work == wire::Work::none && function.command_word == apigen::none &&
-         (model::Lifetimes(api, function, objects).acts_on_exit() ||
-          (adapter != nullptr && adapter->step_of != nullptr &&
-           model::sets_argument(adapter->step_of(function))));
+         (model::Lifetimes(api, function, objects).acts_on_exit() || model::sets_argument(step) ||
+          step == model::KernelStep::set_constant);
 }
 
 std::string rules_message(const Description& api, const trace::Scope& scope) {

@@ -1,9 +1,14 @@
 // CUDA's driver and HIP load code and launch it through the same calls, under different names.
 // Few enough are needed that neither vendor's headers are.
-#include "replay/backend.h"
+#include <set>
+
 #include "binary/listing.h"
+#include "model/adapters/adapter.h"
+#include "replay/backend.h"
+#include "replay/module/compiler.h"
 #include "support/error.h"
 #include "support/subprocess.h"
+#include "support/text.h"
 
 namespace gputap::replay {
 namespace {
@@ -54,8 +59,10 @@ constexpr int non_portable_cluster_size_allowed = 14;
 
 class Function final : public Program {
  public:
-  Function(Driver& driver, void* module, const std::string& symbol)
-      : driver_(driver), module_(module) {
+  // `symbols` has this build's symbols for the recorded build's variables, where they differ.
+  Function(Driver& driver, void* module, const std::string& symbol,
+           std::map<std::string, std::string> symbols = {})
+      : driver_(driver), module_(module), symbols_(std::move(symbols)) {
     driver.call("cuModuleGetFunction", "hipModuleGetFunction", &function_, module, symbol.c_str());
     for (void*& event : events_)
       driver.call("cuEventCreate", "hipEventCreateWithFlags", &event, 0U);
@@ -68,8 +75,11 @@ class Function final : public Program {
   Word variable(const std::string& name) override {
     Word address = 0;
     size_t size = 0;
-    driver_.attempt("cuModuleGetGlobal_v2", "hipModuleGetGlobal", &address, &size, module_,
-                    name.c_str());
+    const std::string& symbol = symbols_.try_emplace(name, name).first->second;
+    const int status = driver_.attempt("cuModuleGetGlobal_v2", "hipModuleGetGlobal", &address,
+                                       &size, module_, symbol.c_str());
+    if (status != 0 && symbol != name)
+      throw NotCaptured("its variable {} cannot be restored", symbol);
     return address;
   }
 
@@ -114,6 +124,7 @@ class Function final : public Program {
  private:
   Driver& driver_;
   void* module_;
+  std::map<std::string, std::string> symbols_;
   void* function_ = nullptr;
   std::array<void*, 2> events_{};
 };
@@ -157,22 +168,42 @@ class Modules final : public Backend {
 
   std::unique_ptr<Program> load(const model::Launch& launch, const fs::path& source) override {
     if (!driver_.is_cuda() && launch.function->name.find("Cooperative") != std::string::npos) {
-      throw Error("it is a cooperative launch, which only CUDA can replay");
+      throw NotCaptured("it is a cooperative launch, which only CUDA can replay");
     }
     const model::KernelCode code = launch.kernel->code();
     if (source.empty())
       return std::make_unique<Function>(driver_, module_from(code.binary), code.symbol);
     const TemporaryDirectory folder;
     const fs::path binary = folder.path() / "edited";
-    const fs::path input = fs::absolute(source);
-    const ProcessResult built = run_process(
-        driver_.is_cuda() ? std::vector<std::string>{"nvcc", "-x", "cu", "-cubin", "-arch=native",
-                                                     "-o", binary, input}
-                          : std::vector<std::string>{"hipcc", "--genco", "-o", binary, input});
+    const std::vector<std::string> command =
+        compiler_command(driver_.is_cuda(), code, fs::absolute(source), binary);
+    notify(fmt::format(
+        "building with '{}'; the trace does not have the program's macros, include folders or "
+        "math options, so give those in {}",
+        shell_text({command.begin(), command.end() - 3}),
+        driver_.is_cuda() ? "NVCC_APPEND_FLAGS" : "HIPCC_COMPILE_FLAGS_APPEND"));
+    const ProcessResult built = run_process(command);
     std::fputs(built.errors.c_str(), stderr);
     if (built.status != 0) throw Error("{} does not build", source.string());
-    return std::make_unique<Function>(driver_, module_from(read_file(binary)),
-                                      symbol_in(binary, launch, source));
+    const std::string edited = read_file(binary);
+    return std::make_unique<Function>(driver_, module_from(edited),
+                                      symbol_in(binary, launch, source),
+                                      edited_symbols(launch, edited));
+  }
+
+  HiddenState hidden_state(const model::Launch& launch) override {
+    const auto [known, is_new] = variables_.try_emplace(launch.kernel);
+    if (is_new) known->second = variables_of(launch, launch.kernel->code());
+    std::set<std::string_view> captured;
+    for (const model::Buffer& buffer : launch.data.buffers) {
+      if (buffer.region.kind == wire::Region::Kind::variable) captured.insert(buffer.detail);
+    }
+    // The variables are those of the whole module, which this kernel need not use.
+    HiddenState state{.is_certain = false};
+    for (const auto& [symbol, name] : known->second) {
+      if (!captured.contains(symbol)) state.names.push_back("its module's variable " + name);
+    }
+    return state;
   }
 
   Word allocate(uint64_t size) override {
@@ -195,8 +226,25 @@ class Modules final : public Backend {
   }
 
  private:
+  static std::vector<model::Adapter::Variable> variables_of(const model::Launch& launch,
+                                                            const model::KernelCode& code) {
+    return model::adapter_for(launch.api->name)->variables_of(code);
+  }
+
+  // A static variable's symbol differs from one source file to the next.
+  static std::map<std::string, std::string> edited_symbols(const model::Launch& launch,
+                                                           std::string_view edited) {
+    const auto variables = variables_of(launch, {.binary = edited});
+    std::map<std::string, std::string> symbols;
+    for (const auto& [symbol, name] : variables_of(launch, launch.kernel->code())) {
+      const auto found = std::ranges::find(variables, name, &model::Adapter::Variable::name);
+      if (found != variables.end()) symbols[symbol] = found->symbol;
+    }
+    return symbols;
+  }
+
   void* module_from(std::string_view code) {
-    if (code.empty()) throw Error("the trace lacks its kernel's code");
+    if (code.empty()) throw NotCaptured("the trace lacks its kernel's code");
     const auto [entry, added] = modules_.try_emplace(std::string(code));
     if (entry->second == nullptr && driver_.attempt("cuModuleLoadData", "hipModuleLoadData",
                                                     &entry->second, entry->first.c_str()) != 0) {
@@ -210,6 +258,7 @@ class Modules final : public Backend {
   Driver driver_;
   std::string name_;
   std::unordered_map<std::string, void*> modules_;
+  std::unordered_map<const model::Kernel*, std::vector<model::Adapter::Variable>> variables_;
   std::vector<Word> allocations_;
 };
 

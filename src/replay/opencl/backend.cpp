@@ -1,5 +1,6 @@
 #include "binary/listing.h"
 #include "replay/opencl/api.h"
+#include "replay/opencl/variables.h"
 
 namespace gputap::replay {
 namespace opencl {
@@ -97,16 +98,7 @@ class OpenCl final : public Backend {
 
   std::unique_ptr<Program> load(const model::Launch& launch,
                                 const std::filesystem::path& source) override {
-    const model::KernelCode code = launch.kernel->code();
-    std::string key = fmt::format("{} {} {}", source.string(), code.options,
-                                  std::hash<std::string_view>()(code.binary));
-    for (const auto& each : code.sources) {
-      key += fmt::format(" {} {}", each.options, std::hash<std::string_view>()(each.text));
-      for (const auto& [name, text] : each.includes)
-        key += fmt::format(" {}", std::hash<std::string>()(text));
-    }
-    cl_program& program = programs_[key];
-    if (program == nullptr) program = build(device_, code, source);
+    cl_program program = built(launch.kernel->code(), source).program;
     const std::string& name = launch.kernel->name();
     const std::string where = source.empty() ? "the recorded code" : source.string();
     cl_kernel handle = CL(clCreateKernel)(program, name.c_str(), nullptr);
@@ -119,6 +111,13 @@ class OpenCl final : public Backend {
                   where, count, launch.arguments.size());
     }
     return kernel;
+  }
+
+  HiddenState hidden_state(const model::Launch& launch) override {
+    const model::KernelCode code = launch.kernel->code();
+    Built& recorded = built(code, {});
+    if (!recorded.variables) recorded.variables.emplace(device_, recorded.program, code);
+    return recorded.variables->of(launch.kernel->name());
   }
 
   Word allocate(uint64_t size) override {
@@ -175,6 +174,25 @@ class OpenCl final : public Backend {
   }
 
  private:
+  struct Built {
+    cl_program program = nullptr;
+    std::optional<ProgramVariables> variables;
+  };
+
+  Built& built(const model::KernelCode& code, const std::filesystem::path& source) {
+    std::string key = fmt::format("{} {} {}", source.string(), code.options,
+                                  std::hash<std::string_view>()(code.binary));
+    for (const auto& each : code.sources) {
+      key += fmt::format(" {} {}", each.options, std::hash<std::string_view>()(each.text));
+      for (const auto& [name, text] : each.includes)
+        key += fmt::format(" {}", std::hash<std::string>()(text));
+    }
+    for (const auto& [id, value] : code.constants) key += fmt::format(" {}={}", id, value);
+    Built& entry = programs_[key];
+    if (entry.program == nullptr) entry.program = build(device_, code, source);
+    return entry;
+  }
+
   cl_mem create_image(const wire::Image& image, cl_int& status) {
     const cl_image_format format{image.channel_order, image.channel_type};
     cl_image_desc description{image.type, image.extent[0], image.extent[1], image.extent[2],
@@ -211,7 +229,7 @@ class OpenCl final : public Backend {
 
   Device device_{};
   std::string name_;
-  std::map<std::string, cl_program> programs_;
+  std::map<std::string, Built> programs_;
   std::map<std::array<Word, 3>, cl_mem> memories_;  // By recorded handle, offset and size.
   std::vector<cl_sampler> samplers_;
   std::vector<void*> shared_memory_;

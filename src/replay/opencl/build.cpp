@@ -57,7 +57,7 @@ cl_program from_sources(const Device& device, const std::vector<Source>& sources
 cl_program from_binary(const Device& device, const model::KernelCode& code) {
   const auto* bytes = reinterpret_cast<const unsigned char*>(code.binary.data());
   const size_t size = code.binary.size();
-  if (size == 0) throw Error("the trace lacks its kernel's code");
+  if (size == 0) throw NotCaptured("the trace lacks its kernel's code");
   cl_int status = CL_SUCCESS;
   cl_program program = code.is_intermediate
                            ? CL(clCreateProgramWithIL)(device.context, bytes, size, &status)
@@ -67,6 +67,10 @@ cl_program from_binary(const Device& device, const model::KernelCode& code) {
     throw Error(
         "its kernel was recorded as a binary, which this device rejects; record with the program's "
         "kernel cache turned off");
+  }
+  for (const auto& [id, value] : code.constants) {
+    check(CL(clSetProgramSpecializationConstant)(program, id, value.size(), value.data()),
+          fmt::format("set specialization constant {}", id));
   }
   check_build(device, program,
               CL(clBuildProgram)(program, 1, &device.id, code.options.c_str(), nullptr, nullptr),

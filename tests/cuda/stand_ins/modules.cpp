@@ -129,6 +129,14 @@ DRIVER_API(cuModuleGetGlobal_v2,
   return give(address, reinterpret_cast<CUdeviceptr>(module->variables[name].data()));
 }
 
+DRIVER_API(cuTexObjectCreate,
+           (CUtexObject * texture, const CUDA_RESOURCE_DESC* resource,
+            const CUDA_TEXTURE_DESC* reading, const CUDA_RESOURCE_VIEW_DESC* view),
+           texture, resource, reading, view) {
+  static CUtexObject count = 0;
+  return give(texture, ++count);
+}
+
 DRIVER_API(cuLibraryLoadData,
            (CUlibrary * library, const void* code, CUjit_option* jit, void** jit_values,
             unsigned jit_count, CUlibraryOption* options, void** values, unsigned count),

@@ -64,6 +64,13 @@ void look_up(int /*i*/, Table table, int index, float* out) {
 }
 void add(int /*i*/, float amount, float* total) { *total += amount; }
 void twice(int /*i*/, float* total) { *total *= 2; }
+// A static's symbol starts with its file's id.
+void step(int /*i*/, float* out) {
+  for (const auto& [symbol, bytes] : running->variables) {
+    if (symbol.ends_with("5tally5stepsE"))
+      *out = static_cast<float>(++variable<int>(symbol.c_str()));
+  }
+}
 void ramp(int i, float* values, int size) {
   if (i < size) values[i] = static_cast<float>(i);
 }
@@ -101,6 +108,7 @@ uint64_t run_twin(const Launch& launch) {
   if (is("look_up")) for_each_thread(launch, look_up);
   if (is("add")) for_each_thread(launch, add);
   if (is("twice")) for_each_thread(launch, twice);
+  if (is("step")) for_each_thread(launch, step);
   if (is("ramp")) for_each_thread(launch, ramp);
   if (is("amplify")) for_each_thread(launch, amplify);
   if (is("gather")) for_each_thread(launch, gather);

@@ -2,10 +2,12 @@
 
 #include <dlfcn.h>
 
+#include "binary/demangle.h"
 #include "binary/elf_image.h"
 #include "model/adapters/cuda/pc_samples.h"
 #include "support/error.h"
 #include "support/file.h"
+#include "support/text.h"
 
 namespace gputap::model::cuda {
 namespace {
@@ -20,21 +22,46 @@ bool is_launch_stub(const std::string& function, const std::string& callee) {
           short_name(callee).ends_with("_stub_" + name));
 }
 
-// __device__ and __constant__ variables. The compiler's own, such as strings, never change.
-std::vector<std::string_view> variables_of(const KernelCode& code) {
-  std::vector<std::string_view> names;
-  if (!binary::ElfImage::matches(code.binary)) return names;
+// nvcc makes a static's symbol unique with its file's id. Under -rdc that comes first, as in
+// __nv_static_7__a_cu_1_counter, and a namespace _INTERNAL_ holds it too.
+std::string variable_name(std::string_view symbol) {
+  constexpr std::string_view prefix = "__nv_static_";
+  if (symbol.starts_with(prefix)) {
+    symbol.remove_prefix(prefix.size());
+    const std::string_view digits = symbol.substr(0, symbol.find('_'));
+    symbol.remove_prefix(std::min<size_t>(
+        digits.size() + parse_number<uint32_t>(digits).value_or(0) + 2, symbol.size()));
+  }
+  std::string name = binary::demangled_name(symbol);
+  const size_t end = name.find("::");
+  return name.starts_with("_INTERNAL_") && end != std::string::npos ? name.substr(end + 2) : name;
+}
+
+// Strings, tables and the empty objects of NVIDIA's headers, which never change.
+bool is_compilers(std::string_view name, uint64_t size) {
+  const auto starts_with = [&](std::initializer_list<std::string_view> prefixes) {
+    return std::ranges::any_of(prefixes, [&](auto prefix) { return name.starts_with(prefix); });
+  };
+  return starts_with({"$", "__cudart_", "__nv_", "__unnamed_", "__const_$", "__constant_",
+                      "vtable for "}) ||
+         (size == 1 && starts_with({"cuda::", "thrust::", "cub::", "cute::"}));
+}
+
+// __device__ and __constant__ variables.
+std::vector<Adapter::Variable> variables_of(const KernelCode& code) {
+  std::vector<Adapter::Variable> variables;
+  if (!binary::ElfImage::matches(code.binary)) return variables;
   const binary::ElfImage image(code.binary);
   for (const binary::ElfImage::Symbol& symbol : image.symbols()) {
     if (symbol.st_size == 0 || symbol.st_shndx >= image.sections().size() || symbol.is_function())
       continue;
     const std::string_view section = image.sections()[symbol.st_shndx].name;
-    const bool is_variable = section.starts_with(".nv.global") || section == ".nv.constant3";
-    const bool is_compilers = symbol.name.starts_with('$') || symbol.name.starts_with("__") ||
-                              symbol.name.find("_INTERNAL_") != std::string_view::npos;
-    if (is_variable && !is_compilers) names.push_back(symbol.name);
+    if (!section.starts_with(".nv.global") && section != ".nv.constant3") continue;
+    std::string name = variable_name(symbol.name);
+    if (!is_compilers(name, symbol.st_size))
+      variables.push_back({std::string(symbol.name), std::move(name)});
   }
-  return names;
+  return variables;
 }
 
 // The toolkit's stub has the driver's name, but fails every call.

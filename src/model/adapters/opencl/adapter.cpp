@@ -12,6 +12,9 @@ namespace set {
 enum { kernel, index, size, value };
 constexpr int address = 2;
 }  // namespace set
+namespace constant {
+enum { program, id, size, value };
+}
 namespace enqueue {
 enum { queue, kernel, dimensions, offset, global_size, local_size };
 }
@@ -25,6 +28,8 @@ KernelStep step_of(const apigen::Function& function) {
   const size_t count = function.parameters.size();
   if (name == "clSetKernelArg" && count > set::value) return KernelStep::set_value;
   if (name.starts_with("clSetKernelArg")) return KernelStep::set_address;
+  if (name == "clSetProgramSpecializationConstant" && count > constant::value)
+    return KernelStep::set_constant;
   if (name == "clCloneKernel") return KernelStep::clone;
   if (name == "clEnqueueNDRangeKernel" && count > enqueue::local_size)
     return KernelStep::launch_range;
@@ -64,6 +69,9 @@ class Kernels final : public Tracker {
         work.push_back(launch(call, with_arguments && step == KernelStep::launch_range));
     } else if (!call.returned || call.failed) {
       return;
+    } else if (step == KernelStep::set_constant) {
+      programs_.set_constant(call.word(constant::program), call.word(constant::id),
+                             call.blob(constant::value).bytes);
     } else if (step == KernelStep::clone) {
       clones_[call.word(apigen::the_result)] = kernels_[call.word(0)].arguments;
     } else {

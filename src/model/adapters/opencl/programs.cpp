@@ -84,6 +84,7 @@ void Programs::add_build(const Record& record) {
   Program built = linked.present ? Program{} : programs_[record.word(0)];
   built.units.clear();
   built.options = options.bytes;
+  built.constants = built.next_constants;
   for (size_t i = 0; i < linked.count<Word>(); ++i) {
     const std::vector<Unit*>& units = programs_[linked.at<Word>(i)].units;
     built.units.insert(built.units.end(), units.begin(), units.end());
@@ -101,12 +102,25 @@ void Programs::add_build(const Record& record) {
   programs_[record.word(0)] = std::move(built);
 }
 
+Word Programs::code_digest(const Program& program) {
+  Word digest = program.source_digest | program.binary_digest;
+  const auto mix = [&](Word word, std::string_view text) {
+    digest = XXH3_64bits_withSeed(text.data(), text.size(), digest * 31 + word);
+  };
+  mix(0, program.options);
+  for (const auto& [id, value] : program.constants) mix(id, value);
+  for (const Unit* unit : program.units) {
+    mix(unit->digest, unit->options);
+    for (const auto& [name, header] : unit->headers) mix(header, name);
+  }
+  return digest;
+}
+
 Word Programs::build_digest(Word program) const {
   const auto found = programs_.find(program);
   if (found == programs_.end()) return 0;
   const Program& built = found->second;
-  const Word code = built.source_digest | built.binary_digest;
-  return code != 0 ? XXH3_64bits_withSeed(built.options.data(), built.options.size(), code) : 0;
+  return (built.source_digest | built.binary_digest) != 0 ? code_digest(built) : 0;
 }
 
 std::map<std::string, std::string> Programs::includes(const Unit& unit) {
@@ -156,7 +170,8 @@ const Kernel& Programs::kernel(const Record& record) {
   const trace::Words described = record.words.subspan(std::min<size_t>(2, record.words.size()));
   std::string key(reinterpret_cast<const char*>(described.data()), described.size_bytes());
   key.append(reinterpret_cast<const char*>(units.data()), units.size() * sizeof(Unit*));
-  key.append(std::to_string(program.binary_digest));
+  const Word digest = code_digest(program);
+  key.append(std::to_string(digest));
   if (const auto known = kernels_.find(key); known != kernels_.end()) return known->second;
 
   trace::BlobReader blobs = record.blobs_after(2);
@@ -174,11 +189,12 @@ const Kernel& Programs::kernel(const Record& record) {
                     code_.find(program.binary_digest),
                     program.is_intermediate,
                     program.source_digest == 0 ? program.options : ""};
+    code.constants = program.constants;
     for (const Unit* unit : program.units)
       code.sources.push_back({code_.find(unit->digest), unit->options, includes(*unit)});
     return code;
   };
-  return kernels_.try_emplace(key, name, find_parameters, find_code).first->second;
+  return kernels_.try_emplace(key, name, digest, find_parameters, find_code).first->second;
 }
 
 }  // namespace gputap::model::opencl

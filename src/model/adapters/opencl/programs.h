@@ -17,6 +17,10 @@ class Programs {
 
   void add_program(const Record& record);
   void add_build(const Record& record);
+  // It holds from the program's next build on.
+  void set_constant(Word program, uint32_t id, std::string_view value) {
+    programs_[program].next_constants[id] = value;
+  }
   void note_includes(Word program);
   // Equal for builds of the same code with the same options. Zero if it is not known.
   Word build_digest(Word program) const;
@@ -38,8 +42,11 @@ class Programs {
     Word binary_digest = 0;
     bool is_intermediate = false;
     std::string options{};
+    std::map<uint32_t, std::string> constants{};
+    std::map<uint32_t, std::string> next_constants{};
   };
 
+  static Word code_digest(const Program& program);
   std::map<std::string, std::string> includes(const Unit& unit);
   const binary::Kernel* declaration(const std::vector<Unit*>& units, const std::string& name);
 

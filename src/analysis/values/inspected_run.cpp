@@ -1,0 +1,107 @@
+#include "analysis/values/inspected_run.h"
+
+#include "model/launch_data.h"
+#include "support/error.h"
+#include "support/parallel.h"
+
+namespace gputap::analysis {
+namespace {
+
+std::optional<model::Record> late_fact(wire::Fact fact, const model::DeviceWork& launch) {
+  std::optional<model::Record> found;
+  if (launch.call == nullptr) return found;
+  trace::for_each_record(launch.call->late, [&](const model::Record& record) {
+    if (record.type == fact && record.word(1) == launch.launch) found = record;
+  });
+  return found;
+}
+
+// Launch numbers of two recordings that both chose some need not agree.
+std::array<Filter, 2> filters_of(const trace::InspectionRequest& own,
+                                 const trace::InspectionRequest& other) {
+  std::array<Filter, 2> filters{{{own.kernels, own.launches}, {other.kernels}}};
+  if (own.launches.empty()) filters[1].launches = other.launches;
+  return filters;
+}
+
+class LaunchCounter : public model::Observer {
+ public:
+  LaunchCounter(const InspectedRun& run, InspectedProcess& process, Coverage& coverage)
+      : choice_(run.trace, run.other), process_(process), coverage_(coverage) {}
+
+  void on_work(const model::DeviceWork& work) override {
+    if (work.kind == model::Work::graph &&
+        (work.call == nullptr ||
+         std::ranges::count(work.call->work, model::Work::kernel, &model::DeviceWork::kind) == 0))
+      coverage_.add_launches("it is a graph whose kernels are not known");
+    if (work.kind != model::Work::kernel || !choice_.wants(work) || work.failed()) return;
+    if (work.launch == 0) {
+      coverage_.add_launches("it came through no call that is in the trace");
+    } else if (was_inspected(work)) {
+      ++process_.counts[model::short_name(work.kernel->name())][work.kernel->identity().code];
+      ++process_.thread_counts[work.call->thread];
+    } else if (const std::optional<model::Record> skip = late_fact(wire::skipped, work)) {
+      coverage_.add_launches(
+          std::string(model::skip_reason(static_cast<wire::Skip>(skip->word(2)))));
+    } else {
+      coverage_.add_launches("its outputs were not recorded");
+    }
+  }
+
+ private:
+  LaunchChoice choice_;
+  InspectedProcess& process_;
+  Coverage& coverage_;
+};
+
+}  // namespace
+
+LaunchChoice::LaunchChoice(const model::Trace& own, const model::Trace& other)
+    : filters_(filters_of(own.inspection(), other.inspection())) {}
+
+bool LaunchChoice::wants(const model::DeviceWork& launch) {
+  const bool is_own_choice = selections_[0].wants(launch);
+  return selections_[1].wants(launch) && is_own_choice;
+}
+
+bool was_inspected(const model::DeviceWork& launch) {
+  return late_fact(wire::inspected, launch).has_value();
+}
+
+int64_t InspectedProcess::launch_count() const {
+  int64_t total = 0;
+  for (const auto& [thread, count] : thread_counts) total += count;
+  return total;
+}
+
+InspectedRun::InspectedRun(model::Trace& trace, const model::Trace& other,
+                           const std::vector<std::string>& types)
+    : trace(trace), other(other), types(types) {
+  const wire::Inspection mode = trace.inspection().mode;
+  if (mode != wire::Inspection::values && mode != wire::Inspection::capture) {
+    throw Error("{} has no values to compare; record it with 'gputap run --capture'",
+                trace.directory().path().string());
+  }
+  const std::optional<trace::Manifest> other_manifest = other.directory().manifest();
+  const std::vector<trace::ProcessFiles> files = trace.directory().processes();
+  for_each_in_parallel(files.size(), [&](size_t index, const std::function<void()>& wait_for_turn) {
+    model::Playback playback(trace, files[index], {});
+    InspectedProcess process{files[index], playback.info()};
+    const std::optional<int64_t> rank = process.info.rank;
+    const bool is_left_out = rank && other_manifest && !other_manifest->scope.has_rank(*rank);
+    Coverage own;
+    if (!is_left_out) {
+      LaunchCounter counter(*this, process, own);
+      playback.play(counter);
+      own.add_process(playback);
+    }
+    wait_for_turn();
+    coverage.merge(own);
+    if (!process.counts.empty()) processes.push_back(std::move(process));
+  });
+  if (coverage.is_complete()) coverage.add_command(trace.directory());
+  std::ranges::stable_sort(
+      processes, {}, [](const InspectedProcess& process) { return process.info.rank.value_or(0); });
+}
+
+}  // namespace gputap::analysis

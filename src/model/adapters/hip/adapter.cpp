@@ -1,0 +1,65 @@
+#include "model/adapters/hip/adapter.h"
+
+#include <algorithm>
+
+#include "binary/amd/bundle.h"
+#include "binary/demangle.h"
+#include "binary/elf_image.h"
+
+namespace gputap::model::hip {
+namespace {
+
+void add_variables(std::string_view bytes, std::vector<Adapter::Variable>& variables) {
+  if (!binary::ElfImage::matches(bytes)) return;
+  const binary::ElfImage image(bytes);
+  if (image.header().e_machine != EM_AMDGPU) return;
+  for (const binary::ElfImage::Symbol& symbol : image.symbols()) {
+    if (ELF64_ST_TYPE(symbol.st_info) != STT_OBJECT || symbol.st_shndx >= image.sections().size())
+      continue;
+    // The host can set a __constant__ variable, which is read-only but exported.
+    const bool can_change = (image.sections()[symbol.st_shndx].sh_flags & SHF_WRITE) != 0 ||
+                            ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL;
+    std::string name = binary::demangled_name(symbol.name);
+    const bool is_compilers = symbol.name.ends_with(".kd") || name.starts_with("__hip_") ||
+                              name.starts_with("__HIP_") || name.starts_with("__oc") ||
+                              name.starts_with("llvm.") || name.starts_with("vtable for ");
+    if (can_change && !is_compilers &&
+        std::ranges::count(variables, name, &Adapter::Variable::name) == 0)
+      variables.push_back({std::string(symbol.name), std::move(name)});
+  }
+}
+
+void add_bundled_variables(std::string_view bytes, std::vector<Adapter::Variable>& variables) {
+  std::string buffer;
+  for (const binary::CodeImage& image : binary::amd::bundle_images(bytes)) {
+    const std::string_view code = binary::unpack(image, buffer);
+    if (!binary::amd::is_bundle(code)) {
+      add_variables(code, variables);
+      continue;
+    }
+    for (const binary::CodeImage& part : binary::amd::bundle_images(code))
+      add_variables(part.bytes, variables);
+  }
+}
+
+// __device__ and __constant__ variables.
+std::vector<Adapter::Variable> variables_of(const KernelCode& code) {
+  std::vector<Adapter::Variable> variables;
+  binary::amd::is_bundle(code.binary) ? add_bundled_variables(code.binary, variables)
+                                      : add_variables(code.binary, variables);
+  return variables;
+}
+
+}  // namespace
+
+Adapter adapter() {
+  return {.api = "hip",
+          .glue_modules{"libamdhip64.so*"},
+          .glue_functions{"hip[A-Z]*"},
+          .glue_files{"*/include/hip/*"},
+          .settings{"HIP_VISIBLE_DEVICES", "HIP_LAUNCH_BLOCKING", "ROCR_VISIBLE_DEVICES",
+                    "GPU_DEVICE_ORDINAL"},
+          .variables_of = variables_of};
+}
+
+}  // namespace gputap::model::hip

@@ -1,0 +1,49 @@
+#include "replay/module/textures.h"
+
+#include "binary/listing.h"
+#include "support/text.h"
+
+namespace gputap::replay {
+namespace {
+
+// The handles are `unsigned long long` in CUDA, and pointers in HIP.
+bool may_hold_handle(const binary::Type& type) {
+  using Kind = binary::Type::Kind;
+  return type.kind == Kind::unsigned_integer
+             ? type.name != "unsigned long"
+             : type.kind != Kind::signed_integer && type.kind != Kind::floating;
+}
+
+}  // namespace
+
+void TextureObjects::add(const model::Call& call) {
+  const auto [effect, is_new] = effects_.try_emplace(call.function, Effect::none);
+  if (const std::string& name = call.function->name;
+      is_new && !call.function->parameters.empty() &&
+      (matches("*Tex*Object*", name) || matches("*Surf*Object*", name))) {
+    if (matches("*Create*", name)) effect->second = Effect::creates;
+    if (matches("*Destroy*", name)) effect->second = Effect::destroys;
+  }
+  if (effect->second == Effect::none || call.failed || !call.returned) return;
+  if (effect->second == Effect::creates) {
+    if (const auto handle = call.blob(0).at<model::Word>(0); handle != 0) ++live_[handle];
+  } else if (--live_[call.word(0)] <= 0) {
+    live_.erase(call.word(0));
+  }
+}
+
+std::vector<std::string> TextureObjects::used_by(const model::Launch& launch) const {
+  std::vector<std::string> names;
+  for (size_t i = 0; !live_.empty() && i < launch.arguments.size(); ++i) {
+    const binary::Parameter& parameter = launch.kernel->parameters()[i];
+    const model::Blob words{launch.arguments[i].bytes};
+    for (size_t at = 0; may_hold_handle(parameter.type) && at < words.count<model::Word>(); ++at) {
+      if (!live_.contains(words.at<model::Word>(at))) continue;
+      names.push_back("the texture or surface object in " + binary::name_label(parameter, i));
+      break;
+    }
+  }
+  return names;
+}
+
+}  // namespace gputap::replay
