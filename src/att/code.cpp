@@ -101,6 +101,7 @@ void Code::append(const CodeObject& object, uint64_t id, binary::AddressRange ra
                     .size = line.size,
                     .place = {id, line.address},
                     .text = std::move(line.text)});
+    has_kind_[size_t(ops_.back().traits.kind)] = true;
   }
 }
 

@@ -39,6 +39,7 @@ class Code {
 
   const Op& operator[](OpId op) const { return ops_[op]; }
   size_t size() const { return ops_.size(); }
+  bool has(OpKind kind) const { return has_kind_[size_t(kind)]; }
 
   // These three return no_op where there is no code.
   OpId at(CodeAddress place);
@@ -78,6 +79,7 @@ class Code {
   int generation_ = 0;
   std::map<uint64_t, Module> modules_;
   std::vector<Op> ops_;
+  std::array<bool, op_kind_count> has_kind_{};
   std::map<CodeAddress, OpId> index_;
   std::set<uint64_t> reported_;
   std::vector<std::string> problems_;

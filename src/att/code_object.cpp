@@ -8,11 +8,6 @@
 #include "support/file.h"
 
 namespace gputap::att {
-namespace {
-
-uint64_t start_of(const CodeObject::Function& function) { return function.range.start; }
-
-}  // namespace
 
 CodeObject::CodeObject(std::filesystem::path path) : path_(std::move(path)) {
   const MappedFile file(path_);
@@ -41,7 +36,8 @@ bool CodeObject::has_code_at(uint64_t address) const {
 }
 
 const CodeObject::Function* CodeObject::function_before(uint64_t address) const {
-  const auto found = std::ranges::lower_bound(functions_, address, std::greater(), start_of);
+  const auto found = std::ranges::lower_bound(
+      functions_, address, std::greater(), [](const Function& each) { return each.range.start; });
   return found == functions_.end() ? nullptr : &*found;
 }
 

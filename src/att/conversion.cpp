@@ -3,10 +3,12 @@
 #include <optional>
 #include <set>
 
+#include "att/output/output_file.h"
 #include "att/output/wave_files.h"
 #include "att/problems.h"
 #include "support/error.h"
 #include "support/file.h"
+#include "support/json.h"
 #include "support/progress.h"
 #include "support/text.h"
 
@@ -57,6 +59,27 @@ uint64_t size_of(const fs::path& stream) {
   return error ? 0 : size;
 }
 
+std::string source_problem(const std::set<std::string>& missing) {
+  return fmt::format(
+      "found no source file to copy at {}{}; if the sources moved, use --source-map OLD=NEW",
+      *missing.begin(), missing.size() > 1 ? fmt::format(" and {} more", missing.size() - 1) : "");
+}
+
+// Files go by their names alone, so the result does not depend on how their folder was typed.
+void write_problems(std::vector<std::string> problems, const EngineStreams& streams,
+                    const CodeObjectFiles& objects, const fs::path& folder) {
+  for (std::string& problem : problems) {
+    for (const auto* files : {&streams, &objects}) {
+      for (const auto& [number, file] : *files) {
+        for (size_t at = 0; (at = problem.find(file.native(), at)) != std::string::npos; ++at)
+          problem.replace(at, file.native().size(), file.filename());
+      }
+    }
+  }
+  if (!problems.empty())
+    (OutputFile(folder / problems_file) << to_text(nlohmann::json(problems))).flush();
+}
+
 class Converter {
  public:
   Converter(const ConversionOptions& options, const Inputs& inputs, uint64_t total_bytes)
@@ -71,19 +94,19 @@ class Converter {
     result_.processes.push_back({process.folder});
     said_of_code_.clear();
     for (const auto& [id, streams] : process.dispatches) {
-      add_dispatch(dispatch_name(process, id), streams,
-                   DispatchPaths(options_.output / process.folder, id), code);
+      add_dispatch(process, id, streams, code);
     }
   }
 
   ConversionResult finish() {
-    if (const auto problem = source_problem(missing_sources_)) say(*problem);
+    if (!missing_sources_.empty()) say(source_problem(missing_sources_));
     return std::move(result_);
   }
 
  private:
-  void add_dispatch(const std::string& name, const EngineStreams& streams,
-                    const DispatchPaths& paths, Code& code) {
+  void add_dispatch(const TracedProcess& process, DispatchId id, const EngineStreams& streams,
+                    Code& code) {
+    const DispatchPaths paths(options_.output / process.folder, id);
     dispatch_problems_ = inputs_.problems;
     Profiler profiler(code);
     WaveFiles files(paths.folder);
@@ -108,16 +131,16 @@ class Converter {
       if (options_.writes_json) files.add_stream(engine, std::move(*stream));
     }
     if (!has_results) return;
-    report_gaps(name, profiler, code);
+    report_gaps(dispatch_name(process, id), profiler, code);
     const model::InstructionProfile profile = profiler.profile();
     if (options_.writes_csv) write_stats_csv(profile, paths.csv);
     if (options_.writes_json) {
       write_code_json(profile, paths.folder);
       std::set<std::string> missing =
           write_snapshots(profile, options_.source_mappings, paths.folder);
-      if (const auto problem = source_problem(missing)) dispatch_problems_.push_back(*problem);
+      if (!missing.empty()) dispatch_problems_.push_back(source_problem(missing));
       missing_sources_.merge(missing);
-      write_problems(dispatch_problems_, paths.folder);
+      write_problems(dispatch_problems_, streams, process.code_objects, paths.folder);
       files.finish(code);
     }
     model::merge(result_.processes.back().profile, profile);

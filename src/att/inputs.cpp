@@ -53,8 +53,8 @@ void add_file(Processes& processes, std::vector<std::string>& problems, const fs
         name.word() == "shader" && name.number(id.agent)) {
       process().dispatches[id][engine] = file;
     } else {
-      problems.push_back(fmt::format("skipped {}, whose name is not {}", printable(file.string()),
-                                     stream_pattern));
+      problems.push_back(fmt::format("skipped {}, whose name is not {}",
+                                     printable(file.filename().string()), stream_pattern));
     }
   } else if (uint64_t id = 0; name.number(id) && name.word() == "id" && name.word() == "object" &&
                               name.word() == "code") {

@@ -8,9 +8,11 @@
 namespace gputap::att {
 
 model::SampledProfile read_thread_traces(const std::filesystem::path& folder,
-                                         const std::vector<std::string>& patterns) {
+                                         const std::vector<std::string>& patterns,
+                                         const LoadBases& load_bases) {
   const TemporaryDirectory unused;
-  ConversionResult result = convert(find_inputs(folder), {unused.path(), false, false});
+  ConversionResult result =
+      convert(find_inputs(folder), {unused.path(), false, false, true, load_bases});
   model::SampledProfile profile;
   model::Notes::Stored stored;
   model::Notes notes(stored);

@@ -44,6 +44,7 @@ struct Step {
   OpId op = no_op;
   Category category = Category::none;
   bool includes_message = false;  // gfx9: an immediate that began as a message, as s_barrier does.
+  uint8_t operation = 0;          // gfx9: as in its instruction token.
 
   int64_t end() const { return time + duration; }
 };

@@ -29,11 +29,21 @@ void add_load_base(att::LoadBases& bases, std::string_view text) {
 
 }  // namespace
 
+Option AttOptions::load_base_option() {
+  return {"--load-base", "ID=ADDRESS",
+          "Where a code object was loaded, if a thread trace does not say", &load_bases};
+}
+
+att::LoadBases AttOptions::parse_load_bases() const {
+  att::LoadBases bases;
+  for (const std::string& text : load_bases) add_load_base(bases, text);
+  return bases;
+}
+
 void AttOptions::add_to(std::vector<Option>& options) {
   options.insert(
       options.end(),
-      {{"--load-base", "ID=ADDRESS", "Where a code object was loaded, if the streams do not say",
-        &load_bases},
+      {load_base_option(),
        {"--source-map", "OLD=NEW", "Look for the sources of folder OLD in folder NEW",
         &source_maps},
        {"--decoder", "FILE", "Use AMD's decoder library, not the built-in decoder", &decoder}});
@@ -47,7 +57,7 @@ std::vector<std::filesystem::path> AttOptions::plugins() const {
 
 att::ConversionOptions AttOptions::parse() const {
   att::ConversionOptions options;
-  for (const std::string& text : load_bases) add_load_base(options.load_bases, text);
+  options.load_bases = parse_load_bases();
   for (const std::string& text : source_maps) {
     options.source_mappings.push_back(att::parse_source_mapping(text));
   }

@@ -11,6 +11,9 @@ struct AttOptions {
   std::vector<std::string> source_maps;
   std::string decoder;
 
+  Option load_base_option();
+  att::LoadBases parse_load_bases() const;
+
   void add_to(std::vector<Option>& options);
   att::ConversionOptions parse() const;
   // Where AMD's decoder may be. Empty for the built-in one.

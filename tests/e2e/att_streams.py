@@ -67,21 +67,22 @@ def assemble(folder, gpu, lines, name="k", before=""):
 class Stream:
     """Tokens by time, and the statistics that they should give: hits, latency, stall and idle."""
 
-    def __init__(self, entry, markers=True):
+    def __init__(self, entry, markers=True, earlier=()):
+        """`earlier` has the ids and addresses of code objects that are never unloaded."""
         self.tokens = []
         self.expected = collections.defaultdict(lambda: [0, 0, 0, 0])
-        fields = [
-            (2, LOAD_BASE % 2**32),
-            (3, LOAD_BASE >> 32),
-            (1, 1 << 20),
-            (4, 0),
-            (0, 1 << 2 | 2),
-        ]
-        words = [0x434F5200] + [word for field, value in fields for word in (4 | field << 8, value)]
-        for word in words if markers else []:
-            self.write_register(0xC342, word, compute=False)
+        if markers:
+            self.write_register(0xC342, 0x434F5200, compute=False)
+            for identifier, base in [*earlier, (1, LOAD_BASE)]:
+                self.load(identifier, base)
         self.write_register(0xC, (LOAD_BASE + entry >> 8) % 2**32, compute=True)
         self.write_register(0xD, LOAD_BASE + entry >> 40, compute=True)
+
+    def load(self, identifier, base):
+        fields = {2: base % 2**32, 3: base >> 32, 1: 1 << 20, 4: 0, 0: identifier << 2 | 2}
+        for field, value in fields.items():
+            self.write_register(0xC342, 4 | field << 8, compute=False)
+            self.write_register(0xC342, value, compute=False)
 
     def add(self, time, token, size):
         self.tokens.append((time, token, size))
@@ -169,10 +170,10 @@ class RdnaStream(Stream):
     operations = dict(scalar=(0, 1), scalar_memory=(1, 1), taken=(3, 1), not_taken=(4, 1))
     operations.update(jump=(5, 1), message=(9, 1), flat=(28, 2), memory=(34, 2), lds=(41, 1))
 
-    def __init__(self, generation, entry, markers=True):
+    def __init__(self, generation, entry, **options):
         self.gfx11 = generation == 11
         self.header = 0x11 | (3 if self.gfx11 else 4) << 7 | (not self.gfx11) << 59
-        super().__init__(entry, markers)
+        super().__init__(entry, **options)
 
     def timestamp(self, cycles, lost=False):
         return 1 | lost << 8 | cycles << 12, 48 if self.gfx11 else 64

@@ -217,6 +217,21 @@ def test_load_base_serves_a_stream_without_markers(kernel, tmp_path):
     decode(tmp_path, code, [stream], "--load-base", f"1={LOAD_BASE:#x}")
     assert statistics(tmp_path / "out" / TABLE) == stream.expected
 
+    advice = gputap("hot", tmp_path / "run", status=2).stderr
+    assert "--load-base ID=ADDRESS" in advice and "--sample" not in advice
+    assert "sum.cl" in gputap("hot", tmp_path / "run", "--load-base", f"1={LOAD_BASE:#x}").stdout
+
+
+def test_results_do_not_depend_on_how_the_input_is_named(kernel, tmp_path):
+    code = kernel("gfx950")
+    run = write_run(tmp_path / "run", code, [straight(code, ends=False), b"no thread trace"])
+    next(run.rglob("*.out")).write_bytes(b"no ELF file")
+    (run / "renamed.att").touch()
+    gputap("att", run, "-o", tmp_path / "out", status=2)
+    gputap("att", ".", "-o", tmp_path / "again", cwd=run, status=2)
+    assert len(read_json(tmp_path, "problems.json")) == 4
+    assert contents(tmp_path / "again") == contents(tmp_path / "out")
+
 
 @pytest.mark.parametrize("gpu", GPUS[1:])
 def test_each_kind_of_gap_has_its_message(gpu, kernel, tmp_path):

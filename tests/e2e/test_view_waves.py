@@ -63,6 +63,17 @@ def test_a_folder_may_lack_any_of_its_files(tmp_path):
             assert overview["title"] == ("" if {*parts[1:3]} <= {*gone} else "sum")
 
 
+def test_the_menu_reads_no_snapshots(code, tmp_path):
+    for dispatch in (1, 2):
+        raw = write_run(tmp_path / "raw", code, [one_wave(code)], dispatch=dispatch)
+    gputap("att", raw, "-o", tmp_path / "out")
+    second = tmp_path / "out" / "ui_output_agent_5_dispatch_2"
+    (second / "occupancy.json").unlink()
+    (second / "snapshots.json").write_text("{")
+    with viewing(tmp_path / "out") as viewer:
+        assert viewer.ask("status")["subjects"][1] == "dispatch 2 of agent 5: sum"
+
+
 def test_samples_have_code_and_no_waves(tmp_path):
     with viewing(write_samples(tmp_path / "samples")) as viewer:
         overview = viewer.ask("overview")
@@ -128,6 +139,7 @@ def test_the_page_says_what_the_terminal_says(gap, code, tmp_path):
         (raw / "renamed.att").write_bytes(streams[0].encode())
     said = problems_in(gputap("att", raw, "-o", tmp_path / "out", status=None).stderr)
     assert GAPS[gap] in said[0]
+    said = [line.replace(f"{raw}/host/", "") for line in said]
     assert problems_shown(raw) == problems_shown(tmp_path / "out") == said
 
 

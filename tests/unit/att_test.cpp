@@ -5,9 +5,9 @@
 
 #include "att/output/output_file.h"
 #include "att/output/profile_files.h"
-#include "att/output/text.h"
 #include "binary/disassembly/disassembly.h"
 #include "scratch_folder.h"
+#include "support/csv.h"
 #include "support/error.h"
 
 asm(".pushsection .text\n"
@@ -34,9 +34,14 @@ TEST(OutputFile, WritesNumbersOfEverySize) {
 }
 
 TEST(CsvString, IsNoFormula) {
-  EXPECT_EQ(att::csv_string("=1+\"a\""), "\"'=1+\"\"a\"\"\"");
-  EXPECT_EQ(att::csv_string("a;=1; b;\"@c\n -d"), "\"a;'=1; b;'\"\"@c\n' -d\"");
-  EXPECT_EQ(att::csv_string("a=1"), "\"a=1\"");
+  const auto quoted = [](std::string_view text) {
+    std::string cell;
+    append_csv_text(cell, text, Quotes::always);
+    return cell;
+  };
+  EXPECT_EQ(quoted("=1+\"a\""), "\"'=1+\"\"a\"\"\"");
+  EXPECT_EQ(quoted("a;=1; b;\"@c\n -d"), "\"a;'=1; b;'\"\"@c\n' -d\"");
+  EXPECT_EQ(quoted("a=1"), "\"a=1\"");
 }
 
 model::InstructionProfile one_instruction(uint64_t address, uint64_t waited) {

@@ -11,9 +11,6 @@ constexpr unsigned marker_register = 0xc342;
 constexpr uint32_t marker_signature = 0x434f5200;
 enum MarkerField { apply, size_low, base_low, base_high, size_high, id_low, id_high };
 
-// Code objects overlap only if an unload was lost, so a look-up need not try them all.
-constexpr int max_overlapping_objects = 8;
-
 }  // namespace
 
 void AddressMap::write_compute_register(unsigned queue, unsigned address, uint32_t value) {
@@ -40,28 +37,30 @@ void AddressMap::apply_marker(uint32_t flags) {
   };
   const uint64_t id = flags >> 2 != 0 ? flags >> 2 : wide(id_low, id_high);
   const bool is_unload = bits(flags, 0, 1) != 0;
-  const auto loaded = by_id_.find(id);
-  if (is_unload && loaded != by_id_.end()) {
-    objects_.erase(loaded->second);
-    by_id_.erase(loaded);
-  } else if (!is_unload && loaded == by_id_.end()) {
-    const Object object{id, wide(size_low, size_high), loads_++, bits(flags, 1, 1) != 0};
-    by_id_[id] = objects_.emplace(wide(base_low, base_high), object);
+  if (const auto loaded = bases_.find(id); loaded != bases_.end()) {
+    if (is_unload) objects_.erase(bases_.extract(loaded).mapped());
+    return;
   }
+  const uint64_t base = wide(base_low, base_high), size = wide(size_low, size_high);
+  if (is_unload || id == 0 || size == 0) return;
+  // Whatever lies there was unloaded, and the stream has lost that.
+  const CodeAddress inside = resolve(base);
+  auto stale = objects_.lower_bound(inside.module != 0 ? base - inside.address : base);
+  for (; stale != objects_.end() && (stale->first < base || stale->first - base < size);
+       stale = objects_.erase(stale)) {
+    bases_.erase(stale->second.id);
+  }
+  objects_[base] = {id, size, bits(flags, 1, 1) != 0};
+  bases_[id] = base;
 }
 
 CodeAddress AddressMap::find(uint64_t address, bool must_predate_trace) const {
-  CodeAddress place{0, address};
-  uint64_t first_order = UINT64_MAX;
-  auto next = objects_.upper_bound(address);
-  for (int tried = 0; tried < max_overlapping_objects && next != objects_.begin(); ++tried) {
-    const auto& [base, object] = *--next;
-    if (address - base >= object.size || object.order > first_order) continue;
-    if (must_predate_trace && !object.predates_trace) continue;
-    place = {object.id, address - base};
-    first_order = object.order;
-  }
-  return place;
+  const auto above = objects_.upper_bound(address);
+  if (above == objects_.begin()) return {0, address};
+  const auto& [base, object] = *std::prev(above);
+  const bool covers =
+      address - base < object.size && (object.predates_trace || !must_predate_trace);
+  return covers ? CodeAddress{object.id, address - base} : CodeAddress{0, address};
 }
 
 }  // namespace gputap::att

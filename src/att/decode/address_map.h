@@ -26,10 +26,8 @@ class AddressMap {
   struct Object {
     uint64_t id = 0;
     uint64_t size = 0;
-    uint64_t order = 0;
     bool predates_trace = false;
   };
-  using Objects = std::multimap<uint64_t, Object>;  // By load address.
 
   void apply_marker(uint32_t flags);
   CodeAddress find(uint64_t address, bool must_predate_trace) const;
@@ -38,9 +36,8 @@ class AddressMap {
   bool has_markers_ = false;
   std::optional<unsigned> next_field_;
   std::array<uint32_t, 16> fields_{};
-  Objects objects_;
-  std::map<uint64_t, Objects::iterator> by_id_;
-  uint64_t loads_ = 0;
+  std::map<uint64_t, Object> objects_;  // By load address. They never overlap.
+  std::map<uint64_t, uint64_t> bases_;  // By id.
 };
 
 }  // namespace gputap::att

@@ -1,88 +1,91 @@
 #include "att/decode/corrections.h"
 
+#include <algorithm>
+
 #include "att/decode/timing.h"
 
 namespace gputap::att {
 namespace {
 
-void give_up_first_cycles(Step& step, uint32_t cycles) {
-  step.time += cycles;
-  step.duration -= std::min(step.duration, cycles);
+// The step of an instruction without a token: the gap since `free`, and the start of `next`.
+Step carve_out(OpId op, bool is_message, int64_t free, Step& next) {
+  const bool has_no_gap = next.time == free && next.duration > 1;
+  const int64_t begin = is_message ? next.time : free;
+  const uint32_t taken = is_message ? gfx9_issue_cycles : uint32_t{has_no_gap};
+  next.duration -= std::min(next.duration, taken);
+  next.time += taken;
+  if (is_message) next.stall = next.duration;
+  return {begin, cycles_between(begin, next.time), 0, op,
+          is_message ? Category::message : Category::immediate};
 }
 
-Step split_off_message(OpId op, Step& joined) {
-  const Step message{joined.time, gfx9_issue_cycles, 0, op, Category::message};
-  give_up_first_cycles(joined, message.duration);
-  joined.stall = joined.duration;
-  return message;
-}
-
-Step barrier_wait_between(OpId op, int64_t previous_end, Step& next) {
-  if (next.time == previous_end && next.duration > 1) give_up_first_cycles(next, 1);
-  return {previous_end, cycles_between(previous_end, next.time), 0, op, Category::immediate};
-}
-
+// Each wait that lies within a span adds two borders to the timeline.
 void mark_as_waiting(Wave& wave, std::span<const Step> waits) {
-  std::vector<StateSpan> spans;
-  spans.reserve(wave.timeline.size() + 2 * waits.size());
-  int64_t begin = wave.begin;
+  struct Border {
+    size_t span = 0;
+    int64_t time = 0;
+    WaveState state = WaveState::empty;
+  };
+  std::vector<Border> old{{0, wave.begin}}, added, all;
+  old.reserve(wave.timeline.size() + 1);
   for (const auto [state, duration] : wave.timeline) {
-    const int64_t end = begin + duration;
-    for (; !waits.empty() && waits.front().time < end; waits = waits.subspan(1)) {
-      const Step& wait = waits.front();
-      if (wait.time < begin || wait.end() > end) continue;
-      spans.push_back({state, wait.time - begin});
-      spans.push_back({WaveState::waiting, wait.duration});
-      begin = wait.end();
+    old.back().state = state;
+    append(old, {old.size(), old.back().time + duration});
+  }
+  for (const Step& wait : waits) {
+    const auto next = std::ranges::upper_bound(old, wait.time, {}, &Border::time);
+    if (next == old.begin() || next == old.end() || next->time < wait.end()) continue;
+    if (!added.empty() && wait.time < added.back().time) continue;
+    added.push_back({next[-1].span, wait.time, WaveState::waiting});
+    added.push_back({next[-1].span, wait.end(), next[-1].state});
+  }
+  all.resize(old.size() + added.size());
+  std::ranges::merge(old, added, all.begin(), {}, &Border::span, &Border::span);
+  wave.timeline.resize(all.size() - 1);
+  for (size_t i = 1; i < all.size(); ++i)
+    wave.timeline[i - 1] = {all[i - 1].state, all[i].time - all[i - 1].time};
+}
+
+// A scaled matrix instruction takes one turn out of the gap on each side of it.
+void share_out_gaps(Wave& wave, const Code& code) {
+  Step start{wave.begin}, end{wave.end};
+  for (size_t i = 0; i <= wave.steps.size(); ++i) {
+    Step& left = i > 0 ? wave.steps[i - 1] : start;
+    Step& right = i < wave.steps.size() ? wave.steps[i] : end;
+    for (Step* side : {&left, &right}) {
+      if (left.end() >= right.time || code[side->op].traits.kind != OpKind::scaled_matrix) continue;
+      side->duration += gfx9_issue_cycles;
+      if (side == &right) right.time -= gfx9_issue_cycles;
     }
-    spans.push_back({state, end - begin});
-    begin = end;
   }
-  wave.timeline = std::move(spans);
 }
-
-void add_scale_load(Step& step, int64_t previous_end, int64_t next_begin) {
-  const int64_t gap_after = next_begin - step.end();
-  const bool begins_earlier = step.time > previous_end;
-  if (begins_earlier) {
-    step.time -= gfx9_issue_cycles;
-    step.duration += gfx9_issue_cycles;
-  }
-  if (gap_after >= (begins_earlier ? 1 : gfx9_issue_cycles)) step.duration += gfx9_issue_cycles;
-}
-
-}  // namespace
 
 void add_hidden_steps(Wave& wave, std::span<const HiddenStep> hidden, const Code& code) {
-  if (hidden.empty()) return;
   std::vector<Step> steps, barrier_waits;
   steps.reserve(wave.steps.size() + hidden.size());
   auto rest = wave.steps.begin();
   for (const auto [next_step, op] : hidden) {
     const auto next = wave.steps.begin() + next_step;
     steps.insert(steps.end(), std::exchange(rest, next), next);
-    if (code[op].traits.kind == OpKind::message) {
-      steps.push_back(split_off_message(op, *next));
-    } else {
-      const int64_t previous_end = steps.empty() ? wave.begin : steps.back().end();
-      steps.push_back(barrier_waits.emplace_back(barrier_wait_between(op, previous_end, *next)));
-    }
+    const bool is_message = code[op].traits.kind == OpKind::message;
+    steps.push_back(
+        carve_out(op, is_message, steps.empty() ? wave.begin : steps.back().end(), *next));
+    if (!is_message) barrier_waits.push_back(steps.back());
   }
   steps.insert(steps.end(), rest, wave.steps.end());
   wave.steps = std::move(steps);
   if (!barrier_waits.empty()) mark_as_waiting(wave, barrier_waits);
 }
 
-void add_hidden_cycles(Wave& wave, const Code& code) {
-  const std::span<Step> steps = wave.steps;
-  for (size_t i = 0; i < steps.size(); ++i) {
-    const OpKind kind = code[steps[i].op].traits.kind;
-    if (kind == OpKind::scaled_matrix) {
-      add_scale_load(steps[i], i > 0 ? steps[i - 1].end() : wave.begin,
-                     i + 1 < steps.size() ? steps[i + 1].time : wave.end);
-    } else if (kind == OpKind::wide_move) {
-      steps[i].duration = std::max(steps[i].duration, steps[i].stall + 2);
-    }
+}  // namespace
+
+void add_hidden_work(Wave& wave, std::span<const HiddenStep> hidden, const Code& code) {
+  if (!hidden.empty()) add_hidden_steps(wave, hidden, code);
+  if (code.has(OpKind::scaled_matrix)) share_out_gaps(wave, code);
+  if (!code.has(OpKind::wide_move)) return;
+  for (Step& step : wave.steps) {
+    if (code[step.op].traits.kind == OpKind::wide_move)
+      step.duration = std::max(step.duration, step.stall + 2);
   }
 }
 

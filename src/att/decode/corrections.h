@@ -7,10 +7,7 @@
 
 namespace gputap::att {
 
-// Makes steps for barrier waits without a token, and for messages that were joined to a wait.
-void add_hidden_steps(Wave& wave, std::span<const HiddenStep> hidden, const Code& code);
-
-// Lengthens the steps of instructions that do more than their token says.
-void add_hidden_cycles(Wave& wave, const Code& code);
+// Adds the steps and the cycles that have no token.
+void add_hidden_work(Wave& wave, std::span<const HiddenStep> hidden, const Code& code);
 
 }  // namespace gputap::att

@@ -24,10 +24,8 @@ enum class Gfx9Token : uint8_t {
 
 Gfx9Token gfx9_type(uint64_t word) { return static_cast<Gfx9Token>(word % 16); }
 
-size_t gfx9_size(uint64_t word) {
-  static constexpr uint8_t sizes[16] = {2, 8, 8, 4, 2, 6, 2, 2, 2, 2, 2, 8, 6, 4, 8, 6};
-  return sizes[word % 16];
-}
+// One hexadecimal digit for each type, since a table would put a second load between two tokens.
+size_t gfx9_size(uint64_t word) { return bits(0x6846'8222'2262'4882, 4 * (word % 16), 4); }
 
 enum Gfx9Misc { clock_reset = 1, data_lost = 2, context_save = 6 };
 constexpr Field gfx9_misc{13, 3};
@@ -57,22 +55,19 @@ constexpr auto gfx9_operations = [] {
 
 // A wave slot of the traced CU.
 struct Gfx9Slot {
-  // A context save passes through all of these in order. A trap leads straight to the last.
-  enum Mode : uint8_t { empty, running, awaits_save, awaits_restore, awaits_return };
-
-  Mode mode = empty;
   WaveLog log;
   // Indices into the log's events.
   size_t oldest_undescribed = 0;  // No event before it is undescribed.
   size_t last_step = SIZE_MAX;
   size_t last_step_but_one = SIZE_MAX;
 
-  bool is_suspended() const { return mode > running; }
-
   void open(WaveSlot place, int64_t time, CodeAddress entry) {
-    mode = running;
     log.open(place, time, entry);
-    oldest_undescribed = 0;
+    forget_issues();
+  }
+
+  void forget_issues() {
+    oldest_undescribed = log.events.size();
     last_step = last_step_but_one = SIZE_MAX;
   }
 
@@ -137,7 +132,7 @@ class Gfx9Decoder {
       const uint64_t status = bits(statuses, 2 * index, 2);
       statuses ^= status << 2 * index;
       Gfx9Slot& slot = slot_at(bits(word, 5, 2), index);
-      if (slot.mode != Gfx9Slot::running) continue;
+      if (!slot.log.has_wave) continue;
       if (status == issue) {
         slot.add_step({time_, Event::undescribed_issue});
       } else if (status == stall) {
@@ -153,13 +148,12 @@ class Gfx9Decoder {
   void read_instruction(uint64_t word) {
     const uint8_t index = bits(word, 5, 4), simd = bits(word, 9, 2), operation = bits(word, 11, 5);
     Gfx9Slot& slot = slot_at(simd, index);
-    if (slot.mode == Gfx9Slot::empty) {
-      slot.open({traced_cu_, simd, index}, time_, {});
-    } else if (slot.mode == Gfx9Slot::running) {
-      describe_issue(slot, simd, operation);
-    } else if (slot.mode == Gfx9Slot::awaits_return && operation == gfx9_jump) {
-      slot.mode = Gfx9Slot::running;
-      slot.log.add({time_, Event::resume});
+    WaveLog& log = slot.log;
+    if (!log.has_wave) return slot.open({traced_cu_, simd, index}, time_, {});
+    describe_issue(slot, simd, operation);
+    if (operation == gfx9_jump && log.is_absent() && log.absences.back().starts_due == 0) {
+      log.add_return(time_, gfx9_issue_cycles);
+      slot.forget_issues();
     }
   }
 
@@ -169,14 +163,14 @@ class Gfx9Decoder {
     if (issue == nullptr) return;
     if (slot.last_step_but_one != SIZE_MAX) {  // An overlap shows that the phase is wrong.
       const Event& other = slot.log.events[slot.last_step_but_one];
-      phase_ += issue->time < other.time + other.cycles ? 1 : 0;
+      if (issue->time < other.time + other.cycles && !slot.log.is_absent()) ++phase_;
     }
     const auto [category, report_delay] = gfx9_operations[operation];
     const unsigned latency = ((phase_ + simd) % 4 + report_delay) / 4 * 4;
     const uint32_t cycles = cycles_between(issue->time, time_ - latency) + gfx9_issue_cycles;
     *issue = {issue->time, Event::issue, category, operation,
               category == Category::message ? gfx9_issue_cycles : cycles};
-    if (operation == gfx9_trap) slot.mode = Gfx9Slot::awaits_return;
+    if (operation == gfx9_trap) slot.log.leave(slot.oldest_undescribed);
   }
 
   [[gnu::noinline]] void read_other(uint64_t word) {
@@ -195,21 +189,25 @@ class Gfx9Decoder {
       case Gfx9Token::other_compute_register:
         return pipeline_.addresses.write_compute_register(bits(word, 5, 3) ^ 4, bits(word, 9, 7),
                                                           bits(word, 16, 32));
-      case Gfx9Token::destination: {
-        Gfx9Slot& slot = slot_at(bits(word, 9, 2), bits(word, 5, 4));
-        if (slot.mode != Gfx9Slot::running) return;
-        return slot.log.add_destination(time_, pipeline_.addresses.resolve(4 * (word >> 16)));
-      }
+      case Gfx9Token::destination:
+        return slot_at(bits(word, 9, 2), bits(word, 5, 4))
+            .log.add_destination(time_, pipeline_.addresses.resolve(4 * (word >> 16)));
       default: return;
     }
   }
 
   void read_misc(uint64_t word) {
-    if (gfx9_misc.of(word) == clock_reset) reset_clock();
-    if (gfx9_misc.of(word) == data_lost) pipeline_.result.lost_data = true;
-    if (gfx9_misc.of(word) != context_save) return;
+    const uint64_t news = gfx9_misc.of(word);
+    if (news == clock_reset) reset_clock();
+    if (news != data_lost && news != context_save) return;
+    pipeline_.result.lost_data |= news == data_lost;
     for (Gfx9Slot& slot : slots_) {
-      if (slot.mode != Gfx9Slot::empty) slot.mode = Gfx9Slot::awaits_save;
+      if (news == data_lost) {
+        slot.log.add({time_, Event::data_lost});
+      } else if (slot.log.has_wave) {
+        slot.log.leave(slot.log.events.size());
+        slot.log.absences.back().starts_due = 2;  // The save, and the restore.
+      }
     }
   }
 
@@ -245,7 +243,11 @@ class Gfx9Decoder {
     if (gfx9_type(word) == Gfx9Token::wave_end) {
       end_wave(place, slot);
     } else if (is_traced && bits(word, 22, 7) > max_ordinary_count) {
-      save_or_restore(*slot);
+      if (!slot->log.is_absent()) return;
+      int& due = slot->log.absences.back().starts_due;
+      if (due == 2)
+        slot->add_step({time_, Event::save, Category::context_switch, 0, gfx9_issue_cycles});
+      due = std::max(due - 1, 0);
     } else {
       start_wave(place, slot, pipeline_.addresses.entry(bits(word, 16, 3)));
     }
@@ -254,29 +256,19 @@ class Gfx9Decoder {
   // In these two, `slot` is null outside the traced CU.
   void start_wave(WaveSlot place, Gfx9Slot* slot, CodeAddress entry) {
     if (!pipeline_.occupancy.occupant(place)) pipeline_.occupancy.start(time_, place, entry);
-    if (slot == nullptr || slot->is_suspended()) return;
+    if (slot == nullptr || slot->log.is_absent()) return;
     pipeline_.finish_wave(slot->log, position_);
     slot->open(place, time_, entry);
   }
 
   void end_wave(WaveSlot place, Gfx9Slot* slot) {
-    if (slot != nullptr && slot->mode != Gfx9Slot::running) return;
+    if (slot != nullptr && (!slot->log.has_wave || slot->log.is_absent())) return;
     if (!pipeline_.result.lost_data || pipeline_.occupancy.occupant(place)) {
       pipeline_.occupancy.end(time_, place);
     }
     if (slot == nullptr) return;
-    slot->mode = Gfx9Slot::empty;
     slot->log.add_end(time_);
     pipeline_.finish_wave(slot->log, position_);
-  }
-
-  void save_or_restore(Gfx9Slot& slot) const {
-    if (slot.mode == Gfx9Slot::awaits_save) {
-      slot.mode = Gfx9Slot::awaits_restore;
-      slot.add_step({time_, Event::save, Category::context_switch, 0, gfx9_issue_cycles});
-    } else if (slot.mode == Gfx9Slot::awaits_restore) {
-      slot.mode = Gfx9Slot::awaits_return;
-    }
   }
 
   std::string_view stream_;

@@ -11,6 +11,7 @@ constexpr size_t max_immediates = 1024;  // A run of them makes the window longe
 constexpr int max_guesses = 3;           // Barrier waits in a window that are tried both ways.
 constexpr int max_stepless_ops = 64;     // In a row.
 constexpr size_t max_stray_steps = 4;    // In a row.
+constexpr int max_doubts = 3;            // So many unconfirmed readings in a row lose the place.
 
 bool changes_flow(OpKind kind) {
   return kind == OpKind::branch || kind == OpKind::indirect_jump || kind == OpKind::end;
@@ -75,6 +76,7 @@ inline Matcher::Position Matcher::after_match(Position at) {
 
 std::span<const HiddenStep> Matcher::match(std::span<Step> steps, const Route& route) {
   hidden_.clear();
+  suspect_ = OpKind::silent;
   const std::span<const Route::Waypoint> waypoints = route.waypoints();
   OpId op = no_op;
   for (size_t i = 0; i < waypoints.size() && waypoints[i].step < steps.size(); ++i) {
@@ -99,7 +101,7 @@ OpId Matcher::follow(Position at) {
     } else if (fit == Fit::foreign) {
       ++at.step;
     } else if (++stepless > max_stepless_ops) {
-      return no_op;
+      at.op = no_op;
     } else if (fit == Fit::none) {
       at = recover(at);
     } else {
@@ -110,7 +112,21 @@ OpId Matcher::follow(Position at) {
       at.op = code_.next(at.op);
     }
   }
+  if (at.step >= doubt_.last_step + window) settle(doubt_.last_step);
+  if (doubt_.readings > 0 && at.step < steps_.size()) doubt_.readings = max_doubts;
+  if (doubt_.readings >= max_doubts) at.op = no_op;
+  settle(at.step);
   return at.op;
+}
+
+// Ends a time of doubt at `step`. If the place was lost, what fitted meanwhile was chance.
+void Matcher::settle(size_t step) {
+  if (std::exchange(doubt_.readings, 0) < max_doubts) return;
+  for (size_t i = doubt_.first_step; i < step; ++i) steps_[i].op = no_op;
+  const auto from = [&](size_t first) {
+    return std::ranges::lower_bound(hidden_, first, {}, &HiddenStep::next_step);
+  };
+  hidden_.erase(from(doubt_.first_step), from(step));
 }
 
 // Adds to `score` the steps that fit from here on. It changes no step.
@@ -118,12 +134,14 @@ Matcher::Score Matcher::look_ahead(Position at, Trial trial, Score score) {
   int stepless = 0;
   while (score.matches < trial.matches && at.step < steps_.size() && at.op != no_op) {
     const Fit fit = fit_at(at);
-    if (fit == Fit::foreign) break;
     if (fit == Fit::none && code_[at.op].traits.kind != trial.suspect) break;
     if (fit <= Fit::unusual) {
       score = {score.matches + 1, score.usual_matches + (fit == Fit::usual ? 1 : 0)};
       at = after_match(at);
       stepless = 0;
+    } else if (fit == Fit::foreign) {
+      ++score.matches;
+      ++at.step;
     } else if (fit == Fit::maybe_hidden && trial.guesses > 0) {
       --trial.guesses;
       const Score with_token{score.matches + 1, score.usual_matches + 1};
@@ -145,13 +163,17 @@ bool Matcher::has_own_token(Position barrier) {
     ++run;
   }
   const OpId next = code_.next(barrier.op);
-  const Trial trial{run + window, max_guesses};
-  return look_ahead({barrier.step + 1, next}, trial, {1, 1}) >
-         look_ahead({barrier.step, next}, trial, {});
+  const Trial trial{run + window, max_guesses, suspect_};
+  const Score with_token = look_ahead({barrier.step + 1, next}, trial, {1, 1});
+  // A trial that fails by the run's end has had only the free match of the barrier itself.
+  if (with_token.matches <= run && barrier.step + with_token.matches < steps_.size()) return false;
+  return with_token > look_ahead({barrier.step, next}, trial, {});
 }
 
 // Returns where to go on from a step that does not fit its instruction.
 Matcher::Position Matcher::recover(Position at) {
+  if (at.step >= doubt_.last_step + window) settle(doubt_.last_step);
+  if (doubt_.readings == 0) doubt_.first_step = at.step;
   Position best = at;
   Score best_score;
   const auto consider = [&](Position reading, size_t least_matches = 1,
@@ -166,8 +188,8 @@ Matcher::Position Matcher::recover(Position at) {
     std::swap(steps_[at.step].category, steps_[at.step + 1].category);
   };
 
-  // An immediate has no instruction token that could be late.
-  if (may_swap_neighbors_ && at.step + 1 < steps_.size() &&
+  // This reading is from AMD's decoder. An immediate has no instruction token that could be late.
+  if (may_swap_neighbors_ && doubt_.readings < max_doubts && at.step + 1 < steps_.size() &&
       steps_[at.step].category != Category::immediate &&
       steps_[at.step + 1].category != Category::immediate) {
     swap_categories();
@@ -182,13 +204,24 @@ Matcher::Position Matcher::recover(Position at) {
   }
   for (size_t stray = 1; stray <= max_stray_steps; ++stray) consider({at.step + stray, at.op});
 
-  if (best_score.matches > 0) {
-    if (best.step == at.step && best.op == at.op) swap_categories();
-    return best;
+  if (best_score.matches == 0) {  // The place is lost, but a loop may bring the wave back to it.
+    doubt_.readings = max_doubts;
+    while (at.step < steps_.size() && !consider(at, window)) ++at.step;
+    best = at;
+  } else if (best.step == at.step && best.op == at.op) {
+    swap_categories();
+  } else if (best.step == at.step) {
+    suspect_ = code_[at.op].traits.kind;
   }
-  // The place is lost, but a loop may bring the wave back to it.
-  while (at.step < steps_.size() && !consider(at, window)) ++at.step;
-  return at.step < steps_.size() ? at : Position{at.step, no_op};
+  // Once the place is lost, the readings are only a search, and a short fit at the end is chance.
+  const bool reaches_end = best.step + best_score.matches >= steps_.size();
+  doubt_.last_step = best.step;
+  if (best_score.matches >= window || (reaches_end && doubt_.readings < max_doubts)) {
+    settle(best.step);
+  } else {
+    ++doubt_.readings;
+  }
+  return best;
 }
 
 }  // namespace gputap::att

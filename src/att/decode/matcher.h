@@ -54,6 +54,13 @@ class Matcher {
     OpKind suspect = OpKind::silent;  // Instructions of this kind may lack their steps.
   };
 
+  // Readings in a row that the steps after them did not confirm.
+  struct Doubt {
+    int readings = 0;
+    size_t first_step = 0;
+    size_t last_step = 0;
+  };
+
   static Fit fit_by_rule(OpKind kind, Category category, int generation, bool omits_barrier_waits);
   Fit fit_at(Position at) const;
   Position after_match(Position at);
@@ -62,12 +69,15 @@ class Matcher {
   Score look_ahead(Position at, Trial trial, Score score);
   bool has_own_token(Position barrier);
   Position recover(Position at);
+  void settle(size_t step);
 
   Code& code_;
   bool may_swap_neighbors_;
   std::array<std::array<Fit, 16>, op_kind_count> fits_{};  // By kind and category.
   std::span<Step> steps_;                                  // Up to the next waypoint.
   std::vector<HiddenStep> hidden_;
+  Doubt doubt_;
+  OpKind suspect_ = OpKind::silent;  // The last kind in this wave that lacked its step.
 };
 
 }  // namespace gputap::att

@@ -10,6 +10,28 @@ int64_t assumed_end(const Wave& wave) {
   return wave.steps.empty() ? wave.begin : std::ranges::max(wave.steps, {}, &Step::end).end() + 4;
 }
 
+// Leaves of each absence a context switch that lasts until the return.
+void fold_absences(WaveLog& log, bool keeps_stalls) {
+  for (const WaveLog::Absence& absence : log.absences) {
+    Event* step = absence.first > 0 ? &log.events[absence.first - 1] : nullptr;
+    for (size_t i = absence.first; i < std::min(absence.end, log.events.size()); ++i) {
+      Event& event = log.events[i];
+      if (event.kind == Event::save) {
+        step = &event;
+      } else if (event.kind == Event::restore || event.kind == Event::resume) {
+        if (step == nullptr || step->category != Category::context_switch) continue;
+        step->cycles =
+            std::max(step->cycles, cycles_between(step->time, event.time + event.cycles));
+      } else {
+        event.category = Category::none;
+        if (event.kind == Event::destination) event.kind = Event::handler_destination;
+        if (event.kind < Event::save || (event.kind == Event::stall && !keeps_stalls))
+          event.kind = Event::handler_other;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 Pipeline::Pipeline(int generation, bool omits_barrier_waits, Code& code, const WaveHandler& handler)
@@ -27,15 +49,17 @@ void Pipeline::finish_wave(WaveLog& log, uint64_t bytes_read) {
   wave_.place = log.place;
   wave_.begin = log.begin;
   wave_.steps.clear();
-  wave_.timeline.clear();
+  columns_.changes.assign(1, {log.begin});
+  columns_.waits.clear();
+  columns_.stalls.clear();
+  fold_absences(log, result.generation > 9);
   Route route(log.addresses);
-  timing_pass_(log.events, wave_, route);
+  timing_pass_(log.events, columns_, wave_, route);
   if (!log.has_end) {
     wave_.end = assumed_end(wave_);
     misses_wave_end_ = true;
   }
-  add_hidden_steps(wave_, matcher_.match(wave_.steps, route), code_);
-  add_hidden_cycles(wave_, code_);
+  add_hidden_work(wave_, matcher_.match(wave_.steps, route), code_);
   handler_(wave_, bytes_read);
 }
 

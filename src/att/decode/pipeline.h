@@ -26,6 +26,7 @@ class Pipeline {
   const WaveHandler& handler_;
   TimingPass* timing_pass_;
   Matcher matcher_;
+  TimingColumns columns_;
   Wave wave_;
   bool misses_wave_end_ = false;
 };

@@ -21,6 +21,13 @@ WaveSlot rdna_place(uint64_t shader_array, uint64_t wgp, uint64_t simd, uint64_t
   return {uint8_t(128 * shader_array + wgp), uint8_t(simd), uint8_t(slot)};
 }
 
+Event immediate_at(int64_t time) { return {time, Event::immediate, Category::immediate, 0, 1}; }
+
+void add_save(WaveLog& log, int64_t time) {
+  log.add({time, Event::save, Category::context_switch, 0, 1});
+  log.leave(log.events.size());
+}
+
 class RdnaDecoder {
  public:
   RdnaDecoder(std::string_view stream, uint64_t header, int generation, Code& code,
@@ -36,7 +43,6 @@ class RdnaDecoder {
       for (const Token& token : tokens_.next_batch()) read(token);
     }
     for (WaveLog& log : logs_) pipeline_.finish_wave(log, size_);
-    pipeline_.result.lost_data = tokens_.lost_data();
     pipeline_.result.is_cut = tokens_.is_cut();
     return pipeline_.finish_stream();
   }
@@ -51,12 +57,13 @@ class RdnaDecoder {
     } else if (type == RdnaToken::instruction) {
       read_instruction(time, word);
     } else if (type == RdnaToken::waves_ready || type == RdnaToken::immediates) {
-      const Event event{time, type == RdnaToken::immediates ? Event::immediate : Event::stall};
+      const Event event =
+          type == RdnaToken::immediates ? immediate_at(time) : Event{time, Event::stall};
       for (uint64_t mask = bits(word, 8, 16); mask != 0; mask &= mask - 1) {
         logs_[std::countr_zero(mask)].add(event);
       }
     } else if (type == RdnaToken::one_immediate) {
-      logs_[bits(word, 7, 5)].add({time, Event::immediate});
+      logs_[bits(word, 7, 5)].add(immediate_at(time));
     } else {
       read_other(token);
     }
@@ -66,14 +73,13 @@ class RdnaDecoder {
     WaveLog& log = logs_[layout_.instruction_slot.of(word)];
     const uint8_t operation = layout_.operation.of(word);
     const auto [category, cycles] = layout_.operations[operation];
-    if (operation == rdna_barrier) {
-      log.add({time, Event::immediate});
-    } else if (operation == rdna_trap) {
-      log.add({time, Event::save});
+    if (operation == rdna_trap) {
+      add_save(log, time);
     } else if (operation == rdna_trap_return) {
-      log.add({time, Event::resume});
+      log.add_return(time, 1);
     } else if (category != Category::none) {
-      log.add({time, Event::issue, category, operation, cycles});
+      log.add({time, category == Category::immediate ? Event::immediate : Event::issue, category,
+               operation, cycles});
     }
   }
 
@@ -100,7 +106,10 @@ class RdnaDecoder {
         addresses.write_register(bits(word, 16, 16), value);
       }
     } else if (type == RdnaToken::misc && bits(word, 19, 1) != 0) {
-      for (WaveLog& log : logs_) log.add({time, Event::suspend});
+      for (WaveLog& log : logs_) log.leave(log.events.size());
+    } else if (type == RdnaToken::timestamp) {
+      pipeline_.result.lost_data = true;
+      for (WaveLog& log : logs_) log.add({time, Event::data_lost});
     }
   }
 
@@ -118,20 +127,21 @@ class RdnaDecoder {
     switch (start_reason(bits(word, 25, 7))) {
       case StartReason::launch: {
         const CodeAddress entry = pipeline_.addresses.entry(layout_.queue_of_start.of(word));
-        if (occupant && tokens_.lost_data()) occupancy.end(time - 1, place);
+        if (occupant && pipeline_.result.lost_data) occupancy.end(time - 1, place);
         occupancy.start(time, place, entry);
         if (log != nullptr) replace_wave(entry);
         break;
       }
       case StartReason::save:
         if (occupant) occupancy.pause(time, place);
-        if (log != nullptr) log->add({time, Event::save});
+        if (log != nullptr) add_save(*log, time);
         break;
       case StartReason::restore:
         occupancy.start(time, place, occupant.value_or(CodeAddress{}));
         if (log == nullptr) break;
         if (!log->has_wave || log->has_end) replace_wave({});
-        log->add({time, Event::restore});
+        log->leave(log->events.size());
+        log->add({time, Event::restore, Category::none, 0, 1});
         break;
       case StartReason::other: break;
     }

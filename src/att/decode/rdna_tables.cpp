@@ -64,7 +64,6 @@ constexpr OperationRule operation_rules[] = {
     {both, branch_taken, 3, 3, 1},
     {both, branch_not_taken, 4, 4, 1},
     {both, scalar, 5, 7, 1},
-    {both, context_switch, 6, 6, 1},
     {both, context_switch, 8, 8, 1},
     {both, message, 9, 9, 1},
     {both, vector, 10, 11, 1, 3},

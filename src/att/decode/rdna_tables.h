@@ -39,7 +39,6 @@ struct RdnaOperation {
 
 inline constexpr unsigned rdna_jump = 5;
 inline constexpr unsigned rdna_trap = 6;
-inline constexpr unsigned rdna_barrier = 19;
 inline constexpr unsigned rdna_trap_return = 117;
 
 // All that differs between gfx11 and gfx12 streams.

@@ -31,7 +31,7 @@ std::span<const RdnaTokens::Token> RdnaTokens::next_batch() {
     }
     if (shape.type == RdnaToken::timestamp && layout_.timestamp_is_realtime.of(word) == 0) {
       time += bits(word, 12, 36);
-      lost_data_ |= bits(word, 8, 1) != 0;
+      next += position <= end ? bits(word, 8, 1) : 0;
     }
     while (shape.type == RdnaToken::long_wave_start && position < end &&
            bits_at(position) % 2 != 0) {

@@ -8,6 +8,7 @@
 namespace gputap::att {
 
 // Cuts a gfx11 or gfx12 stream into tokens with times, and leaves out those that only pass time.
+// A timestamp stays only if it tells of lost data.
 // It works in batches, so that its loop has no branch that depends on the kind of token.
 class RdnaTokens {
  public:
@@ -27,7 +28,6 @@ class RdnaTokens {
   // At least 60 bits, from a position inside a token.
   uint64_t bits_at(size_t position) const { return word_at(stream_, position / 8) >> position % 8; }
 
-  bool lost_data() const { return lost_data_; }
   bool is_cut() const;
 
  private:
@@ -40,7 +40,6 @@ class RdnaTokens {
   std::vector<Token> batch_;
   size_t position_ = 0;
   int64_t time_ = 0;
-  bool lost_data_ = false;
 };
 
 }  // namespace gputap::att

@@ -1,43 +1,51 @@
 // The passes that turn a wave's events into its steps, its timeline and its route.
 #pragma once
 
-#include <algorithm>
-
 #include "att/decode/route.h"
-#include "att/decode/wave_log.h"
 
 namespace gputap::att {
-
-// `wave` has its place and its start, and is otherwise empty.
-using TimingPass = void(std::span<const Event> events, Wave& wave, Route& route);
-TimingPass time_gfx9_wave, time_rdna_wave;
 
 inline constexpr uint32_t gfx9_issue_cycles = 4;  // Each SIMD has a turn this often.
 inline constexpr unsigned gfx9_jump = 7;
 
-// A damaged stream's clock can go back, or leap further than a step can hold.
-inline uint32_t cycles_between(int64_t from, int64_t to) {
-  return std::clamp<int64_t>(to - from, 0, UINT32_MAX);
-}
-
-inline void extend_context_switch(std::vector<Step>& steps, int64_t until) {
-  if (steps.empty() || steps.back().category != Category::context_switch) return;
-  steps.back().duration = std::max(steps.back().duration, cycles_between(steps.back().time, until));
-}
-
-// Turns changes of state into spans. The present state is not among the spans until it ends.
-struct Timeline {
-  std::vector<StateSpan>& spans;
-  int64_t since = 0;
+struct StateChange {
+  int64_t time = 0;
   WaveState state = WaveState::idle;
-
-  void enter(WaveState next, int64_t time) {
-    if (time > since) {
-      if (spans.empty() || spans.back().state != state) append(spans, {state});
-      spans.back().duration += time - std::exchange(since, time);
-    }
-    state = next;
-  }
+  uint32_t next_step = 0;  // gfx11 and later.
 };
+
+// What the passes hand to each other. It serves one wave after another, to keep its memory.
+struct TimingColumns {
+  std::vector<StateChange> changes;  // The first is the wave's start.
+  std::vector<uint32_t> waits;       // Indices of the changes whose steps wait for the one before.
+  std::vector<uint32_t> stalls;      // Indices of the changes to `stalled`.
+};
+
+// `wave` has its place and its start, and is otherwise empty.
+using TimingPass = void(std::span<Event> events, TimingColumns& columns, Wave& wave, Route& route);
+TimingPass time_gfx9_wave, time_rdna_wave;
+
+// Moves each change to when it takes effect, the running maximum of the times, and makes spans of
+// the differences. With `keeps_waits`, each wait is a span of its own and of its full length.
+template <bool keeps_waits>
+void make_spans(std::span<StateChange> changes, std::vector<StateSpan>& spans) {
+  const auto is_kept = [](WaveState state) { return keeps_waits && state == WaveState::waiting; };
+  spans.resize(changes.size() - 1);
+  int64_t border = changes[0].time, given = border;
+  for (size_t i = 0; i < spans.size(); ++i) {
+    const int64_t from = is_kept(changes[i].state) ? given : border;
+    given = changes[i + 1].time;
+    changes[i + 1].time = border = std::max(border, given);
+    spans[i] = {changes[i].state, given - from};
+  }
+  size_t count = 0;
+  for (const StateSpan span : spans) {
+    if (span.duration <= 0) continue;
+    const bool joins = count > 0 && spans[count - 1].state == span.state && !is_kept(span.state);
+    if (joins) spans[count - 1].duration += span.duration;
+    if (!joins) spans[count++] = span;
+  }
+  spans.resize(count);
+}
 
 }  // namespace gputap::att

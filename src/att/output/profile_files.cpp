@@ -5,8 +5,9 @@
 #include <algorithm>
 
 #include "att/output/output_file.h"
-#include "att/output/text.h"
 #include "binary/demangle.h"
+#include "support/csv.h"
+#include "support/json.h"
 
 namespace gputap::att {
 namespace {
@@ -50,8 +51,11 @@ void write_stats_csv(const model::InstructionProfile& profile, const std::filesy
   OutputFile out(file);
   out << R"("CodeObj","Vaddr","Instruction","Hitcount","Latency","Stall","Idle","Source")" << "\n";
   for (const Row& row : rows) {
-    out << fmt::format("{},{},{},{},{}\n", row.place.module, row.place.address,
-                       csv_string(row.text), cost_columns(row.cost), csv_string(row.source));
+    std::string line = fmt::format("{},{},", row.place.module, row.place.address);
+    append_csv_text(line, row.text, Quotes::always);
+    line += fmt::format(",{},", cost_columns(row.cost));
+    append_csv_text(line, row.source, Quotes::always);
+    out << line << "\n";
   }
   out.flush();
 }
@@ -62,12 +66,12 @@ void write_code_json(const model::InstructionProfile& profile,
   OutputFile out(folder / "code.json");
   out << R"({"code":)";
   out.list(rows_of(profile), [&](const Row& row) {
-    out << fmt::format("[{},0,{},{},{},{},{}]", json_string(row.text), number++,
-                       json_string(row.source), row.place.module, row.place.address,
+    out << fmt::format("[{},0,{},{},{},{},{}]", to_text(nlohmann::json(row.text)), number++,
+                       to_text(nlohmann::json(row.source)), row.place.module, row.place.address,
                        cost_columns(row.cost));
   });
   out << R"(,"header":"ISA, _, LineNumber, Source, Codeobj, Vaddr, Hit, Latency, Stall, Idle")"
-      << R"(,"version":)" << json_string(format_version) << "}";
+      << R"(,"version":")" << format_version << R"("})";
   out.flush();
 }
 

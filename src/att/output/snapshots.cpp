@@ -4,10 +4,10 @@
 
 #include "att/output/output_file.h"
 #include "att/output/profile_files.h"
-#include "att/output/text.h"
 #include "binary/source_file.h"
 #include "support/error.h"
 #include "support/json.h"
+#include "support/json_writer.h"
 
 namespace gputap::att {
 namespace {
@@ -25,13 +25,6 @@ std::optional<std::string> find_source(const fs::path& file,
       return text;
   }
   return binary::read_source(file);
-}
-
-// The name is written in JSON too, and must be the same there.
-std::string copy_name(size_t number, const fs::path& file) {
-  std::string name = file.filename();
-  name.erase(0, name.size() - std::min(name.size(), max_copy_name_size));
-  return valid_utf8(fmt::format("source_{}_{}", number, name));
 }
 
 }  // namespace
@@ -67,9 +60,7 @@ std::set<std::string> write_snapshots(const model::InstructionProfile& profile,
 }
 
 void write_snapshots(const std::map<std::string, std::string>& sources, const fs::path& folder) {
-  const auto write = [&](const std::string& name, std::string_view bytes) {
-    (OutputFile(folder / name) << bytes).flush();
-  };
+  std::string storage;
   nlohmann::json tree;
   size_t count = 0;
   for (const auto& [file, text] : sources) {
@@ -77,13 +68,15 @@ void write_snapshots(const std::map<std::string, std::string>& sources, const fs
     nlohmann::json* node = &tree;
     for (const fs::path& part : fs::path(file)) {
       if (!node->is_object()) *node = nlohmann::json::object();
-      node = &(*node)[valid_utf8(part.native())];
+      node = &(*node)[std::string(valid_utf8(part.native(), storage))];
     }
-    const std::string name = copy_name(count++, file);
-    *node = name;
-    write(name, text);
+    std::string name = fs::path(file).filename();
+    name.erase(0, name.size() - std::min(name.size(), max_copy_name_size));
+    // The name is written in JSON too, and must be the same there.
+    *node = name = fmt::format("source_{}_{}", count++, valid_utf8(name, storage));
+    (OutputFile(folder / name) << text).flush();
   }
-  if (count > 0) write("snapshots.json", to_text(tree));
+  if (count > 0) (OutputFile(folder / "snapshots.json") << to_text(tree)).flush();
 }
 
 }  // namespace gputap::att

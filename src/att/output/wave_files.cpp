@@ -4,39 +4,22 @@
 
 #include "att/output/output_file.h"
 #include "att/output/profile_files.h"
-#include "att/output/text.h"
 #include "support/json.h"
 
 namespace gputap::att {
-
-std::string WaveFileName::text() const {
-  return fmt::format("se{}_sm{}_sl{}_wv{}.json", engine, simd, slot, instance);
-}
-
-void write_filenames_json(const std::filesystem::path& folder, int generation,
-                          std::span<const WaveFileName> waves) {
-  using std::to_string;
-  nlohmann::json names;
-  for (const WaveFileName& wave : waves) {
-    names[to_string(wave.engine)][to_string(wave.simd)][to_string(wave.slot)]
-         [to_string(wave.instance)] = {wave.text(), wave.begin, wave.end};
-  }
-  OutputFile out(folder / "filenames.json");
-  out << R"({"counter_names":[],"gfxip":)" << generation << R"(,"gfxv":)"
-      << json_string(generation <= 9 ? "vega" : "navi") << R"(,"global_begin_time":0,"version":)"
-      << json_string(format_version) << R"(,"wave_filenames":)" << to_text(names);
-  (out << "}").flush();
-}
 
 void WaveFiles::add_wave(uint64_t engine, const Wave& wave, const Waits& waits,
                          const Profiler& profiler) {
   if (wave.steps.empty() && wave.timeline.size() < 3) return;  // As rocprofv3 does.
   const auto [cu, simd, slot] = wave.place;
-  const size_t instance = instances_[{engine, simd, slot}]++;
-  names_.push_back({engine, simd, slot, instance, wave.begin, wave.end});
+  using std::to_string;
+  nlohmann::json& of_slot = names_[to_string(engine)][to_string(simd)][to_string(slot)];
+  const size_t instance = of_slot.size();
+  const std::string name = fmt::format("se{}_sm{}_sl{}_wv{}.json", engine, simd, slot, instance);
+  of_slot[to_string(instance)] = {name, wave.begin, wave.end};
   state_counts_.add(wave);
 
-  OutputFile out(folder_ / names_.back().text());
+  OutputFile out(folder_ / name);
   out << fmt::format(R"({{"duration":{0},"name":"SE{1}","num_insts":{2},"num_stitched":{2},)",
                      wave.end - wave.begin, engine, wave.steps.size())
       << fmt::format(R"("wave":{{"begin":{},"cu":{},"end":{},"id":{},"instructions":)", wave.begin,
@@ -88,14 +71,20 @@ void WaveFiles::write_occupancy(Code& code) const {
     names[std::to_string(number)] =
         symbol.empty() ? fmt::format("{} / {:#x}", place.module, place.address) : symbol;
   }
-  out << R"("dispatches":)" << to_text(names) << R"(,"version":)" << json_string(format_version);
-  (out << "}").flush();
+  out << R"("dispatches":)" << to_text(names) << R"(,"version":")" << format_version;
+  (out << R"("})").flush();
 }
 
 void WaveFiles::finish(Code& code) {
   state_counts_.write(folder_);
   write_occupancy(code);
-  write_filenames_json(folder_, generation_, names_);
+  const nlohmann::json index = {{"counter_names", nlohmann::json::array()},
+                                {"gfxip", generation_},
+                                {"gfxv", generation_ <= 9 ? "vega" : "navi"},
+                                {"global_begin_time", 0},
+                                {"version", format_version},
+                                {"wave_filenames", std::move(names_)}};
+  (OutputFile(folder_ / "filenames.json") << to_text(index)).flush();
 }
 
 }  // namespace gputap::att

@@ -2,27 +2,12 @@
 
 #include <filesystem>
 #include <map>
-#include <tuple>
+#include <nlohmann/json.hpp>
 
 #include "att/output/state_counts.h"
 #include "att/profiler.h"
 
 namespace gputap::att {
-
-struct WaveFileName {
-  uint64_t engine = 0;
-  int simd = 0;
-  int slot = 0;
-  size_t instance = 0;
-  int64_t begin = 0;
-  int64_t end = 0;
-
-  std::string text() const;
-};
-
-// The viewer knows a folder by this file. `waves` may be empty.
-void write_filenames_json(const std::filesystem::path& folder, int generation,
-                          std::span<const WaveFileName> waves);
 
 // The files of a ui_output folder that describe waves.
 class WaveFiles {
@@ -39,8 +24,7 @@ class WaveFiles {
 
   std::filesystem::path folder_;
   int generation_ = 0;
-  std::vector<WaveFileName> names_;
-  std::map<std::tuple<uint64_t, int, int>, size_t> instances_;  // By engine, SIMD and slot.
+  nlohmann::json names_;  // By engine, SIMD, slot and wave id.
   std::map<uint64_t, std::vector<OccupancyEvent>> occupancy_;
   StateCounts state_counts_;
 };

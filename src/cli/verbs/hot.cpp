@@ -1,6 +1,7 @@
 #include "present/hot.h"
 #include "att/conversion.h"
 #include "att/sampled_profile.h"
+#include "cli/att_options.h"
 #include "cli/print.h"
 #include "cli/shared_options.h"
 #include "support/error.h"
@@ -17,6 +18,7 @@ struct HotOptions {
   std::vector<std::string> kernels;
   std::string format;
   std::string output;
+  AttOptions att;
   bool all = false;
   bool json = false;
 };
@@ -41,8 +43,9 @@ void write_files(const model::SampledProfile& profile, const HotOptions& setting
 int show_hotspots(HotOptions& settings) {
   const fs::path path = choose_trace(settings.trace);
   model::SampledProfile profile;
-  if (fs::is_directory(path) && !trace::is_trace(path)) {
-    profile = att::read_thread_traces(path, settings.kernels);
+  const bool is_thread_trace = fs::is_directory(path) && !trace::is_trace(path);
+  if (is_thread_trace) {
+    profile = att::read_thread_traces(path, settings.kernels, settings.att.parse_load_bases());
   } else {
     model::Trace trace(path);
     profile = analysis::read_samples(trace, settings.kernels);
@@ -52,6 +55,8 @@ int show_hotspots(HotOptions& settings) {
   if (functions.empty() && !settings.kernels.empty())
     throw Error("{} has no samples in code that matches --kernel; leave it out to see all",
                 path.string());
+  if (functions.empty() && is_thread_trace)
+    throw Error("{} has no instructions to rank; the messages above say why", path.string());
   if (functions.empty())
     throw Error("{} has no samples; record with 'gputap run --sample' or '--sample-gpu'",
                 path.string());
@@ -81,7 +86,8 @@ Verb hot_verb() {
            {"--format", "LIST", "Also write rocprofv3's files: csv, json or csv,json",
             &settings->format},
            {"-o,--output", "DIR", "The folder for those (default: a new hot-results)",
-            &settings->output}},
+            &settings->output},
+           settings->att.load_base_option()},
           [settings] { return show_hotspots(*settings); }};
 }
 

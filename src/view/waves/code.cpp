@@ -2,21 +2,22 @@
 #include "view/waves/dispatch.h"
 
 namespace gputap::view {
-namespace {
 
-std::string snapshot_of(const WaveFolder& folder, JsonValue node,
-                        const std::filesystem::path& file) {
-  for (const std::filesystem::path& part : file) node = node[part.native()];
-  return folder.read(text(node));
+void read_snapshots(const WaveFolder& folder, model::SampledProfile& profile) {
+  simdjson::dom::parser parser;
+  const JsonValue snapshots = folder.parse("snapshots.json", parser);
+  for (auto& [file, source] : profile.sources) {
+    JsonValue node = snapshots;
+    for (const std::filesystem::path& part : std::filesystem::path(file))
+      node = node[part.native()];
+    source = folder.read(text(node));
+  }
 }
-
-}  // namespace
 
 model::SampledProfile read_code(const WaveFolder& folder) {
   enum Column : uint8_t { isa, source = 3, module, address, hits, latency, stall, idle };
-  std::array<simdjson::dom::parser, 2> parsers;
-  const JsonValue code = folder.parse(WaveFolder::code_name, parsers[0]);
-  const JsonValue snapshots = folder.parse("snapshots.json", parsers[1]);
+  simdjson::dom::parser parser;
+  const JsonValue code = folder.parse(WaveFolder::code_name, parser);
   model::SampledProfile profile;
   std::vector<model::ProfiledFunction>& functions = profile.code.functions;
   bool has_latencies = false;
@@ -35,10 +36,7 @@ model::SampledProfile read_code(const WaveFolder& folder) {
                                    {figure(hits), figure(latency), figure(stall), figure(idle)}});
     profile.stalls[place]["stalled"] = added.cost.stall;
     has_latencies |= added.cost.latency != 0;
-    for (const model::SourceLine& frame : added.source) {
-      if (!profile.sources.contains(frame.file))
-        profile.sources[frame.file] = snapshot_of(folder, snapshots, frame.file);
-    }
+    for (const model::SourceLine& frame : added.source) profile.sources.try_emplace(frame.file);
   });
   for (model::ProfiledFunction& function : functions) {
     // Samples may have no cycles, and then each weighs the same.

@@ -20,10 +20,12 @@ struct WaveCounts {
 };
 
 model::SampledProfile read_code(const WaveFolder& folder);
+void read_snapshots(const WaveFolder& folder, model::SampledProfile& profile);
 Timeline index_waves(const WaveFolder& folder, Loading& loading, WaveCounts& counts);
 
-// The symbols of the kernels whose waves ran.
-std::set<std::string> kernels_in(const WaveFolder& folder);
+// The symbols of the kernels whose waves ran. Without `code`, it reads that if it needs it.
+std::set<std::string> kernels_in(const WaveFolder& folder,
+                                 const model::InstructionProfile* code = nullptr);
 // "alpha, beta".
 std::string kernels_text(const std::set<std::string>& symbols);
 

@@ -71,7 +71,7 @@ std::string waves_text(const WaveCounts& counts) {
 
 }  // namespace
 
-std::set<std::string> kernels_in(const WaveFolder& folder) {
+std::set<std::string> kernels_in(const WaveFolder& folder, const model::InstructionProfile* code) {
   std::set<std::string> kernels = entries_of_waves(folder);
   // Where waves start past a function's first instruction, the table has "OBJECT / 0xADDRESS".
   const auto is_address = [](const std::string& entry) {
@@ -79,7 +79,9 @@ std::set<std::string> kernels_in(const WaveFolder& folder) {
   };
   const bool has_entries = !kernels.empty();
   if (has_entries && std::ranges::none_of(kernels, is_address)) return kernels;
-  for (const model::ProfiledFunction& function : read_code(folder).code.functions) {
+  const model::InstructionProfile read =
+      code == nullptr ? read_code(folder).code : model::InstructionProfile{};
+  for (const model::ProfiledFunction& function : (code != nullptr ? *code : read).functions) {
     if (function.symbol.empty()) continue;
     bool is_kernel = !has_entries && model::total_cost(function).hits != 0;
     for (const model::ProfiledInstruction& instruction : function.instructions) {
@@ -108,7 +110,7 @@ DispatchOverview overview_of(const WaveFolder& folder, const std::string& name,
                    simdjson::SUCCESS &&
                is_sampled && counts.traced + counts.missing == 0;
   const bool has_waves = counts.started + counts.traced != 0;
-  return {kernels_text(kernels_in(folder)),
+  return {kernels_text(kernels_in(folder, &code)),
           has_waves ? waves_text(counts)
                     : count_text(hits, is_sampled ? "sample" : "hit") + ", and no waves",
           problems_of(folder, name, counts, is_sampled), has_waves};

@@ -28,6 +28,7 @@ Answers open_decoded(const fs::path& path, const std::string& name, Loading& loa
   WaveCounts counts;
   Timeline timeline = index_waves(folder, loading, counts);
   model::SampledProfile profile = read_code(folder);
+  read_snapshots(folder, profile);
   const DispatchOverview overview = overview_of(folder, name, counts, profile.code);
   std::ranges::for_each(overview.problems, notify);
   Answers answers =
