@@ -55,7 +55,8 @@ def test_captured_values(unpack):
 
 
 def test_the_gpu_and_pocl_computed_the_same(unpack, trace):
-    gputap("run", "--capture", "-o", trace, BUILT / "values_in_opencl", 0)
+    ported = "--kernel", "ramp", "--kernel", "reverse", "--kernel", "root"
+    gputap("run", "--capture", *ported, "-o", trace, BUILT / "values_in_opencl", 0)
     assert ask("diff", unpack("cuda-capture").path, trace)["first"] is None
 
 

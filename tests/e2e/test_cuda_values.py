@@ -74,6 +74,7 @@ def test_diff_of_two_runs(captured, trace):
 def test_diff_against_the_same_computation_in_opencl(captured, tmp_path):
     for shift in ("0", "1"):
         gputap("run", "--capture", "-o", tmp_path / shift, BUILT / "values_in_opencl", shift)
-    assert ask("diff", captured.path, tmp_path / "0")["first"] is None
+    outcome = ask("diff", captured.path, tmp_path / "0", status=3)
+    assert outcome["first"] is None and len(outcome["unchecked"]) == 3  # The port lacks three.
     first = ask("diff", captured.path, tmp_path / "1", status=1)["first"]
     assert [first[key] for key in ("launch", "kernel", "arg", "index")] == [6, "root", "out", 0]

@@ -160,6 +160,9 @@ def test_values_are_captured_checked_compared_and_replayed(built, tmp_path, monk
     assert answer("diff", good, bad, status=1)["first"]["inputs"][0]["arg"] == "factor"
     monkeypatch.setenv("LD_PRELOAD", str(built / "libstand_in.so"))
     assert replay_results(good) == ["same"] * 2
+    monkeypatch.delenv("ALL_SCALE")
+    outcome = answer("replay", good, "--launch", 1, status=3)
+    assert outcome["result"] == "refused" and "variable module_state," in outcome["reason"]
 
 
 def test_values_leave_stream_capture_alone(built, trace):

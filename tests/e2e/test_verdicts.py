@@ -81,6 +81,12 @@ def test_threads_and_processes_pair_by_their_inputs(run, scene):
     assert wrong_amounts(first, run(f"{scene} 900 12 5000")) == (10, 5000)
 
 
+@pytest.mark.parametrize("scene", ["threads", "workers"])
+def test_inputs_that_differ_only_deep_inside(run, scene):
+    first, second = run(f"{scene} 1@30 1@50"), run(f"{scene} 1.000001@50 1.000001@30")
+    assert agree(first, second, "--rtol", 1e-4)
+
+
 def test_a_process_without_a_partner(run):
     assert re.search(
         "3: .* has no partner", reasons("diff", run("workers 10 900 12"), run("adds 12"))

@@ -196,3 +196,6 @@ int main(int argc, char** argv) {
   }
   SAY(hipFree(data));
 }
+
+// A replay cannot restore it.
+__device__ int module_state;

@@ -127,6 +127,7 @@ hipError_t hipExtModuleLaunchKernel(hipFunction_t, uint32_t x, uint32_t, uint32_
 
 extern "C" {
 void* __hipRegisterFatBinary(const void*) { return new char; }
+void __hipRegisterVar() {}
 void __hipRegisterFunction() {}
 void __hipUnregisterFatBinary() {}
 hipError_t __hipPushCallConfiguration(dim3 grid, dim3 block, size_t shared, hipStream_t stream) {

@@ -34,8 +34,12 @@ def ones(count=64):
     return cl.Buffer(context, flags, hostbuf=np.ones(count, np.float32))
 
 
-def adds(by, count="3", size="64", on=queue):
+def adds(amount, count="3", size="64", on=queue):
+    """The amount is BY, or BY@PLACE for data that has a peak there."""
     kernel, data = build(ADD).add, ones(int(size))
+    by, _, place = str(amount).partition("@")
+    if place:
+        cl.enqueue_copy(on, data, np.float32([9]), dst_offset=4 * int(place))
     for _ in range(int(count)):
         kernel(on, (int(size),), None, data, np.float32(by))
     on.finish()

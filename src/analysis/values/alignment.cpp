@@ -132,8 +132,14 @@ bool Alignment::has_better_match_ahead(size_t side) {
 
 InputDistance Alignment::distance_between(size_t first, size_t second) {
   const Entry &a = *sides_[0].peek(first), &b = *sides_[1].peek(second);
-  return a.inputs().distance(
-      b.inputs(), [&](size_t i) { return counterpart(*a.launch, i, *b.launch); }, tolerance_);
+  // Only threads' launches are worth reading in full.
+  const auto sketch = [&](size_t side, const Entry& entry) -> const InputSketch& {
+    if (!entry.sketch)
+      entry.sketch.emplace(*entry.launch, is_threaded_ ? &sides_[side].reader() : nullptr);
+    return *entry.sketch;
+  };
+  return sketch(0, a).distance(
+      sketch(1, b), [&](size_t i) { return counterpart(*a.launch, i, *b.launch); }, tolerance_);
 }
 
 std::optional<size_t> Alignment::find_close_inputs(size_t side,

@@ -7,10 +7,42 @@ namespace gputap::analysis {
 namespace {
 
 // NaNs and infinities are like each other, and unlike any usual number.
-double finite_stand_in(double value) { return std::isfinite(value) ? value : 0x1p200; }
+double finite_stand_in(double value) {
+  return std::isfinite(value) ? std::clamp(value, -0x1p200, 0x1p200) : 0x1p200;
+}
 
 // Bytes of unknown type are either the same or far apart.
 double number_for_hash(uint64_t hash) { return static_cast<int32_t>(hash); }
+
+// Stops once `visit` returns false.
+template <typename Visit>
+void for_each_number(const model::Element& element, std::string_view bytes, Visit visit) {
+  for (size_t start = 0; start + element.stride <= bytes.size(); start += element.stride) {
+    for (const wire::ScalarRun& run : element.numbers) {
+      for (size_t i = 0; i < run.count; ++i) {
+        if (!visit(wire::read_scalar(run.scalar,
+                                     &bytes[start + run.offset + i * size_of(run.scalar)])))
+          return;
+      }
+    }
+  }
+}
+
+// Of the magnitudes, with a weight for each place, so that it also tells where the large ones lie.
+double weighted_mean(const model::Element& element, trace::Contents contents) {
+  const size_t batch = std::max<size_t>(wire::piece_bytes / element.stride, 1) * element.stride;
+  double sum = 0, weights = 0;
+  uint32_t weight = 1;
+  for (uint64_t start = 0; start < contents.size(); start += batch) {
+    for_each_number(element, contents.read(start, batch), [&](double value) {
+      weight = weight * 1664525 + 1013904223;
+      sum += std::isfinite(value) ? std::fabs(value) * 0x1p-64 * weight : 0;
+      weights += 0x1p-64 * weight;
+      return true;
+    });
+  }
+  return weights > 0 ? finite_stand_in(sum / weights) : 0;
+}
 
 }  // namespace
 
@@ -23,18 +55,14 @@ bool holds_memory(const model::Launch& launch, size_t parameter) {
 void InputSketch::add_first(const model::Element& element, std::string_view bytes,
                             Numbers& numbers) {
   size_t count = 0;
-  for (size_t start = 0; start + element.stride <= bytes.size(); start += element.stride) {
-    for (const wire::ScalarRun& run : element.numbers) {
-      for (size_t i = 0; i < run.count; ++i) {
-        if (count == first_numbers) return;
-        numbers[count++] += finite_stand_in(
-            wire::read_scalar(run.scalar, &bytes[start + run.offset + i * size_of(run.scalar)]));
-      }
-    }
-  }
+  for_each_number(element, bytes, [&](double value) {
+    numbers[count] += finite_stand_in(value);
+    return ++count < first_numbers;
+  });
 }
 
-InputSketch::InputSketch(const model::Launch& launch) : parameters_(launch.arguments.size()) {
+InputSketch::InputSketch(const model::Launch& launch, model::LaunchReader* reader)
+    : parameters_(launch.arguments.size()) {
   for (size_t i = 0; i < parameters_.size(); ++i) {
     if (holds_memory(launch, i)) continue;
     const std::string& bytes = launch.arguments[i].bytes;
@@ -57,6 +85,9 @@ InputSketch::InputSketch(const model::Launch& launch) : parameters_(launch.argum
       continue;
     }
     add_first(buffer.pointer->element, buffer.before.head, numbers);
+    if (reader != nullptr && buffer.before.is_stored != 0)
+      numbers[first_numbers + 2] +=
+          weighted_mean(buffer.pointer->element, reader->contents(buffer.before));
     if (!buffer.is_summarized()) continue;
     numbers[first_numbers] += finite_stand_in(buffer.before.summary.least);
     numbers[first_numbers + 1] += finite_stand_in(buffer.before.summary.greatest);

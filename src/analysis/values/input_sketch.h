@@ -14,7 +14,8 @@ struct InputDistance {
 class InputSketch {
  public:
   InputSketch() = default;
-  explicit InputSketch(const model::Launch& launch);
+  // With a reader, it also looks at all of the contents that were captured.
+  InputSketch(const model::Launch& launch, model::LaunchReader* reader);
 
   // Sketches add up, in any order, to one for many launches.
   void add(const InputSketch& other);
@@ -26,8 +27,8 @@ class InputSketch {
 
  private:
   static constexpr size_t first_numbers = 8;
-  // The first numbers, and then the min, the max and the count.
-  using Numbers = std::array<double, first_numbers + 3>;
+  // The first numbers, and then the min, the max, the weighted mean and the count.
+  using Numbers = std::array<double, first_numbers + 4>;
 
   static void add_first(const model::Element& element, std::string_view bytes, Numbers& numbers);
 

@@ -24,12 +24,21 @@ std::array<Filter, 2> filters_of(const trace::InspectionRequest& own,
   return filters;
 }
 
+bool leaves_out_calls(const model::Trace& trace) {
+  const std::optional<trace::Manifest> manifest = trace.directory().manifest();
+  return manifest && manifest->scope.leaves_out_calls();
+}
+
 class LaunchCounter : public model::Observer {
  public:
   LaunchCounter(const InspectedRun& run, InspectedProcess& process, Coverage& coverage)
-      : choice_(run.trace, run.other), process_(process), coverage_(coverage) {}
+      : choice_(run.trace, run.other),
+        process_(process),
+        coverage_(coverage),
+        leaves_out_calls_(leaves_out_calls(run.trace)) {}
 
   void on_work(const model::DeviceWork& work) override {
+    if (work.call == nullptr && leaves_out_calls_) return;
     if (work.kind == model::Work::graph &&
         (work.call == nullptr ||
          std::ranges::count(work.call->work, model::Work::kernel, &model::DeviceWork::kind) == 0))
@@ -52,6 +61,7 @@ class LaunchCounter : public model::Observer {
   LaunchChoice choice_;
   InspectedProcess& process_;
   Coverage& coverage_;
+  bool leaves_out_calls_;
 };
 
 }  // namespace

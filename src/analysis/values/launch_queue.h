@@ -18,9 +18,7 @@ class LaunchQueue {
     PairingKey kernel;
     // Equal for launches of one program that have the same inputs.
     uint64_t fingerprint = 0;
-    mutable std::optional<InputSketch> sketch;
-
-    const InputSketch& inputs() const { return sketch ? *sketch : sketch.emplace(*launch); }
+    mutable std::optional<InputSketch> sketch;  // Made when it is first needed.
   };
 
   // Kernels that are not among `known_by_code` go by their names alone.

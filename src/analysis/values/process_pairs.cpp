@@ -34,14 +34,16 @@ using ProcessSketch = std::map<std::string, LaunchSums>;
 
 ProcessSketch sketch_of(const InspectedRun& run, const InspectedProcess& process) {
   // Enough to tell workers apart, and from before a fault has spread.
-  constexpr int64_t launches_of_a_kernel = 64;
+  constexpr int64_t launches_of_a_kernel = 64, launches_read_in_full = 4;
   ProcessSketch sketch;
   LaunchQueue queue(run, process, {});
   while (queue.peek(0) != nullptr) {
-    LaunchQueue::Entry entry = queue.take();
+    const LaunchQueue::Entry entry = queue.take();
     LaunchSums& sums = sketch[entry.kernel.first];
     sums.fingerprint += entry.fingerprint;
-    if (++sums.count <= launches_of_a_kernel) sums.inputs.add(entry.inputs());
+    if (++sums.count <= launches_of_a_kernel)
+      sums.inputs.add(
+          {*entry.launch, sums.count <= launches_read_in_full ? &queue.reader() : nullptr});
   }
   return sketch;
 }
