@@ -210,7 +210,17 @@ export interface FirstNan {
   index: number | null;
   field: string;
   kind: "nan" | "inf";
-  inputs_finite: boolean;
+  inputs_finite: boolean | null;
+  reached_host?: { function: string | null; site: string };
+  or_launch?: { launch: number; kernel: string };
+}
+export interface Unchecked {
+  reason: string;
+  count: number;
+}
+export interface NanSearch {
+  first: FirstNan | null;
+  unchecked: Unchecked[];
 }
 export interface Mismatch {
   index: number;
@@ -272,8 +282,8 @@ export interface Answers {
   launch: Launch;
   buffer: BufferPictures;
   elements: Elements;
-  "first-nan": { first: FirstNan | null };
-  divergence: { first: Divergence | null; unchecked: { reason: string; count: number }[] };
+  "first-nan": NanSearch;
+  divergence: { first: Divergence | null; unchecked: Unchecked[] };
   functions: { functions: (Heat & { name: string })[]; remarks: string[] };
   function: FunctionCode;
   stacks: { folded: string };

@@ -23,6 +23,7 @@ void Coverage::add_process(const trace::ProcessInfo& info, const trace::Integrit
 
 void Coverage::add_process(const model::Playback& playback) {
   add_process(playback.info(), playback.integrity());
+  for (const std::string& gap : playback.catalog().gaps) add(gap);
 }
 
 void Coverage::add_command(const trace::Directory& trace) {

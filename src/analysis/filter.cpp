@@ -88,6 +88,29 @@ NumberRange parse_time_range(std::string_view text, std::string_view option) {
   return *range;
 }
 
+std::vector<std::string> idle_filters(const Filter& filter,
+                                      const std::map<std::string, uint64_t>& launches) {
+  std::vector<std::string> sentences;
+  uint64_t highest = 0;
+  if (filter.kernels.empty()) {
+    for (const auto& [name, count] : launches) highest += count;
+  }
+  for (const std::string& pattern : filter.kernels) {
+    uint64_t most = 0;
+    for (const auto& [name, count] : launches)
+      most = std::max(most, model::kernel_matches(pattern, name) ? count : 0);
+    if (most == 0) sentences.push_back(fmt::format("no kernel matches '{}'", printable(pattern)));
+    highest = std::max(highest, most);
+  }
+  const auto is_beyond = [highest](const NumberRange& range) {
+    return std::cmp_greater(range.first, highest);
+  };
+  if (highest != 0 && !filter.launches.empty() && std::ranges::all_of(filter.launches, is_beyond))
+    sentences.push_back(
+        fmt::format("no launch matches --launches; the last is number {}", highest));
+  return sentences;
+}
+
 bool Selection::wants(model::RangePath path) {
   if (filter_.ranges.empty() || path.empty()) return filter_.ranges.empty();
   if (std::exchange(recent_range_, path.back().serial) == path.back().serial)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <unordered_map>
 
 #include "model/call.h"
@@ -27,6 +28,11 @@ struct Filter {
   std::vector<std::string> ranges;  // Each may match any enclosing range's name or path.
   NumberRange time{INT64_MIN, INT64_MAX};
 };
+
+// A sentence for each kernel pattern, and for the launch numbers, that choose none of a run's
+// launches. `launches` counts those by kernel name.
+std::vector<std::string> idle_filters(const Filter& filter,
+                                      const std::map<std::string, uint64_t>& launches);
 
 // A filter at work on one process. It must be asked about every launch, in order.
 class Selection {

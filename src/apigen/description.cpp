@@ -52,7 +52,7 @@ void members(Object& object, Visit visit) {
     MEMBER(result_capture), MEMBER(takes_more);
     MEMBER(releases), MEMBER(builds), MEMBER(queue), MEMBER(writes), MEMBER(reads), MEMBER(offset),
         MEMBER(written_word), MEMBER(work);
-    MEMBER(device_word), MEMBER(blocking), MEMBER(role);
+    MEMBER(device_word), MEMBER(blocking), MEMBER(role), MEMBER(read_word), MEMBER(read_offset);
   }
 #undef MEMBER
 }
@@ -91,11 +91,12 @@ bool is_consistent(const Function& function, int type_count) {
          (f.result_capture == Capture::plain || f.result_type != none) &&
          (f.status_word == none) == (f.status_type == none) &&
          all_below({f.site_word, f.command_word, f.launch_word}, f.entry_words) &&
-         all_below({f.status_word, f.bytes_word, f.written_word, f.device_word}, f.exit_words) &&
+         all_below({f.status_word, f.bytes_word, f.written_word, f.read_word, f.device_word},
+                   f.exit_words) &&
          all_below({f.creates, f.builds, f.writes}, count, the_result) &&
-         all_below(
-             {f.status, f.parent, f.retains, f.releases, f.queue, f.reads, f.offset, f.blocking},
-             count) &&
+         all_below({f.status, f.parent, f.retains, f.releases, f.queue, f.reads, f.offset,
+                    f.read_offset, f.blocking},
+                   count) &&
          f.work <= wire::Work::graph;
 }
 

@@ -62,6 +62,7 @@ struct Function {
   int status_word = none;  // In the exit. Zero means success.
   int bytes_word = none;
   int written_word = none;  // Zero if this call leaves `writes` as it is.
+  int read_word = none;     // Not zero if it also lets the host read `writes`.
   int device_word = none;   // Where what it creates lies.
   int exit_words = 1;
 
@@ -75,7 +76,8 @@ struct Function {
   int queue = none;
   int writes = none;  // The memory that gets new contents, from `reads` and at `offset`.
   int reads = none;
-  int offset = none;
+  int offset = none;  // With `parent`, it points to where in the parent the new object starts.
+  int read_offset = none;
   int blocking = none;  // Without it, a call in the role of a transfer always blocks.
   wire::Work work = wire::Work::none;
   Role role = Role::none;

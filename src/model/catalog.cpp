@@ -19,7 +19,12 @@ void Catalog::add(const Record& fact) {
     case wire::kernel: return compiled_kernels.add(fact);
     case wire::code: return code.add(fact);
     case wire::device: return devices.add(fact);
-    case wire::notice: notices.emplace_back(fact.blobs_after(0).next().bytes); break;
+    case wire::notice: {
+      trace::BlobReader blobs = fact.blobs_after(0);
+      notices.emplace_back(blobs.next().bytes);
+      if (!blobs.next().bytes.empty()) gaps.push_back(notices.back());
+      break;
+    }
     default:
       for (const auto& tracker : trackers) tracker->add(fact);
   }

@@ -28,7 +28,8 @@ struct Catalog {
   CompiledKernels compiled_kernels{notes, code, sites};
   Devices devices;
   std::vector<std::string> notices;
-  bool wants_kernels = true;  // Otherwise trackers may save the memory of knowing them.
+  std::vector<std::string> gaps;  // The notices that say that device work may be missing.
+  bool wants_kernels = true;      // Otherwise trackers may save the memory of knowing them.
   std::vector<std::unique_ptr<Tracker>> trackers;  // One for each adapter, and then the idle one.
 };
 

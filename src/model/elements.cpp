@@ -17,6 +17,7 @@ using Kind = Type::Kind;
 constexpr size_t max_element_bytes = 65536;
 constexpr size_t max_runs = 256;
 constexpr size_t max_pointers = 512;
+constexpr size_t max_pointee_depth = 3;
 
 constexpr std::array scalar_names{"int8",  "uint8",  "int16",   "uint16",   "int32",   "uint32",
                                   "int64", "uint64", "float16", "bfloat16", "float32", "float64"};
@@ -76,7 +77,40 @@ void append(std::vector<wire::ScalarRun>& runs, Scalar scalar, uint64_t offset) 
   }
 }
 
+// Those of a union's members add up.
+uint64_t real_bytes(const Type& type) {
+  if (const std::optional<Scalar> scalar = scalar_of(type)) return is_real(*scalar) ? type.size : 0;
+  if (type.kind == Kind::array && !type.element.empty())
+    return type.count * real_bytes(type.element[0]);
+  uint64_t bytes = 0;
+  for (const binary::Field& field : type.fields) bytes += real_bytes(field.type);
+  return bytes;
+}
+
+std::vector<Element> pointees_of(const Type& pointer) {
+  std::vector<Element> pointees;
+  for (const Type* type = pointer.element.empty() ? nullptr : pointer.element.data();
+       type != nullptr && pointees.size() < max_pointee_depth;) {
+    const Type* target = nullptr;
+    bool is_mixed = false;
+    auto visit = [&](const Type& leaf, uint64_t /*offset*/, const std::string& /*path*/) {
+      if (leaf.kind != Kind::pointer) return;
+      const Type* own = leaf.element.empty() ? nullptr : leaf.element.data();
+      is_mixed = is_mixed || own == nullptr ||
+                 (target != nullptr && Element(own).layout().id() != Element(target).layout().id());
+      target = own;
+    };
+    for_each_leaf(*type, 0, "", visit);
+    type = is_mixed ? nullptr : target;
+    if (type != nullptr) pointees.emplace_back(type);
+  }
+  return pointees;
+}
+
+bool is_plain_char(const Type& type) { return type.name == "char" || type.name == "const char"; }
+
 Type type_named(const std::string& name) {
+  if (name == "bytes") return scalar_type(Scalar::u8);
   const auto* plain = std::ranges::find(
       scalar_names, name.ends_with("_t") ? name.substr(0, name.size() - 2) : name);
   if (plain != scalar_names.end())
@@ -88,7 +122,7 @@ Type type_named(const std::string& name) {
   if (!type || !Element(&*type).is_known()) {
     throw Error(
         "'{}' is no element type; use one such as half, bfloat16, float, double, int32, uint8 or "
-        "float4",
+        "float4, or bytes for what holds no floats",
         name);
   }
   return *type;
@@ -97,8 +131,8 @@ Type type_named(const std::string& name) {
 // Frameworks pass every tensor as char* or void*, so those say nothing of the elements.
 const Type* target_of(const Type& pointer, const TypeChoices& choices) {
   const Type* target = pointer.element.empty() ? nullptr : pointer.element.data();
-  const bool says_nothing = target == nullptr || !Element(target).is_known() ||
-                            target->name == "char" || target->name == "const char";
+  const bool says_nothing =
+      target == nullptr || !Element(target).is_known() || is_plain_char(*target);
   return says_nothing && choices.fallback() != nullptr ? choices.fallback() : target;
 }
 
@@ -132,8 +166,18 @@ Element::Element(const Type* given) {
   const std::optional<Scalar> plain = scalar_of(*given);
   type = plain && given->kind != Kind::enumeration ? scalar_type(*plain) : *given;
   stride = given->size;
+  uint64_t summed_bytes = 0;
+  for (const wire::ScalarRun& run : summed) summed_bytes += run.count * size_of(run.scalar);
+  may_hide_reals = is_plain_char(*given) || real_bytes(*given) > summed_bytes;
   if (summed.empty()) summed = numbers;
   may_hold_pointers = stride - plain_bytes >= std::min<uint64_t>(stride, sizeof(Word));
+}
+
+uint32_t Element::reals() const {
+  uint32_t bits = 0;
+  for (const wire::ScalarRun& run : summed)
+    bits |= is_real(run.scalar) ? 1U << static_cast<uint32_t>(run.scalar) : 0;
+  return bits;
 }
 
 std::string Element::path_to(uint64_t wanted) const {
@@ -192,7 +236,8 @@ std::vector<Pointer> pointers_of(const Kernel& kernel, const TypeChoices& choice
       const Type* chosen = choices.for_argument(kernel.name(), name);
       pointers.push_back({index, static_cast<uint32_t>(offset), name, leaf.name,
                           leaf.name.starts_with("const ") || leaf.name.ends_with(" const*"),
-                          Element(chosen != nullptr ? chosen : target_of(leaf, choices))});
+                          Element(chosen != nullptr ? chosen : target_of(leaf, choices)),
+                          pointees_of(leaf)});
     };
     for_each_leaf(parameters[index].type, 0, binary::name_label(parameters[index], index), visit);
     for (uint32_t at = 0; pointers.size() == first || at != 0; at += sizeof(Word)) {

@@ -14,6 +14,8 @@ struct Element {
   bool is_known() const { return stride != 0; }
   size_t size() const { return is_known() ? stride : 1; }
   wire::Layout layout() const { return {stride, summed}; }
+  // A bit for each wire::Scalar that is among its reals.
+  uint32_t reals() const;
   // As in ".velocity[2]": the way to the scalar at this offset. Empty for a plain number.
   std::string path_to(uint64_t offset) const;
 
@@ -22,6 +24,7 @@ struct Element {
   std::vector<wire::ScalarRun> numbers;
   std::vector<wire::ScalarRun> summed;  // The reals or, if there are none, the integers.
   bool may_hold_pointers = true;
+  bool may_hide_reals = true;  // Besides those in `summed`: in a union, or behind a char*.
 };
 
 binary::Type scalar_type(wire::Scalar scalar);
@@ -53,6 +56,8 @@ struct Pointer {
   std::string type_name;
   bool is_const = false;
   Element element;
+  // What the pointers in its elements lead to, then those in that, as far as it is all of one type.
+  std::vector<Element> pointees{};
 };
 
 // Those that the kernel's signature shows, and those that the user has named a type for.

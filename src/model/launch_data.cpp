@@ -15,6 +15,18 @@ Element pixel_of(const wire::Image& image) {
   return Element(image.channels.count == 1 ? &channel : &pixel);
 }
 
+// A remark has only the id of an image's layout.
+wire::Image image_with(Word layout_id) {
+  for (const wire::Scalar scalar : {wire::Scalar::f16, wire::Scalar::f32}) {
+    for (uint32_t count = 1; count <= 4; ++count) {
+      const wire::Image image{.pixel_bytes = static_cast<uint32_t>(count * size_of(scalar)),
+                              .channels = {0, count, scalar}};
+      if (wire::Layout{image.pixel_bytes, {&image.channels, 1}}.id() == layout_id) return image;
+    }
+  }
+  return {};
+}
+
 Word argument_for(const DeviceWork& launch, const Region& region) {
   if (region.kind == Region::Kind::address) return region.memory + region.offset;
   return region.parameter < launch.kernel->parameters().size()
@@ -43,24 +55,60 @@ const std::vector<std::shared_ptr<const Pointer>>& LaunchDataReader::pointers(
   return entry->second;
 }
 
+std::shared_ptr<const Pointer> LaunchDataReader::declared(const Kernel& kernel, uint32_t parameter,
+                                                          uint32_t position) {
+  for (const auto& pointer : pointers(kernel)) {
+    if (pointer->parameter == parameter && pointer->position == position) return pointer;
+  }
+  return nullptr;
+}
+
+// It was read as the pointer that led to it, as something that this points to, or as the fallback.
+Element LaunchDataReader::surround_element(const Kernel& kernel, const Region& region,
+                                           Word layout_id) {
+  const auto pointer =
+      layout_id != 0 ? declared(kernel, region.parameter, region.position) : nullptr;
+  if (pointer == nullptr) return Element(choices_.fallback());
+  for (const Element& pointee : pointer->pointees) {
+    if (pointee.layout().id() == layout_id) return pointee;
+  }
+  return pointer->element.layout().id() == layout_id ? pointer->element
+                                                     : Element(choices_.fallback());
+}
+
 std::shared_ptr<const Pointer> LaunchDataReader::pointer_for(const Kernel& kernel,
                                                              const Region& region,
-                                                             std::string_view detail) {
+                                                             std::string_view detail,
+                                                             Word layout_id) {
   if (region.kind == Region::Kind::address || region.kind == Region::Kind::buffer) {
-    for (const auto& pointer : pointers(kernel)) {
-      if (pointer->parameter == region.parameter && pointer->position == region.position)
-        return pointer;
-    }
+    if (auto pointer = declared(kernel, region.parameter, region.position)) return pointer;
   }
   Pointer pointer = undeclared_pointer(kernel, region.parameter, region.position, choices_);
   if (region.kind == Region::Kind::image)
-    pointer.element = pixel_of(Blob{detail}.at<wire::Image>(0));
+    pointer.element =
+        pixel_of(detail.empty() ? image_with(layout_id) : Blob{detail}.at<wire::Image>(0));
   if (!region.is_argument()) {
     const bool is_variable = region.kind == Region::Kind::variable;
     pointer = {.name = is_variable ? binary::demangled_name(detail) : "(other memory)",
-               .element = Element()};
+               .element = is_variable ? Element(choices_.fallback())
+                          : region.kind == Region::Kind::surround
+                              ? surround_element(kernel, region, layout_id)
+                              : Element()};
   }
   return std::make_shared<Pointer>(std::move(pointer));
+}
+
+void LaunchDataReader::read_remarks(const Kernel& kernel, const Record& record, LaunchData& data) {
+  data.is_examined = true;
+  trace::BlobReader blobs = record.blobs_after(2);
+  const Blob remarks = blobs.next();
+  const Blob runs = blobs.next();
+  for (size_t i = 0, run = 0; i < remarks.count<wire::Remark>(); ++i) {
+    Remark& remark = data.remarks.emplace_back(Remark{remarks.at<wire::Remark>(i)});
+    remark.pointer = pointer_for(kernel, remark.region, "", remark.layout_id);
+    while (remark.runs.size() < remark.run_count && run < runs.count<wire::NanRun>())
+      remark.runs.push_back(runs.at<wire::NanRun>(run++));
+  }
 }
 
 LaunchData LaunchDataReader::read(const DeviceWork& launch) {
@@ -73,6 +121,8 @@ LaunchData LaunchDataReader::read(const DeviceWork& launch) {
       data.is_for_replay = record.word(2) != 0;
     } else if (record.type == wire::skipped && record.word(1) == launch.launch) {
       data.skipped = static_cast<wire::Skip>(record.word(2));
+    } else if (record.type == wire::examined && record.word(1) == launch.launch) {
+      read_remarks(*launch.kernel, record, data);
     } else if (record.type == wire::snapshot) {
       trace::BlobReader blobs = record.blobs_after(1);
       const auto snapshot = blobs.next().at<wire::Snapshot>(0);
@@ -81,9 +131,10 @@ LaunchData LaunchDataReader::read(const DeviceWork& launch) {
       const std::string detail(blobs.next().bytes);
       if (snapshot.is_after == 0) {
         data.is_whole = false;
-        data.buffers.push_back({snapshot.region, detail,
-                                pointer_for(*launch.kernel, snapshot.region, detail),
-                                argument_for(launch, snapshot.region), std::move(state)});
+        data.buffers.push_back(
+            {snapshot.region, detail,
+             pointer_for(*launch.kernel, snapshot.region, detail, snapshot.layout_id),
+             argument_for(launch, snapshot.region), std::move(state)});
       } else if (afters < data.buffers.size() &&
                  data.buffers[afters].region.size == snapshot.region.size) {
         data.buffers[afters++].after = std::move(state);

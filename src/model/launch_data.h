@@ -29,11 +29,19 @@ struct Buffer {
   uint64_t count() const { return region.size / pointer->element.size(); }
 };
 
+struct Remark : wire::Remark {
+  std::shared_ptr<const Pointer> pointer;
+  std::vector<wire::NanRun> runs;
+};
+
 struct LaunchData {
   std::vector<Buffer> buffers;
   bool is_whole = false;  // All its buffers were seen, before and after.
   bool is_for_replay = false;
   std::optional<wire::Skip> skipped;
+  // gputap 1.0 recorded neither. `check` records only these of a launch that it finds clean.
+  bool is_examined = false;
+  std::vector<Remark> remarks;
 
   bool is_empty() const { return buffers.empty() && !is_whole && !skipped; }
 };
@@ -47,10 +55,15 @@ class LaunchDataReader {
 
   LaunchData read(const DeviceWork& launch);
   const std::vector<std::shared_ptr<const Pointer>>& pointers(const Kernel& kernel);
+  // Null unless the signature or the user says that there is one.
+  std::shared_ptr<const Pointer> declared(const Kernel& kernel, uint32_t parameter,
+                                          uint32_t position);
 
  private:
   std::shared_ptr<const Pointer> pointer_for(const Kernel& kernel, const wire::Region& region,
-                                             std::string_view detail);
+                                             std::string_view detail, Word layout_id);
+  Element surround_element(const Kernel& kernel, const wire::Region& region, Word layout_id);
+  void read_remarks(const Kernel& kernel, const Record& record, LaunchData& data);
 
   TypeChoices choices_;
   std::unordered_map<const Kernel*, std::vector<std::shared_ptr<const Pointer>>> pointers_;

@@ -7,7 +7,5 @@ namespace gputap::present {
 
 std::string check_text(const analysis::NanSearch& search, const std::string& trace);
 Json check_json(const analysis::NanSearch& search);
-// What was not checked, and why.
-std::vector<std::string> check_warnings(const analysis::NanSearch& search);
 
 }  // namespace gputap::present

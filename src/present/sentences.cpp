@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "analysis/filter.h"
 #include "support/shortened.h"
 #include "support/text.h"
 #include "trace/process_text.h"
@@ -49,8 +50,16 @@ std::vector<std::string> report_problems(const Report& report) {
   if (!report.manifest)
     lines.push_back(
         fmt::format("{} is damaged, so the command is not known", trace::manifest_name));
-  if (report.is_disturbed())
-    lines.emplace_back("times are disturbed: launches were held up to look at their data");
+  if (report.is_disturbed()) {
+    const trace::InspectionRequest& request = report.manifest->inspection;
+    std::map<std::string, uint64_t> launches;
+    for (const auto& [name, totals] : report.kernels) launches[name] += totals.launches;
+    const std::vector<std::string> idle =
+        analysis::idle_filters({request.kernels, request.launches}, launches);
+    std::ranges::copy(idle, std::back_inserter(lines));
+    if (idle.size() < std::max<size_t>(request.kernels.size(), 1))
+      lines.emplace_back("times are disturbed: launches were held up to look at their data");
+  }
   if (const std::string scope = report.manifest ? scope_text(report.manifest->scope) : "";
       !scope.empty())
     lines.push_back(scope);

@@ -44,7 +44,7 @@ void LateRecords::load_runs_for(Word command) {
         return;
       }
       const wire::FactUse use = wire::use_of(record.type);
-      if (use != wire::FactUse::timing && use != wire::FactUse::data) return;
+      if (!wire::is_late(record.type) || use == wire::FactUse::unknown) return;
       if (free_slots_.empty()) {
         free_slots_.push_back(storage_.size());
         storage_.emplace_back();

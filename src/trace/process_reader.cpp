@@ -161,6 +161,7 @@ Integrity ProcessReader::integrity() const {
   if (closed_) result.ending = last_checkpoint_.ending;
   // A marker comes with no word on the ending, and a death is not to be made up.
   if (files_.lost_calls) result.ending = wire::Ending::exit;
+  result.unrecorded = files_.lost_calls && !file_;
   result.running = result.running && !closed_;
   result.cut = !closed_ && !has_pool_ && !files_.lost_calls;
   if (closed_ && scan_.trailing_bytes != 0) {

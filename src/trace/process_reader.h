@@ -24,7 +24,8 @@ struct Integrity {
   uint64_t damaged_bytes = 0;
   uint64_t damaged_calls = 0;  // As far as the damaged chunks still tell.
   bool running = false;
-  bool cut = false;  // The file stops short, and no pool holds the rest.
+  bool cut = false;         // The file stops short, and no pool holds the rest.
+  bool unrecorded = false;  // There is only the marker that it left.
   wire::Ending ending = wire::Ending::none;
   int signal = 0;
 

@@ -29,7 +29,9 @@ std::vector<std::string> problems(const ProcessInfo& info, const Integrity& inte
   } else if (integrity.died()) {
     add(" died without exiting");
   }
-  if (integrity.lost_calls != 0) {
+  if (integrity.unrecorded) {
+    add(" could not be recorded");
+  } else if (integrity.lost_calls != 0) {
     add(fmt::format(" lost its last {}: the disk was full or the recorder was gone",
                     count_text(integrity.lost_calls, "call")));
   }

@@ -13,7 +13,7 @@ enum Fact : uint32_t {
   failure_site = 4,  // site of the call that is about to return an error
   code = 5,          // digest; source text or binary
   device = 6,        // device; name, DeviceIdentity
-  notice = 7,        // ; text for the user, about something that was not recorded
+  notice = 7,        // ; text on what was not recorded, and any byte if that may be device work
   kernel = 8,     // kernel, code digest, an address in the host binary; symbol, Slot array, target
   launch = 9,     // LaunchRecord; the arguments, laid out by the kernel's slots
   question = 10,  // ticket, kernel, Question; the answer goes in the pool's mailbox
@@ -39,6 +39,7 @@ enum Fact : uint32_t {
   snapshot,           // command; Snapshot, the first bytes, the region's detail
   inspected,          // command, launch, whether all that a replay needs was looked for
   skipped,            // command, launch, Skip
+  examined,           // command, launch; Remark array, their NanRuns
 };
 
 // Who a fact is for.
@@ -51,6 +52,7 @@ enum class FactUse {
   marker,
   timing,
   data,
+  verdict,  // It says how far a launch was examined, and holds none of its data.
 };
 
 constexpr FactUse use_of(uint32_t type) {
@@ -82,6 +84,7 @@ constexpr FactUse use_of(uint32_t type) {
     case snapshot:
     case inspected:
     case skipped: return FactUse::data;
+    case examined: return FactUse::verdict;
   }
   return FactUse::unknown;
 }

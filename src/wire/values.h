@@ -40,7 +40,10 @@ struct PointerPlan {
   uint32_t first_run;
   uint32_t run_count;
   uint32_t may_hold_pointers;
+  uint32_t may_hide_reals;
+  uint32_t pointee;  // The index of the plan for what pointers in this memory lead to.
 };
+inline constexpr uint32_t no_parameter = UINT32_MAX;  // In the plan of a pointee.
 
 // Contents go by the digest of a tree: bytes are cut into pieces of this size, and while there is
 // more than one piece, the same is done with the list of their digests.
@@ -75,6 +78,8 @@ struct Region {
   bool is_argument() const {
     return kind == Kind::address || kind == Kind::buffer || kind == Kind::image;
   }
+  // It lies below the lowest pointer into its allocation, and so is seldom the kernel's business.
+  bool is_neighbour() const { return kind == Kind::surround && size != memory_size; }
 };
 
 // With OpenCL's constants.
@@ -106,6 +111,46 @@ struct Snapshot {
 };
 
 enum class Skip : Word { device_busy, out_of_memory, unreadable, in_graph };
+
+// A NaN or an infinity of any width has all the exponent bits of a half set. So bytes of unknown
+// type that are finite as halves are finite whatever they are.
+inline constexpr std::array half_run{ScalarRun{0, 1, Scalar::f16}};
+inline constexpr Layout any_real{2, half_run};
+
+// What there is to say of an examined launch, other than that it wrote a NaN or an infinity.
+struct Remark {
+  enum class Kind : uint32_t {
+    untyped,           // It changed memory that may hold reals, of which the type is not known.
+    untracked,         // A pointer leads to memory of unknown extent.
+    not_followed,      // The region holds pointers to memory that was not read.
+    unread_arguments,  // Their layout is not known.
+    nans,              // Where NaNs lie afterwards, in a region that has or had some.
+  };
+  Kind kind;
+  uint32_t run_count;
+  Region region;
+  Word layout_id;
+};
+
+// In bytes from the start of a region. It begins with a NaN, and a dense one has nothing else.
+struct NanRun {
+  Word start;
+  Word end;
+  Word is_dense;
+};
+
+// Adds a run that lies after the first `count`, and returns the new count. Once `runs` is full, its
+// last takes in the rest.
+inline size_t add_nan_run(std::span<NanRun> runs, size_t count, const NanRun& run) {
+  const bool touches = count != 0 && runs[count - 1].end == run.start;
+  if (count < runs.size() && !(touches && runs[count - 1].is_dense == run.is_dense)) {
+    runs[count] = run;
+    return count + 1;
+  }
+  NanRun& last = runs[count - 1];
+  last = {last.start, run.end, touches ? last.is_dense & run.is_dense : 0};
+  return count;
+}
 
 // Pieces of contents on their way to the recorder. One thread writes at a time.
 struct ContentRing {

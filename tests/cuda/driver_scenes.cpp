@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 
 #include <array>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
@@ -78,6 +79,21 @@ void unknown_calls() {
     check(cuStreamSynchronize(nullptr));
     if (step == 2995) check(cuProfilerStop());
   }
+}
+
+// The launch is given a NaN in memory that CUDA did not allocate.
+void foreign_memory(bool is_registered) {
+  static std::array<float, 16> cells{1, NAN};
+  if (is_registered) check(cuMemHostRegister(cells.data(), sizeof cells, 0));
+  data = reinterpret_cast<CUdeviceptr>(cells.data());
+  launch_second(Loaded(2).function, 1);
+}
+
+void round_trip() {
+  std::array<float, 2> cells{1, NAN};
+  check(cuMemcpyHtoD(data + 8, cells.data(), sizeof cells));
+  launch_second(Loaded(2).function, 1);
+  check(cuMemcpyDtoH(cells.data(), data + 8, sizeof cells));
 }
 
 void each_device() {
@@ -203,6 +219,8 @@ int main(int argc, char** argv) {
   if (scene == "questions") questions();
   if (scene.ends_with("capture")) capture(scene == "crash-in-capture");
   if (scene == "unknown-calls") unknown_calls();
+  if (scene.ends_with("-memory")) foreign_memory(scene == "registered-memory");
+  if (scene == "round-trip") round_trip();
   if (scene == "each-device") each_device();
   if (scene == "window") window();
   if (scene == "threads") threads();

@@ -27,10 +27,17 @@ def test_an_unstable_scheme_is_caught_and_kept_for_replay(trace, tmp_path):
 
 
 def test_leftovers_and_integers_are_no_findings(trace):
-    done = gputap("check", "-o", trace, "--", *scenes("partial", "integers", "untyped", "gated"))
-    assert "None of 6 launches wrote a NaN or an infinity to a buffer of known" in done.stdout
-    assert "opaque:raw" in done.stderr
+    done = gputap("check", "-o", trace, "--", *scenes("partial", "integers", "gated"))
+    assert "None of 5 launches wrote a NaN or an infinity." in done.stdout
     assert sum(file.stat().st_size for file in trace.glob("*.contents")) == 0
+
+
+def test_a_buffer_of_unknown_type_is_not_called_clean(trace):
+    found = answer("check", "-o", trace, "--", *scenes("untyped", "untyped"), status=3)
+    (gap,) = found["unchecked"]
+    assert found["first"] is None and "opaque:raw" in gap["reason"] and gap["count"] == 2
+    gputap("check", "--type", "raw=float", trace, status=3)
+    gputap("check", "--type", "raw=bytes", trace)
 
 
 def test_a_named_type_is_checked(trace):
@@ -81,10 +88,10 @@ def test_infinities_can_be_allowed(trace, tmp_path):
 
 
 def test_a_command_that_fails_is_not_called_clean(trace):
-    done = gputap("check", "-o", trace, "--", *scenes("crash"), status=2)
-    assert "the command failed" in done.stderr
-    assert "1 launch was not checked: it was not seen to finish" in done.stderr
-    assert "The one launch did not write a NaN" in done.stdout
+    text = gputap("check", "-o", trace, "--", *scenes("crash"), status=3).stdout
+    assert "the command was killed by SIGSEGV" in text
+    assert "1 launch: it was not seen to finish" in text
+    assert "The one launch that was examined did not write a NaN" in text
 
 
 def test_a_long_run_stays_small_and_keeps_what_explains_its_finding(trace):

@@ -60,10 +60,47 @@ def test_launches_in_graphs_are_marked_as_not_looked_at(trace):
 
 def test_check(trace):
     command = ["check", "-o", trace, "--overwrite", "--", "./values"]
-    assert ask(*command, "fine") == {"first": None}
+    assert ask(*command, "fine") == {"first": None, "unchecked": []}
     first = ask(*command, "nan", status=1)["first"]
     assert [first[key] for key in ("launch", "kernel", "arg", "index")] == [6, "root", "out", 1021]
     assert ask("replay", trace, "--launch", 6)["result"] == "same"
+
+
+def check(trace, *command, status):
+    return ask("check", "--type", "float", "-o", trace, "--", *command, status=status)
+
+
+@pytest.mark.parametrize(
+    "command, reason, count",
+    [
+        (["./graphs"], "part of a graph", 11),
+        (["./driver_scenes", "unknown-calls"], "no call that shows its arguments", 3000),
+        (["./driver_scenes", "profiler"], "profiler of its own", 1),
+    ],
+)
+def test_work_that_check_cannot_see_is_counted(trace, command, reason, count):
+    (gap,) = check(trace, *command, status=3)["unchecked"]
+    assert reason in gap["reason"] and gap["count"] == count
+
+
+def test_the_driver_gives_the_extent_of_memory_that_no_call_allocated(trace):
+    options = ["--values", "--type", "cells=float"]
+    (launch,) = Recording(trace, "driver_scenes", "registered-memory", options=options).launches
+    assert launch["buffers"][0]["after"]["nans"] == 1
+
+
+def test_memory_that_the_driver_does_not_know_is_not_called_clean(trace):
+    options = ["--type", "cells=float", "-o", trace]
+    found = ask("check", *options, "--", "./driver_scenes", "plain-memory", status=3)
+    assert found["unchecked"] == [
+        {"reason": "shift:cells points to memory of unknown extent", "count": 1}
+    ]
+
+
+def test_a_nan_that_goes_to_the_device_and_back(trace):
+    first = check(trace, "./driver_scenes", "round-trip", status=1)["first"]
+    assert first["index"] == 3 and first["origin"]["function"].startswith("cuMemcpyHtoD")
+    assert first["reached_host"]["function"].startswith("cuMemcpyDtoH")
 
 
 def test_diff_of_two_runs(captured, trace):

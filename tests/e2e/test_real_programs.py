@@ -44,7 +44,7 @@ def test_clfft_generates_its_kernels(trace):
     assert [argument["type"] for argument in launch["args"]] == ["const cb_t*", "float2*"]
     assert any("CL_PROGRAM_BINARIES" in line and "param_value=[0x" in line for line in show(trace))
     # Its constants are a union, which has no one type, but no kernel can write to them.
-    assert "unknown type" not in check(trace, *command).stderr
+    assert "Inconclusive" not in check(trace, *command).stdout
 
 
 def test_pygpu_compiles_and_links(trace):

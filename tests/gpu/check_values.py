@@ -46,7 +46,7 @@ def check_replay_of_an_edit():
 def check_first_nan():
     trace = record("true").path
     command = ["check", "-o", trace, "--overwrite", "--", VALUES]
-    assert ask(*command, "fine", status=0, cwd=PROGRAMS) == {"first": None}
+    assert ask(*command, "fine", status=0, cwd=PROGRAMS) == {"first": None, "unchecked": []}
     first = ask(*command, "nan", status=1, cwd=PROGRAMS)["first"]
     assert [first[key] for key in ("launch", "kernel", "arg", "index")] == [6, "root", "out", 1021]
     assert ask("replay", trace, "--launch", 6, status=0)["result"] == "same"

@@ -74,7 +74,7 @@ function section({ title, columns, rows, notes }: Section): Child {
 
 export function reportSections(report: Report): Child {
   return [
-    hasServer && report.disturbed && later(ask("first-nan").then(({ first }) => nanNotice(first))),
+    hasServer && report.disturbed && later(ask("first-nan").then(nanNotice)),
     report.processes.length > 0 && tiles(report),
     findings(report),
     report.sections.map(section),

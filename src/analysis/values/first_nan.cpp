@@ -1,215 +1,233 @@
 #include "analysis/values/first_nan.h"
 
+#include <set>
+
 #include "analysis/filter.h"
-#include "binary/listing.h"
+#include "analysis/values/kept_nans.h"
+#include "analysis/values/launch_scan.h"
+#include "analysis/values/rivals.h"
 #include "model/forgotten_launches.h"
 #include "support/error.h"
 
 namespace gputap::analysis {
 namespace {
 
-using model::Buffer;
-using wire::NonFinite;
+constexpr const char* no_record = "the trace has no record that its buffers were examined";
+// Each takes a pass over the process. A search that has met them is inconclusive already.
+constexpr int max_rivals = 8;
 
-struct Scanned {
-  NonFinite before;
-  NonFinite fresh;
-};
-
-class ProcessSearch {
+// Accounts for every kernel that the device ran: it was left out, examined, or is in the coverage.
+class ProcessSearch : private model::Observer {
  public:
   ProcessSearch(model::Trace& trace, const trace::ProcessFiles& files,
-                const std::vector<std::string>& types, bool allows_infinity, NanSearch& search)
-      : request_(trace.inspection()),
-        reader_(trace, files, types),
-        allows_infinity_(allows_infinity),
+                const std::vector<std::string>& types, NanSearch& search,
+                std::map<std::string, uint64_t>& launches_by_name)
+      : trace_(trace),
+        playback_(trace, files, {}),
+        types_(trace.types_with(types)),
+        recorded_reader_(trace.types_with({})),
+        has_later_types_(!types.empty()),
         search_(search),
-        pointers_(trace.types_with(types)) {
-    filter_.launches = request_.launches;
-    filter_.kernels = request_.kernels;
-    reader_.on_each_call = [this](const model::Call& call) {
-      origins_.add(call);
-      time_ = call.start;
-    };
-    reader_.wants = [this](const model::Call& call, const model::DeviceWork& work) {
-      if (model::has_data(call)) return true;
-      // `check` records nothing of a launch that it found clean.
-      if (request_.mode != wire::Inspection::check || !selection_.wants(work) || call.failed)
-        return false;
-      if (call.returned && work.ended) {
-        count_clean(*work.kernel);
-      } else {
-        ++search_.unfinished;
-      }
-      return false;
-    };
-  }
+        launches_by_name_(launches_by_name),
+        filter_{trace.inspection().kernels, trace.inspection().launches},
+        context_{files, reader_, origins_, search.allows_infinity} {}
 
   std::optional<NanFinding> run() {
-    const auto forgotten = model::ForgottenLaunches::of(reader_.playback());
-    search_.launches += forgotten.clean;
+    const auto forgotten = model::ForgottenLaunches::of(playback_);
+    coverage_.add_launches(no_record, forgotten.clean);
     for (size_t i = 0; i < forgotten.skipped.size(); ++i) {
-      if (forgotten.skipped[i] != 0)
-        search_.skipped[static_cast<wire::Skip>(i)] += forgotten.skipped[i];
+      coverage_.add_launches(std::string(model::skip_reason(static_cast<wire::Skip>(i))),
+                             forgotten.skipped[i]);
     }
-    std::optional<NanFinding> finding;
-    while (!finding) {
-      const std::optional<model::Launch> launch = reader_.next();
-      if (!launch) break;
-      if (launch->data.is_whole) {
-        finding = examine(*launch);
-      } else if (launch->data.skipped) {
-        ++search_.skipped[*launch->data.skipped];
-      } else if (!launch->failed) {
-        ++search_.unfinished;
-      }
-    }
-    search_.processes.emplace_back(reader_.playback().info(), reader_.playback().integrity());
-    return finding;
+    playback_.play(*this);
+    if (!finding_) finding_ = kept_.finish();
+    coverage_.add_process(playback_);
+    for (const auto& [kernel, count] : launch_counts_) launches_by_name_[kernel->name()] += count;
+    return finding_;
   }
 
  private:
-  void count_clean(const model::Kernel& kernel) {
-    ++search_.launches;
-    if (!seen_.insert(&kernel).second) return;
-    bool has_typed = false;
-    for (const auto& pointer : pointers_.pointers(kernel)) {
-      if (pointer->type_name.starts_with("__local")) continue;
-      has_typed = true;
-      if (!pointer->element.is_known() && !pointer->is_const)
-        search_.untyped.insert(model::short_name(kernel.name()) + ':' + pointer->name);
-    }
-    const auto is_opaque = [](const binary::Parameter& parameter) {
-      return parameter.type.kind == binary::Type::Kind::opaque &&
-             parameter.size >= sizeof(model::Word) &&
-             parameter.type.name.find("image") == std::string::npos;
+  void on_call(const model::Call& call) override {
+    if (finding_) return;
+    if (const std::optional<Transfer> transfer = origins_.add(call))
+      finding_ = kept_.follow(call, *transfer);
+    const auto has = [&](model::Work kind) {
+      return std::ranges::count(call.work, kind, &model::DeviceWork::kind) != 0;
     };
-    const bool has_fallback = std::ranges::any_of(request_.types, [](const std::string& type) {
-      return type.find('=') == std::string::npos;
-    });
-    if (!has_typed && !has_fallback && std::ranges::any_of(kernel.parameters(), is_opaque)) {
-      search_.untyped.insert(model::short_name(kernel.name()));
+    if (has(model::Work::graph) && !has(model::Work::kernel))
+      coverage_.add("a graph ran whose kernels are not known");
+  }
+
+  void on_work(const model::DeviceWork& work) override {
+    if (work.kind != model::Work::kernel) return;
+    ++launch_counts_[work.kernel];
+    if (finding_) return;
+    const bool is_chosen = selection_.wants(work);
+    if (work.failed()) return;
+    if (work.launch == 0) {
+      const auto& manifest = trace_.directory().manifest();
+      const bool is_left_out =
+          work.call == nullptr && manifest && manifest->scope.leaves_out_calls();
+      if (is_chosen && !is_left_out)
+        coverage_.add_launches("it came through no call that shows its arguments");
+      return;
     }
-  }
-
-  // From the summaries or, for a type that was named later, from the contents.
-  std::optional<Scanned> scan(const Buffer& buffer) {
-    if (buffer.is_summarized())
-      return Scanned{buffer.before.summary.non_finite, buffer.after->fresh};
-    if (!buffer.pointer->element.is_known() || buffer.before.is_stored == 0) return std::nullopt;
-    const wire::Layout layout = buffer.pointer->element.layout();
-    trace::Contents before = reader_.contents(buffer.before);
-    trace::Contents after = reader_.contents(*buffer.after);
-    Scanned result;
-    for (uint64_t start = 0; start < before.size(); start += wire::piece_bytes) {
-      const std::string_view old = before.read(start, wire::piece_bytes);
-      result.before.merge(wire::summarize(layout, start, old.data(), old.size()).non_finite);
-      if (before.is_known_equal(after, start, old.size())) continue;
-      // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it is as long as `old`.
-      const char* now = after.read(start, old.size()).data();
-      result.fresh.merge(wire::fresh_non_finite(layout, start, old.data(), now, old.size()));
+    model::LaunchData data = reader_.read(work);
+    const bool is_examined = !data.skipped && (data.is_examined || data.is_whole);
+    if (is_examined) {
+      examine(work, data);
+    } else if (data.skipped) {
+      coverage_.add_launches(std::string(model::skip_reason(*data.skipped)));
+    } else if (is_chosen) {
+      coverage_.add_launches(work.call->returned && work.ended ? no_record
+                                                               : "it was not seen to finish");
     }
-    return result;
+    add_uses(work, data, is_examined, !is_chosen && !is_examined);
   }
 
-  static uint64_t position_of(const NonFinite& found, bool allows_infinity) {
-    return allows_infinity ? found.first_nan : std::min(found.first_nan, found.first_infinity);
-  }
-
-  static NonFiniteValue describe(const std::string& name, const model::Element& element,
-                                 const NonFinite& found, uint64_t position) {
-    return {name,
-            position / element.size(),
-            element.path_to(position % element.size()),
-            position == found.first_nan,
-            found.nans,
-            found.infinities};
-  }
-
-  std::optional<NanFinding> examine(const model::Launch& launch) {
+  void examine(const model::DeviceWork& launch, model::LaunchData& data) {
     ++search_.launches;
-    std::vector<std::pair<const Buffer*, Scanned>> scans;
-    for (const Buffer& buffer : launch.data.buffers) {
-      if (!buffer.region.is_argument()) continue;
-      if (const std::optional<Scanned> scanned = scan(buffer)) {
-        scans.emplace_back(&buffer, *scanned);
-      } else if (buffer.changed()) {
-        search_.untyped.insert(model::short_name(launch.kernel->name()) + ':' +
-                               buffer.pointer->name);
+    const LaunchScan scan(context_, launch, data);
+    std::set<std::string> reasons;
+    if (const auto written = scan.first_written()) {
+      NanFinding finding{playback_.info(),
+                         launch.call->start,
+                         launch.launch,
+                         launch.kernel->name(),
+                         playback_.site(launch.call->site).text,
+                         written->value};
+      const std::optional<RivalWork> rival = rival_of(launch, *written);
+      if (!rival || rival->is_peer) {
+        scan.add_inputs(*written, finding);
+        finding.can_replay = written->buffer.before.is_stored != 0;
+        finding.rival = rival;
+        finding_ = std::move(finding);
+      } else {
+        reasons.insert(
+            fmt::format("a value that is not finite appeared in {}:{} while {} could write it from "
+                        "another queue",
+                        model::short_name(launch.kernel->name()), written->value.argument,
+                        model::short_name(rival->name)));
       }
     }
-    // Of overlapping arguments, blame a writable one, and then the one that starts nearest the
-    // value.
-    const auto rank = [&](const auto& entry) {
-      const auto& [buffer, scanned] = entry;
-      const uint64_t position = position_of(scanned.fresh, allows_infinity_);
-      const auto starts_nearer = [&](const auto& other) {
-        const wire::Region& region = other.first->region;
-        return region.memory == buffer->region.memory && !other.first->pointer->is_const &&
-               region.offset > buffer->region.offset &&
-               region.offset <= buffer->region.offset + position &&
-               position_of(other.second.fresh, allows_infinity_) != wire::nowhere;
-      };
-      return std::tuple(position == wire::nowhere, buffer->pointer->is_const,
-                        std::ranges::any_of(scans, starts_nearer));
-    };
-    const auto written = std::ranges::min_element(scans, {}, rank);
-    if (written == scans.end() || std::get<0>(rank(*written))) return std::nullopt;
-
-    const Buffer& output = *written->first;
-    const NonFinite& fresh = written->second.fresh;
-    NanFinding finding{reader_.playback().info(),
-                       time_,
-                       launch.number,
-                       launch.kernel->name(),
-                       launch.site,
-                       describe(output.pointer->name, output.pointer->element, fresh,
-                                position_of(fresh, allows_infinity_)),
-                       {},
-                       output.before.is_stored != 0};
-    add_scalar_inputs(launch, finding);
-    for (const auto& [buffer, scanned] : scans) {
-      if (scanned.before.count() == 0) continue;
-      const uint64_t position = position_of(scanned.before, scanned.before.nans != 0);
-      NonFiniteValue input =
-          describe(buffer->pointer->name, buffer->pointer->element, scanned.before, position);
-      // An allowed infinity may be an earlier launch's work, which no transfer explains.
-      if (input.is_nan || !allows_infinity_) input.origin = origins_.find(buffer->region, position);
-      const bool is_uninitialized_output = buffer->changed() && !buffer->pointer->is_const &&
-                                           !input.origin && (input.is_nan || !allows_infinity_);
-      if (!is_uninitialized_output) finding.inputs.push_back(std::move(input));
+    for (const model::Remark& remark : data.remarks) {
+      const std::string name = memory_name(*launch.kernel, remark.region, *remark.pointer, reader_);
+      if (remark.kind != wire::Remark::Kind::nans) {
+        if (std::string reason = reason_for(*launch.kernel, remark, name); !reason.empty())
+          reasons.insert(std::move(reason));
+      } else if (!finding_ && remark.layout_id == remark.pointer->element.layout().id()) {
+        kept_.add(launch, remark, name);
+      }
     }
-    return finding;
+    if (has_later_types_ && data.buffers.empty() && is_retyped(*launch.kernel))
+      reasons.insert("it was examined with other types; give --type along with the command");
+    for (const std::string& reason : reasons) coverage_.add_launches(reason);
+    search_.whole_launches += reasons.empty() ? 1 : 0;
   }
 
-  static void add_scalar_inputs(const model::Launch& launch, NanFinding& finding) {
-    for (size_t i = 0; i < launch.arguments.size(); ++i) {
-      const binary::Parameter& parameter = launch.kernel->parameters()[i];
-      const model::Element element(&parameter.type);
-      const std::string& bytes = launch.arguments[i].bytes;
-      if (bytes.size() != element.stride) continue;
-      const NonFinite found =
-          wire::summarize(element.layout(), 0, bytes.data(), bytes.size()).non_finite;
-      if (found.count() == 0) continue;
-      finding.inputs.push_back(
-          describe(binary::name_label(parameter, i), element, found, position_of(found, false)));
-      finding.inputs.back().index.reset();
+  std::optional<RivalWork> rival_of(const model::DeviceWork& launch,
+                                    const LaunchScan::Written& written) {
+    const Location array = origins_.place_of(written.buffer.region);
+    if (!launch.timed || array.memory == 0) return std::nullopt;
+    if (rivals_met_ == max_rivals) return RivalWork{{0, "other work"}};
+    std::optional<RivalWork> rival = find_rival(
+        trace_, context_.files, types_,
+        {launch.launch, launch.queue, launch.start, launch.end, array, written.position});
+    rivals_met_ += rival ? 1 : 0;
+    return rival;
+  }
+
+  // Empty if the remark is of no consequence.
+  static std::string reason_for(const model::Kernel& kernel, const model::Remark& remark,
+                                const std::string& name) {
+    const model::Element& element = remark.pointer->element;
+    const bool holds_no_reals = element.reals() == 0 && !element.may_hide_reals;
+    const std::string place = model::short_name(kernel.name()) + ':' + name;
+    switch (remark.kind) {
+      case wire::Remark::Kind::untyped:
+        if (holds_no_reals) return "";
+        if (element.reals() != 0 && !element.may_hide_reals)
+          return place + " changed, and was recorded without its type; record it with --type";
+        if (!remark.region.is_argument())
+          return place + " changed, and its type is not known; name one, as in --type float";
+        return fmt::format(
+            "{} changed, and its type is not known; name it, as in --type {}=float or --type "
+            "{}=bytes",
+            place, name, name);
+      case wire::Remark::Kind::untracked:
+        if (!element.may_hold_pointers && (remark.pointer->is_const || holds_no_reals)) return "";
+        return place + " points to memory of unknown extent";
+      case wire::Remark::Kind::not_followed:
+        return place + " holds pointers that could not be followed in time";
+      case wire::Remark::Kind::unread_arguments:
+        return "the parameters of " + model::short_name(kernel.name()) + " are not known";
+      default: return "a later version of gputap left a remark on it";
     }
   }
 
-  trace::InspectionRequest request_;
-  model::LaunchReader reader_;
-  Origins origins_{reader_.playback()};
+  bool is_retyped(const model::Kernel& kernel) {
+    return std::ranges::any_of(reader_.pointers(kernel), [&](const auto& pointer) {
+      const auto recorded =
+          recorded_reader_.declared(kernel, pointer->parameter, pointer->position);
+      return recorded != nullptr && recorded->element.is_known() &&
+             (pointer->element.reals() & ~recorded->element.reals()) != 0;
+    });
+  }
+
+  void add_uses(const model::DeviceWork& launch, const model::LaunchData& data, bool is_examined,
+                bool is_left_out) {
+    origins_.for_each_memory(launch, [&](uint32_t parameter, uint32_t position,
+                                         const Location& place) {
+      const auto pointer = reader_.declared(*launch.kernel, parameter, position);
+      const bool is_typed = pointer != nullptr && !pointer->element.may_hide_reals;
+      const bool has_changed_unseen =
+          !is_examined || std::ranges::any_of(data.remarks, [&](const model::Remark& remark) {
+            return remark.kind == wire::Remark::Kind::untyped &&
+                   remark.region.parameter == parameter && remark.region.position == position;
+          });
+      const Origins::Use use{
+          is_typed ? pointer->element.reals() : 0, is_typed,
+          (pointer == nullptr || !pointer->is_const) && (is_typed || has_changed_unseen),
+          !has_changed_unseen, is_left_out};
+      origins_.add_use(launch, place, use);
+      // What an examined launch did to its arrays of reals is in its remarks.
+      const bool has_remark = std::ranges::any_of(data.remarks, [&](const model::Remark& remark) {
+        return remark.kind == wire::Remark::Kind::nans && remark.region.memory == place.memory;
+      });
+      if (use.may_write && !has_remark) kept_.forget_unless(place, use.is_examined ? use.reals : 0);
+    });
+  }
+
+  model::Trace& trace_;
+  model::Playback playback_;
+  std::vector<std::string> types_;
+  model::LaunchDataReader reader_{types_};
+  model::LaunchDataReader recorded_reader_;
+  bool has_later_types_;
+  NanSearch& search_;
+  Coverage& coverage_ = search_.coverage;
+  std::map<std::string, uint64_t>& launches_by_name_;
+  std::unordered_map<const model::Kernel*, uint64_t> launch_counts_;
   Filter filter_;
   Selection selection_{filter_};
-  bool allows_infinity_;
-  NanSearch& search_;
-  model::LaunchDataReader pointers_;
-  std::set<const model::Kernel*> seen_;
-  int64_t time_ = 0;
+  Origins origins_{playback_};
+  KeptNans kept_{playback_, origins_, coverage_};
+  LaunchScan::Context context_;
+  int rivals_met_ = 0;
+  std::optional<NanFinding> finding_;
 };
 
 }  // namespace
+
+NonFiniteValue describe_non_finite(std::string name, const model::Element& element,
+                                   const wire::NonFinite& found, uint64_t position) {
+  return {std::move(name),
+          position / element.size(),
+          element.path_to(position % element.size()),
+          position == found.first_nan,
+          found.nans,
+          found.infinities};
+}
 
 NanSearch find_first_nan(model::Trace& trace, const std::vector<std::string>& types,
                          bool allows_infinity) {
@@ -229,12 +247,16 @@ NanSearch find_first_nan(model::Trace& trace, const std::vector<std::string>& ty
         path);
   }
   NanSearch search{allows_infinity};
+  std::map<std::string, uint64_t> launches_by_name;
   for (const trace::ProcessFiles& files : trace.directory().processes()) {
+    ++search.process_count;
     std::optional<NanFinding> finding =
-        ProcessSearch(trace, files, types, allows_infinity, search).run();
+        ProcessSearch(trace, files, types, search, launches_by_name).run();
     if (finding && (!search.first || finding->time < search.first->time))
       search.first = std::move(finding);
   }
+  search.coverage.add_command(trace.directory());
+  search.idle_filters = idle_filters({request.kernels, request.launches}, launches_by_name);
   return search;
 }
 

@@ -162,6 +162,7 @@ class Planner {
     function.writes = index_of(rule.setting("writes"));
     function.reads = index_of(rule.setting("reads"));
     function.offset = index_of(rule.setting("offset"));
+    function.read_offset = index_of(rule.setting("read_offset"));
     function.work = work_named(rule.setting("work"));
     function.role = role_named(rule.setting("role"));
     function.blocking = index_of(rule.setting("blocking"));
@@ -243,6 +244,7 @@ class Planner {
       function.bytes_word = append(words, fmt::format("succeeded ? ({}) : 0", bytes));
     }
     function.written_word = append(words, plan.rule.setting("written"));
+    function.read_word = append(words, plan.rule.setting("read"));
     if (const std::string device = plan.rule.setting("device"); !device.empty())
       function.device_word = append(words, fmt::format("succeeded ? ({}) : 0", device));
     function.exit_words = words.size();

@@ -150,7 +150,7 @@ void check_rules(UserApi& api) {
   for (const Rule& rule : api.inputs.overlay.rules) {
     for (const auto& [key, code] : rule.settings) {
       if (!matches({"call", "work", "queue", "command", "launch", "builds", "site", "writes",
-                    "reads", "offset", "written", "device"},
+                    "reads", "offset", "written", "device", "read", "read_offset"},
                    key))
         continue;
       throw Error("{}: '{}' is for the built-in APIs only; see docs/overlays.md", rule.place, key);

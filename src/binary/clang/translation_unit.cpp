@@ -43,7 +43,11 @@ Type describe(CXType written, const Refine& refine, int depth, bool follow_point
   const CXType type = clang_getCanonicalType(written);
   Type result{depth < max_type_depth ? kind_of(type) : Type::Kind::opaque, spelling(type),
               static_cast<uint64_t>(std::max(clang_Type_getSizeOf(type), 0LL))};
-  if (result.kind == Type::Kind::pointer && follow_pointers) {
+  // Floats lead no further, and `check` reads them through a pointer in a buffer.
+  const auto points_to_float = [&] {
+    return kind_of(clang_getCanonicalType(clang_getPointeeType(type))) == Type::Kind::floating;
+  };
+  if (result.kind == Type::Kind::pointer && (follow_pointers || points_to_float())) {
     result.element.push_back(describe(clang_getPointeeType(type), refine, depth + 1, false));
   } else if (result.kind == Type::Kind::array) {
     result.count = clang_getNumElements(type);

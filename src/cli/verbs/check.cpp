@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <csignal>
 
 #include "cli/print.h"
@@ -15,18 +17,24 @@ struct CheckOptions {
   bool json = false;
 };
 
-int answer(const CheckOptions& settings, const std::string& path) {
+// `failure` is why recording stopped, if it did.
+int answer(const CheckOptions& settings, const std::string& path, std::string_view failure = "") {
   model::Trace trace(path);
-  const analysis::NanSearch search =
+  analysis::NanSearch search =
       analysis::find_first_nan(trace, settings.recording.types, settings.recording.allows_infinity);
-  std::ranges::for_each(present::check_warnings(search), notify);
-  if (!search.first && search.launches == 0)
-    throw Error("no launch in {} was checked; see 'gputap report' for its kernels", path);
+  if (!failure.empty()) search.coverage.add(std::string(failure));
+  if (search.launches == 0 && search.coverage.is_complete()) {
+    throw Error("{}; see 'gputap report {}' for its kernels",
+                search.idle_filters.empty() ? "no launch was checked"
+                                            : fmt::to_string(fmt::join(search.idle_filters, "; ")),
+                path);
+  }
+  std::ranges::for_each(search.idle_filters, notify);
   settings.json ? print_json(present::check_json(search))
                 : print(present::check_text(search, path));
   if (!settings.json && search.first && search.first->output.nans == 0)
     notify("if infinities are intended, look for NaNs only with --allow-inf");
-  return search.first ? exit_finding : 0;
+  return analysis::verdict_status(search.first.has_value(), search.coverage);
 }
 
 int check(CheckOptions& settings) {
@@ -46,10 +54,7 @@ int check(CheckOptions& settings) {
   if (recorded.path.empty()) return exit_error;
   if (const std::string why = why_nothing_was_recorded(recorded); !why.empty())
     throw Error("{}", why);
-  const int status = answer(settings, recorded.path);
-  if (status != 0 || (recorded.status == 0 && recorded.outcome.failure[0] == '\0')) return status;
-  throw Error("{}, so the check may not cover all its work",
-              recorded.status != 0 ? "the command failed" : "recording stopped");
+  return answer(settings, recorded.path, recorded.outcome.failure.data());
 }
 
 }  // namespace

@@ -202,7 +202,7 @@ void* Binding::look_up(void* handle, const char* name, const void* caller) {
     return exists ? wrapper : next_symbol(name);
   }
   if (resolve(index, found) == found) return wrapper;
-  record_notice(
+  record_gap(
       "the program looked up functions in a second implementation of an API, and calls "
       "through those are not recorded");
   return found;
@@ -220,8 +220,7 @@ void* Binding::wrap_resolved(const char* name, void* function) {
       return gputap_thunks + (&redirect - gputap_redirects.data()) * thunk_bytes;
     }
   }
-  record_notice(
-      "the program looked up more than 512 extension functions; the rest are not recorded");
+  record_gap("the program looked up more than 512 extension functions; the rest are not recorded");
   return function;
 }
 

@@ -56,9 +56,9 @@ void rebind(const Imports& imports, void* handle, bool in_time) {
     in_time = in_time && imports.set(slot, ours);
   });
   if (uses_api && !in_time) {
-    record_notice("calls from a library opened RTLD_DEEPBIND are not recorded");
+    record_gap("calls from a library opened RTLD_DEEPBIND are not recorded");
   } else if (uses_api && imports.value(DT_INIT_ARRAYSZ) > sizeof(Word)) {  // One is the compiler's.
-    record_notice("calls from the constructors of a library opened RTLD_DEEPBIND are not recorded");
+    record_gap("calls from the constructors of a library opened RTLD_DEEPBIND are not recorded");
   }
 }
 

@@ -1,7 +1,12 @@
 #include "inject/core/process.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
 
+#include <climits>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -91,6 +96,18 @@ void* map_shared(int descriptor, size_t size) {
   return memory;
 }
 
+// Leaves the empty file by which a trace counts lost calls, here the one that is under way.
+void mark_unrecorded() {
+  const char* trace = launch_variable(wire::trace_variable);
+  utsname system{};
+  if (trace == nullptr || uname(&system) != 0) return;
+  std::ranges::replace(system.nodename, '/', '_');
+  std::array<char, PATH_MAX> path{};
+  std::snprintf(path.data(), path.size(), "%s/%s.%d.%lu.1.lost", trace, system.nodename, getpid(),
+                wire::clock_ns(CLOCK_REALTIME));
+  syscall(SYS_mknodat, AT_FDCWD, path.data(), S_IFREG | 0666, 0);  // It needs no descriptor.
+}
+
 void open_pool() {
   const char* session = launch_variable(wire::session_variable);
   if (session == nullptr || std::strlen(session) != wire::session_length) return;
@@ -104,8 +121,9 @@ void open_pool() {
   process.pool =
       static_cast<wire::Pool*>(map_shared(descriptors[0], wire::pool_bytes(wire::max_blocks)));
   if (process.pool == nullptr) {
-    return complain("this process goes on unrecorded, as it could not set up its trace",
-                    strerror(errno));
+    complain("this process goes on unrecorded, as it could not set up its trace", strerror(errno));
+    if (!answer.came) mark_unrecorded();  // Otherwise a recorder has made its files.
+    return;
   }
   // Past the file's end a read raises SIGBUS, and Valgrind's leak check would try every word there.
   syscall(SYS_mprotect, process.pool->blocks(), wire::max_blocks * wire::block_bytes, PROT_NONE);

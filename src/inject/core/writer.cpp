@@ -281,10 +281,10 @@ void record_device(Word device, const char* name, const wire::DeviceIdentity& id
   record(wire::device, {device}, {own_text(name), own_bytes(&identity, sizeof identity)});
 }
 
-void record_notice(const char* text) {
+void record_notice(const char* text, bool hides_work) {
   const Word key = digest(text, std::strlen(text), wire::notice);
   if (is_recorded(key)) return;
-  record(wire::notice, {}, {own_text(text)});
+  record(wire::notice, {}, {own_text(text), own_bytes(&hides_work, hides_work ? 1 : 0)});
   mark_recorded(key);
 }
 

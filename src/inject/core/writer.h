@@ -16,7 +16,9 @@ void record_span(const wire::DeviceSpan& span);
 
 void record_device(Word device, const char* name, const wire::DeviceIdentity& identity);
 // Tells the user, once, of something that the trace lacks.
-void record_notice(const char* text);
+void record_notice(const char* text, bool hides_work = false);
+// The same where that may include device work, which makes every verdict inconclusive.
+inline void record_gap(const char* text) { record_notice(text, true); }
 
 // Stores source text or a binary unless the trace has it already. Returns its digest.
 Word record_code(const void* data, size_t size);

@@ -68,12 +68,12 @@ void report_refusal(CUptiResult result) {
           ? "another profiler holds CUPTI; run without it"
           : "CUPTI would not start; check that the driver works and is as new as the toolkit",
       name);
-  record_notice(text.data());
+  record_gap(text.data());
 }
 
 void start() {
   if (attach() == nullptr) return;
-  if (const char* missing = open_libraries()) return record_notice(missing);
+  if (const char* missing = open_libraries()) return record_gap(missing);
   CUpti_SubscriberHandle handle = nullptr;
   const CUptiResult result = program_has_cupti.load()
                                  ? CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
@@ -105,7 +105,7 @@ void give_way() {
   if (handle == nullptr) return;
   stop_activity();
   CUPTI(cuptiUnsubscribe)(handle);
-  record_notice(
+  record_gap(
       "the program started a profiler of its own, such as torch.profiler, which needs "
       "CUPTI for itself; later CUDA calls are not recorded");
 }

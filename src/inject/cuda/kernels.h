@@ -12,6 +12,7 @@ struct Kernel {
   Word id = 0;
   Word symbol_digest = 0;
   Slots slots{};
+  bool knows_slots = false;
   mutable std::atomic<const KernelPlan*> plan{nullptr};
 };
 

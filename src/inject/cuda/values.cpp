@@ -37,6 +37,20 @@ class Stream final : public StreamDevice {
   CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
+// Registered host memory, what another process or API shares, and modules' variables. For any other
+// word the driver succeeds with zeros.
+Allocation ask_for_range(Word address) {
+  CUdeviceptr start = 0;
+  size_t size = 0;
+  unsigned is_mapped = 1;  // A range may be only reserved.
+  std::array names{CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+                   CU_POINTER_ATTRIBUTE_MAPPED};
+  std::array<void*, 3> values{&start, &size, &is_mapped};
+  const CUresult result =
+      DRIVER(cuPointerGetAttributes)(unsigned{names.size()}, names.data(), values.data(), address);
+  return result == CUDA_SUCCESS && is_mapped != 0 ? Allocation{start, size} : Allocation{};
+}
+
 void add_variables(Inspection& inspection, CUfunction function) {
   CUmodule module = module_of(function);
   inspection.plan().for_each_variable([&](const char* name) {
@@ -72,11 +86,11 @@ void inspect_before(const Kernel& kernel, const KernelCall& launch, CUstream str
   Inspection* inspection = Inspection::begin(kernel.plan, kernel.id, number, command);
   if (inspection == nullptr) return;
   LocalArray<char> storage;
-  inspection->add_arguments(kernel.slots, argument_block(kernel, launch, storage));
-  if (inspection->is_for_replay()) {
-    add_variables(*inspection, launch.function);
-    add_attributes(*inspection, launch);
-  }
+  inspection->ask_driver_with(ask_for_range);
+  inspection->add_arguments(kernel.knows_slots ? &kernel.slots : nullptr,
+                            argument_block(kernel, launch, storage));
+  add_variables(*inspection, launch.function);
+  if (inspection->is_for_replay()) add_attributes(*inspection, launch);
   Stream device(stream);
   inspection->before(device);
   under_way.inspection = inspection;

@@ -23,6 +23,16 @@ class Queue final : public StreamDevice {
   hipStream_t stream_;
 };
 
+Allocation ask_for_range(Word address) {
+  auto* const get_range = real::hipMemGetAddressRange(if_any);
+  hipDeviceptr_t start = nullptr;
+  size_t size = 0;
+  return get_range != nullptr &&
+                 get_range(&start, &size, reinterpret_cast<void*>(address)) == hipSuccess
+             ? Allocation{word(start), size}
+             : Allocation{};
+}
+
 }  // namespace
 
 Inspection* inspect_before(const PackedLaunch& launch, Word command) {
@@ -32,7 +42,8 @@ Inspection* inspect_before(const PackedLaunch& launch, Word command) {
   Inspection* inspection = Inspection::begin(*plan_of(launch.function), launch.record.kernel,
                                              launch.record.number, command);
   if (inspection == nullptr) return nullptr;
-  inspection->add_arguments(slots, launch.arguments.blob());
+  inspection->ask_driver_with(ask_for_range);
+  inspection->add_arguments(slots.size() != 0 ? &slots : nullptr, launch.arguments.blob());
   Queue device(launch.stream);
   inspection->before(device);
   return inspection;

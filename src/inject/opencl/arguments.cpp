@@ -7,10 +7,15 @@ namespace {
 using wire::Region;
 using wire::Scalar;
 
+struct ArgumentBytes {
+  Array<char> bytes;
+  bool is_address = false;
+};
+
 // OpenCL leaves it to the program to use a kernel from one thread at a time.
 struct KernelState {
   std::atomic<const KernelPlan*>* plan = nullptr;
-  Array<Array<char>> arguments;
+  Array<ArgumentBytes> arguments;
 };
 
 constinit HandleMap<KernelState> kernels;
@@ -86,6 +91,18 @@ void add_sampler(Inspection& inspection, uint32_t parameter, cl_sampler handle) 
                   own_bytes(&sampler, sizeof sampler)});
 }
 
+void hold(cl_kernel kernel, cl_uint index, const void* value, size_t size, bool is_address) {
+  KernelState* state = kernels.find(kernel);
+  if (state == nullptr) return;
+  while (state->arguments.size() <= index) {
+    if (!state->arguments.append(ArgumentBytes())) return;
+  }
+  ArgumentBytes& argument = state->arguments[index];
+  argument.is_address = is_address;
+  argument.bytes.resize(0);
+  if (value != nullptr) argument.bytes.append(static_cast<const char*>(value), size);
+}
+
 }  // namespace
 
 void object_made(const void* handle, ObjectKind kind) {
@@ -96,23 +113,22 @@ void object_made(const void* handle, ObjectKind kind) {
 void kernel_made(cl_kernel kernel, Word identity, cl_kernel copied_from) {
   KernelState* state = inspecting() ? kernels.find_or_add(kernel) : nullptr;
   if (state == nullptr) return;
-  for (Array<char>& argument : state->arguments) argument.release();
+  for (ArgumentBytes& argument : state->arguments) argument.bytes.release();
   state->arguments.resize(0);
   state->plan = known_plans.find_or_add(reinterpret_cast<void*>(identity));
   const KernelState* source = kernels.find(copied_from);
   for (size_t i = 0; source != nullptr && i < source->arguments.size(); ++i) {
-    hold_argument(kernel, i, source->arguments[i].begin(), source->arguments[i].size());
+    const ArgumentBytes& argument = source->arguments[i];
+    hold(kernel, i, argument.bytes.begin(), argument.bytes.size(), argument.is_address);
   }
 }
 
 void hold_argument(cl_kernel kernel, cl_uint index, const void* value, size_t size) {
-  KernelState* state = kernels.find(kernel);
-  if (state == nullptr) return;
-  while (state->arguments.size() <= index) {
-    if (!state->arguments.append(Array<char>())) return;
-  }
-  state->arguments[index].resize(0);
-  if (value != nullptr) state->arguments[index].append(static_cast<const char*>(value), size);
+  hold(kernel, index, value, size, false);
+}
+
+void hold_address(cl_kernel kernel, cl_uint index, const void* address) {
+  hold(kernel, index, static_cast<const void*>(&address), sizeof address, true);
 }
 
 Inspection* begin_inspection(cl_kernel kernel, cl_command_queue queue, Word launch, Word command) {
@@ -121,17 +137,17 @@ Inspection* begin_inspection(cl_kernel kernel, cl_command_queue queue, Word laun
                                ? Inspection::begin(*state->plan, word(kernel), launch, command)
                                : nullptr;
   for (uint32_t i = 0; inspection != nullptr && i < state->arguments.size(); ++i) {
-    const Array<char>& bytes = state->arguments[i];
+    const auto& [bytes, is_address] = state->arguments[i];
     void* handle = bytes.size() == sizeof handle ? wire::load<void*>(bytes.begin()) : nullptr;
     const std::atomic<ObjectKind>* known = objects.find(handle);
     // The handle of a released object may since have become an address.
-    const bool is_object = known != nullptr && allocation_at(word(handle)).size == 0;
+    const bool is_object = known != nullptr && !is_address && allocation_at(word(handle)).size == 0;
     if (is_object && known->load() == ObjectKind::memory) {
       add_memory(*inspection, i, static_cast<cl_mem>(handle));
     } else if (is_object && known->load() == ObjectKind::sampler) {
       add_sampler(*inspection, i, static_cast<cl_sampler>(handle));
     } else {
-      inspection->add_argument(i, bytes.begin(), bytes.size());
+      inspection->add_argument(i, bytes.begin(), bytes.size(), is_address);
     }
   }
   return inspection;

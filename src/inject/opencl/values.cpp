@@ -11,6 +11,8 @@ namespace gputap::inject::opencl {
 namespace {
 
 constexpr Word timeout_seconds = 2;
+// Once the copies behind a slow launch fill their room, waiting longer is the only way to go on.
+constexpr Word last_timeout_seconds = 60;
 constexpr size_t window_bytes = 512 * wire::piece_bytes;
 
 struct Deferred {
@@ -20,9 +22,12 @@ struct Deferred {
   bool is_overdue;
 };
 
-constinit std::atomic<int> unset_user_events{0};
+enum class UserEvent { none, unset, awaited };
+constinit HandleMap<std::atomic<UserEvent>> user_events;
+constinit std::atomic<int> awaited_user_events{0};
 // Launches that timed out. Until they end, any further wait would time out too.
 constinit std::atomic<int> overdue{0};
+constinit std::atomic<bool> is_stuck{false};  // They have outlasted the last timeout too.
 constinit PendingList<Deferred> deferred;
 
 cl_int status_of(cl_event event) {
@@ -31,6 +36,32 @@ cl_int status_of(cl_event event) {
 
 void release(cl_event event) {
   if (event != nullptr) real::clReleaseEvent()(event);
+}
+
+void note_wait_for(cl_event event) {
+  std::atomic<UserEvent>* state = user_events.find(event);
+  if (state == nullptr || state->load() != UserEvent::unset) return;
+  // One that was released unset may have left its handle to another kind of event.
+  const bool is_user_event = info<cl_command_type>(real::clGetEventInfo(), event,
+                                                   CL_EVENT_COMMAND_TYPE) == CL_COMMAND_USER;
+  UserEvent expected = UserEvent::unset;
+  if (is_user_event && state->compare_exchange_strong(expected, UserEvent::awaited))
+    awaited_user_events.fetch_add(1);
+}
+
+void set_state(cl_event event, UserEvent state) {
+  std::atomic<UserEvent>* known = inspecting() ? user_events.find_or_add(event) : nullptr;
+  if (known != nullptr && known->exchange(state) == UserEvent::awaited)
+    awaited_user_events.fetch_sub(1);
+}
+
+void wait_for_room(const Inspection& inspection) {
+  const auto may_go_on = [&] {
+    finish_inspections();
+    return overdue.load() == 0 || awaited_user_events.load() > 0 || inspection.has_room_to_stage();
+  };
+  if (overdue.load() == 0) return is_stuck.store(false);
+  if (!is_stuck.load()) is_stuck.store(!wait_at_most(last_timeout_seconds, may_go_on));
 }
 
 // Our commands form a chain that starts at the given events, which also suits an out-of-order
@@ -46,7 +77,7 @@ class QueueReader final : public Device {
   cl_event take_last() { return std::exchange(last_, nullptr); }
 
   bool settle(Word extra_seconds) override {
-    if (unset_user_events.load() > 0 || overdue.load() > 0) return false;
+    if (awaited_user_events.load() > 0 || overdue.load() > 0) return false;
     if (!chain(real::clEnqueueMarkerWithWaitList())) return false;
     real::clFlush()(queue_);
     timed_out = !wait_at_most(timeout_seconds + extra_seconds,
@@ -158,6 +189,7 @@ void InspectedLaunch::before() {
   if (wait_count_ != 0 && checked_bytes(waits_, list_size).length != list_size) return;
   inspection_ = begin_inspection(kernel_, queue_, number_, command_);
   if (inspection_ == nullptr) return;
+  wait_for_room(*inspection_);
   QueueReader queue(queue_, wait_count_, waits_);
   inspection_->before(queue);
   if (!inspection_->has_reads_pending()) return;
@@ -181,13 +213,14 @@ void InspectedLaunch::after(cl_event launched) {
     return inspection_->finish();
   }
   if (launched != nullptr) real::clRetainEvent()(launched);
+  if (is_overdue_) real::clFlush()(queue_);
   overdue.fetch_add(is_overdue_ ? 1 : 0);
   deferred.add({inspection_, launched, reads_done_, is_overdue_});
 }
 
-void user_event_made() { unset_user_events.fetch_add(1); }
+void user_event_made(cl_event event) { set_state(event, UserEvent::unset); }
 
-void user_event_set() { unset_user_events.fetch_sub(1); }
+void user_event_set(cl_event event) { set_state(event, UserEvent::none); }
 
 void finish_inspections() {
   if (!inspecting()) return;
@@ -204,7 +237,9 @@ void finish_inspections() {
 
 void Waits::substitute(cl_uint count) {
   const size_t size = count * sizeof(cl_event);
-  if (deferred.size() == 0 || checked_bytes(events_, size).length != size) return;
+  if (count == 0 || checked_bytes(events_, size).length != size) return;
+  std::for_each_n(events_, count, note_wait_for);
+  if (deferred.size() == 0) return;
   // Retaining takes no lock of ours, and keeps another thread from freeing the event meanwhile.
   if (!given_.append(events_, count) || !ours_.append(events_, count)) return;
   for (cl_event& event : ours_) {

@@ -15,6 +15,7 @@ void object_made(const void* handle, ObjectKind kind);
 // Kernels with the same `identity` have the same code.
 void kernel_made(cl_kernel kernel, Word identity, cl_kernel copied_from = nullptr);
 void hold_argument(cl_kernel kernel, cl_uint index, const void* value, size_t size);
+void hold_address(cl_kernel kernel, cl_uint index, const void* address);
 // Null unless this launch is to be inspected.
 Inspection* begin_inspection(cl_kernel kernel, cl_command_queue queue, Word launch, Word command);
 
@@ -73,9 +74,9 @@ class InspectedLaunch {
   bool is_overdue_ = false;
 };
 
-// While a user event is unset, waiting for a queue could wait for the program itself.
-void user_event_made();
-void user_event_set();
+// While a command waits for a user event, waiting for a queue could wait for the program itself.
+void user_event_made(cl_event event);
+void user_event_set(cl_event event);
 
 // Finishes the inspections whose reads were left to a queue, as far as those are done.
 void finish_inspections();

@@ -21,6 +21,8 @@ void memory_freed(Word start, Word size = 1);
 
 // Of size zero if there is none.
 Allocation allocation_at(Word address);
+// Asks a driver about an address that no tracked call allocated, with the same result.
+using FindAllocation = Allocation (*)(Word address);
 // From the lowest address that is allocated to the highest.
 Allocation allocated_span();
 

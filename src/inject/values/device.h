@@ -12,6 +12,7 @@ struct Source {
       handle;  // The API's own, for a buffer or an image; otherwise the address of the first byte.
   wire::Layout layout;
   BlobSource detail;
+  const wire::PointerPlan* plan;  // Where it is null, the region's kind decides.
 };
 
 class ByteSink {

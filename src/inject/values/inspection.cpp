@@ -3,19 +3,28 @@
 #include <utility>
 
 #include "inject/core/own_work.h"
+#include "inject/values/claims.h"
 #include "inject/values/scanning.h"
 #include "inject/values/store.h"
 
 namespace gputap::inject {
 namespace {
 
-constexpr size_t max_staged_bytes = size_t{4} << 30;
+// For all launches together. One that is alone may take what it needs.
+constexpr size_t max_staged_bytes = size_t{64} << 20;
 constexpr Word bytes_per_timeout_second = 128 << 20;
 constinit std::atomic<size_t> staged_bytes{0};
 
 size_t head_size(const Source& source) {
   return std::min<size_t>(source.region.size,
                           std::clamp<size_t>(3 * source.layout.stride, 64, 1024));
+}
+
+// An argument needs a type once it changes. Other memory of unknown type, which the user cannot
+// name, and types that only may hide reals need one if what was written would not be finite.
+bool is_probed(const Source& source) {
+  return source.plan != nullptr && source.plan->may_hide_reals != 0 &&
+         (source.layout.stride != 0 || !source.region.is_argument());
 }
 
 }  // namespace
@@ -29,13 +38,12 @@ class Inspection::Reader final : public ByteSink {
     Item& item = inspection_.items_[index_];
     if (start == 0) item.heads[is_after_].append(bytes, std::min(size, head_size(item.source)));
     const Shadow::Options options{item.source.layout, is_after_, stores_,
-                                  inspection_.mode_ == wire::Inspection::check};
-    if (!item.shadow->absorb(options, start, bytes, size, item.snapshots[is_after_])) return false;
-    // Pointers can be followed only before the launch is enqueued.
-    if (!is_after_ && !inspection_.deferred_[0] && inspection_.is_for_replay() &&
-        item.source.region.may_hold_pointers != 0) {
-      inspection_.follow_pointers(bytes, size);
-    }
+                                  inspection_.mode_ == wire::Inspection::check,
+                                  is_probed(item.source)};
+    if (!item.shadow->absorb(options, start, bytes, size, item.snapshots[is_after_], item.observed))
+      return false;
+    if (!is_after_ && item.source.region.may_hold_pointers != 0)
+      inspection_.follow_pointers(index_, bytes, size);
     return true;
   }
 
@@ -58,20 +66,31 @@ Inspection* Inspection::begin(std::atomic<const KernelPlan*>& plan, Word kernel,
   return inspection;
 }
 
-// The timeout grows with the data: such kernels take longer, and a timeout costs a copy or a skip.
-bool Inspection::settle(Device& device) const {
+Word Inspection::total_bytes() const {
   Word bytes = 0;
   for (const Item& item : items_) bytes += item.source.region.size;
-  return device.settle(bytes / bytes_per_timeout_second);
+  return bytes;
+}
+
+// The timeout grows with the data: such kernels take longer, and a timeout costs a copy or a skip.
+bool Inspection::settle(Device& device) const {
+  return device.settle(total_bytes() / bytes_per_timeout_second);
+}
+
+bool Inspection::has_room_to_stage() const {
+  const size_t staged = staged_bytes.load();
+  return staged == 0 || staged + 2 * total_bytes() <= max_staged_bytes;
 }
 
 bool Inspection::stage(Device& device, bool is_after) {
+  if (!is_after && !has_room_to_stage()) {
+    give_up(wire::Skip::device_busy);
+    return false;
+  }
   for (Item& item : items_) {
     const size_t size = item.source.region.size;
     if (size == 0) continue;
-    char* bytes = staged_bytes.load() + size <= max_staged_bytes
-                      ? static_cast<char*>(std::malloc(size))
-                      : nullptr;
+    char* bytes = static_cast<char*>(std::malloc(size));
     if (bytes == nullptr || !device.read_later(item.source, bytes)) {
       give_up(bytes == nullptr ? wire::Skip::out_of_memory : wire::Skip::device_busy);
       std::free(bytes);
@@ -107,12 +126,20 @@ bool Inspection::look(Device* device, bool is_after, bool stores) {
   return !has_failed_;
 }
 
+void Inspection::claim_memory() {
+  LocalArray<wire::Region> regions;
+  for (const Item& item : items_) regions.append(item.source.region);
+  claim(this, {regions.begin(), regions.size()});
+}
+
 void Inspection::before(Device& device) {
   const KeepErrno keep_errno;
   const OwnWork own_work;
   bound_addresses();
   if (has_failed_) return;
+  claim_memory();
   if (!settle(device)) {
+    release_claims(this);
     stage(device, false);
     if (deferred_[0] || has_failed_) return;
   }
@@ -126,6 +153,7 @@ void Inspection::after(Device& device) {
   const OwnWork own_work;
   if (has_failed_) return;
   if (deferred_[0] || !settle(device)) {
+    release_claims(this);
     stage(device, true);
     if (deferred_[1] || has_failed_) return;
   }
@@ -134,14 +162,18 @@ void Inspection::after(Device& device) {
 
 void Inspection::conclude(Device* device) {
   if (!look(device, true, mode_ == wire::Inspection::capture)) return;
-  if (mode_ != wire::Inspection::check) return record_snapshots(true);
+  remark_on_items();
+  if (mode_ != wire::Inspection::check) {
+    record_snapshots(true);
+    return record_examined();
+  }
 
   wire::InspectionSettings& settings = process.pool->inspection;
   const auto is_finding = [&](const Item& item) {
     const wire::NonFinite& fresh = item.snapshots[1].fresh;
     return fresh.nans != 0 || (fresh.infinities != 0 && settings.allows_infinity == 0);
   };
-  if (std::none_of(items_.begin(), items_.end(), is_finding)) return;
+  if (std::none_of(items_.begin(), items_.end(), is_finding)) return record_examined();
   settings.mode.store(wire::Inspection::none);  // The rest of the run goes at full speed.
   // A second look stores the contents, and finds nothing fresh, as the first has been there.
   LocalArray<wire::NonFinite> fresh;
@@ -150,6 +182,36 @@ void Inspection::conclude(Device* device) {
   for (size_t i = 0; i < items_.size(); ++i) items_[i].snapshots[1].fresh = fresh[i];
   record_snapshots(false);
   record_snapshots(true);
+  record_examined();
+}
+
+void Inspection::remark(wire::Remark::Kind kind, const wire::Region& region) {
+  const wire::Remark* last = remarks_.size() != 0 ? remarks_.end() - 1 : nullptr;
+  if (last != nullptr && last->kind == kind && kind == wire::Remark::Kind::not_followed) return;
+  if (!remarks_.append({kind, 0, region})) give_up(wire::Skip::out_of_memory);
+}
+
+void Inspection::remark_on_items() {
+  for (const Item& item : items_) {
+    const Source& source = item.source;
+    const Shadow::Observations& observed = item.observed;
+    const bool has_changed = item.snapshots[0].digest != item.snapshots[1].digest;
+    if (is_probed(source) ? observed.may_not_be_finite : has_changed && source.layout.stride == 0)
+      remark(wire::Remark::Kind::untyped, source.region);
+    if (!observed.has_met_nans) continue;
+    if (!nan_runs_.append(observed.nans.data(), observed.nan_count) ||
+        !remarks_.append({wire::Remark::Kind::nans, static_cast<uint32_t>(observed.nan_count),
+                          source.region, source.layout.id()})) {
+      give_up(wire::Skip::out_of_memory);
+    }
+  }
+}
+
+// A launch counts as clean only with this record.
+void Inspection::record_examined() const {
+  if (has_failed_) return;
+  if (remarks_.size() == 0) return record(wire::examined, {command_, launch_});
+  record(wire::examined, {command_, launch_}, {remarks_.blob(), nan_runs_.blob()});
 }
 
 bool Inspection::store_before() {
@@ -196,7 +258,10 @@ void Inspection::finish(bool reads_succeeded) {
     }
     std::free(const_cast<void*>(item.source.detail.data));
   }
+  release_claims(this);
   items_.release();
+  remarks_.release();
+  nan_runs_.release();
   std::free(this);
 }
 

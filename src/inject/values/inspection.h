@@ -18,9 +18,12 @@ class Inspection {
   const KernelPlan& plan() const { return *plan_; }
   bool is_for_replay() const { return mode_ != wire::Inspection::values; }
 
+  // For the addresses among the arguments that `allocation_at` does not know.
+  void ask_driver_with(FindAllocation find) { ask_driver_ = find; }
   // Adds the memory that any of the argument's words points to.
-  void add_argument(uint32_t parameter, const char* bytes, size_t size);
-  void add_arguments(const Slots& slots, BlobSource block);
+  void add_argument(uint32_t parameter, const char* bytes, size_t size, bool is_address = false);
+  // `slots` is null if the kernel's parameters are not known.
+  void add_arguments(const Slots* slots, BlobSource block);
   // A buffer takes its layout from the plan. The detail is copied.
   void add(Source source);
 
@@ -28,6 +31,9 @@ class Inspection {
   void after(Device& device);
   // Whether some reads were left to the queue. If so, `finish` must wait until they are done.
   bool has_reads_pending() const { return deferred_[0] || deferred_[1]; }
+  // Whether the copies that `before` and `after` may leave to the queue would fit beside those of
+  // other launches.
+  bool has_room_to_stage() const;
   // Records what is left to record, and frees this.
   void finish(bool reads_succeeded = true);
 
@@ -38,11 +44,19 @@ class Inspection {
     std::array<char*, 2> staged;  // Before and after, where read later.
     std::array<wire::Snapshot, 2> snapshots;
     std::array<Array<char>, 2> heads;
+    Shadow::Observations observed;
   };
   class Reader;
 
   void bound_addresses();
-  void follow_pointers(const char* bytes, size_t size);
+  void add_surround(const Source& from, const wire::PointerPlan& plan, const Allocation& memory,
+                    Word address, Word size);
+  void follow_pointers(size_t index, const char* bytes, size_t size);
+  void remark(wire::Remark::Kind kind, const wire::Region& region);
+  void remark_on_items();
+  void record_examined() const;
+  Word total_bytes() const;
+  void claim_memory();
   bool settle(Device& device) const;
   bool stage(Device& device, bool is_after);
   bool look(Device* device, bool is_after, bool stores);
@@ -55,7 +69,10 @@ class Inspection {
   wire::Inspection mode_{};
   Word launch_ = 0;
   Word command_ = 0;
+  FindAllocation ask_driver_ = nullptr;
   Array<Item> items_;
+  Array<wire::Remark> remarks_;
+  Array<wire::NanRun> nan_runs_;
   std::array<bool, 2> deferred_{};
   bool has_failed_ = false;
 };

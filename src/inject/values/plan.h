@@ -13,6 +13,11 @@ class KernelPlan {
                                       Word launch);
 
   const wire::PointerPlan& pointer(uint32_t parameter, uint32_t position) const;
+  // The one for memory of which the signature says nothing.
+  const wire::PointerPlan& fallback() const { return pointers()[header().pointer_count - 1]; }
+  const wire::PointerPlan& pointee(const wire::PointerPlan& pointer) const {
+    return pointer.pointee < header().pointer_count ? pointers()[pointer.pointee] : fallback();
+  }
   wire::Layout layout(const wire::PointerPlan& pointer) const;
 
   template <typename Visit>

@@ -5,13 +5,20 @@ namespace gputap::inject {
 
 using wire::Region;
 
+namespace {
+
+// Linux maps nothing in a process's first pages, or above 57 bits.
+bool may_be_address(Word word) { return word >= 0x1000 && word >> 57 == 0; }
+
+}  // namespace
+
 void Inspection::add(Source source) {
   if (source.region.kind == Region::Kind::buffer || source.region.kind == Region::Kind::address) {
-    const wire::PointerPlan& pointer =
-        plan_->pointer(source.region.parameter, source.region.position);
-    source.layout = plan_->layout(pointer);
-    source.region.may_hold_pointers = pointer.may_hold_pointers;
+    source.plan = &plan_->pointer(source.region.parameter, source.region.position);
+    source.region.may_hold_pointers = source.plan->may_hold_pointers;
   }
+  if (source.region.kind == Region::Kind::variable) source.plan = &plan_->fallback();
+  if (source.plan != nullptr) source.layout = plan_->layout(*source.plan);
   if (source.detail.size() != 0) {
     void* copy = std::malloc(source.detail.size());
     if (copy == nullptr) return give_up(wire::Skip::out_of_memory);
@@ -26,22 +33,47 @@ void Inspection::add(Source source) {
   if (!items_.append({source})) give_up(wire::Skip::out_of_memory);
 }
 
-void Inspection::add_argument(uint32_t parameter, const char* bytes, size_t size) {
+void Inspection::add_argument(uint32_t parameter, const char* bytes, size_t size, bool is_address) {
   for (uint32_t position = 0; position + sizeof(Word) <= size; position += sizeof(Word)) {
     const Word address = wire::load<Word>(bytes + position);
-    const Allocation memory = allocation_at(address);
-    if (memory.size == 0) continue;
+    if (!may_be_address(address)) continue;
+    Allocation memory = allocation_at(address);
+    if (memory.size == 0 && ask_driver_ != nullptr) memory = ask_driver_(address);
     const Word offset = address - memory.start;
-    add({{Region::Kind::address, 0, parameter, position, memory.start, memory.size, offset,
-          memory.size - offset},
-         reinterpret_cast<void*>(address)});
+    if (offset < memory.size) {
+      add({{Region::Kind::address, 0, parameter, position, memory.start, memory.size, offset,
+            memory.size - offset},
+           reinterpret_cast<void*>(address)});
+      continue;
+    }
+    const bool is_pointer =
+        is_address || &plan_->pointer(parameter, position) != &plan_->fallback();
+    // The end of an array is passed as often as its size.
+    if (is_pointer && allocation_at(address - 1).size == 0)
+      remark(wire::Remark::Kind::untracked, {Region::Kind::address, 0, parameter, position});
   }
 }
 
-void Inspection::add_arguments(const Slots& slots, BlobSource block) {
-  for (size_t i = 0; i < slots.size() && slots[i].offset + slots[i].size <= block.size(); ++i) {
-    add_argument(i, static_cast<const char*>(block.data) + slots[i].offset, slots[i].size);
+// A block may stop short within a parameter, of which the kernel then uses only that part.
+void Inspection::add_arguments(const Slots* slots, BlobSource block) {
+  if (slots == nullptr) return remark(wire::Remark::Kind::unread_arguments, {});
+  for (size_t i = 0; i < slots->size(); ++i) {
+    const auto [offset, size] = (*slots)[i];
+    if (offset >= block.size()) continue;
+    add_argument(i, static_cast<const char*>(block.data) + offset,
+                 std::min<size_t>(size, block.size() - offset));
   }
+}
+
+// Takes the first `size` bytes of `memory` to be as `plan` says, if an element starts at `address`.
+void Inspection::add_surround(const Source& from, const wire::PointerPlan& plan,
+                              const Allocation& memory, Word address, Word size) {
+  const bool is_aligned = plan.stride == 0 || (address - memory.start) % plan.stride == 0;
+  const bool is_followed = from.region.memory != memory.start;
+  add({.region = {Region::Kind::surround, is_followed ? 1 : from.region.may_hold_pointers,
+                  from.region.parameter, from.region.position, memory.start, memory.size, 0, size},
+       .handle = reinterpret_cast<void*>(memory.start),
+       .plan = is_aligned ? &plan : &plan_->fallback()});
 }
 
 // Allocators put many arrays in one allocation, and nothing says where each ends. One is taken to
@@ -64,16 +96,17 @@ void Inspection::bound_addresses() {
       lowest = std::min(lowest, other.region.offset);
       is_first_of_lowest = is_first_of_lowest && (j >= i || other.region.offset != region.offset);
     }
-    if (is_for_replay() && lowest != 0 && lowest == region.offset && is_first_of_lowest) {
-      add({{Region::Kind::surround, region.may_hold_pointers, region.parameter, region.position,
-            region.memory, region.memory_size, 0, lowest},
-           reinterpret_cast<void*>(region.memory)});
+    if (lowest != 0 && lowest == region.offset && is_first_of_lowest) {
+      const Source source = items_[i].source;
+      add_surround(source, *source.plan, {region.memory, region.memory_size},
+                   region.memory + lowest, lowest);
     }
   }
 }
 
-// A replay needs what the data points to as well. Each addition is read in its turn, and so on.
-void Inspection::follow_pointers(const char* bytes, size_t size) {
+// A kernel reaches what its data points to as well. Each addition is read in its turn, and so on.
+void Inspection::follow_pointers(size_t index, const char* bytes, size_t size) {
+  const Source from = items_[index].source;
   const Allocation span = allocated_span();
   Allocation last;
   for (size_t at = 0; span.size != 0 && at + sizeof(Word) <= size; at += sizeof(Word)) {
@@ -82,8 +115,9 @@ void Inspection::follow_pointers(const char* bytes, size_t size) {
     last = allocation_at(address);
     const auto has_it = [&](const Item& item) { return item.source.region.memory == last.start; };
     if (last.size == 0 || std::any_of(items_.begin(), items_.end(), has_it)) continue;
-    add({{Region::Kind::surround, 1, 0, 0, last.start, last.size, 0, last.size},
-         reinterpret_cast<void*>(last.start)});
+    // The launch has been enqueued, so it is too late to read more.
+    if (deferred_[0]) return remark(wire::Remark::Kind::not_followed, from.region);
+    add_surround(from, plan_->pointee(*from.plan), last, address, last.size);
   }
 }
 

@@ -65,22 +65,41 @@ void Shadow::destroy() {
   std::free(this);
 }
 
+void Shadow::Piece::locate_nans(const wire::Layout& layout, Word start, const char* bytes,
+                                size_t size) {
+  if (nan_count != 0) return;
+  wire::for_each_scalar(layout, start, start + size, [&](wire::Scalar scalar, Word position) {
+    if (std::isnan(wire::read_scalar(scalar, bytes + (position - start))))
+      nan_count = add_nan_run(nans, nan_count, {position, position + size_of(scalar), 1});
+  });
+}
+
 bool Shadow::absorb(const Options& options, Word start, const char* bytes, size_t size,
-                    wire::Snapshot& snapshot) {
+                    wire::Snapshot& snapshot, Observations& observed) {
   for (const Word end = start + size; start < end;
        start += wire::piece_bytes, bytes += wire::piece_bytes) {
     const size_t length = std::min(wire::piece_bytes, end - start);
     const wire::Digest digest = scanner().digest(bytes, length);
     Piece& piece = pieces_[start / wire::piece_bytes];
     if (options.stores) store_piece(digest, bytes, length);
+    observed.has_met_nans |= piece.summary.non_finite.nans != 0;
     if (std::exchange(digests_[start / wire::piece_bytes], digest) != digest) {
       const char* before = piece.is_copied ? copy_ + start : nullptr;
       piece = {scanner().summarize(options.layout, start, bytes, length), false};
       if (options.is_after && piece.summary.non_finite.count() != 0) {
         snapshot.fresh.merge(wire::fresh_non_finite(options.layout, start, before, bytes, length));
       }
+      if (options.is_after && options.probes && !observed.may_not_be_finite) {
+        observed.may_not_be_finite =
+            wire::fresh_non_finite(wire::any_real, start, before, bytes, length).count() != 0;
+      }
     }
     snapshot.summary.merge(piece.summary);
+    if (options.is_after && piece.summary.non_finite.nans != 0 && snapshot.fresh.nans == 0) {
+      piece.locate_nans(options.layout, start, bytes, length);
+      for (const wire::NanRun& run : std::span(piece.nans).first(piece.nan_count))
+        observed.nan_count = add_nan_run(observed.nans, observed.nan_count, run);
+    }
     if (options.is_after || piece.is_copied ||
         (!options.keeps_all && piece.summary.non_finite.count() == 0))
       continue;

@@ -19,11 +19,18 @@ class Shadow {
     bool stores;
     // Copies all of "before", and not only the pieces in which leftover NaNs must be told from new.
     bool keeps_all;
+    bool probes;  // Reads what has changed as wire::any_real too.
+  };
+  struct Observations {
+    bool may_not_be_finite;  // What the probe found.
+    bool has_met_nans;       // Now, or when it was last seen.
+    size_t nan_count;
+    std::array<wire::NanRun, 64> nans;  // Those that the launch left as they were.
   };
   // Takes the region's bytes from `start` on, in whole pieces except at the end.
   // Returns false if memory has run out.
   bool absorb(const Options& options, Word start, const char* bytes, size_t size,
-              wire::Snapshot& snapshot);
+              wire::Snapshot& snapshot, Observations& observed);
 
   const Array<wire::Digest>& digests() const { return digests_; }
   // The copy of "before", which lasts until the next launch.
@@ -33,6 +40,10 @@ class Shadow {
   struct Piece {
     wire::Summary summary;
     bool is_copied = false;
+    size_t nan_count = 0;  // Zero until they are asked for.
+    std::array<wire::NanRun, 16> nans{};
+
+    void locate_nans(const wire::Layout& layout, Word start, const char* bytes, size_t size);
   };
 
   void destroy();

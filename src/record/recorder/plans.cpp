@@ -48,18 +48,28 @@ std::string plan_for(const model::Kernel& kernel, const trace::InspectionRequest
   };
   const auto add = [&](uint32_t parameter, uint32_t position, const model::Element& element) {
     pointers.push_back({parameter, position, element.stride, static_cast<uint32_t>(runs.size()),
-                        static_cast<uint32_t>(element.summed.size()), element.may_hold_pointers});
+                        static_cast<uint32_t>(element.summed.size()), element.may_hold_pointers,
+                        element.may_hide_reals, UINT32_MAX});
     runs.insert(runs.end(), element.summed.begin(), element.summed.end());
   };
+  const auto fits = [&](const model::Element& element) {
+    return size() + std::span(element.summed).size_bytes() <= room / 4 * 3;
+  };
+  const model::Element fallback(choices.fallback());
   for (const model::Pointer& pointer : model::pointers_of(kernel, choices)) {
     // Past this they count as of unknown type, which readers see and say.
-    if (size() + std::span(pointer.element.summed).size_bytes() > room / 4 * 3) break;
+    if (!fits(pointer.element)) break;
     add(pointer.parameter, pointer.position, pointer.element);
+    for (const model::Element& pointee : pointer.pointees) {
+      if (!fits(pointee)) break;
+      pointers.back().pointee = pointers.size();
+      add(wire::no_parameter, 0, pointee.is_known() ? pointee : fallback);
+    }
   }
-  add(0, 0, model::Element(choices.fallback()));
+  add(0, 0, fallback);
   plan.pointer_count = pointers.size();
   plan.run_count = runs.size();
-  std::string names = request.mode != wire::Inspection::values ? variable_names(kernel) : "";
+  std::string names = variable_names(kernel);
   if (names.size() > room - size()) names.resize(names.rfind('\0', room - size() - 1) + 1);
   return std::string(bytes_of(&plan, 1))
       .append(bytes_of(pointers.data(), pointers.size()))

@@ -143,6 +143,31 @@ DRIVER_API(cuPointerGetAttribute, (void* value, CUpointer_attribute attribute, C
   return give(static_cast<int*>(value), allocations.lower_bound(address)->second.device);
 }
 
+DRIVER_API(cuMemHostRegister_v2, (void* host, size_t size, unsigned flags), host, size, flags) {
+  allocations[address_of(host)] = {size, current_device};
+  return CUDA_SUCCESS;
+}
+
+// Unlike its singular, it gives zeros for an address that is not CUDA's, and succeeds.
+DRIVER_API(cuPointerGetAttributes,
+           (unsigned count, CUpointer_attribute* names, void** values, CUdeviceptr address), count,
+           names, values, address) {
+  const bool is_known = is_on_device(address);
+  const auto found = allocations.lower_bound(address);
+  for (unsigned i = 0; i < count; ++i) {
+    if (names[i] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR) {
+      give(static_cast<CUdeviceptr*>(values[i]), is_known ? found->first : 0);
+    } else if (names[i] == CU_POINTER_ATTRIBUTE_RANGE_SIZE) {
+      give(static_cast<size_t*>(values[i]), is_known ? found->second.size : 0);
+    } else if (names[i] == CU_POINTER_ATTRIBUTE_MAPPED) {
+      give(static_cast<bool*>(values[i]), is_known);
+    } else {
+      return CUDA_ERROR_INVALID_VALUE;
+    }
+  }
+  return CUDA_SUCCESS;
+}
+
 DRIVER_API(cuDeviceGetAttribute, (int* value, CUdevice_attribute attribute, CUdevice device), value,
            attribute, device) {
   return give(value, attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9 : 0);

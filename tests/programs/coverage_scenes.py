@@ -1,0 +1,168 @@
+"""Runs the scene NAME [ARGUMENT...]. Each hides a NaN, or tempts `check` to a wrong answer."""
+
+import ctypes
+import resource
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+import pyopencl as cl
+
+N = 256
+f32 = np.float32
+flags = cl.mem_flags
+context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
+queue = cl.CommandQueue(context)
+source = Path(__file__).with_name("coverage.cl").read_text()
+program = cl.Program(context, source).build(cache_dir=False)
+
+
+def launch(name, *arguments, size=N, on=queue, after=None):
+    kernel = cl.Kernel(program, name)
+    kernel.set_args(*arguments)
+    return cl.enqueue_nd_range_kernel(on, kernel, (size,), None, wait_for=after)
+
+
+def filled(array):
+    return cl.Buffer(context, flags.READ_WRITE | flags.COPY_HOST_PTR, hostbuf=array)
+
+
+def zeros(count=N):
+    return filled(np.zeros(count, f32))
+
+
+def with_nans(*indices):
+    host = np.ones(N, f32)
+    host[list(indices)] = np.nan
+    return host
+
+
+def shared(array):
+    memory = cl.fsvm_empty_like(context, array)
+    memory[:] = array
+    return memory
+
+
+def read(buffer, first=0, count=N):
+    cl.enqueue_copy(queue, np.empty(count, f32), buffer, src_offset=4 * first)
+
+
+def kept(way):
+    data = zeros()
+    cl.enqueue_copy(queue, data, with_nans(5, 200))
+    launch("twice", data)
+    launch("twice", data)
+    if way == "read":
+        read(data)
+    if way == "later":
+        read(data, 200, 1)
+    if way == "between":
+        read(data, 6, 194)
+    if way == "map":
+        cl.enqueue_map_buffer(queue, data, cl.map_flags.READ | cl.map_flags.WRITE, 0, N, f32)
+    if way == "copy":
+        other = zeros()
+        cl.enqueue_copy(queue, other, data, byte_count=16, src_offset=16, dst_offset=400)
+        read(other, 101, 1)
+    if way == "sub-buffer":
+        read(data[512:1024], 0, 128)
+    if way == "rectangle":
+        origins = {"buffer_origin": (0, 0), "host_origin": (0, 0)}
+        cl.enqueue_copy(queue, np.empty(4, f32), data, region=(16, 1), **origins)
+    if way == "rewritten":
+        cl.enqueue_copy(queue, data, np.ones(N, f32))
+    if way == "refilled":
+        launch("fill", data, f32(1))
+    if way == "reused":
+        launch("put", data, np.uint32(1))
+    if way.startswith("re") and way not in ("read", "rectangle"):
+        read(data)
+
+
+def uninitialized():
+    """A map for reading stands in for the allocator's past."""
+    data = cl.Buffer(context, flags.READ_WRITE, 4 * N)
+    view, _ = cl.enqueue_map_buffer(queue, data, cl.map_flags.READ, 0, N, f32)
+    view[:] = with_nans(7)
+    view.base.release().wait()
+    launch("twice", data)
+    read(data)
+
+
+def kept_in_shared_memory():
+    launch("twice", cl.SVM(shared(with_nans(5)))).wait()
+
+
+def earlier(kernel, start):
+    data = zeros() if start == "zeros" else cl.Buffer(context, flags.READ_WRITE, 4 * N)
+    launch("fill", data, f32(0))
+    launch(kernel, data, f32("nan") if kernel == "fill" else np.uint32(0x7FC00000), size=1)
+    launch("spread", data, size=1)
+
+
+def untyped_input(value):
+    launch("look", filled(np.full(1, value, f32)), zeros())
+
+
+def hidden(kernel, value):
+    cells = shared(np.zeros(N, f32))
+    table = shared(np.array([cells.__array_interface__["data"][0]], "u8"))
+    by_address = {"rows": table, "addresses": table, "below": cells[4:]}
+    given = cl.SVM(by_address[kernel]) if kernel in by_address else zeros(2 * N)
+    launch(kernel, given, f32(value)).wait()
+
+
+def gated_pointers():
+    cells = shared(np.zeros(N, f32))
+    table = shared(np.array([cells.__array_interface__["data"][0]], "u8"))
+    gate = cl.UserEvent(context)
+    done = launch("rows", cl.SVM(table), f32("nan"), after=[gate])
+    gate.set_status(cl.command_execution_status.COMPLETE)
+    done.wait()
+
+
+def system_memory():
+    launch("fill", cl.SVM(host := np.zeros(N, f32)), f32("nan")).wait()
+    assert np.isnan(host[0])
+
+
+def two_queues():
+    """Two kernels are sure to run at once, on different parts of one allocation."""
+    cells, met = shared(np.zeros(N, f32)), shared(np.zeros(2, "i4"))
+
+    def second():
+        while met[0] == 0:
+            pass
+        launch("guilty", cl.SVM(cells[128:]), cl.SVM(met), size=1, on=other).wait()
+
+    other = cl.CommandQueue(context)
+    thread = threading.Thread(target=second)
+    thread.start()
+    launch("innocent", cl.SVM(cells), cl.SVM(met), size=1).wait()
+    thread.join()
+
+
+def backlog(cause):
+    """Prints by how many MiB the process grows over 40 launches on 8 MiB."""
+    data, flag = zeros(2 << 20), shared(np.zeros(1, "i4"))
+    launch("twice", data).wait()
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    event = cl.UserEvent(context) if cause != "slow" else None
+    if cause == "slow":
+        # PyOpenCL holds the GIL during a launch, and this sets the flag without it.
+        sleeper = subprocess.Popen(["sh", "-c", "sleep 4; echo"], stdout=subprocess.PIPE)
+        arguments = sleeper.stdout.fileno(), ctypes.c_void_p(flag.ctypes.data), 1
+        threading.Thread(target=ctypes.CDLL(None).read, args=arguments).start()
+        launch("hold", data, cl.SVM(flag), size=1)
+    for _ in range(40):
+        launch("twice", data, after=[event] if cause == "gate" else None)
+    if event:
+        event.set_status(cl.command_execution_status.COMPLETE)
+    queue.finish()
+    print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) >> 10, file=sys.stderr)
+
+
+globals()[sys.argv[1]](*sys.argv[2:])
+queue.finish()
