@@ -8,6 +8,7 @@ import signal
 import struct
 import subprocess
 import time
+import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -15,12 +16,25 @@ BUILD = Path(os.environ.get("GPUTAP_BUILD", ROOT / "build"))
 GPUTAP = BUILD / "bin" / "gputap"
 PROGRAMS = BUILD / "tests" / "programs"
 SOURCES = ROOT / "tests" / "programs"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+ENVIRONMENTS = Path(os.environ.get("GPUTAP_ENVIRONMENTS") or CACHE / "gputap-tests")
 # Sanitizers take time, and more memory than any cap allows.
 SANITIZED = "GPUTAP_SANITIZED" in os.environ
 
 # Kernels are compiled once for all tests, and not again for each work-group size.
 os.environ["POCL_CACHE_DIR"] = str(BUILD / "tests" / "pocl-cache")
 os.environ["POCL_WORK_GROUP_SPECIALIZATION"] = "0"
+
+
+def environment(name):
+    """The prefix of an environment from scripts/environments. Without it the test is skipped."""
+    packages = (ROOT / "tests" / "environments" / f"{name}.txt").read_text()
+    stamp = ENVIRONMENTS / name / "gputap-packages.txt"
+    if not stamp.exists() or stamp.read_text() != packages:
+        raise unittest.SkipTest(
+            f"needs conda-forge's {name}, which scripts/test gets by micromamba"
+        )
+    return stamp.parent
 
 
 def execute(*command, status=0, env=None, timeout=120, **options):
