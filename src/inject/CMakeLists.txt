@@ -34,11 +34,12 @@ function(gputap_backend name)
   list(TRANSFORM backend_DEFINES PREPEND -D OUTPUT_VARIABLE define_flags)
   list(TRANSFORM backend_INCLUDES PREPEND -I OUTPUT_VARIABLE include_flags)
   file(MAKE_DIRECTORY ${generated} ${GPUTAP_LIB_DIR}/apis)
+  file(GLOB declarations ${name}/api.h)
   add_custom_command(
     OUTPUT ${generated}/wrappers.cpp ${generated}/real.h ${description}
     COMMAND gputap-apigen ${overlay} ${generated} ${description} ${define_flags} ${include_flags}
             -I${PROJECT_SOURCE_DIR}/src
-    DEPENDS gputap-apigen ${overlay}
+    DEPENDS gputap-apigen ${overlay} ${declarations}
     COMMENT "Generating the ${name} wrappers" VERBATIM)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
   target_sources(gputap_inject PRIVATE ${sources} ${generated}/wrappers.cpp)

@@ -24,6 +24,16 @@ Work kind_of(const wire::DeviceSpan& span, Work by_call) {
   return span.work != Work::none && span.work <= Work::graph ? span.work : by_call;
 }
 
+// A graph that is timed as a whole runs where its kernels do, and they end with it.
+void end_with(DeviceWork& graph, std::span<DeviceWork> kernels) {
+  for (DeviceWork& kernel : kernels) {
+    if (graph.queue == 0) graph.queue = kernel.queue;
+    if (kernel.ended) continue;
+    kernel.ended = true;
+    kernel.device = graph.device;
+  }
+}
+
 }  // namespace
 
 void WorkReader::take_spans(Word command) {
@@ -82,6 +92,7 @@ void WorkReader::place(const Span& span, const Call* call, bool has_device_clock
       if (kind == Work::kernel) added.kernel = &catalog_.compiled_kernels.find_by_symbol(span.part);
     }
     place(span, &call, has_device_clock, work[index]);
+    if (kind == Work::graph) end_with(work[index], std::span(work).first(launch_count));
   }
   const bool is_transfer = function.work != Work::none && function.work != Work::kernel;
   if (is_transfer && command != 0 && work.empty() && !call.failed) add(function.work);

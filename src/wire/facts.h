@@ -27,8 +27,10 @@ enum Fact : uint32_t {
   thread_name,
 
   opencl_program = 32,  // program, ProgramForm, code digest
-  opencl_build,         // program; options, header programs, their names, linked programs
+  opencl_build,         // program; options, header programs, their names, linked programs,
+                        // the devices' macros, the options that the environment adds
   opencl_kernel,        // kernel, program; name, OpenClParameter array, names and type names
+  opencl_command,       // CommandChange, and the words and blobs that it lists
 
   stall_reason = 48,  // index; name
   sampled_code,       // the sampler's id for it, code digest
@@ -67,6 +69,7 @@ constexpr FactUse use_of(uint32_t type) {
     case opencl_program:
     case opencl_build:
     case opencl_kernel:
+    case opencl_command:
     case stall_reason:
     case sampled_code:
     case gpu_samples: return FactUse::catalog;

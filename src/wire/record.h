@@ -104,6 +104,19 @@ enum class Question : Word { slots, plan };
 
 enum class ProgramForm : Word { source, binary, intermediate };
 
+// The handle that stands for any host function given to clEnqueueNativeKernel.
+inline constexpr Word native_kernel = 1;
+
+// To an OpenCL command buffer. A command is one of its kernels, and has a handle as a clone would.
+enum class CommandChange : Word {
+  emptied,      // command buffer, its queue or zero once it is released
+  added,        // command, command buffer, the kernel or command that it copies
+  linked,       // the same, where the command goes on to share that kernel's arguments
+  shaped,       // command, dimensions; offset, global size and local size, where they change
+  value_set,    // command, index, size; the value, unless it is local memory
+  address_set,  // command, index, size; the address
+};
+
 struct OpenClParameter {
   uint32_t address_qualifier;  // Zero if the driver tells nothing of this parameter.
   uint32_t type_qualifier;

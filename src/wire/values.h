@@ -110,7 +110,7 @@ struct Snapshot {
   NonFinite fresh;  // Those that the launch wrote.
 };
 
-enum class Skip : Word { device_busy, out_of_memory, unreadable, in_graph };
+enum class Skip : Word { device_busy, out_of_memory, unreadable, in_graph, native };
 
 // A NaN or an infinity of any width has all the exponent bits of a half set. So bytes of unknown
 // type that are finite as halves are finite whatever they are.

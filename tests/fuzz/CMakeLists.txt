@@ -25,6 +25,7 @@ endfunction()
 
 fuzzer(fatbin gputap_binary)
 fuzzer(code_object gputap_att)
+fuzzer(opencl_source gputap_binary)
 fuzzer(pool gputap_record)
 fuzzer(overlay)
 fuzz_program(overlay gputap-apigen)

@@ -69,6 +69,14 @@ def overlay(_scratch):
             yield b"[[rule]]".join([b"", *rules[first : first + 5]])
 
 
+def opencl_source(_scratch):
+    source = b'#if defined(__X__) /* a */\n#include "a.h"\n#elif CL_VERSION_1_2\nint a;\n#endif\n'
+    header = b"#ifndef _A_H\n#define _A_H \\\n 1\n#pragma pack(1)\n#endif\n"
+    yield b"\n<>\n".join(
+        [source, header, b"-cl-std=CL3.0 -DA=__X__", b"__OPENCL_VERSION__=300 cl_a"]
+    )
+
+
 def pool(_scratch):
     def record(kind, ticks, *words):
         return struct.pack(f"<IIQ{len(words)}Q", kind, len(words), ticks, *words)
@@ -99,7 +107,7 @@ def trace(scratch):
 
 
 def main(target, folder):
-    makers = [trace, pool, fatbin, code_object, thread_trace, overlay]
+    makers = [trace, pool, fatbin, code_object, thread_trace, overlay, opencl_source]
     (make,) = [maker for maker in makers if maker.__name__ == target]
     Path(folder).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:

@@ -78,6 +78,7 @@ class ProcessSearch : private model::Observer {
       examine(work, data);
     } else if (data.skipped) {
       coverage_.add_launches(std::string(model::skip_reason(*data.skipped)));
+      if (data.skipped == wire::Skip::in_graph && data.is_whole) examine_graph(work, data);
     } else if (is_chosen) {
       coverage_.add_launches(work.call->returned && work.ended ? no_record
                                                                : "it was not seen to finish");
@@ -125,14 +126,30 @@ class ProcessSearch : private model::Observer {
     search_.whole_launches += reasons.empty() ? 1 : 0;
   }
 
+  // The launch's buffers were read before and after the whole graph.
+  void examine_graph(const model::DeviceWork& launch, model::LaunchData& data) {
+    const LaunchScan scan(context_, launch, data);
+    const auto written = scan.first_written();
+    if (!written || rival_of(launch, *written)) return;
+    finding_ = {playback_.info(),
+                launch.call->start,
+                launch.launch,
+                launch.kernel->name(),
+                playback_.site(launch.call->site).text,
+                written->value};
+    finding_->suspects = suspects_in(*launch.call, playback_.objects(), search_.allows_infinity);
+  }
+
   std::optional<RivalWork> rival_of(const model::DeviceWork& launch,
                                     const LaunchScan::Written& written) {
     const Location array = origins_.place_of(written.buffer.region);
-    if (!launch.timed || array.memory == 0) return std::nullopt;
+    const model::DeviceWork& last = launch.call->work.back();
+    const model::DeviceWork& timed = last.kind == model::Work::graph ? last : launch;
+    if (!timed.timed || array.memory == 0) return std::nullopt;
     if (rivals_met_ == max_rivals) return RivalWork{{0, "other work"}};
-    std::optional<RivalWork> rival = find_rival(
-        trace_, context_.files, types_,
-        {launch.launch, launch.queue, launch.start, launch.end, array, written.position});
+    std::optional<RivalWork> rival =
+        find_rival(trace_, context_.files, types_,
+                   {launch.launch, launch.queue, timed.start, timed.end, array, written.position});
     rivals_met_ += rival ? 1 : 0;
     return rival;
   }

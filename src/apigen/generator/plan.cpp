@@ -14,6 +14,11 @@ namespace {
 
 using binary::clang::take;
 
+// A built-in API declares each signature that a function has had as NAME_since_VERSION.
+std::string public_name(const Overlay& overlay, const std::string& name) {
+  return overlay.is_tracer() ? name : name.substr(0, name.find("_since_"));
+}
+
 class Planner {
  public:
   Planner(const Overlay& overlay, TypeTable& types, const Declaration& declaration, uint32_t index)
@@ -21,8 +26,9 @@ class Planner {
         code_(overlay.is_tracer() ? c_dialect : cpp_dialect),
         types_(types),
         index_(index),
-        plan{declaration, overlay.rule_for(declaration.name, declaration.parameter_names)} {
-    function.name = declaration.name;
+        plan{declaration, overlay.rule_for(public_name(overlay, declaration.name),
+                                           declaration.parameter_names)} {
+    function.name = public_name(overlay, declaration.name);
     function.takes_more = declaration.is_untyped;
     for (const std::string& name : declaration.parameter_names) {
       plan.variables.push_back(name == "result" || name == "succeeded" ? name + "_" : name);

@@ -61,6 +61,17 @@ bool is_kernel(CXCursor function) {
   return std::regex_search(take(clang_getCursorPrettyPrinted(function, nullptr)), keyword);
 }
 
+// Clang takes a type that it does not know for an int, also behind a typedef or in a field.
+bool is_broken(CXCursor cursor, std::set<std::string>& seen) {
+  if (cursor.kind == CXCursor_TypeRef) {
+    cursor = clang_getCursorReferenced(cursor);
+    if (!seen.insert(take(clang_getCursorUSR(cursor))).second) return false;
+  }
+  return clang_isInvalidDeclaration(cursor) != 0 ||
+         std::ranges::any_of(clang::children(cursor),
+                             [&](CXCursor child) { return is_broken(child, seen); });
+}
+
 nlohmann::json describe_kernel(CXCursor function) {
   std::vector<Parameter> parameters;
   // The function's type has arrays already turned into pointers.
@@ -69,8 +80,8 @@ nlohmann::json describe_kernel(CXCursor function) {
   for (int i = 0; i < clang_Cursor_getNumArguments(function); ++i) {
     const CXCursor cursor = clang_Cursor_getArgument(function, i);
     const CXType passed = clang_getArgType(signature, i);
-    // Clang takes a type that it does not know for an int.
-    const Type type = clang_isInvalidDeclaration(cursor) != 0 ? Type{} : parameter_type(passed);
+    std::set<std::string> seen;
+    const Type type = is_broken(cursor, seen) ? Type{} : parameter_type(passed);
     const uint64_t offset = align_up(end, std::max(clang_Type_getAlignOf(passed), 1LL));
     parameters.push_back({take(clang_getCursorSpelling(cursor)), type, offset, type.size});
     end = offset + type.size;
@@ -100,8 +111,13 @@ clang::TranslationUnit parse(const nlohmann::json& request) {
     files.emplace(name.starts_with('/') ? name : folder + name, text);
   }
   std::vector<std::string> arguments{
-      "-xcl",        "--target=spir64",      "-w", "-nostdlibinc", "-ferror-limit=0",
-      "-I" + folder, "-D__IMAGE_SUPPORT__=1"};
+      "-xcl",
+      request.value("narrow", false) ? "--target=spir" : "--target=spir64",
+      "-w",
+      "-nostdlibinc",
+      "-ferror-limit=0",
+      "-I" + folder,
+      "-D__IMAGE_SUPPORT__=1"};
   for (const std::string& path : request.value("folders", std::vector<std::string>()))
     arguments.push_back("-I" + path);
   std::string version = "120";

@@ -2,30 +2,12 @@
 
 #include <algorithm>
 
+#include "binary/opencl/device_macros.h"
 #include "support/json.h"
 #include "support/subprocess.h"
 
 namespace gputap::binary {
 namespace {
-
-// Splits at spaces outside double quotes, and joins "-D", "X" into "-DX".
-std::vector<std::string> split_options(std::string_view options) {
-  std::vector<std::string> words(1);
-  bool quoted = false;
-  for (size_t i = 0; i < options.size(); ++i) {
-    std::string& word = words.back();
-    if (options[i] == '\\' && i + 1 < options.size()) {
-      word += options[++i];
-    } else if (options[i] == '"') {
-      quoted = !quoted;
-    } else if (quoted || std::isspace(static_cast<unsigned char>(options[i])) == 0) {
-      word += options[i];
-    } else if (!word.empty() && word != "-D" && word != "-U" && word != "-I") {
-      words.emplace_back();
-    }
-  }
-  return words;
-}
 
 // Options come from a trace, and others could make clang load a plugin or write a file.
 bool is_harmless(std::string_view option) {
@@ -45,7 +27,39 @@ nlohmann::json ask_clang(nlohmann::json request, std::string_view options) {
       run_helper("opencl-signatures", {}, to_text(request), std::chrono::seconds(30)));
 }
 
+std::vector<Kernel> kernels_in(const OpenClSource& source, bool has_narrow_addresses) {
+  std::vector<Kernel> kernels;
+  for (const auto& entry : ask_clang(
+           {{"text", source.text}, {"includes", source.includes}, {"narrow", has_narrow_addresses}},
+           source.options)) {
+    const std::string name = entry.at("name");
+    kernels.push_back({.name = name,
+                       .full_name = name,
+                       .symbol = name,
+                       .parameters = entry.at("parameters").get<std::vector<Parameter>>()});
+  }
+  return kernels;
+}
+
 }  // namespace
+
+std::vector<std::string> split_options(std::string_view options) {
+  std::vector<std::string> words(1);
+  bool quoted = false;
+  for (size_t i = 0; i < options.size(); ++i) {
+    std::string& word = words.back();
+    if (options[i] == '\\' && i + 1 < options.size()) {
+      word += options[++i];
+    } else if (options[i] == '"') {
+      quoted = !quoted;
+    } else if (quoted || std::isspace(static_cast<unsigned char>(options[i])) == 0) {
+      word += options[i];
+    } else if (!word.empty() && word != "-D" && word != "-U" && word != "-I") {
+      words.emplace_back();
+    }
+  }
+  return words;
+}
 
 std::vector<std::filesystem::path> include_folders(std::string_view options) {
   std::vector<std::filesystem::path> folders;
@@ -65,15 +79,22 @@ std::map<std::string, std::vector<std::string>> opencl_variables(const OpenClSou
                    source.options);
 }
 
-std::vector<Kernel> opencl_kernels(const OpenClSource& source) {
-  std::vector<Kernel> kernels;
-  for (const auto& entry :
-       ask_clang({{"text", source.text}, {"includes", source.includes}}, source.options)) {
-    const std::string name = entry.at("name");
-    kernels.push_back({.name = name,
-                       .full_name = name,
-                       .symbol = name,
-                       .parameters = entry.at("parameters").get<std::vector<Parameter>>()});
+std::vector<Kernel> opencl_kernels(const OpenClSource& source) { return kernels_in(source, false); }
+
+std::vector<Kernel> opencl_kernels(const OpenClSource& source, std::string_view devices) {
+  const DeviceReading reading = read_as_devices_do(source, devices);
+  std::vector<Kernel> kernels = kernels_in(reading.source, reading.has_narrow_addresses);
+  if (!reading.spoiled) return kernels;
+  std::map<std::string, std::vector<Parameter>> confirmed;
+  for (Kernel& kernel : kernels_in(*reading.spoiled, reading.has_narrow_addresses))
+    confirmed[kernel.name] = std::move(kernel.parameters);
+  for (Kernel& kernel : kernels) {
+    const std::vector<Parameter>& others = confirmed[kernel.name];
+    for (Parameter& parameter : kernel.parameters) {
+      const auto other = std::ranges::find(others, parameter.name, &Parameter::name);
+      if (other == others.end() || nlohmann::json(other->type) != nlohmann::json(parameter.type))
+        parameter = {parameter.name};
+    }
   }
   return kernels;
 }

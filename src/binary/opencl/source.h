@@ -22,6 +22,11 @@ struct OpenClSource {
 // Runs a helper program, and throws Error if that is missing or fails.
 std::vector<Kernel> opencl_kernels(const OpenClSource& source);
 
+// The same, as a driver compiled it. `devices` has a line for each device that it was built for,
+// with its macros as NAME or NAME=VALUE. A type that depends on a macro that only the driver knows,
+// or on which the devices differ, is opaque too.
+std::vector<Kernel> opencl_kernels(const OpenClSource& source, std::string_view devices);
+
 // The program-scope and static variables in global memory that each kernel can reach, by its name.
 // Under the empty name are all that any function reaches. Runs the helper program too.
 std::map<std::string, std::vector<std::string>> opencl_variables(const OpenClSource& source);
@@ -31,6 +36,9 @@ std::map<std::string, std::vector<std::string>> opencl_variables(const OpenClSou
 std::map<std::string, std::string> collect_includes(std::string_view text, std::string_view options,
                                                     const std::filesystem::path& working_directory,
                                                     bool is_trusted = true);
+
+// Splits at spaces outside double quotes, and joins "-D", "X" into "-DX".
+std::vector<std::string> split_options(std::string_view options);
 
 // The folders of the -I options.
 std::vector<std::filesystem::path> include_folders(std::string_view options);

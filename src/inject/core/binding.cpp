@@ -212,11 +212,15 @@ void* Binding::wrap_resolved(const char* name, void* function) {
   if (function == nullptr) return nullptr;
   const size_t index = find(name);
   if (index == count_ || function == wrappers_[index].address) return function;
+  return redirect_to(wrappers_[index].address, function);
+}
+
+void* redirect_to(void* wrapper, void* function) {
   static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
   const Lock lock(mutex);
   for (Redirect& redirect : gputap_redirects) {
-    if (redirect.wrapper == nullptr) redirect = {wrappers_[index].address, function};
-    if (redirect.wrapper == wrappers_[index].address && redirect.real == function) {
+    if (redirect.wrapper == nullptr) redirect = {wrapper, function};
+    if (redirect.wrapper == wrapper && redirect.real == function) {
       return gputap_thunks + (&redirect - gputap_redirects.data()) * thunk_bytes;
     }
   }

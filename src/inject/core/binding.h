@@ -86,6 +86,9 @@ class Binding {
 #define GPUTAP_REGISTER_BINDING(binding) \
   __attribute__((used, section("gputap_bindings"))) static Binding* const registered = &(binding)
 
+// An address at which `wrapper` is called with `function` as its target.
+void* redirect_to(void* wrapper, void* function);
+
 // The definition that ours hides.
 void* next_symbol(const char* name);
 

@@ -103,6 +103,13 @@ void hold(cl_kernel kernel, cl_uint index, const void* value, size_t size, bool 
   if (value != nullptr) argument.bytes.append(static_cast<const char*>(value), size);
 }
 
+bool add_if_new(Array<Word>& sorted, Word value) {
+  const size_t place = std::ranges::lower_bound(sorted, value) - sorted.begin();
+  if (place < sorted.size() && sorted[place] == value) return false;
+  if (sorted.append(value)) std::rotate(&sorted[place], sorted.end() - 1, sorted.end());
+  return true;
+}
+
 }  // namespace
 
 void object_made(const void* handle, ObjectKind kind) {
@@ -115,8 +122,9 @@ void kernel_made(cl_kernel kernel, Word identity, cl_kernel copied_from) {
   if (state == nullptr) return;
   for (ArgumentBytes& argument : state->arguments) argument.bytes.release();
   state->arguments.resize(0);
-  state->plan = known_plans.find_or_add(reinterpret_cast<void*>(identity));
   const KernelState* source = kernels.find(copied_from);
+  state->plan =
+      source != nullptr ? source->plan : known_plans.find_or_add(reinterpret_cast<void*>(identity));
   for (size_t i = 0; source != nullptr && i < source->arguments.size(); ++i) {
     const ArgumentBytes& argument = source->arguments[i];
     hold(kernel, i, argument.bytes.begin(), argument.bytes.size(), argument.is_address);
@@ -131,14 +139,29 @@ void hold_address(cl_kernel kernel, cl_uint index, const void* address) {
   hold(kernel, index, static_cast<const void*>(&address), sizeof address, true);
 }
 
-Inspection* begin_inspection(cl_kernel kernel, cl_command_queue queue, Word launch, Word command) {
+void skip_command(cl_kernel kernel, Word launch, Word command) {
+  if (KernelState* state = kernels.find(kernel); state != nullptr && state->plan != nullptr)
+    skip_in_graph(*state->plan, word(kernel), launch, command);
+}
+
+void skip_native_kernel(Word launch, Word command) {
+  static constinit std::atomic<const KernelPlan*> plan{nullptr};
+  if (inspecting() && KernelPlan::for_launch(plan, wire::native_kernel, launch) != nullptr)
+    record(wire::skipped, {command, launch, word(wire::Skip::native)});
+}
+
+Inspection* begin_inspection(cl_kernel kernel, cl_command_queue queue, Word launch, Word command,
+                             Array<Word>* seen) {
   KernelState* state = queue != nullptr ? kernels.find(kernel) : nullptr;
   Inspection* inspection = state != nullptr && state->plan != nullptr
                                ? Inspection::begin(*state->plan, word(kernel), launch, command)
                                : nullptr;
+  if (inspection != nullptr && seen != nullptr)
+    record(wire::skipped, {command, launch, word(wire::Skip::in_graph)});
   for (uint32_t i = 0; inspection != nullptr && i < state->arguments.size(); ++i) {
     const auto& [bytes, is_address] = state->arguments[i];
     void* handle = bytes.size() == sizeof handle ? wire::load<void*>(bytes.begin()) : nullptr;
+    if (seen != nullptr && handle != nullptr && !add_if_new(*seen, word(handle))) continue;
     const std::atomic<ObjectKind>* known = objects.find(handle);
     // The handle of a released object may since have become an address.
     const bool is_object = known != nullptr && !is_address && allocation_at(word(handle)).size == 0;

@@ -1,4 +1,5 @@
 #include <cstdio>
+#include <span>
 
 #include "inject/opencl/hooks.h"
 #include "inject/opencl/info.h"
@@ -46,7 +47,49 @@ wire::DeviceIdentity identity_of(cl_device_id device) {
   return identity;
 }
 
+void append_device_macros(Array<char>& out, cl_device_id device) {
+  const auto add = [&](const char* text) {
+    out.append(text, std::strlen(text));
+    out.append(' ');
+  };
+  const auto text_of = [&](Array<char>& text, cl_device_info name) {
+    text.resize(0);
+    append_text_info(text, real::clGetDeviceInfo(), device, name);
+    return text.size() != 0 ? text.begin() : "";
+  };
+  LocalArray<char> text;
+  // As in "OpenCL 3.0 PoCL".
+  if (const char* version = text_of(text, CL_DEVICE_VERSION); std::strlen(version) >= 10) {
+    std::array<char, 32> macro{};
+    std::snprintf(macro.data(), macro.size(), "__OPENCL_VERSION__=%c%c0", version[7], version[9]);
+    add(macro.data());
+  }
+  add(device_info<cl_uint>(device, CL_DEVICE_ADDRESS_BITS) == 32 ? "__SIZEOF_POINTER__=4"
+                                                                 : "__SIZEOF_POINTER__=8");
+  if (device_info<cl_bool>(device, CL_DEVICE_IMAGE_SUPPORT) != 0) add("__IMAGE_SUPPORT__");
+  if (device_info<cl_bool>(device, CL_DEVICE_ENDIAN_LITTLE) != 0) add("__ENDIAN_LITTLE__");
+  if (std::strcmp(text_of(text, CL_DEVICE_PROFILE), "EMBEDDED_PROFILE") == 0)
+    add("__EMBEDDED_PROFILE__");
+  add(text_of(text, CL_DEVICE_EXTENSIONS));
+  LocalArray<cl_name_version> features;
+  list_info(features, real::clGetDeviceInfo(), device, CL_DEVICE_OPENCL_C_FEATURES);
+  for (const cl_name_version& feature : features) add(feature.name);
+}
+
 }  // namespace
+
+void append_macros(Array<char>& out, cl_program program, cl_uint count, const cl_device_id* list) {
+  const KeepErrno keep_errno;
+  const BlobSource given = checked_bytes(list, count * sizeof *list);
+  const std::span chosen(list, given.size() / sizeof *list);
+  LocalArray<cl_device_id> devices;
+  list_info(devices, real::clGetProgramInfo(), program, CL_PROGRAM_DEVICES);
+  for (cl_device_id device : devices) {
+    if (!chosen.empty() && std::ranges::count(chosen, device) == 0) continue;
+    if (out.size() != 0) out.append('\n');
+    append_device_macros(out, device);
+  }
+}
 
 void describe_device(cl_device_id device) {
   cl_device_id root = device;

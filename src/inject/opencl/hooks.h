@@ -4,7 +4,11 @@
 #include <CL/cl.h>
 #include <CL/cl_ext.h>
 
+#include <optional>
+#include <span>
+
 #include "inject/core/writer.h"
+#include "inject/opencl/api.h"
 #include "inject/opencl/values.h"
 
 namespace gputap::inject::opencl {
@@ -17,6 +21,15 @@ inline constexpr unsigned site_depth = 12;
 void describe_device(cl_device_id device);
 // Where the context's memory lies.
 Word device_of(cl_context context);
+// Appends a line for each device that the program is built for, with the macros that follow from
+// its version, extensions and features. With no list, those are all of the program's.
+void append_macros(Array<char>& out, cl_program program, cl_uint count, const cl_device_id* list);
+
+// Extension functions (extensions.cpp).
+
+std::optional<cl_version> extension_version(cl_device_id device, const char* extension);
+// What the program should get in place of the driver's answer. `platform` may be null.
+void* wrap_extension(cl_platform_id platform, const char* name, void* function);
 
 // Device times (queues.cpp).
 
@@ -27,6 +40,8 @@ class TimedCommand {
 
   Word id() const { return id_; }
   cl_event* event() { return event_ != nullptr ? event_ : &own_event_; }
+  // Call it just before the command is enqueued, if its event may time only its last part.
+  void mark_start(cl_uint wait_count, const cl_event* waits);
   void enqueued(bool succeeded, bool blocked = false);
 
  private:
@@ -34,6 +49,7 @@ class TimedCommand {
   cl_command_queue queue_;
   cl_event* event_;
   cl_event own_event_ = nullptr;
+  cl_event marker_ = nullptr;
 };
 
 cl_command_queue create_queue(decltype(&clCreateCommandQueue) real, cl_context context,
@@ -46,6 +62,43 @@ void queue_retained(cl_command_queue queue);
 void queue_releasing(cl_command_queue queue);
 void queue_finished(cl_command_queue queue);
 void collect_device_times();
+
+// Command buffers (command_buffers.cpp). The driver has accepted the arguments of each change.
+
+void command_buffer_made(cl_command_buffer_khr handle, cl_uint queue_count,
+                         const cl_command_queue* queues);
+void command_buffer_remapped(cl_command_buffer_khr handle, cl_command_buffer_khr source,
+                             cl_uint queue_count, const cl_command_queue* queues,
+                             std::span<const cl_mutable_command_khr> old_handles,
+                             const cl_mutable_command_khr* new_handles);
+void command_buffer_retained(cl_command_buffer_khr handle);
+void command_buffer_releasing(cl_command_buffer_khr handle);
+void kernel_added(cl_command_buffer_khr handle, cl_kernel kernel, cl_uint dimensions,
+                  const size_t* offset, const size_t* global, const size_t* local,
+                  const cl_mutable_command_khr* mutable_handle);
+void transfer_added(cl_command_buffer_khr handle);
+void commands_updated(const void* base_config);
+void commands_updated(cl_command_buffer_khr handle, cl_uint count, const cl_uint* types,
+                      const void** configs);
+// If the handle is a command buffer's, we no longer know what it does.
+void changed_unseen(const void* handle);
+
+class CommandBufferLaunch {
+ public:
+  CommandBufferLaunch(cl_uint queue_count, const cl_command_queue* queues,
+                      cl_command_buffer_khr handle, cl_event* event);
+
+  TimedCommand& command() { return command_; }
+  Word number() const { return number_; }  // Of its first kernel.
+  cl_int run(decltype(&clEnqueueCommandBufferKHR_since_0_9_0) real, cl_uint queue_count,
+             cl_command_queue* given, cl_command_buffer_khr handle, cl_uint wait_count,
+             const cl_event* waits, cl_event* event);
+
+ private:
+  cl_command_queue queue_;
+  TimedCommand command_;
+  Word number_ = 0;
+};
 
 // Queries, with our profiling flag and our events hidden (queue_info.cpp).
 

@@ -13,6 +13,15 @@ Value info(Query query, Keys... keys) {
   return query(keys..., sizeof value, &value, nullptr) == CL_SUCCESS ? value : Value{};
 }
 
+// Empty if the driver gives no answer.
+template <typename Value, typename Query, typename... Keys>
+void list_info(Array<Value>& out, Query query, Keys... keys) {
+  size_t size = 0;
+  if (query(keys..., 0, nullptr, &size) != CL_SUCCESS || !out.resize(size / sizeof(Value)) ||
+      query(keys..., out.size() * sizeof(Value), out.begin(), nullptr) != CL_SUCCESS)
+    out.resize(0);
+}
+
 // Appends the answer with a terminator; only the terminator if there is none.
 template <typename Query, typename... Keys>
 void append_text_info(Array<char>& out, Query query, Keys... keys) {

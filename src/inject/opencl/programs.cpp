@@ -107,6 +107,28 @@ void record_kernel(cl_kernel kernel, cl_kernel copied_from = nullptr) {
   kernel_made(kernel, digest(name.begin(), name.size(), version), copied_from);
 }
 
+// The options that a driver may add to each build.
+void append_added_options(Array<char>& out) {
+  for (const char* name : {"POCL_EXTRA_BUILD_FLAGS", "OCLGRIND_BUILD_OPTIONS",
+                           "AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND"}) {
+    const char* value = std::getenv(name);
+    if (value != nullptr && out.append(' ')) out.append(value, std::strlen(value));
+  }
+}
+
+void record_build(cl_program program, cl_uint device_count, const cl_device_id* devices,
+                  const char* options, BlobSource headers = {}, BlobSource header_names = {}) {
+  LocalArray<char> macros;
+  LocalArray<char> added;
+  // A handle that is no program's is for the driver to reject.
+  if (programs.find(program) != nullptr) append_macros(macros, program, device_count, devices);
+  append_added_options(added);
+  record(wire::opencl_build, {word(program)},
+         {checked_text(options), headers, header_names, BlobSource{},
+          own_bytes(macros.size() != 0 ? macros.begin() : "", macros.size()), added.blob()});
+  wake_recorder();
+}
+
 }  // namespace
 
 void record_program(cl_program program, wire::ProgramForm form, const void* code, size_t size) {
@@ -140,9 +162,7 @@ void record_kernels(const cl_kernel* kernels, cl_uint count) {
 cl_int build_program(decltype(&clBuildProgram) real, cl_program program, cl_uint device_count,
                      const cl_device_id* devices, const char* options, BuildCallback callback,
                      void* user_data) {
-  record(wire::opencl_build, {word(program)},
-         {checked_text(options), BlobSource{}, BlobSource{}, BlobSource{}});
-  wake_recorder();
+  record_build(program, device_count, devices, options);
   return build_with_argument_names(program, options, [&](const char* used, bool again) {
     if (again && callback != nullptr) return CL_INVALID_BUILD_OPTIONS;
     return real(program, device_count, devices, used, callback, user_data);
@@ -160,9 +180,7 @@ cl_int compile_program(decltype(&clCompileProgram) real, cl_program program, cl_
     names.append(static_cast<const char*>(name.data), name.size());
     names.append('\0');
   }
-  record(wire::opencl_build, {word(program)},
-         {checked_text(options), header_list, names.blob(), BlobSource{}});
-  wake_recorder();
+  record_build(program, device_count, devices, options, header_list, names.blob());
   return build_with_argument_names(program, options, [&](const char* used, bool again) {
     if (again && callback != nullptr) return CL_INVALID_COMPILER_OPTIONS;
     return real(program, device_count, devices, used, header_count, headers, header_names, callback,

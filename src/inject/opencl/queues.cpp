@@ -19,6 +19,11 @@ cl_ulong device_time(cl_event event, cl_profiling_info which) {
   return info<cl_ulong>(real::clGetEventProfilingInfo(), event, which);
 }
 
+void release_events(const PendingEvent& pending) {
+  if (pending.event != nullptr) real::clReleaseEvent()(pending.event);
+  if (pending.marker != nullptr) real::clReleaseEvent()(pending.marker);
+}
+
 bool finish(const PendingEvent& pending) {
   wire::DeviceSpan span{.command = pending.command, .device = word(pending.device)};
   span.end = device_time(pending.event, CL_PROFILING_COMMAND_END);
@@ -29,8 +34,15 @@ bool finish(const PendingEvent& pending) {
   }
   span.queued = device_time(pending.event, CL_PROFILING_COMMAND_QUEUED);
   span.start = device_time(pending.event, CL_PROFILING_COMMAND_START);
+  if (pending.marker != nullptr) {
+    const cl_ulong ready = device_time(pending.marker, CL_PROFILING_COMMAND_END);
+    if (ready != 0 && ready < span.start) {
+      span.queued = device_time(pending.marker, CL_PROFILING_COMMAND_QUEUED);
+      span.start = ready;
+    }
+  }
   record_span(span);
-  real::clReleaseEvent()(pending.event);
+  release_events(pending);
   return true;
 }
 
@@ -43,7 +55,7 @@ void collect(Queue& queue) {
 bool finish_in_callback(const PendingEvent& pending) {
   const auto callback = [](cl_event, cl_int, void* copy) {
     const auto& finished = *static_cast<PendingEvent*>(copy);
-    if (!finish(finished)) real::clReleaseEvent()(finished.event);
+    if (!finish(finished)) release_events(finished);
     std::free(copy);
   };
   if (finish(pending)) return true;
@@ -55,7 +67,7 @@ bool finish_in_callback(const PendingEvent& pending) {
     }
   }
   std::free(copy);
-  real::clReleaseEvent()(pending.event);
+  release_events(pending);
   return true;
 }
 
@@ -85,14 +97,21 @@ bool may_add_profiling(cl_command_queue_properties asked) {
 
 }  // namespace
 
-void TimedCommand::enqueued(bool succeeded, bool blocked) {
-  if (!succeeded || *event() == nullptr) return;
+void TimedCommand::mark_start(cl_uint wait_count, const cl_event* waits) {
   const KeepErrno keep_errno;
+  if (real::clEnqueueMarkerWithWaitList()(queue_, wait_count, waits, &marker_) != CL_SUCCESS)
+    marker_ = nullptr;
+}
+
+void TimedCommand::enqueued(bool succeeded, bool blocked) {
+  const KeepErrno keep_errno;
+  if (!succeeded || *event() == nullptr) return release_events({.marker = marker_});
   if (event_ != nullptr) real::clRetainEvent()(*event_);
   Queue* queue = queues.find_or_add(queue_);
-  const size_t count = queue != nullptr ? queue->pending.add({*event(), id_, queue->device}) : 0;
+  const size_t count =
+      queue != nullptr ? queue->pending.add({*event(), id_, queue->device, marker_}) : 0;
   if (count == 0) {
-    real::clReleaseEvent()(*event());
+    release_events({.event = *event(), .marker = marker_});
   } else if (blocked || inspecting() || count % enqueues_per_poll == 0) {
     collect(*queue);
   }

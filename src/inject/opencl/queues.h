@@ -9,6 +9,7 @@ struct PendingEvent {
   cl_event event;  // We hold one reference.
   Word command;
   cl_device_id device;
+  cl_event marker;  // If there is one, the command could start once it had ended.
 };
 
 struct Queue {

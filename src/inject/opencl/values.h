@@ -12,12 +12,21 @@ namespace gputap::inject::opencl {
 
 enum class ObjectKind { other, memory, sampler };
 void object_made(const void* handle, ObjectKind kind);
-// Kernels with the same `identity` have the same code.
+// Kernels with the same `identity` have the same code, as a copy has too.
 void kernel_made(cl_kernel kernel, Word identity, cl_kernel copied_from = nullptr);
 void hold_argument(cl_kernel kernel, cl_uint index, const void* value, size_t size);
 void hold_address(cl_kernel kernel, cl_uint index, const void* address);
-// Null unless this launch is to be inspected.
-Inspection* begin_inspection(cl_kernel kernel, cl_command_queue queue, Word launch, Word command);
+// Null unless this launch is to be inspected. `seen` is for kernels that can be inspected only
+// together: it gathers their arguments, so that each buffer is read once.
+Inspection* begin_inspection(cl_kernel kernel, cl_command_queue queue, Word launch, Word command,
+                             Array<Word>* seen);
+// These mark a launch as skipped, if it was chosen.
+void skip_command(cl_kernel kernel, Word launch, Word command);
+void skip_native_kernel(Word launch, Word command);
+
+inline bool is_looking_for_nans() {
+  return process.pool->inspection.mode.load() == wire::Inspection::check;
+}
 
 // One launch (values.cpp).
 class InspectedLaunch {
@@ -27,6 +36,11 @@ class InspectedLaunch {
         queue_(queue),
         kernel_(kernel),
         command_(command) {}
+
+  // For a kernel of a command buffer, whose launch calls `before` and `after`.
+  InspectedLaunch(cl_command_queue queue, cl_kernel kernel, Word command, Word number,
+                  Array<Word>* seen)
+      : number_(number), queue_(queue), kernel_(kernel), command_(command), seen_(seen) {}
 
   Word number() const { return number_; }
 
@@ -45,6 +59,17 @@ class InspectedLaunch {
   }
 
  private:
+  friend class CommandBufferLaunch;
+
+  // Changes the wait list to what the launch must now wait for.
+  void before(cl_uint& wait_count, const cl_event*& waits) {
+    wait_count_ = wait_count;
+    waits_ = waits;
+    before();
+    wait_count = wait_count_;
+    waits = waits_;
+  }
+
   template <typename Launch>
   cl_int around(cl_uint wait_count, const cl_event* waits, const cl_event* event, Launch launch) {
     wait_count_ = wait_count;
@@ -66,6 +91,7 @@ class InspectedLaunch {
   cl_command_queue queue_;
   cl_kernel kernel_;
   Word command_;
+  Array<Word>* seen_ = nullptr;
   // What the kernel must wait for, which may come to be our own reads.
   cl_uint wait_count_ = 0;
   const cl_event* waits_ = nullptr;

@@ -21,7 +21,9 @@ enum class KernelStep : uint8_t {
   set_constant,
   clone,
   launch_range,
-  launch_task
+  launch_task,
+  launch_native,
+  launch_commands
 };
 
 constexpr bool sets_argument(KernelStep step) {

@@ -18,6 +18,9 @@ enum { program, id, size, value };
 namespace enqueue {
 enum { queue, kernel, dimensions, offset, global_size, local_size };
 }
+namespace enqueue_commands {
+enum { queue_count, queues, command_buffer };
+}
 
 std::array<uint64_t, 3> sizes(const Blob& blob) {
   return {blob.at<uint64_t>(0), blob.at<uint64_t>(1), blob.at<uint64_t>(2)};
@@ -33,6 +36,9 @@ KernelStep step_of(const apigen::Function& function) {
   if (name == "clCloneKernel") return KernelStep::clone;
   if (name == "clEnqueueNDRangeKernel" && count > enqueue::local_size)
     return KernelStep::launch_range;
+  if (name == "clEnqueueNativeKernel") return KernelStep::launch_native;
+  if (name == "clEnqueueCommandBufferKHR" && count > enqueue_commands::command_buffer)
+    return KernelStep::launch_commands;
   return name == "clEnqueueTask" ? KernelStep::launch_task : KernelStep::none;
 }
 
@@ -45,6 +51,7 @@ class Kernels final : public Tracker {
   void add(const Record& fact) override {
     if (fact.type == wire::opencl_program) programs_.add_program(fact);
     if (fact.type == wire::opencl_build) programs_.add_build(fact);
+    if (fact.type == wire::opencl_command && catalog_.wants_kernels) change_commands(fact);
     if (fact.type != wire::opencl_kernel || !catalog_.wants_kernels) return;
     trace::BlobReader blobs = fact.blobs_after(2);
     blobs.next();
@@ -58,6 +65,7 @@ class Kernels final : public Tracker {
   }
 
   const Kernel* kernel(Word handle) override {
+    if (handle == wire::native_kernel) return &native_kernel_;
     const auto state = kernels_.find(handle);
     return state != kernels_.end() ? state->second.kernel : nullptr;
   }
@@ -67,6 +75,8 @@ class Kernels final : public Tracker {
     if (step == KernelStep::launch_range || step == KernelStep::launch_task) {
       if (call.entry.word(call.function->launch_word) != 0)
         work.push_back(launch(call, with_arguments && step == KernelStep::launch_range));
+    } else if (step == KernelStep::launch_native || step == KernelStep::launch_commands) {
+      launch_unusual(step, call, work);
     } else if (!call.returned || call.failed) {
       return;
     } else if (step == KernelStep::set_constant) {
@@ -103,6 +113,76 @@ class Kernels final : public Tracker {
     const Kernel* kernel = nullptr;
     std::vector<HeldArgument> arguments;
   };
+  struct CommandBuffer {
+    Word queue = 0;
+    struct Command {
+      Word handle;  // In `shapes_`.
+      Word kernel;  // In `kernels_`: the same handle, unless it shares a kernel's arguments.
+    };
+    std::vector<Command> commands;
+  };
+
+  void change_commands(const Record& fact) {
+    using enum wire::CommandChange;
+    const auto change = static_cast<wire::CommandChange>(fact.word(0));
+    const Word subject = fact.word(1);
+    trace::BlobReader blobs = fact.blobs_after(4);
+    if (change == emptied) {
+      for (const CommandBuffer::Command& command : command_buffers_[subject].commands) {
+        kernels_.erase(command.handle);
+        shapes_.erase(command.handle);
+      }
+      command_buffers_.erase(subject);
+      if (fact.word(2) != 0) command_buffers_[subject].queue = fact.word(2);
+    } else if (change == added || change == linked) {
+      command_buffers_[fact.word(2)].commands.push_back(
+          {subject, change == linked ? fact.word(3) : subject});
+      State copy = kernels_[fact.word(3)];
+      kernels_[subject] = std::move(copy);
+      const auto shape = shapes_.find(fact.word(3));
+      shapes_[subject] = shape != shapes_.end() ? shape->second : Shape{};
+    } else if (change == shaped) {
+      Shape& shape = shapes_[subject];
+      shape.dimensions = std::min<Word>(fact.word(2), 3);
+      if (const Blob offset = blobs.next(); offset.present) shape.offset = sizes(offset);
+      if (const Blob global = blobs.next(); global.present) shape.outer = sizes(global);
+      if (const Blob local = blobs.next(); local.present) shape.inner = sizes(local);
+    } else if ((change == value_set || change == address_set) &&
+               fact.word(2) < kernels_[subject].arguments.size()) {
+      const Blob value = blobs.next();
+      kernels_[subject].arguments[fact.word(2)] = {change == address_set ? Argument::Form::address
+                                                   : value.present ? Argument::Form::handle_or_value
+                                                                   : Argument::Form::local,
+                                                   std::string(value.bytes), fact.word(3)};
+    }
+  }
+
+  [[gnu::noinline]] void launch_unusual(KernelStep step, const Call& call,
+                                        std::vector<DeviceWork>& work) {
+    Word number = call.entry.word(call.function->launch_word);
+    if (number == 0) return;
+    if (step == KernelStep::launch_native) {
+      work.push_back({.kind = Work::kernel,
+                      .queue = call.word(enqueue::queue),
+                      .launch = number,
+                      .kernel = &native_kernel_,
+                      .shape = {1, {1}, {{1}}}});
+      return;
+    }
+    const auto buffer = command_buffers_.find(call.word(enqueue_commands::command_buffer));
+    if (buffer == command_buffers_.end()) return;
+    const Word queue = call.blob(enqueue_commands::queues).at<Word>(0);
+    for (const auto& [command, kernel] : buffer->second.commands) {
+      const auto state = kernels_.find(kernel);
+      const bool is_known = state != kernels_.end() && state->second.kernel != nullptr;
+      work.push_back({.kind = Work::kernel,
+                      .queue = queue != 0 ? queue : buffer->second.queue,
+                      .launch = number++,
+                      .kernel = is_known ? state->second.kernel : &unknown_kernel(),
+                      .shape = shapes_[command],
+                      .held_arguments = is_known ? &state->second.arguments : nullptr});
+    }
+  }
 
   void set_argument(KernelStep step, const Call& call) {
     const auto state = kernels_.find(call.word(set::kernel));
@@ -145,6 +225,9 @@ class Kernels final : public Tracker {
   const Catalog& catalog_;
   Programs programs_;
   trace::WordMap<State> kernels_;
+  std::unordered_map<Word, CommandBuffer> command_buffers_;
+  std::unordered_map<Word, Shape> shapes_;
+  Kernel native_kernel_{"(native kernel)", 0, [] { return Kernel::Parameters(); }};
   // From a clone's call until its description, which follows at once.
   std::unordered_map<Word, std::vector<HeldArgument>> clones_;
 };

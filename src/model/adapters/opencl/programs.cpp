@@ -81,6 +81,8 @@ void Programs::add_build(const Record& record) {
   const Blob headers = blobs.next();
   const std::vector<std::string_view> header_names = split(blobs.next().bytes, '\0');
   const Blob linked = blobs.next();
+  const Blob devices = blobs.next();
+  const Blob added_options = blobs.next();
   Program built = linked.present ? Program{} : programs_[record.word(0)];
   built.units.clear();
   built.options = options.bytes;
@@ -91,7 +93,10 @@ void Programs::add_build(const Record& record) {
   }
   if (built.source_digest != 0) {
     Unit unit{built.source_digest, std::string(options.bytes)};
-    std::string key = fmt::format("{:x} {}", unit.digest, unit.options);
+    if (devices.present) unit.devices = &*device_macros_.emplace(devices.bytes).first;
+    unit.added_options = added_options.bytes;
+    std::string key = fmt::format("{:x} {} {}{}", unit.digest, fmt::ptr(unit.devices), unit.options,
+                                  unit.added_options);
     for (size_t i = 0; i < header_names.size(); ++i) {
       const Word digest = programs_[headers.at<Word>(i)].source_digest;
       unit.headers.emplace(header_names[i], digest);
@@ -151,8 +156,10 @@ const binary::Kernel* Programs::declaration(const std::vector<Unit*>& units,
     if (!unit->kernels) {
       unit->kernels.emplace();
       try {
-        unit->kernels =
-            binary::opencl_kernels({code_.read(unit->digest), unit->options, includes(*unit)});
+        const binary::OpenClSource source{code_.read(unit->digest),
+                                          unit->options + unit->added_options, includes(*unit)};
+        unit->kernels = unit->devices != nullptr ? binary::opencl_kernels(source, *unit->devices)
+                                                 : binary::opencl_kernels(source);
       } catch (const Error& error) {
         notify(fmt::format("the types of {} stay as they are written: {}", printable(name),
                            error.what()));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "binary/opencl/source.h"
 #include "model/call.h"
@@ -35,6 +36,8 @@ class Programs {
     std::string options;
     std::map<std::string, Word> headers;
     std::optional<std::vector<binary::Kernel>> kernels;
+    const std::string* devices = nullptr;  // Their macros, which traces of gputap 1.0 lack.
+    std::string added_options{};           // By the environment.
   };
   struct Program {
     Word source_digest = 0;  // Zero if it was made from a binary.
@@ -54,6 +57,7 @@ class Programs {
   const CodeStore& code_;
   std::string directory_;
   std::unordered_map<Word, Program> programs_;
+  std::set<std::string> device_macros_;
   std::unordered_map<std::string, Unit> units_;
   std::unordered_map<std::string, Kernel> kernels_;
 };
