@@ -53,7 +53,8 @@ std::vector<std::string> report_problems(const Report& report) {
   if (report.is_disturbed()) {
     const trace::InspectionRequest& request = report.manifest->inspection;
     std::map<std::string, uint64_t> launches;
-    for (const auto& [name, totals] : report.kernels) launches[name] += totals.launches;
+    for (const auto& [label, totals] : report.kernels)
+      launches[totals.identity.name] += totals.launches;
     const std::vector<std::string> idle =
         analysis::idle_filters({request.kernels, request.launches}, launches);
     std::ranges::copy(idle, std::back_inserter(lines));

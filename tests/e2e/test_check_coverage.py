@@ -107,6 +107,10 @@ def test_a_type_for_what_an_address_leads_to(trace):
     assert place(found["first"]) == (1, "addresses", "(*table)", 0)
 
 
+def test_a_program_that_polls_does_not_overtake_the_reads(trace):
+    assert check(trace, "polled", status=1)["first"]["nans"] == 1 << 20
+
+
 def test_memory_that_could_not_be_read(tmp_path):
     assert "could not be followed" in reasons(check(tmp_path / "a", "gated_pointers", status=3))
     assert "unknown extent" in reasons(check(tmp_path / "b", "system_memory", status=3))

@@ -123,6 +123,16 @@ def gated_pointers():
     done.wait()
 
 
+def polled():
+    """The host overwrites a NaN as soon as it learns that the kernel has ended."""
+    cells, gate = shared(np.zeros(1 << 20, f32)), cl.UserEvent(context)
+    done = launch("fill", cl.SVM(cells[:]), f32("nan"), size=cells.size, after=[gate])
+    gate.set_status(cl.command_execution_status.COMPLETE)
+    while done.command_execution_status != cl.command_execution_status.COMPLETE:
+        pass
+    cells[::-1] = 0
+
+
 def system_memory():
     launch("fill", cl.SVM(host := np.zeros(N, f32)), f32("nan")).wait()
     assert np.isnan(host[0])

@@ -149,7 +149,8 @@ class ProcessSearch : private model::Observer {
     if (rivals_met_ == max_rivals) return RivalWork{{0, "other work"}};
     std::optional<RivalWork> rival =
         find_rival(trace_, context_.files, types_,
-                   {launch.launch, launch.queue, timed.start, timed.end, array, written.position});
+                   {launch.launch, launch.queue, timed.start, timed.end, launch.call->start,
+                    launch.call->end, array, written.position});
     rivals_met_ += rival ? 1 : 0;
     return rival;
   }
@@ -172,6 +173,9 @@ class ProcessSearch : private model::Observer {
             "{}=bytes",
             place, name, name);
       case wire::Remark::Kind::untracked:
+        if (!remark.region.is_argument())
+          return "the module of " + model::short_name(kernel.name()) +
+                 " has variables that were not read";
         if (!element.may_hold_pointers && (remark.pointer->is_const || holds_no_reals)) return "";
         return place + " points to memory of unknown extent";
       case wire::Remark::Kind::not_followed:

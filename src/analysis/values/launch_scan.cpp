@@ -166,7 +166,10 @@ void LaunchScan::add_inputs(const Written& written, NanFinding& finding) const {
   }
   for (const model::Remark& remark : data_.remarks) {
     using enum wire::Remark::Kind;
-    if (remark.kind == untracked) finding.unknown_inputs.push_back(remark.pointer->name);
+    if (remark.kind == untracked) {
+      finding.unknown_inputs.push_back(
+          memory_name(*launch_.kernel, remark.region, *remark.pointer, context_.reader));
+    }
     if (remark.kind == not_followed) finding.unknown_inputs.push_back('*' + remark.pointer->name);
   }
 }

@@ -14,7 +14,7 @@ class RivalSearch : public model::Observer {
 
   void on_call(const model::Call& call) override {
     const std::optional<Transfer> transfer = origins_.add(call);
-    if (!transfer || call.work.empty() || !ran_beside(call.work[0], time_error_ns)) return;
+    if (!transfer || call.work.empty() || !ran_beside(call.work[0])) return;
     const Location& target = transfer->target;
     if (target.memory != 0 && target.object == suspect_.array.object &&
         (!target.offset || value_offset() - *target.offset < transfer->size)) {
@@ -24,7 +24,7 @@ class RivalSearch : public model::Observer {
 
   void on_work(const model::DeviceWork& work) override {
     if (work.launch == 0 || work.launch == suspect_.launch || work.failed() ||
-        !ran_beside(work, -time_error_ns)) {
+        !may_have_run_beside(work)) {
       return;
     }
     const uint64_t own_start = suspect_.array.offset.value_or(0);
@@ -51,7 +51,7 @@ class RivalSearch : public model::Observer {
           // With such evidence, the two need only have run close enough.
           const bool is_likely =
               work.queue != suspect_.queue && (saw_same || (!is_examined && start > own_start));
-          if ((is_likely || ((saw_any || !is_examined) && ran_beside(work, time_error_ns))) &&
+          if ((is_likely || ((saw_any || !is_examined) && ran_beside(work))) &&
               (!found || found->is_peer)) {
             found = {{work.launch, work.kernel->name()}, saw_any && start == own_start};
           }
@@ -63,8 +63,19 @@ class RivalSearch : public model::Observer {
  private:
   uint64_t value_offset() const { return suspect_.array.offset.value_or(0) + suspect_.position; }
 
-  bool ran_beside(const model::DeviceWork& work, int64_t margin) const {
-    return work.timed && work.end - suspect_.start > margin && suspect_.end - work.start > margin;
+  bool ran_beside(const model::DeviceWork& work) const {
+    return work.timed && work.end - suspect_.start > time_error_ns &&
+           suspect_.end - work.start > time_error_ns;
+  }
+
+  // The suspect's outputs were read within its call or, if it outlasted that, as it ended. Its
+  // times can be early by as much of the call as passed before the driver queued it.
+  bool may_have_run_beside(const model::DeviceWork& work) const {
+    constexpr int64_t max_lead_ns = 200'000'000;
+    const int64_t lead = std::min(suspect_.call_end - suspect_.call_start, max_lead_ns);
+    const int64_t last =
+        suspect_.end + time_error_ns < suspect_.call_end ? suspect_.call_end : suspect_.end + lead;
+    return work.timed && work.end > suspect_.start - time_error_ns && work.start < last;
   }
 
   Origins origins_;

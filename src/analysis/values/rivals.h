@@ -10,6 +10,8 @@ struct Suspect {
   model::Word queue = 0;
   int64_t start = 0;
   int64_t end = 0;
+  int64_t call_start = 0;
+  int64_t call_end = 0;
   Location array;         // Where its argument begins.
   uint64_t position = 0;  // Of the value, from there.
 };

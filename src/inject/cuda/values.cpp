@@ -56,7 +56,8 @@ void add_variables(Inspection& inspection, CUfunction function) {
   inspection.plan().for_each_variable([&](const char* name) {
     CUdeviceptr address = 0;
     size_t size = 0;
-    if (DRIVER(cuModuleGetGlobal)(&address, &size, module, name) != CUDA_SUCCESS) return;
+    if (DRIVER(cuModuleGetGlobal)(&address, &size, module, name) != CUDA_SUCCESS)
+      return inspection.pass_over_variable();
     inspection.add({{wire::Region::Kind::variable, 1, 0, 0, address, size, 0, size},
                     reinterpret_cast<void*>(address),
                     {},

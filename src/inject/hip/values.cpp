@@ -44,6 +44,9 @@ Inspection* inspect_before(const PackedLaunch& launch, Word command) {
   if (inspection == nullptr) return nullptr;
   inspection->ask_driver_with(ask_for_range);
   inspection->add_arguments(slots.size() != 0 ? &slots : nullptr, launch.arguments.blob());
+  bool has_variables = false;
+  inspection->plan().for_each_variable([&](const char* /*name*/) { has_variables = true; });
+  if (has_variables) inspection->pass_over_variable();
   Queue device(launch.stream);
   inspection->before(device);
   return inspection;

@@ -79,6 +79,11 @@ cl_int get_event_info(decltype(&clGetEventInfo) real, cl_event event, cl_event_i
                       size_t size, void* value, size_t* size_out) {
   const cl_int status = real(event, name, size, value, size_out);
   if (status != CL_SUCCESS || value == nullptr) return status;
+  // While a launch's outputs are still to be read, the program must not go on to overwrite them.
+  if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && *static_cast<cl_int*>(value) == CL_COMPLETE &&
+      is_being_read(event)) {
+    *static_cast<cl_int*>(value) = CL_RUNNING;
+  }
   // A program that polls may never make another call that waits.
   if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && *static_cast<cl_int*>(value) <= CL_COMPLETE) {
     collect_device_times();

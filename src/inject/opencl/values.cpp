@@ -213,7 +213,7 @@ void InspectedLaunch::after(cl_event launched) {
     return inspection_->finish();
   }
   if (launched != nullptr) real::clRetainEvent()(launched);
-  if (is_overdue_) real::clFlush()(queue_);
+  real::clFlush()(queue_);
   overdue.fetch_add(is_overdue_ ? 1 : 0);
   deferred.add({inspection_, launched, reads_done_, is_overdue_});
 }
@@ -233,6 +233,12 @@ void finish_inspections() {
     release(each.reads_done);
     return true;
   });
+}
+
+bool is_being_read(cl_event launched) {
+  finish_inspections();
+  return inspecting() &&
+         deferred.any([launched](const Deferred& each) { return each.launched == launched; });
 }
 
 void Waits::substitute(cl_uint count) {

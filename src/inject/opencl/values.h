@@ -106,6 +106,7 @@ void user_event_set(cl_event event);
 
 // Finishes the inspections whose reads were left to a queue, as far as those are done.
 void finish_inspections();
+bool is_being_read(cl_event launched);
 
 // A wait list in which each launch that is still to be read stands for the end of those reads, so
 // that nothing overwrites the data first.

@@ -24,6 +24,8 @@ class Inspection {
   void add_argument(uint32_t parameter, const char* bytes, size_t size, bool is_address = false);
   // `slots` is null if the kernel's parameters are not known.
   void add_arguments(const Slots* slots, BlobSource block);
+  // Says that the kernel's module has a variable whose address is not known.
+  void pass_over_variable();
   // A buffer takes its layout from the plan. The detail is copied.
   void add(Source source);
 

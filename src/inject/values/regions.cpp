@@ -65,6 +65,10 @@ void Inspection::add_arguments(const Slots* slots, BlobSource block) {
   }
 }
 
+void Inspection::pass_over_variable() {
+  remark(wire::Remark::Kind::untracked, {Region::Kind::variable});
+}
+
 // Takes the first `size` bytes of `memory` to be as `plan` says, if an element starts at `address`.
 void Inspection::add_surround(const Source& from, const wire::PointerPlan& plan,
                               const Allocation& memory, Word address, Word size) {
