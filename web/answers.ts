@@ -159,6 +159,7 @@ export interface Buffer {
 export interface Launch extends Event {
   launch: number;
   kernel: string;
+  variant?: number;
   function: string;
   source: string;
   queue: string | null;

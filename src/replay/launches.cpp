@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "analysis/processes.h"
+#include "analysis/values/inspected_run.h"
 
 namespace gputap::replay {
 namespace {
@@ -88,14 +89,16 @@ void add_missing_launches(model::Trace& trace, const trace::ProcessFiles& files,
     explicit Counter(const analysis::Filter& filter) : selection(filter) {}
     void on_work(const model::DeviceWork& work) override {
       if (work.kind == model::Work::kernel && selection.wants(work) && !work.failed() &&
-          (work.launch == 0 || !model::has_data(*work.call)))
+          (work.call == nullptr ? has_all_calls : work.launch == 0 || !model::has_data(*work.call)))
         ++count;
     }
     analysis::Selection selection;
+    bool has_all_calls = true;
     uint64_t count = 0;
   };
   const analysis::Filter filter{trace.inspection().kernels, trace.inspection().launches};
   Counter counter(filter);
+  counter.has_all_calls = !analysis::leaves_out_calls(trace);
   model::Playback playback(trace, files, {.times_only = true});
   playback.play(counter);
   if (!playback.integrity().died() || !playback.integrity().is_whole())

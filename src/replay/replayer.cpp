@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cstdio>
 
+#include "analysis/values/unread_memory.h"
 #include "replay/staging.h"
 #include "support/error.h"
 
@@ -196,6 +197,10 @@ void Replayer::replay(model::LaunchReader& reader, const model::Launch& launch,
   for (std::string& name : textures_.used_by(launch)) {
     hidden.names.push_back(std::move(name));
     hidden.is_certain = true;
+  }
+  for (auto& [name, may_be_output] : analysis::unread_memory(launch.data)) {
+    hidden.is_certain = may_be_output || (hidden.is_certain && !hidden.names.empty());
+    hidden.names.push_back(std::move(name));
   }
   result.uncaptured = names_text(hidden.names);
   if (hidden.is_certain || !request_.source.empty()) result.unexamined = result.uncaptured;

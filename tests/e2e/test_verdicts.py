@@ -8,7 +8,7 @@ import sys
 
 import pytest
 from harness import PROGRAMS, SOURCES, gputap, launches, report, show
-from scenes import answer, replay_results
+from scenes import answer, capture, replay_results
 from viewing import viewing
 
 SCENES = [sys.executable, SOURCES / "job_scenes.py"]
@@ -60,6 +60,11 @@ def test_outputs_of_different_lengths(run):
     )
 
 
+def test_memory_that_a_recording_could_not_follow(trace):
+    capture(trace, "pointers")
+    assert "1: of walk, a trace lacks what the pointers in node" in reasons("diff", trace, trace)
+
+
 def test_a_tolerance_needs_a_type(run):
     runs = run("untyped 1"), run("untyped 1.00001")
     assert "--type" in reasons("diff", *runs, "--rtol", 1e-3)
@@ -70,7 +75,9 @@ def test_a_tolerance_needs_a_type(run):
 def test_what_the_user_left_out_is_not_missed(run):
     assert agree(run("adds 1"), run("adds 1", "--capture --launches 2"))
     nothing = run("adds 1", "--capture --kernel nope")
-    assert "matches nope" in gputap("diff", nothing, nothing, status=2).stderr
+    assert "no kernel matches 'nope'" in gputap("diff", nothing, nothing, status=2).stderr
+    partly = run("adds 1", "--capture --kernel add --kernel nope")
+    assert "no kernel matches 'nope'" in gputap("diff", partly, partly).stderr
     assert "--kernel nope" in gputap("replay", nothing, status=2).stderr
 
 

@@ -59,7 +59,11 @@ function buffers(launch: Launch, process: number): Child {
 async function launchBody(process: number, number: number): Promise<Child> {
   const launch = await ask("launch", { process, launch: number });
   return [
-    div("heading", element("h1", "mono", launch.kernel), launchFacts(launch)),
+    div(
+      "heading",
+      element("h1", "mono", launch.kernel + (launch.variant ? `#${launch.variant}` : "")),
+      launchFacts(launch),
+    ),
     div(
       "halves",
       card(

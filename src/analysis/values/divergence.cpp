@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/values/process_pairs.h"
+#include "analysis/values/unread_memory.h"
 #include "binary/listing.h"
 #include "support/error.h"
 #include "support/parallel.h"
@@ -20,11 +21,14 @@ using model::Launch;
 const Buffer* partner_of(const Launch& a, const Buffer& x, const Launch& b) {
   if (x.region.is_argument()) return counterpart(a, x, b);
   const auto is_alike = [&](const Buffer& other) {
-    return other.region.kind == x.region.kind && other.pointer->name == x.pointer->name;
+    return other.region.kind == x.region.kind &&
+           other.region.is_neighbour() == x.region.is_neighbour() &&
+           other.pointer->name == x.pointer->name;
   };
   ptrdiff_t earlier = std::count_if(a.data.buffers.data(), &x, is_alike);
   for (const Buffer& y : b.data.buffers) {
-    if (is_alike(y) && earlier-- == 0) return y.region.size == x.region.size ? &y : nullptr;
+    if (is_alike(y) && earlier-- == 0)
+      return x.region.is_neighbour() && y.region.size != x.region.size ? nullptr : &y;
   }
   return nullptr;
 }
@@ -194,6 +198,19 @@ class PairComparer {
   DivergenceSearch& search_;
 };
 
+void add_unread_outputs(const Launch& a, const Launch& b, Coverage& coverage) {
+  std::set<std::string> names;
+  for (const Launch* launch : {&a, &b}) {
+    for (const auto& [name, may_be_output] : unread_memory(launch->data)) {
+      if (may_be_output) names.insert(name);
+    }
+  }
+  for (const std::string& name : names) {
+    coverage.add_launches(
+        fmt::format("of {}, a trace lacks {}", model::short_name(a.kernel->label()), name));
+  }
+}
+
 void compare_processes(Alignment& alignment, DivergenceSearch& search) {
   const Tolerance exact;
   // An earlier launch of a later process still comes first.
@@ -203,6 +220,7 @@ void compare_processes(Alignment& alignment, DivergenceSearch& search) {
     const auto& [a, b] = *pair;
     ++search.pairs;
     PairComparer comparer(alignment, a, b, search.tolerance, search);
+    add_unread_outputs(a, b, search.coverage);
     std::vector<ArgumentDifference> outputs = comparer.outputs();
     if (outputs.empty()) continue;
     search.first = {{alignment.side(0).reader().playback().info(),
@@ -239,16 +257,16 @@ bool share_a_kernel(const InspectedRun& first, const InspectedRun& second) {
 void require_common_launches(const InspectedRun& first, const InspectedRun& second) {
   if (!first.coverage.is_complete() || !second.coverage.is_complete()) return;
   const std::string paths[] = {first.trace.directory().path(), second.trace.directory().path()};
+  for (const InspectedRun* run : {&first, &second}) {
+    if (!run->idle_filters.empty() && run->processes.empty()) {
+      throw Error("{} has no launch with values: {}", run->trace.directory().path().string(),
+                  fmt::join(run->idle_filters, "; "));
+    }
+  }
   if (first.processes.empty() || second.processes.empty()) {
-    std::vector<std::string> patterns = first.trace.inspection().kernels;
-    std::ranges::copy(second.trace.inspection().kernels, std::back_inserter(patterns));
     throw Error(
-        "{} has no launch with values{}; check both recordings' --kernel, --launches and --ranks",
-        paths[first.processes.empty() ? 0 : 1],
-        patterns.empty()
-            ? ""
-            : fmt::format(" that matches {}",
-                          fmt::join(std::set(patterns.begin(), patterns.end()), " and ")));
+        "{} has no launch with values; check both recordings' --kernel, --launches and --ranks",
+        paths[first.processes.empty() ? 0 : 1]);
   }
   if (!share_a_kernel(first, second)) {
     throw Error(
@@ -270,8 +288,11 @@ DivergenceSearch find_divergence(model::Trace& first, model::Trace& second,
   });
   require_common_launches(*runs[0], *runs[1]);
   DivergenceSearch search{{first.directory().path(), second.directory().path()}, tolerance};
-  for (const size_t side : {0, 1})
+  for (const size_t side : {0, 1}) {
     search.coverage.merge(runs[side]->coverage, search.traces[side] + ": ");
+    for (const std::string& sentence : runs[side]->idle_filters)
+      search.idle_filters.push_back(search.traces[side] + ": " + sentence);
+  }
 
   std::array<std::set<size_t>, 2> paired;
   const std::vector<std::optional<size_t>> partners = pair_processes(*runs[0], *runs[1]);

@@ -24,7 +24,8 @@ struct DivergenceSearch {
   std::optional<Divergence> first;
   uint64_t pairs = 0;
   uint64_t buffers = 0;
-  Coverage coverage;  // Of what was paired, only up to the divergence.
+  std::vector<std::string> idle_filters;  // Sentences on those that match nothing.
+  Coverage coverage;                      // Of what was paired, only up to the divergence.
 };
 
 // Throws Error if there is nothing to compare, though both runs are whole.

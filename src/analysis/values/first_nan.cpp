@@ -3,6 +3,7 @@
 #include <set>
 
 #include "analysis/filter.h"
+#include "analysis/values/inspected_run.h"
 #include "analysis/values/kept_nans.h"
 #include "analysis/values/launch_scan.h"
 #include "analysis/values/rivals.h"
@@ -65,9 +66,7 @@ class ProcessSearch : private model::Observer {
     const bool is_chosen = selection_.wants(work);
     if (work.failed()) return;
     if (work.launch == 0) {
-      const auto& manifest = trace_.directory().manifest();
-      const bool is_left_out =
-          work.call == nullptr && manifest && manifest->scope.leaves_out_calls();
+      const bool is_left_out = work.call == nullptr && leaves_out_calls(trace_);
       if (is_chosen && !is_left_out)
         coverage_.add_launches("it came through no call that shows its arguments");
       return;

@@ -24,11 +24,6 @@ std::array<Filter, 2> filters_of(const trace::InspectionRequest& own,
   return filters;
 }
 
-bool leaves_out_calls(const model::Trace& trace) {
-  const std::optional<trace::Manifest> manifest = trace.directory().manifest();
-  return manifest && manifest->scope.leaves_out_calls();
-}
-
 class LaunchCounter : public model::Observer {
  public:
   LaunchCounter(const InspectedRun& run, InspectedProcess& process, Coverage& coverage)
@@ -38,6 +33,7 @@ class LaunchCounter : public model::Observer {
         leaves_out_calls_(leaves_out_calls(run.trace)) {}
 
   void on_work(const model::DeviceWork& work) override {
+    if (work.kernel != nullptr) ++launches[work.kernel];
     if (work.call == nullptr && leaves_out_calls_) return;
     if (work.kind == model::Work::graph &&
         (work.call == nullptr ||
@@ -56,6 +52,8 @@ class LaunchCounter : public model::Observer {
       coverage_.add_launches("its outputs were not recorded");
     }
   }
+
+  std::unordered_map<const model::Kernel*, uint64_t> launches;  // Chosen or not.
 
  private:
   LaunchChoice choice_;
@@ -78,6 +76,11 @@ bool was_inspected(const model::DeviceWork& launch) {
   return late_fact(wire::inspected, launch).has_value();
 }
 
+bool leaves_out_calls(const model::Trace& trace) {
+  const std::optional<trace::Manifest> manifest = trace.directory().manifest();
+  return manifest && manifest->scope.leaves_out_calls();
+}
+
 int64_t InspectedProcess::launch_count() const {
   int64_t total = 0;
   for (const auto& [thread, count] : thread_counts) total += count;
@@ -94,21 +97,25 @@ InspectedRun::InspectedRun(model::Trace& trace, const model::Trace& other,
   }
   const std::optional<trace::Manifest> other_manifest = other.directory().manifest();
   const std::vector<trace::ProcessFiles> files = trace.directory().processes();
+  std::map<std::string, uint64_t> launches;
   for_each_in_parallel(files.size(), [&](size_t index, const std::function<void()>& wait_for_turn) {
     model::Playback playback(trace, files[index], {});
     InspectedProcess process{files[index], playback.info()};
     const std::optional<int64_t> rank = process.info.rank;
     const bool is_left_out = rank && other_manifest && !other_manifest->scope.has_rank(*rank);
     Coverage own;
+    LaunchCounter counter(*this, process, own);
     if (!is_left_out) {
-      LaunchCounter counter(*this, process, own);
       playback.play(counter);
       own.add_process(playback);
     }
     wait_for_turn();
     coverage.merge(own);
+    for (const auto& [kernel, count] : counter.launches) launches[kernel->name()] += count;
     if (!process.counts.empty()) processes.push_back(std::move(process));
   });
+  idle_filters =
+      analysis::idle_filters({trace.inspection().kernels, trace.inspection().launches}, launches);
   if (coverage.is_complete()) coverage.add_command(trace.directory());
   std::ranges::stable_sort(
       processes, {}, [](const InspectedProcess& process) { return process.info.rank.value_or(0); });

@@ -23,6 +23,8 @@ class LaunchChoice {
 };
 
 bool was_inspected(const model::DeviceWork& launch);
+// Work without a call is then the user's choice.
+bool leaves_out_calls(const model::Trace& trace);
 
 // The chosen launches of a process that have their data.
 struct InspectedProcess {
@@ -45,7 +47,8 @@ struct InspectedRun {
   const model::Trace& other;
   const std::vector<std::string>& types;
   std::vector<InspectedProcess> processes;  // Those that have such launches, by rank.
-  Coverage coverage;                        // What the recording lacks.
+  std::vector<std::string> idle_filters;
+  Coverage coverage;  // What the recording lacks.
 };
 
 }  // namespace gputap::analysis

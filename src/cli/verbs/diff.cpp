@@ -1,6 +1,7 @@
 #include "present/diff.h"
 #include "cli/print.h"
 #include "cli/shared_options.h"
+#include "support/error.h"
 
 namespace gputap::cli {
 namespace {
@@ -18,6 +19,7 @@ int diff(const DiffOptions& settings) {
   model::Trace second(settings.traces[1]);
   const analysis::DivergenceSearch search =
       analysis::find_divergence(first, second, tolerance, settings.types);
+  std::ranges::for_each(search.idle_filters, notify);
   settings.json ? print_json(present::diff_json(search)) : print(present::diff_text(search));
   return analysis::verdict_status(search.first.has_value(), search.coverage);
 }
