@@ -34,6 +34,9 @@ ProgramVariables::ProgramVariables(const Device& device, cl_program program,
     if (code.sources.size() > 1)
       std::ranges::copy(std::exchange(by_kernel_, {})[""], std::back_inserter(of_all_));
   }
+  // The device's own macros may hide them from libclang.
+  if (size != 0 && !unnamed_ && by_kernel_.empty() && of_all_.empty())
+    unnamed_ = {unnamed.names, false};
 }
 
 HiddenState ProgramVariables::of(const std::string& kernel) const {
