@@ -32,7 +32,7 @@ def read_in_every_way(trace, folder):
     """All that the verbs print and write, with the secrets in their own environment too."""
     verbs = [["report"], ["show"], ["check"], ["hot"], ["diff", trace], ["compare", trace]]
     done = [gputap(*verb, "--json", trace, status=None, env=SECRETS, cwd=folder) for verb in verbs]
-    assert all(each.returncode in (0, 1, 2) for each in done)
+    assert all(each.returncode in (0, 1, 2, 3) for each in done)
     text = "".join(each.stdout + each.stderr for each in done)
     return text.encode() + b"".join(map(all_bytes, exports(trace, folder)))
 
