@@ -9,11 +9,6 @@
 namespace gputap::analysis {
 namespace {
 
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t") + 1);
-}
-
 // An end that is left out stays as it is in `open`.
 template <typename Parse>
 std::optional<NumberRange> parse_range(std::string_view text, NumberRange open, Parse parse) {
@@ -118,9 +113,7 @@ bool Selection::wants(model::RangePath path) {
   std::string text;
   return wants_recent_range_ = std::ranges::any_of(path, [&](const model::Range& range) {
            text.append(text.empty() ? "" : "/").append(range.name);
-           return std::ranges::any_of(filter_.ranges, [&](const std::string& pattern) {
-             return matches(pattern, range.name) || matches(pattern, text);
-           });
+           return any_matches(filter_.ranges, range.name) || any_matches(filter_.ranges, text);
          });
 }
 
@@ -141,11 +134,7 @@ bool Selection::wants(const model::Call& call) {
 bool Selection::wants_function(const model::Call& call) {
   if (filter_.functions.empty()) return !chooses_launches();
   const auto [known, added] = functions_.try_emplace(call.function);
-  if (added) {
-    known->second = std::ranges::any_of(filter_.functions, [&](const std::string& pattern) {
-      return matches(pattern, call.function->name);
-    });
-  }
+  if (added) known->second = any_matches(filter_.functions, call.function->name);
   return known->second;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <unordered_map>
+#include "support/text.h"
 
 namespace gputap::binary {
 namespace {
@@ -140,12 +141,6 @@ std::vector<std::string_view> split_outside_brackets(std::string_view text,
   }
   if (!trimmed(text).empty()) pieces.push_back(trimmed(text.substr(start)));
   return pieces;
-}
-
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
 }  // namespace gputap::binary

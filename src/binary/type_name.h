@@ -17,6 +17,4 @@ Type pointer_to(Type target);
 std::vector<std::string_view> split_outside_brackets(std::string_view text,
                                                      std::string_view separator);
 
-std::string_view trimmed(std::string_view text);
-
 }  // namespace gputap::binary

@@ -24,14 +24,14 @@ int64_t first_ns_of(const analysis::TracePart& part) {
   return first;
 }
 
-Totals export_part(const analysis::TracePart& part, Exporter& exporter) {
+Exported export_part(const analysis::TracePart& part, Exporter& exporter) {
   uint64_t calls = 0;  // Only a terminal shows progress.
   if (isatty(STDERR_FILENO) != 0) {
     for (const trace::ProcessFiles& files : part.processes)
       calls += trace::ProcessReader(files).call_count();
   }
   Progress progress("exporting", calls, count_text(calls, "call"));
-  Totals totals;
+  Exported totals;
   const auto play = [&](model::Playback& playback) {
     export_process(playback, part.filter, exporter, totals,
                    [&] { progress.update(std::min(totals.calls_read, calls)); });
@@ -42,7 +42,7 @@ Totals export_part(const analysis::TracePart& part, Exporter& exporter) {
   return totals;
 }
 
-void advise(const Totals& totals, const std::string& problem, std::string_view other_way) {
+void advise(const Exported& totals, const std::string& problem, std::string_view other_way) {
   notify(fmt::format(
       "{}; {}, or export a part with --kernel, --range, --ranks or --time ({:.3f}s-{:.3f}s is all)",
       problem, other_way, totals.first_ns / 1e9, totals.last_ns / 1e9 + 0.0005));
@@ -52,7 +52,7 @@ void advise(const Totals& totals, const std::string& problem, std::string_view o
 
 void write_perfetto(const Request& request, const fs::path& file) {
   OutputStream out(file, request.compresses);
-  const Totals totals =
+  const Exported totals =
       export_part(request.part, *perfetto_exporter(out, first_ns_of(request.part)));
   if (out.size() <= perfetto_bytes) return;
   advise(totals,
@@ -63,7 +63,8 @@ void write_perfetto(const Request& request, const fs::path& file) {
 
 void write_chrome(const Request& request, const fs::path& file) {
   OutputStream out(file, request.compresses);
-  const Totals totals = export_part(request.part, *chrome_exporter(out, first_ns_of(request.part)));
+  const Exported totals =
+      export_part(request.part, *chrome_exporter(out, first_ns_of(request.part)));
   if (out.size() <= chrome_bytes) return;
   // Perfetto's format takes under half the bytes.
   advise(totals,
@@ -75,7 +76,7 @@ void write_chrome(const Request& request, const fs::path& file) {
 
 void write_csv(const Request& request, const fs::path& file) {
   OutputStream out(file, request.compresses);
-  const Totals totals = export_part(request.part, *csv_exporter(out));
+  const Exported totals = export_part(request.part, *csv_exporter(out));
   if (totals.events <= spreadsheet_rows) return;
   advise(totals,
          fmt::format("the export has {} rows, and spreadsheets take {}", count_text(totals.events),

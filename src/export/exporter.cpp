@@ -5,7 +5,7 @@ namespace {
 
 class Chooser final : public model::Observer {
  public:
-  Chooser(const analysis::Filter& filter, Exporter& exporter, Totals& totals,
+  Chooser(const analysis::Filter& filter, Exporter& exporter, Exported& totals,
           const std::function<void()>& on_progress)
       : selection_(filter), exporter_(exporter), totals_(totals), on_progress_(on_progress) {}
 
@@ -47,7 +47,7 @@ class Chooser final : public model::Observer {
 
   analysis::Selection selection_;
   Exporter& exporter_;
-  Totals& totals_;
+  Exported& totals_;
   const std::function<void()>& on_progress_;
   std::vector<const model::DeviceWork*> work_;
 };
@@ -55,7 +55,7 @@ class Chooser final : public model::Observer {
 }  // namespace
 
 void export_process(model::Playback& playback, const analysis::Filter& filter, Exporter& exporter,
-                    Totals& totals, const std::function<void()>& on_progress) {
+                    Exported& totals, const std::function<void()>& on_progress) {
   Chooser chooser(filter, exporter, totals, on_progress);
   exporter.begin_process(playback);
   playback.play(chooser);

@@ -33,7 +33,7 @@ std::unique_ptr<Exporter> sqlite_exporter(const model::Trace& trace,
                                           const std::filesystem::path& file,
                                           const std::vector<std::string>& types);
 
-struct Totals {
+struct Exported {
   uint64_t calls_read = 0;
   uint64_t events = 0;  // The rest is of what was exported.
   int64_t first_ns = INT64_MAX;
@@ -43,6 +43,6 @@ struct Totals {
 // Plays a process to its end, and exports what the filter chooses. Chosen device work brings along
 // the call that asked for it. `totals` is kept up to date, and `on_progress` called now and then.
 void export_process(model::Playback& playback, const analysis::Filter& filter, Exporter& exporter,
-                    Totals& totals, const std::function<void()>& on_progress);
+                    Exported& totals, const std::function<void()>& on_progress);
 
 }  // namespace gputap::exporting

@@ -34,7 +34,7 @@ class Timeline final : public Exporter {
 
   void call(const Call& call, ChosenWork chosen) override {
     last_exported_ = playback_->now();
-    analysis::Slice slice = tracks_->slice_of(call);
+    analysis::TrackSlice slice = tracks_->slice_of(call);
     const size_t row = layout_.nest(slice, call.ranges);
     TimelineEvent event{row,         call.function->name, "call",    call.api->name,
                         slice.start, slice.end,           flows_ + 1};
@@ -79,7 +79,7 @@ class Timeline final : public Exporter {
     using Kind = model::Marker::Kind;
     if (marker.kind == Kind::thread_name) return layout_.rename(tracks_->of_thread(marker.thread));
     last_exported_ = playback_->now();
-    analysis::Slice slice = tracks_->slice_of(marker);
+    analysis::TrackSlice slice = tracks_->slice_of(marker);
     TimelineEvent event{row_of(marker.thread), marker.name, "mark", "marker", slice.start};
     if (marker.kind == Kind::mark) return add(event, [] {});
 

@@ -58,12 +58,12 @@ void TrackLayout::rename(const analysis::Track& thread) {
   writer_.describe(rows_[thread.index].own);
 }
 
-size_t TrackLayout::nest(analysis::Slice& slice, model::RangePath open) {
+size_t TrackLayout::nest(analysis::TrackSlice& slice, model::RangePath open) {
   Rows& rows = find(slice.track);
   return rows.nesting.place(slice.start, slice.end, open) ? rows.own.id : lane_for(slice);
 }
 
-size_t TrackLayout::lane_for(const analysis::Slice& slice) {
+size_t TrackLayout::lane_for(const analysis::TrackSlice& slice) {
   const analysis::Track& track = slice.track;
   Rows& rows = find(track);
   const size_t lane = rows.lanes.place(slice.start, slice.end);

@@ -20,9 +20,9 @@ class TrackLayout {
   // A thread's own row, or a counter.
   const TimelineRow& row_of(const analysis::Track& track) { return find(track).own; }
   // The thread's own row if the slice nests there, and otherwise a lane beside it. See Nesting.
-  size_t nest(analysis::Slice& slice, model::RangePath open);
+  size_t nest(analysis::TrackSlice& slice, model::RangePath open);
   // A lane of a queue, or beside a thread.
-  size_t lane_for(const analysis::Slice& slice);
+  size_t lane_for(const analysis::TrackSlice& slice);
 
  private:
   struct Rows {

@@ -117,6 +117,7 @@ struct Shape {
   std::optional<std::array<uint64_t, 3>> inner;
   std::array<uint64_t, 3> offset{};
   uint64_t shared_bytes = 0;
+  bool counts_blocks = false;
 };
 
 struct Call;

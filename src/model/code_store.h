@@ -27,8 +27,13 @@ class CodeStore {
   std::string_view find(trace::Word digest) const;
 
  private:
+  void search(trace::Word digest, uint64_t ticks) const;
+
   Runs runs_;
   trace::WordMap<uint64_t> ticks_;
+  // What the last search passed and where it began, as code is mostly asked for in order.
+  mutable trace::WordMap<std::string> passed_;
+  mutable std::pair<uint64_t, size_t> last_ticks_and_run_{};
   mutable trace::WordMap<std::shared_ptr<const std::string>> kept_;
 };
 

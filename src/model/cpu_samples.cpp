@@ -79,9 +79,7 @@ std::string describe(const CpuSamples::Module& module, const std::filesystem::pa
 }  // namespace
 
 bool CpuSamples::Module::is_runtime() const {
-  return std::ranges::any_of(
-      std::array{"*/libc.so*", "*/libm.so*", "*/libstdc++*", "*/ld-linux*", "[vdso]"},
-      [&](const char* pattern) { return matches(pattern, path); });
+  return any_matches({"*/libc.so*", "*/libm.so*", "*/libstdc++*", "*/ld-linux*", "[vdso]"}, path);
 }
 
 CpuSamples::CpuSamples(const trace::ProcessFiles& files, int64_t start_ns) : start_ns_(start_ns) {

@@ -27,28 +27,29 @@ std::optional<DeviceClock::Times> DeviceClock::place(const wire::DeviceSpan& spa
   const bool trusts_queued = span.queued != 0 && fits(-delay, 0) &&
                              fits(delay + duration, bounds.seen - bounds.call_start);
   const int64_t lead = trusts_queued ? std::max<int64_t>(delay, 0) : 0;
-  // A wait that ended too soon was for other work.
-  const int64_t deadline =
-      fits(lead + duration, bounds.waited - bounds.call_start) ? bounds.waited : bounds.seen;
   const int64_t earliest = bounds.call_start + lead;
-  const int64_t latest = deadline - duration;
-
+  const bool has_call = bounds.call_start != Bounds::no_call;
   int64_t start = bounded_ns(span.start + host_offset_);
-  if (!bounds.has_device_clock) {
-    impossible_count_ += fits(start - latest, 0) || deadline != bounds.seen ? 0 : 1;
-    start = std::max(std::min(start, latest), earliest);
-  } else {
+  if (bounds.has_device_clock) {
     const auto known = offsets_.find(span.device);
-    const bool has_call = bounds.call_start != Bounds::no_call;
     start = known != offsets_.end() ? bounded_ns(span.start + known->second)
             : has_call              ? earliest
-                                    : latest;
+                                    : bounds.seen - duration;
     if (trusts_queued && has_call) start = std::min(start, bounds.call_end + lead);
-    start = std::max(std::min(start, latest), earliest);
-    // One bad stamp must not move the commands after it.
-    if (trusts_queued) offsets_[span.device] = start - span.start;
-    impossible_count_ += trusts_queued ? 0 : 1;
   }
+  start = std::max(start, earliest);
+
+  // A wait that ended clearly too soon was for other work.
+  const int64_t since = has_call ? bounds.call_start : start;
+  const auto can_end_by = [&](int64_t time) {
+    return fits((trusts_queued && has_call ? lead : start - since) + duration, time - since);
+  };
+  const int64_t deadline = can_end_by(bounds.waited) ? bounds.waited : bounds.seen;
+  const int64_t latest = deadline - duration;
+  if (bounds.has_device_clock ? !trusts_queued : !can_end_by(bounds.seen)) ++impossible_count_;
+  start = std::max(std::min(start, latest), earliest);
+  if (bounds.has_device_clock) offsets_[span.device] = start - span.start;
+
   // Drift can leave the work too little room. Its delay then gives way first, and its length last.
   start = std::max(std::min(start, latest), bounds.call_start);
   return Times{start, std::max(start, std::min(start + duration, deadline))};

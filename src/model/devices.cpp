@@ -7,7 +7,7 @@
 namespace gputap::model {
 
 std::string Device::label() const {
-  if (name.empty()) return "unnamed device";
+  if (name.empty()) return "an unknown device";
   return has_siblings ? fmt::format("{} #{}", name, index) : name;
 }
 

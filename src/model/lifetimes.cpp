@@ -85,8 +85,8 @@ void Lifetimes::exit(const Call& call, Objects& objects, Devices& devices) const
     Object object{created_.kind, 0, &function, call.site, bytes, call.entry.word(function.parent)};
     const Word device = call.exit.word(function.device_word);
     object.follows_use = device == wire::device_of_first_use;
-    if (!object.follows_use)
-      object.devices = Objects::bit_of(device != 0 ? devices.find(device) : devices.unknown());
+    object.devices = Objects::bit_of(device != 0 && !object.follows_use ? devices.find(device)
+                                                                        : devices.unknown());
     for_each_handle(call, created_.parameter,
                     [&](Word handle) { objects.create(handle, object, created_.by_address); });
   }

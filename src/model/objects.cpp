@@ -42,20 +42,20 @@ void Objects::create(Word handle, Object object, bool by_address) {
   } else {
     if (Object* parent = find_in(handles_, object.parent)) update(*parent, 0, 1);
     Object& slot = object_for(handle);
-    if (holds_memory(slot)) count_bytes(slot.devices, -slot.bytes);
+    if (holds_memory(slot)) count_bytes(slot, slot.devices, -1);
     slot = object;
   }
-  count_bytes(object.devices, object.bytes);
+  count_bytes(object, object.devices, 1);
   any_follows_use_ = any_follows_use_ || object.follows_use;
 }
 
-void Objects::count_bytes(uint64_t devices, uint64_t change) {
-  for (; devices != 0 && change != 0; devices &= devices - 1) {
+void Objects::count_bytes(const Object& object, uint64_t devices, int64_t sign) {
+  for (; devices != 0 && object.bytes != 0; devices &= devices - 1) {
     const size_t slot = std::countr_zero(devices);
     if (slot >= memory_use_.size()) memory_use_.resize(slot + 1);
     MemoryUse& use = memory_use_[slot];
-    use.live_bytes += change;
-    use.peak_bytes = std::max(use.peak_bytes, use.live_bytes);
+    if (sign < 0) use.peak_bytes = peak_bytes(slot);
+    use.live_bytes += sign * object.bytes;
     ++memory_version_;
   }
 }
@@ -67,7 +67,12 @@ void Objects::use_on(Word handle_or_address, const Device& device) {
                        : find_in(handles_, handle_or_address);
   if (object != nullptr && object->parent != 0) object = find_in(handles_, object->parent);
   if (object == nullptr || !object->follows_use || !holds_memory(*object)) return;
-  count_bytes(bit_of(device) & ~object->devices, object->bytes);
+  // This leaves no peak behind, or a program that allocates for all its devices first would seem to
+  // need their sum.
+  if (object->devices == bit_of({}) && object->bytes != 0)
+    memory_use_[0].live_bytes -= object->bytes;
+  object->devices &= ~bit_of({});
+  count_bytes(*object, bit_of(device) & ~object->devices, 1);
   object->devices |= bit_of(device);
 }
 
@@ -80,7 +85,7 @@ void Objects::update(Object& object, int references, int children) {
   object.references += references;
   object.children += children;
   if (held == holds_memory(object)) return;
-  count_bytes(object.devices, held ? -object.bytes : object.bytes);
+  count_bytes(object, object.devices, held ? -1 : 1);
   Object* parent = find_in(handles_, object.parent);
   if (parent != nullptr && parent->id < object.id) update(*parent, 0, held ? -1 : 1);
 }

@@ -18,7 +18,7 @@ struct Object {
   int64_t references = 1;    // The program's.
   int64_t children = 0;      // These keep its memory allocated.
   uint64_t devices = 0;      // A bit for each Device::slot on which its bytes count.
-  bool follows_use = false;  // It comes to lie on each device that uses it.
+  bool follows_use = false;  // It is on no known device until some use it.
 };
 
 // A process's objects, found by handle or, for memory, by any address inside.
@@ -39,13 +39,13 @@ class Objects {
   // Memory that has been freed is still known by its first address, until that is reused.
   const Object* by_address(Word address, uint64_t& offset) const;
 
-  struct MemoryUse {
-    uint64_t live_bytes = 0;
-    uint64_t peak_bytes = 0;
-  };
   // By Device::slot.
-  std::span<const MemoryUse> memory_use() const { return memory_use_; }
-  // It counts up whenever that changes.
+  size_t device_count() const { return memory_use_.size(); }
+  uint64_t live_bytes(size_t slot) const { return memory_use_[slot].live_bytes; }
+  uint64_t peak_bytes(size_t slot) const {
+    return std::max(memory_use_[slot].peak_bytes, live_bytes(slot));
+  }
+  // It counts up whenever those change.
   uint64_t memory_version() const { return memory_version_; }
   bool any_follows_use() const { return any_follows_use_; }
   // Does nothing unless the word is the handle or address of memory that follows its use.
@@ -55,6 +55,10 @@ class Objects {
   void for_each_unreleased(const std::function<void(const Object&)>& visit) const;
 
  private:
+  struct MemoryUse {
+    uint64_t live_bytes = 0;
+    uint64_t peak_bytes = 0;  // Up to the last release.
+  };
   struct Kind {
     std::string prefix;
     uint64_t count = 0;
@@ -62,7 +66,7 @@ class Objects {
 
   Object& object_for(Word handle);
   void update(Object& object, int references, int children);
-  void count_bytes(uint64_t devices, uint64_t change);
+  void count_bytes(const Object& object, uint64_t devices, int64_t sign);
 
   std::vector<Kind> kinds_;
   // Apart from their table, whose empty slots would otherwise be as large as they are.

@@ -57,7 +57,7 @@ Playback::Playback(Trace& trace, const trace::ProcessFiles& files, Options optio
 
 inline void Playback::Thread::keep(const Record& record) {
   if (words.size() < used + record.size()) words.resize(2 * (used + record.size()));
-  std::copy_n(record.words.data() - wire::header_words, record.size(), &words[used]);
+  std::copy_n(record.with_header().data(), record.size(), &words[used]);
   used += record.size();
 }
 
@@ -168,15 +168,19 @@ void Playback::finish_call(uint32_t id, Thread& thread, const Record* exit, Obse
 }
 
 [[gnu::noinline]] void Playback::count_use_of_memory(const DeviceWork& work) {
-  if (!work.ended) return;
+  if (work.device->slot == 0) return;
   if (work.held_arguments != nullptr) {
     for (const HeldArgument& argument : *work.held_arguments) {
       if (argument.bytes.size() == sizeof(Word))
         objects_.use_on(Blob{argument.bytes}.at<Word>(0), *work.device);
     }
   } else {
-    for (int i = 0; i < std::ssize(work.call->function->parameters); ++i)
+    for (int i = 0; i < std::ssize(work.call->function->parameters); ++i) {
       objects_.use_on(work.call->word(i), *work.device);
+      const Blob list = work.kind == Work::migrate ? work.call->blob(i) : Blob();
+      for (size_t k = 0; k < list.count<Word>(); ++k)
+        objects_.use_on(list.at<Word>(k), *work.device);
+    }
   }
 }
 

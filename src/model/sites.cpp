@@ -1,7 +1,5 @@
 #include "model/sites.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 
 #include "model/adapters/adapter.h"
@@ -14,11 +12,6 @@ namespace {
 // Nothing further out is the user's compiled code.
 const Adapter::Names outermost_modules{"libc.so*", "ld-linux*", "python*", "libpython*"};
 const Adapter::Names system_headers{"/usr/include/*", "*/include/c++/*"};
-
-bool any_matches(const Adapter::Names& patterns, const std::string& text) {
-  return std::ranges::any_of(
-      patterns, [&](const char* pattern) { return fnmatch(pattern, text.c_str(), 0) == 0; });
-}
 
 bool is_glue(Adapter::Names Adapter::* patterns, const std::string& text) {
   return std::ranges::any_of(
@@ -35,21 +28,22 @@ std::string file_name(const std::string& path) { return path.substr(path.rfind('
 
 // The first frame with a source line of the user's; failing that, the first without a line. A stack
 // can end before a header library does, which leaves its outermost line.
-Frame own_frame(const std::vector<Frame>& stack) {
-  auto own = std::ranges::find_if(stack, [](const Frame& frame) {
+CallFrame own_frame(const std::vector<CallFrame>& stack) {
+  auto own = std::ranges::find_if(stack, [](const CallFrame& frame) {
     return !frame.file.empty() && !any_matches(system_headers, frame.file) &&
            !is_glue(&Adapter::glue_files, frame.file);
   });
-  if (own == stack.end()) own = std::ranges::find(stack, "", &Frame::file);
-  return own != stack.end() ? *own : stack.empty() ? Frame() : stack.back();
+  if (own == stack.end()) own = std::ranges::find(stack, "", &CallFrame::file);
+  return own != stack.end() ? *own : stack.empty() ? CallFrame() : stack.back();
 }
 
-std::string serialize(const Frame& frame) {
+std::string serialize(const CallFrame& frame) {
   return fmt::format("{1}{0}{2}{0}{3}{0}{4}{0}{5}{0}", '\0', frame.function, frame.file, frame.line,
                      frame.module, frame.address);
 }
 
-// The note has the user's own frame and then the whole stack. gputap 1.0 kept only the first.
+// The note has the user's own frame, the stack, and one more field if that is whole. gputap 1.0
+// kept only the first.
 Site parse_site(std::string_view note) {
   const std::vector<std::string_view> fields = split(note, '\0');
   Site site;
@@ -59,6 +53,7 @@ Site parse_site(std::string_view note) {
                           std::string(fields[at + 3]),
                           parse_number<uint64_t>(fields[at + 4]).value_or(0)});
   }
+  site.is_whole = fields.size() % 5 != 0;
   if (!site.stack.empty()) site.text = printable(site.stack[0].text());
   if (site.stack.size() > 1 || (site.stack.size() == 1 && site.text.empty()))
     site.stack.erase(site.stack.begin());
@@ -67,7 +62,7 @@ Site parse_site(std::string_view note) {
 
 }  // namespace
 
-std::string Frame::text() const {
+std::string CallFrame::text() const {
   if (!file.empty()) return fmt::format("{}:{}", file_name(file), line);
   if (!function.empty())
     return fmt::format("{} ({})", function.substr(0, function.find('<')), file_name(module));
@@ -99,14 +94,16 @@ std::string Sites::module_path(Word address) {
 }
 
 std::string Sites::describe(const std::vector<Word>& addresses) {
-  std::vector<Frame> stack;
+  std::vector<CallFrame> stack;
   std::string callee;
+  bool is_whole = false;
   for (const Word address : addresses) {
     Module* module = module_at(address);
     if (module == nullptr) continue;
     const std::string name = file_name(module->path);
     if (name == "libgputap.so" || is_glue(&Adapter::glue_modules, name)) continue;
-    if (any_matches(outermost_modules, name)) break;
+    is_whole = any_matches(outermost_modules, name);
+    if (is_whole) break;
     if (!std::exchange(module->opened, true)) {
       try {
         module->symbolizer.emplace(module->path, module->build_id);
@@ -125,8 +122,8 @@ std::string Sites::describe(const std::vector<Word>& addresses) {
     }
   }
   std::string note = serialize(own_frame(stack));
-  for (const Frame& frame : stack) note += serialize(frame);
-  return note;
+  for (const CallFrame& frame : stack) note += serialize(frame);
+  return is_whole ? note + "whole" : note;
 }
 
 const Site& Sites::find(Word id) {

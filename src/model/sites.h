@@ -8,7 +8,7 @@
 
 namespace gputap::model {
 
-struct Frame {
+struct CallFrame {
   std::string function;
   std::string file;
   uint32_t line = 0;
@@ -21,8 +21,9 @@ struct Frame {
 
 // Where a call was made.
 struct Site {
-  std::vector<Frame> stack;  // Innermost first, without the API's own frames.
-  std::string text;          // Of the innermost frame in the user's own code; empty if unknown.
+  std::vector<CallFrame> stack;  // Innermost first, without the API's own frames.
+  std::string text;              // Of the innermost frame in the user's own code; empty if unknown.
+  bool is_whole = false;         // Otherwise the stack goes on past the frames that were recorded.
 };
 
 class Sites {

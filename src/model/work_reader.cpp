@@ -16,7 +16,7 @@ DeviceWork compiled_launch(const Record& record, CompiledKernels& kernels) {
           .part = launch.part,
           .launch = launch.number,
           .kernel = &kernels.find(launch.kernel),
-          .shape = {dimensions, launch.grid, launch.block, {}, launch.shared_bytes},
+          .shape = {dimensions, launch.grid, launch.block, {}, launch.shared_bytes, true},
           .packed_arguments = record.blobs_after(sizeof launch / sizeof(Word)).next().bytes};
 }
 

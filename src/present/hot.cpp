@@ -39,8 +39,7 @@ std::string source_line_text(const model::SourceLine& source,
     const std::vector<std::string_view> lines = split(file->second, '\n');
     if (source.line - 1 < lines.size()) code = lines[source.line - 1];
     if (code.starts_with("\xEF\xBB\xBF")) code.remove_prefix(3);
-    code.remove_prefix(std::min(code.find_first_not_of(" \t"), code.size()));
-    code = code.substr(0, code.find_last_not_of(" \t\r") + 1);
+    code = trimmed(code);
   }
   std::string text =
       fmt::format("{}:{}  {}", source.file.substr(source.file.rfind('/') + 1), source.line, code);

@@ -160,7 +160,7 @@ class JsonFormat final : public LineFormat {
 
   void stack(const model::Site& site) {
     json_.key("stack").begin_array();
-    for (const model::Frame& frame : site.stack) {
+    for (const model::CallFrame& frame : site.stack) {
       json_.begin_object();
       json_.key("file");
       frame.file.empty() ? json_.null() : json_.value(frame.file);
@@ -168,9 +168,11 @@ class JsonFormat final : public LineFormat {
       frame.file.empty() ? json_.null() : json_.value(uint64_t{frame.line});
       json_.member("function", frame.function);
       json_.member("module", frame.module);
+      json_.member("address", frame.address);
       json_.end_object();
     }
     json_.end_array();
+    json_.key("stack_is_whole").boolean(site.is_whole);
   }
 
   void end_without_call() {

@@ -180,12 +180,13 @@ class TextFormat final : public LineFormat {
     }
     out_ += '\n';
     if (!style_.stacks) return;
-    for (const model::Frame& frame : playback_.site(site).stack) {
+    for (const model::CallFrame& frame : playback_.site(site).stack) {
       append_printable(
           out_, fmt::format("      from {}{}", frame.file.empty() ? "" : frame.function + " at ",
                             frame.text()));
       out_ += '\n';
     }
+    if (site != 0 && !playback_.site(site).is_whole) out_ += "      from ...\n";
   }
 
   void outcome(const Call& call) {

@@ -203,7 +203,9 @@ Json peak_json(const std::pair<model::Device, uint64_t>& peak) {
 
 Cell peak_memory_cell(const ProcessReport& process) {
   Cell cell = size_cell("Peak device memory", "peak_device_bytes", process.largest_peak_bytes());
-  if (process.peak_bytes.size() < 2) return cell;
+  if (process.peak_bytes.empty() ||
+      (process.peak_bytes.size() == 1 && !process.peak_bytes[0].first.has_siblings))
+    return cell;
   cell.text.clear();
   for (const auto& [device, bytes] : process.peak_bytes) {
     cell.text += fmt::format(

@@ -1,6 +1,7 @@
 // Text as people read and type it.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <optional>
@@ -27,6 +28,15 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 
 // Whether `text` is `pattern`, or matches it as a shell would.
 bool matches(const std::string& pattern, const std::string& text);
+template <typename Patterns = std::initializer_list<const char*>>
+bool any_matches(const Patterns& patterns, const std::string& text) {
+  return std::ranges::any_of(patterns, [&](const auto& pattern) { return matches(pattern, text); });
+}
+
+inline std::string_view trimmed(std::string_view text, std::string_view blanks = " \t\r\n") {
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
 
 // Three significant digits: "12.4 µs", "1.50 MiB".
 void append_duration(std::string& out, int64_t ns);

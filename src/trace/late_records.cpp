@@ -7,8 +7,7 @@ namespace gputap::trace {
 namespace {
 
 void append(std::vector<Word>& words, const Record& record) {
-  const Word* start = record.words.data() - wire::header_words;
-  words.insert(words.end(), start, start + record.size());
+  words.insert(words.end(), record.with_header().begin(), record.with_header().end());
 }
 
 // A later run is opened first if it completes an earlier command.

@@ -72,6 +72,7 @@ struct Record {
     return {static_cast<uint32_t>(stream[0]), stream[1], {stream + 2, stream[0] >> 32}};
   }
   size_t size() const { return wire::header_words + words.size(); }
+  Words with_header() const { return {words.data() - wire::header_words, size()}; }
   Word word(size_t index) const { return index < words.size() ? words[index] : 0; }
   // The first words as one of wire's structs.
   template <typename Struct>
@@ -122,6 +123,7 @@ class Reassembler {
     return Record::at(words_.data());
   }
 
+  bool is_open() const { return started_; }
   void abandon() { started_ = false; }
 
  private:

@@ -14,6 +14,11 @@ using model::Work;
 
 constexpr size_t max_held_slices = 64;
 
+// The page cuts a long note short, so the index comes first.
+std::string note_on(const model::Device& device) {
+  return device.has_siblings ? fmt::format("#{} {}", device.index, device.name) : device.label();
+}
+
 Kind kind_of(const model::DeviceWork& work) {
   return work.kind == Work::kernel || work.kind == Work::graph ? Kind::kernel : Kind::transfer;
 }
@@ -63,7 +68,7 @@ uint32_t Indexer::add_to(Queue& queue, Kind kind, const Slice& slice) {
 
 uint32_t Indexer::add_work(const model::DeviceWork& work, uint32_t call_lane) {
   if (!work.timed) return no_lane;
-  const analysis::Slice slice = tracks_.slice_of(work);
+  const analysis::TrackSlice slice = tracks_.slice_of(work);
   return add_to(rows_of(slice.track).work[kind_of(work)], kind_of(work),
                 {slice.start, slice.end, name_of(work), call_lane,
                  work.call != nullptr ? work.call->start : 0,
@@ -121,12 +126,12 @@ void Indexer::list(const analysis::Track& track, std::vector<Track>& listed) {
   Rows& rows = rows_of(track);
   if (rows.memory) {
     listed.push_back(rows.memory->finish(playback_.now()));
-    if (track.device->has_siblings) listed.back().note = track.device->label();
+    if (track.device->has_siblings) listed.back().note = note_on(*track.device);
   }
   for (auto& [kind, queue] : rows.work) {
     for (const Slice& slice : queue.held) group_.add(queue.lane, slice);
     listed.push_back({track.queue + (kind == Kind::kernel ? " kernels" : " transfers"),
-                      track.device->label(),
+                      note_on(*track.device),
                       {queue.lane}});
     std::ranges::copy(queue.overlapping.lanes, std::back_inserter(listed.back().lanes));
   }

@@ -28,8 +28,7 @@ uint64_t usual_width(const model::Launch& launch, const Json& arguments,
   };
   const model::Shape& shape = launch.shape;
   const auto items = [&](size_t axis) {
-    return shape.outer[axis] *
-           (shape.inner && launch.api->name != "opencl" ? (*shape.inner)[axis] : 1);
+    return shape.outer[axis] * (shape.inner && shape.counts_blocks ? (*shape.inner)[axis] : 1);
   };
   const bool grid_fits = shape.dimensions > 1 && fits(items(0));
   if (grid_fits && items(0) * items(1) == count) return items(0);

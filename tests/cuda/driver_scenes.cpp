@@ -72,12 +72,12 @@ void modules() {
 void unknown_calls() {
   const Loaded loaded(2);
   for (int step = 1; step <= 3000; ++step) {
-    if (step == 2991) check(cuProfilerStart());
+    if (step % 100 == 91) check(cuProfilerStart());
     launch_second(loaded.function, step);
     std::array<void*, 2> arguments{&data, &step};
     check(later_launch_and_fill(loaded.function, arguments.data()));
     check(cuStreamSynchronize(nullptr));
-    if (step == 2995) check(cuProfilerStop());
+    if (step % 100 == 95) check(cuProfilerStop());
   }
 }
 

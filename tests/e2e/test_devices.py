@@ -58,7 +58,13 @@ def test_identical_devices_have_their_own_rows_and_memory(trace, tmp_path, scene
     gputap("export", trace, "--format", "chrome", "-o", tmp_path / "t.json")
     events = json.loads((tmp_path / "t.json").read_text())["traceEvents"]
     levels = {each["name"][-2:]: each["args"]["bytes"] for each in events if each["ph"] == "C"}
-    assert levels == {"#0": MIB, "#1": 2 * MIB}
+    assert (levels["#0"], levels["#1"]) == (MIB, 2 * MIB)
+
+
+def test_memory_that_no_device_has_used_still_counts(trace):
+    record(trace, SCENES, "one-context", 64 * MIB, env=TWO_DEVICES)
+    peaks = report(trace)["processes"][0]["peak_memory"]
+    assert [(row["index"], row["bytes"] // MIB) for row in peaks] == [(None, 64), (1, 2), (0, 1)]
 
 
 def test_devices_without_an_identity_have_a_row_for_each_handle(trace):
@@ -149,7 +155,7 @@ def test_work_from_an_unknown_call_is_counted_and_timed(trace, tmp_path):
 @needs_toolkit
 def test_work_from_an_unknown_call_keeps_to_the_window(trace):
     run = Recording(trace, "driver_scenes", "unknown-calls", options=["--profiler-api"])
-    assert len(run.launches) == 10 and run.transfers("count") == {"fill": 5}
+    assert len(run.launches) == 300 and run.transfers("count") == {"fill": 150}
 
 
 def test_the_recorder_does_not_keep_sources(tmp_path):
@@ -172,6 +178,7 @@ def test_show_prints_stacks(trace):
         "launch_and_wait",
         "main",
     ]
+    assert launch["stack_is_whole"]
     assert launch["site"] == f"saxpy.h:{launch['stack'][0]['line']}"
     text = gputap("show", trace, "--stacks", "--launches", 1).stdout
     assert re.search(r"^      from main at device_scenes.c:\d+$", text, re.M)

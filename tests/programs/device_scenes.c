@@ -4,7 +4,7 @@
 #include "saxpy.h"
 
 // Device i gets 1 + i MiB, and that many launches.
-static void use_each_device(int shares_context) {
+static void use_each_device(int shares_context, size_t unused_bytes) {
   cl_platform_id platform = NULL;
   cl_device_id devices[2];
   CHECK(clGetPlatformIDs(1, &platform, NULL));
@@ -26,6 +26,7 @@ static void use_each_device(int shares_context) {
     for (int k = 0; k <= i; ++k) CHECK(launch(queue, kernel, NULL, NULL));
     CHECK(clFinish(queue));
   }
+  if (unused_bytes != 0) clCreateBuffer(shared, 0, unused_bytes, NULL, NULL);
 }
 
 static void launch_and_wait(Saxpy saxpy, int count, useconds_t pause) {
@@ -53,7 +54,7 @@ static void make_sources(int count) {
 int main(int argc, char** argv) {
   const int count = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
   if (is(argv[1], "contexts") || is(argv[1], "one-context"))
-    use_each_device(is(argv[1], "one-context"));
+    use_each_device(is(argv[1], "one-context"), count);
   if (is(argv[1], "steps")) launch_and_wait(open_saxpy(), count, 5000);
   if (is(argv[1], "sources")) make_sources(count);
   // Another command runs between two launches.

@@ -72,6 +72,25 @@ TEST(DeviceClock, TakesTheOffsetOfEarlierCommandsForABadQueuedStamp) {
   }
 }
 
+TEST(DeviceClock, KeepsWorkInOrderWithoutAnyQueuedStamp) {
+  DeviceClock clock(0);
+  for (int64_t i = 0; i < 50; ++i) {
+    const uint64_t start = 5 * much_later + i * 1'000'000;
+    const auto times = clock.place({.start = start, .end = start + 1'000'000},
+                                   {i * 10, i * 10 + 5, much_later, much_later, true});
+    EXPECT_EQ(times->start, i * 1'000'000);
+  }
+}
+
+TEST(DeviceClock, DoesNotMoveHostTimesForAnEarlierWait) {
+  DeviceClock clock(0);
+  EXPECT_EQ(
+      clock.place({.start = 100'000'000, .end = 101'000'000}, {0, 5, 2'000'000, much_later, false})
+          ->start,
+      100'000'000);
+  EXPECT_EQ(clock.place({.start = 1000, .end = 9000}, {0, 5, 8500, much_later, false})->end, 8500);
+}
+
 TEST(DeviceClock, KeepsTheLengthOfWorkThatAWaitDidNotCover) {
   DeviceClock clock(0);
   const auto times = clock.place({.queued = 10, .start = 20, .end = 4'000'020},

@@ -15,6 +15,10 @@ struct CallTotals {
   uint64_t count = 0;
   uint64_t errors = 0;
   int64_t total_ns = 0;
+
+  void add(const CallTotals& more) {
+    *this = {count + more.count, errors + more.errors, total_ns + more.total_ns};
+  }
 };
 
 struct KernelTotals {
@@ -35,6 +39,11 @@ struct TransferTotals {
   uint64_t bytes = 0;
   uint64_t timed_bytes = 0;
   int64_t device_ns = 0;
+
+  void add(const TransferTotals& more) {
+    *this = {count + more.count, bytes + more.bytes, timed_bytes + more.timed_bytes,
+             device_ns + more.device_ns};
+  }
 };
 
 struct ProcessReport {

@@ -32,9 +32,7 @@ void Tally::on_call(const Call& call) {
   if (functions_[api].empty()) functions_[api].resize(call.api->functions.size());
   FunctionTally& tally = functions_[api][wire::function_of(call.entry.type)];
   tally.function = call.function;
-  ++tally.totals.count;
-  tally.totals.errors += call.failed ? 1 : 0;
-  tally.totals.total_ns += call.end - call.start;
+  tally.totals.add({1, call.failed ? 1U : 0U, call.end - call.start});
   first_ns_ = std::min(first_ns_, call.start);
   last_ns_ = std::max(last_ns_, call.end);
   if (call.function->role != apigen::Role::none || call.function->work != model::Work::none)
@@ -55,13 +53,12 @@ void Tally::on_marker(const model::Marker& marker) {
 void Tally::on_work(const DeviceWork& work) {
   if (work.call != nullptr && &work == work.call->work.data()) repeats_.add_work(work);
   if (work.timed) add_to_device(work);
+  if (work.timed && work.call == nullptr) {
+    first_ns_ = std::min(first_ns_, work.start);
+    last_ns_ = std::max(last_ns_, work.end);
+  }
   if (work.kind != model::Work::kernel && work.kind != model::Work::graph) {
-    TransferTotals& totals = transfers_[work.kind];
-    ++totals.count;
-    totals.bytes += work.bytes;
-    totals.timed_bytes += work.timed ? work.bytes : 0;
-    totals.device_ns += work.duration();
-    return;
+    return transfers_[work.kind].add({1, work.bytes, work.timed ? work.bytes : 0, work.duration()});
   }
   if (work.call != nullptr && !work.call->ranges.empty())
     ranges_.add_work(work.call->ranges, work, options_.by_range);
@@ -152,27 +149,21 @@ ProcessReport Tally::add_to(Totals& totals, DeviceTable& devices) {
   for (const auto& api : functions_) {
     for (const auto& [function, tally] : api) {
       if (function == nullptr) continue;
-      CallTotals& all = totals.calls[function->name];
-      all = {all.count + tally.count, all.errors + tally.errors, all.total_ns + tally.total_ns};
+      totals.calls[function->name].add(tally);
       process.calls += tally.count;
     }
   }
   process.load = graphs_;
   process.last_ns = std::max<int64_t>(last_ns_, 0);
   add_kernels(totals, process);
-  for (const auto& [kind, tally] : transfers_) {
-    TransferTotals& all = totals.transfers[kind];
-    all = {all.count + tally.count, all.bytes + tally.bytes, all.timed_bytes + tally.timed_bytes,
-           all.device_ns + tally.device_ns};
-  }
+  for (const auto& [kind, own] : transfers_) totals.transfers[kind].add(own);
   for (auto& [slot, use] : devices_) {
     use.settle(INT64_MAX, idle_);
     devices.add(options_.process, process.info, catalog.devices[slot], use);
   }
-  const auto memory = playback_.objects().memory_use();
-  for (size_t slot = 0; slot < memory.size(); ++slot) {
-    if (memory[slot].peak_bytes != 0)
-      process.peak_bytes.emplace_back(catalog.devices[slot], memory[slot].peak_bytes);
+  for (size_t slot = 0; slot < playback_.objects().device_count(); ++slot) {
+    if (const uint64_t peak = playback_.objects().peak_bytes(slot))
+      process.peak_bytes.emplace_back(catalog.devices[slot], peak);
   }
   std::ranges::stable_sort(process.peak_bytes, std::greater(),
                            [](const auto& row) { return row.second; });

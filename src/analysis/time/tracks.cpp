@@ -26,7 +26,7 @@ const Track& Tracks::queue_of(const model::DeviceWork& work) {
   return *track;
 }
 
-Slice Tracks::slice_of(const model::Marker& marker) {
+TrackSlice Tracks::slice_of(const model::Marker& marker) {
   using Kind = model::Marker::Kind;
   const int64_t start = marker.kind == Kind::mark ? marker.time : marker.path.back().start;
   return {of_thread(marker.thread), start,

@@ -17,7 +17,7 @@ struct Track {
   const model::Device* device = nullptr;
 };
 
-struct Slice {
+struct TrackSlice {
   const Track& track;
   int64_t start;
   int64_t end;
@@ -35,13 +35,15 @@ class Tracks {
   // As the program has named it by now.
   std::string thread_name(uint32_t id) const;
 
-  Slice slice_of(const model::Call& call) {
+  TrackSlice slice_of(const model::Call& call) {
     return {of_thread(call.thread), call.start, call.returned ? call.end : assumed_end()};
   }
   // For work that has device times.
-  Slice slice_of(const model::DeviceWork& work) { return {queue_of(work), work.start, work.end}; }
+  TrackSlice slice_of(const model::DeviceWork& work) {
+    return {queue_of(work), work.start, work.end};
+  }
   // For a mark, or the end of a range.
-  Slice slice_of(const model::Marker& marker);
+  TrackSlice slice_of(const model::Marker& marker);
 
   // Calls `visit(track, bytes)` for each device whose allocated memory has changed since last time.
   template <typename Visit>
@@ -49,10 +51,10 @@ class Tracks {
     const model::Objects& objects = playback_.objects();
     if (std::exchange(memory_version_, objects.memory_version()) == objects.memory_version())
       return;
-    memory_.resize(objects.memory_use().size());
+    memory_.resize(objects.device_count());
     for (size_t slot = 0; slot < memory_.size(); ++slot) {
       auto& [track, bytes] = memory_[slot];
-      const uint64_t now = objects.memory_use()[slot].live_bytes;
+      const uint64_t now = objects.live_bytes(slot);
       if (std::exchange(bytes, now) == now) continue;
       if (track == nullptr)
         track = &add({.kind = Track::Kind::memory, .device = &playback_.catalog().devices[slot]});

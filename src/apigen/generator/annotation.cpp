@@ -23,11 +23,11 @@ bool is_const(CXType type) { return clang_isConstQualifiedType(clang_getCanonica
 bool looks_like_buffer(const Declaration& function, size_t parameter) {
   const std::vector<std::string>& names = function.parameter_names;
   const auto is_length = [&](size_t i) {
-    return i < names.size() && (matches(length_names, lower_case(names[i])) ||
+    return i < names.size() && (any_matches(length_names, lower_case(names[i])) ||
                                 binary::clang::spelling(function.parameter_types[i]) == "size_t");
   };
   return names[parameter] == fmt::format("arg{}", parameter) ||
-         matches(buffer_names, lower_case(names[parameter])) || is_length(parameter + 1);
+         any_matches(buffer_names, lower_case(names[parameter])) || is_length(parameter + 1);
 }
 
 }  // namespace
@@ -65,7 +65,7 @@ Annotation infer_annotation(const Declaration& function, size_t parameter, bool 
   const long long count = std::max(clang_getArraySize(clang_getCanonicalType(type)), 1LL);
   const long long size = clang_Type_getSizeOf(target) * count;
   if (size <= 1 || size > largest_inferred || target.kind == CXType_VariableArray) return {};
-  if (is_input || (by_names && matches(freeing_names, lower_case(function.name)))) {
+  if (is_input || (by_names && any_matches(freeing_names, lower_case(function.name)))) {
     return {count == 1 ? Capture::in_one : Capture::in_array, std::to_string(count)};
   }
   return {count == 1 ? Capture::out_one : Capture::out_array, std::to_string(count)};
@@ -87,13 +87,13 @@ bool is_string(CXType type) {
 bool looks_like_status(CXType type) {
   const CXType enumeration = clang_getCanonicalType(type);
   if (enumeration.kind != CXType_Enum) return false;
-  return std::ranges::any_of(binary::clang::children(clang_getTypeDeclaration(enumeration)),
-                             [](CXCursor constant) {
-                               return constant.kind == CXCursor_EnumConstantDecl &&
-                                      clang_getEnumConstantDeclValue(constant) == 0 &&
-                                      matches({"*success", "ok", "*_ok", "*no_error", "*noerror"},
-                                              lower_case(take(clang_getCursorSpelling(constant))));
-                             });
+  return std::ranges::any_of(
+      binary::clang::children(clang_getTypeDeclaration(enumeration)), [](CXCursor constant) {
+        return constant.kind == CXCursor_EnumConstantDecl &&
+               clang_getEnumConstantDeclValue(constant) == 0 &&
+               any_matches({"*success", "ok", "*_ok", "*no_error", "*noerror"},
+                           lower_case(take(clang_getCursorSpelling(constant))));
+      });
 }
 
 }  // namespace gputap::apigen

@@ -67,7 +67,7 @@ std::vector<Declaration> cupti_declarations(const Header& header, const Overlay&
                               {},
                               {},
                               callback};
-      if (!variant.starts_with("cu") || matches(overlay.skip, declaration.name)) continue;
+      if (!variant.starts_with("cu") || any_matches(overlay.skip, declaration.name)) continue;
       const std::optional<CXType> fields = header.find_typedef(variant + "_params");
       for (const CXCursor field :
            fields ? children(clang_getTypeDeclaration(clang_getCanonicalType(*fields)))

@@ -103,7 +103,8 @@ Header::Header(const Overlay& overlay, std::vector<std::string> compiler_argumen
     } else if (cursor.kind == CXCursor_FunctionDecl &&
                seen.insert(take(clang_Cursor_getMangling(cursor))).second) {
       all_functions_.push_back(cursor);
-      if (matches(overlay.functions, name) && !matches(overlay.skip, name)) read_function(cursor);
+      if (any_matches(overlay.functions, name) && !any_matches(overlay.skip, name))
+        read_function(cursor);
     }
   }
   const bool has_use_for_constants = overlay.constants_follow_comments ||

@@ -157,16 +157,10 @@ std::string text_within_limits(const std::filesystem::path& path) {
 
 }  // namespace
 
-bool matches(const Patterns& patterns, const std::string& name) {
-  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
-    return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
-  });
-}
-
 bool Rule::applies_to(const std::string& function, const std::vector<std::string>& names) const {
-  return matches(functions, function) && std::ranges::all_of(having, [&](const std::string& name) {
-           return std::ranges::count(names, name) > 0;
-         });
+  return any_matches(functions, function) &&
+         std::ranges::all_of(
+             having, [&](const std::string& name) { return std::ranges::count(names, name) > 0; });
 }
 
 std::string Rule::setting(const std::string& key) const {

@@ -5,12 +5,12 @@
 #include <map>
 #include <string>
 #include <vector>
+#include "support/text.h"
 
 namespace gputap::apigen {
 
 // Shell patterns, of which any may match.
 using Patterns = std::vector<std::string>;
-bool matches(const Patterns& patterns, const std::string& name);
 
 struct Rule {
   std::string place;  // "FILE:LINE", for messages.

@@ -299,7 +299,7 @@ Plan make_plan(const Header& header, const Overlay& overlay,
   for (const auto& [type, patterns] : overlay.selected) {
     const int index = types.add(type);
     for (const auto& [constant, heading] : header.constants()) {
-      if (matches(patterns, constant.name))
+      if (any_matches(patterns, constant.name))
         plan.description.selected.emplace(constant.value, index);
     }
   }

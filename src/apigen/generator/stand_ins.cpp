@@ -43,7 +43,7 @@ std::string macro(std::string_view name, const Tokens& after) {
 
 // In front of a whole type, as in "EXPORT int f()" or "EXPORT size_t f()".
 bool is_macro(std::string_view name, Tokens after) {
-  if (is_capitals(name) && matches(macro_names, std::string(name))) return true;
+  if (is_capitals(name) && any_matches(macro_names, std::string(name))) return true;
   if (!is_capitals(name) && !name.starts_with("__")) return false;
   if (after.accept("(")) return after.peek() != "*" && after.peek() != "&";
   while (after.accept("const") || after.accept("volatile")) {
@@ -73,7 +73,7 @@ std::string type_or_macro(Tokens tokens, bool is_assigned) {
   }
   if (!is_identifier(name)) return "";
   if (opening.empty() && is_macro(name, tokens)) return macro(name, tokens);
-  if (opening.empty() && matches(standard_integers, std::string(name))) {
+  if (opening.empty() && any_matches(standard_integers, std::string(name))) {
     return "#include <stddef.h>\n#include <stdint.h>\n";
   }
   // An array's bound or a default argument.
@@ -99,11 +99,12 @@ std::string stand_in(const TranslationUnit& unit, CXDiagnostic error) {
   const std::string_view before = text.substr(0, text.substr(0, start).find_last_not_of(" \t") + 1);
   Tokens tokens(text.substr(start));
   const std::string message = take(clang_getDiagnosticSpelling(error));
-  if (matches(unknown_name_errors, message)) return type_or_macro(tokens, before.ends_with('='));
+  if (any_matches(unknown_name_errors, message))
+    return type_or_macro(tokens, before.ends_with('='));
   const std::string_view word = tokens.next();
   if (message.ends_with("forward references to 'enum' types"))
     return fmt::format("enum {} {{}};\n", word);
-  if (!matches(stray_word_errors, message) || !is_capitals(word)) return "";
+  if (!any_matches(stray_word_errors, message) || !is_capitals(word)) return "";
   // After a missing semicolon, the word is the next declaration's type.
   const bool ends_declaration = !is_identifier(tokens.peek()) || is_capitals(tokens.peek());
   return ends_declaration || !message.starts_with("expected function") ? macro(word, tokens) : "";

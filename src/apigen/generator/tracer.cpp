@@ -42,7 +42,7 @@ bool is_integer_or_pointer(CXType type) {
 // Whether a wrapper can declare it, and pass it on unchanged.
 bool is_passable(CXType type) {
   const CXTypeKind kind = clang_getCanonicalType(type).kind;
-  if (matches({"*(unnamed*", "*(anonymous*", "*\\[\\*]*"}, binary::clang::spelling(type)))
+  if (any_matches({"*(unnamed*", "*(anonymous*", "*\\[\\*]*"}, binary::clang::spelling(type)))
     return false;
   if (kind == CXType_Record) return clang_Type_getSizeOf(type) >= 0 && clang_isPODType(type) != 0;
   return kind != CXType_LValueReference && kind != CXType_RValueReference && kind != CXType_Atomic;

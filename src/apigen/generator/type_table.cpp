@@ -59,7 +59,7 @@ TypeTable::TypeTable(const Header& header, const Overlay& overlay, Description& 
       }
     }
     for (const auto& constant : header.constants()) {
-      if (matches(patterns, constant.enumerator.name)) group.push_back(constant.enumerator);
+      if (any_matches(patterns, constant.enumerator.name)) group.push_back(constant.enumerator);
     }
   }
 }

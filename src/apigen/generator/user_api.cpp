@@ -52,7 +52,7 @@ void parse(const std::string& style, UserApi& api) {
 }
 
 bool is_only_c(CXType type) {
-  return matches({"*(unnamed*", "*\\[static *"}, binary::clang::spelling(type)) ||
+  return any_matches({"*(unnamed*", "*\\[static *"}, binary::clang::spelling(type)) ||
          clang_getCanonicalType(type).kind == CXType_VariableArray ||
          clang_getCanonicalType(target_of(type)).kind == CXType_VariableArray;
 }
@@ -74,7 +74,7 @@ class Chooser {
   void consider(CXCursor cursor) {
     const Overlay& overlay = api_.inputs.overlay;
     const std::string name = take(clang_getCursorSpelling(cursor));
-    if (!matches(overlay.functions, name) || matches(overlay.skip, name)) return;
+    if (!any_matches(overlay.functions, name) || matches(overlay.skip, name)) return;
     unsigned line = 0;
     const std::string file = file_of(cursor, &line);
     std::string symbol = take(clang_Cursor_getMangling(cursor));
@@ -128,7 +128,7 @@ class Chooser {
       return "it passes AVX vectors in registers";
     }
     if (style_ == "forward") return "";
-    if (matches({"*setjmp", "*vfork", "getcontext"}, symbol)) return "it returns twice";
+    if (any_matches({"*setjmp", "*vfork", "getcontext"}, symbol)) return "it returns twice";
     if (ours_.imports.contains(symbol)) return "gputap calls it while it records";
     return api_.library && ours_.functions.contains(symbol) ? "gputap wraps it already" : "";
   }
@@ -149,7 +149,7 @@ class Chooser {
 void check_rules(UserApi& api) {
   for (const Rule& rule : api.inputs.overlay.rules) {
     for (const auto& [key, code] : rule.settings) {
-      if (!matches({"call", "work", "queue", "command", "launch", "builds", "site", "writes",
+      if (!any_matches({"call", "work", "queue", "command", "launch", "builds", "site", "writes",
                     "reads", "offset", "written", "device", "read", "read_offset"},
                    key))
         continue;
@@ -162,7 +162,7 @@ void check_rules(UserApi& api) {
       if (!rule.applies_to(function.name, function.parameter_names)) continue;
       applies = true;
       for (const std::string& name : function.parameter_names) {
-        std::erase_if(unused, [&](const auto& entry) { return matches({entry.first}, name); });
+        std::erase_if(unused, [&](const auto& entry) { return any_matches({entry.first.c_str()}, name); });
       }
     }
     if (!applies)

@@ -81,8 +81,9 @@ std::string wrappers_source(const Plan& plan, const Overlay& overlay) {
   std::string table;
   for (size_t i = 0; i < plan.functions.size(); ++i) {
     const std::string& name = plan.functions[i].declaration.name;
-    functions += wrapper(plan.functions[i], i,
-                         !matches(overlay.unexported, name) || matches(overlay.exported, name));
+    functions +=
+        wrapper(plan.functions[i], i,
+                !any_matches(overlay.unexported, name) || any_matches(overlay.exported, name));
     table += fmt::format("    {{\"{0}\", reinterpret_cast<void*>(wrap_{0})}},\n", name);
   }
   return fmt::format(R"({0}#include "real.h"

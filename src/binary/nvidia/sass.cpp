@@ -22,11 +22,6 @@ std::string find_nvdisasm() {
   throw Error("nvdisasm was not found; put it on PATH, or set CUDA_HOME");
 }
 
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t;") + 1);
-}
-
 }  // namespace
 
 Sass disassemble_sass(std::string_view cubin, const std::vector<size_t>& symbols) {
@@ -41,13 +36,13 @@ Sass disassemble_sass(std::string_view cubin, const std::vector<size_t>& symbols
   Sass sass;
   std::string section;
   for (std::string_view line : split(result.output, '\n')) {
-    line = trimmed(line);
+    line = trimmed(line, " \t;");
     if (line.starts_with(".section")) section = trimmed(line.substr(8, line.find(',') - 8));
     if (!line.starts_with("/*")) continue;
     uint64_t address = 0;
     const char* end = std::from_chars(line.data() + 2, line.data() + line.size(), address, 16).ptr;
     line.remove_prefix(end - line.data());
-    if (line.starts_with("*/")) sass[section][address] = trimmed(line.substr(2));
+    if (line.starts_with("*/")) sass[section][address] = trimmed(line.substr(2), " \t;");
   }
   return sass;
 }

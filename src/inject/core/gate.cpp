@@ -32,9 +32,9 @@ constinit std::atomic<bool> profiler_is_on{false};
 // The latest commands, with this bit if they were dropped.
 constexpr Word dropped_bit = Word{1} << 63;
 constinit std::array<std::atomic<Word>, 65536> recent_commands{};
-// The last time that the range and the profiler's switch both allowed recording.
-constinit std::atomic<uint64_t> allowed_from_ns{0};
-constinit std::atomic<uint64_t> allowed_until_ns{0};
+// When the range and the profiler's switch began and ceased to allow recording, in turn.
+constinit std::array<std::atomic<uint64_t>, 4096> switch_times{};
+constinit std::atomic<uint64_t> switch_count{0};
 
 bool is_allowed() {
   return (!gate.follows_profiler || profiler_is_on.load()) &&
@@ -42,19 +42,21 @@ bool is_allowed() {
 }
 
 void note_switch() {
-  const bool was_allowed = allowed_until_ns.load() == UINT64_MAX;
-  if (is_allowed() == was_allowed) return;
-  if (!was_allowed) allowed_from_ns.store(wire::clock_ns());
-  allowed_until_ns.store(was_allowed ? wire::clock_ns() : UINT64_MAX);
+  uint64_t count = switch_count.load();
+  if (is_allowed() == (count % 2 == 1)) return;
+  switch_times[count % switch_times.size()].store(wire::clock_ns());
+  switch_count.compare_exchange_strong(count, count + 1);
 }
 
 // For work that came through a call that we do not know, and so has only its start to go by.
 bool started_in_window(uint64_t start_ns) {
-  note_switch();
-  const bool has_switch = gate.follows_profiler || gate.range[0] != '\0';
-  return (gate.closes_ns == 0 || (start_ns >= gate.opens_ns && start_ns < gate.closes_ns)) &&
-         (!has_switch ||
-          (start_ns >= allowed_from_ns.load() && start_ns < allowed_until_ns.load()));
+  if (gate.closes_ns != 0 && (start_ns < gate.opens_ns || start_ns >= gate.closes_ns)) return false;
+  if (!gate.follows_profiler && gate.range[0] == '\0') return true;
+  uint64_t count = switch_count.load();
+  const uint64_t oldest = count - std::min<uint64_t>(count, switch_times.size());
+  while (count > oldest && switch_times[(count - 1) % switch_times.size()].load() > start_ns)
+    --count;
+  return count % 2 == 1;
 }
 
 enum class Window { not_now, open, over };

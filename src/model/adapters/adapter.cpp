@@ -12,16 +12,13 @@ namespace {
 
 void infer_role(apigen::Function& function, const Adapter* adapter) {
   using apigen::Role;
-  const auto is_named = [&](std::initializer_list<const char*> patterns) {
-    return std::ranges::any_of(
-        patterns, [&](const char* pattern) { return matches(pattern, function.name); });
-  };
-  if (is_named({"MPI_*"})) function.role = Role::mpi;
+  if (any_matches({"MPI_*"}, function.name)) function.role = Role::mpi;
   if (adapter == nullptr) return;
 
   if (function.builds != apigen::none ||
-      is_named({"clCreateProgramWith*", "clGetProgramInfo", "clCreateKernel*", "clReleaseProgram",
-                "*ModuleUnload", "*GraphInstantiate*"})) {
+      any_matches({"clCreateProgramWith*", "clGetProgramInfo", "clCreateKernel*",
+                   "clReleaseProgram", "*ModuleUnload", "*GraphInstantiate*"},
+                  function.name)) {
     function.role = Role::build;
   } else if (function.work != Work::none) {
     for (int i = 0; i < std::ssize(function.parameters); ++i) {
@@ -29,14 +26,16 @@ void infer_role(apigen::Function& function, const Adapter* adapter) {
     }
     const bool crosses_bus = function.work == Work::to_device || function.work == Work::to_host ||
                              function.work == Work::copy;
-    if (function.blocking != apigen::none || (crosses_bus && !is_named({"cl*", "*Async*"})))
+    if (function.blocking != apigen::none ||
+        (crosses_bus && !any_matches({"cl*", "*Async*"}, function.name)))
       function.role = Role::transfer;
-  } else if (is_named({"clFinish", "clWaitForEvents", "*Synchronize*"})) {
+  } else if (any_matches({"clFinish", "clWaitForEvents", "*Synchronize*"}, function.name)) {
     function.role = Role::wait;
-  } else if (is_named({"clCreateBuffer*", "clCreateSubBuffer", "clCreateFrom*Buffer*",
-                       "clCreateImage*", "clReleaseMemObject", "*Malloc*", "*Alloc*", "*Free*",
-                       "*HostRegister", "*HostUnregister", "*MemCreate", "*MemRelease", "*MemMap",
-                       "*MemUnmap", "*MemSetAccess", "*ArrayCreate", "*ArrayDestroy"})) {
+  } else if (any_matches({"clCreateBuffer*", "clCreateSubBuffer", "clCreateFrom*Buffer*",
+                          "clCreateImage*", "clReleaseMemObject", "*Malloc*", "*Alloc*", "*Free*",
+                          "*HostRegister", "*HostUnregister", "*MemCreate", "*MemRelease",
+                          "*MemMap", "*MemUnmap", "*MemSetAccess", "*ArrayCreate", "*ArrayDestroy"},
+                         function.name)) {
     function.role = Role::allocation;
   }
 }

@@ -79,7 +79,7 @@ void Drainer::write_batch(const BlockState& block, Stream& stream, Buffers& buff
       // Code stays in the file, where it is read if it is wanted.
       const size_t kept = whole->type == wire::code ? std::min<size_t>(1, whole->words.size())
                                                     : whole->words.size();
-      facts_.emplace_back(whole->words.data() - wire::header_words, whole->words.data() + kept)[0] =
+      facts_.emplace_back(whole->with_header().data(), whole->words.data() + kept)[0] =
           whole->type | wire::Word{kept} << 32;
       if (record.type == wire::fragment) stream.reassembler = {};  // Code can be large.
     });

@@ -19,11 +19,6 @@ namespace {
 using apigen::Description;
 using Switch = wire::Gate::Switch;
 
-bool any_matches(const std::vector<std::string>& patterns, const std::string& name) {
-  return std::ranges::any_of(patterns,
-                             [&](const std::string& pattern) { return matches(pattern, name); });
-}
-
 // A description that a full disk or another rank left incomplete is skipped; the installed copy
 // serves.
 std::vector<Description> descriptions_in(std::initializer_list<std::filesystem::path> folders) {
