@@ -4,6 +4,13 @@ function(gputap_unity target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${GPUTAP_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
+# For code that runs once a command, where full optimization would cost more than it ever saves.
+# At this level GCC warns wrongly inside <regex>.
+function(gputap_optimize_lightly target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Og>
+                         $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+endfunction()
+
 # Makes a static library of the sources in and below the current folder. After USES come its
 # dependencies, and after EXCLUDE a pattern for the sources of other targets.
 function(gputap_folder name)

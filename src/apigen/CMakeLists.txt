@@ -3,6 +3,7 @@ gputap_folder(apigen USES gputap_binary EXCLUDE ^generator/)
 file(GLOB generator_sources CONFIGURE_DEPENDS generator/*.cpp)
 add_executable(gputap-apigen ${generator_sources})
 gputap_unity(gputap-apigen)
+gputap_optimize_lightly(gputap-apigen)
 # The fuzz targets link the rest.
 set_source_files_properties(generator/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(gputap-apigen PRIVATE gputap_apigen gputap_clang tomlplusplus::tomlplusplus)

@@ -8,5 +8,6 @@ add_subdirectory(clang)
 add_subdirectory(disassembly)
 
 add_executable(opencl-signatures opencl/signatures_main.cpp)
+gputap_optimize_lightly(opencl-signatures)
 target_link_libraries(opencl-signatures PRIVATE gputap_clang)
 set_target_properties(opencl-signatures PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${GPUTAP_LIB_DIR})

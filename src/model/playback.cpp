@@ -118,8 +118,13 @@ inline void Playback::leave(uint32_t id, Thread& thread, const Record& exit, Obs
   };
   while (depth > 0 && !matches(depth - 1)) --depth;
   if (depth == 0) return;
-  while (thread.frames.size() > depth) finish_call(id, thread, nullptr, observer);
+  if (thread.frames.size() > depth) abandon_calls(id, thread, depth, observer);
   finish_call(id, thread, &exit, observer);
+}
+
+[[gnu::noinline]] void Playback::abandon_calls(uint32_t id, Thread& thread, size_t keep,
+                                               Observer& observer) {
+  while (thread.frames.size() > keep) finish_call(id, thread, nullptr, observer);
 }
 
 void Playback::finish_call(uint32_t id, Thread& thread, const Record* exit, Observer& observer) {
@@ -223,7 +228,7 @@ void Playback::take_marker(uint32_t id, const Thread& thread, const Record& mark
   if (wire::is_marker(fact.type)) return take_marker(id, thread, fact, observer);
   switch (fact.type) {
     case trace::gap_type:
-      while (!thread.frames.empty()) finish_call(id, thread, nullptr, observer);
+      abandon_calls(id, thread, 0, observer);
       markers_.abandon(id, observer);
       for (const auto& tracker : catalog_.trackers) tracker->forget_arguments();
       return;
@@ -249,7 +254,7 @@ void Playback::take_marker(uint32_t id, const Thread& thread, const Record& mark
     Thread& thread = threads_[id];
     if (wire::is_entry(record.type)) {
       if (paused_) return false;
-      while (thread.frames.size() >= max_nesting) finish_call(id, thread, nullptr, observer);
+      if (thread.frames.size() >= max_nesting) abandon_calls(id, thread, max_nesting - 1, observer);
       return enter(thread, record, patient_from);
     }
     if (wire::api_of(record.type) != 0) {
@@ -268,9 +273,7 @@ bool Playback::play(Observer& observer) {
   if (reader_.follows()) reader_.refresh();
   read(observer, UINT64_MAX, INT64_MAX);
   if (std::exchange(paused_, false)) return false;
-  for (auto& [id, thread] : threads_) {
-    while (!thread.frames.empty()) finish_call(id, thread, nullptr, observer);
-  }
+  for (auto& [id, thread] : threads_) abandon_calls(id, thread, 0, observer);
   markers_.finish(observer);
   if (!std::exchange(has_ended_, true)) add_closing_notices();
   return true;

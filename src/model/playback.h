@@ -79,6 +79,7 @@ class Playback {
   const Traits* traits_for(uint32_t type);
   bool enter(Thread& thread, const Record& entry, int64_t patient_from);
   void leave(uint32_t id, Thread& thread, const Record& exit, Observer& observer);
+  void abandon_calls(uint32_t id, Thread& thread, size_t keep, Observer& observer);
   void finish_call(uint32_t id, Thread& thread, const Record* exit, Observer& observer);
   void count_use_of_memory(const DeviceWork& work);
   bool is_under_way(Word command, const Thread& likeliest);

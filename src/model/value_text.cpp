@@ -47,7 +47,7 @@ void TextSink::symbol(std::string_view text) {
 
 void TextSink::string(std::string_view text, bool cut) {
   const std::string_view shown = whole_ ? text : text.substr(0, shown_characters);
-  fmt::format_to(std::back_inserter(next()), "{:?}{}", shown, cut || shown != text ? "..." : "");
+  next() += fmt::format("{:?}{}", shown, cut || shown != text ? "..." : "");
 }
 
 size_t TextSink::begin_list(size_t count) {

@@ -108,8 +108,7 @@ class TextFormat final : public LineFormat {
     const wire::Summary& summary = state.summary;
     if (!buffer.is_summarized()) return;
     if (style_.whole_values && summary.least <= summary.greatest) {
-      fmt::format_to(std::back_inserter(out_), " from {:.7g} to {:.7g}", summary.least,
-                     summary.greatest);
+      out_ += fmt::format(" from {:.7g} to {:.7g}", summary.least, summary.greatest);
     }
     if (summary.non_finite.count() == 0) return;
     const std::string counts =
@@ -158,7 +157,7 @@ class TextFormat final : public LineFormat {
 
   void begin(uint32_t thread, int64_t time) {
     if (style_.times) {
-      fmt::format_to(std::back_inserter(out_), "{:12.9f} ", static_cast<double>(time) / 1e9);
+      out_ += fmt::format("{:12.9f} ", static_cast<double>(time) / 1e9);
     }
     const bool names_thread = thread != playback_.info().main_thread;
     if (!style_.names_process && !names_thread) return;

@@ -4,6 +4,7 @@
 
 #include "present/sentences.h"
 #include "support/shortened.h"
+#include "support/sorting.h"
 #include "support/text.h"
 #include "trace/process_text.h"
 
@@ -93,7 +94,7 @@ Section idle_causes(std::string title, const DeviceTime& time, bool lists_all) {
   for (size_t i = 0; i < idle_cause_count; ++i) {
     if (lists_all || time.idle_by_cause[i] != 0) causes.push_back(i);
   }
-  std::ranges::stable_sort(causes, std::greater(), [&](size_t i) { return time.idle_by_cause[i]; });
+  sort_largest_first(causes, [&](size_t i) { return time.idle_by_cause[i]; });
   return section(std::move(title), "", std::move(causes), [&time](size_t i) {
     const Json worst = moment_json(time.worst_by_cause[i]);
     return Row{text_cell("Cause", "cause", std::string(cause_name(static_cast<Cause>(i))))
@@ -247,8 +248,7 @@ Section host_use(const Report& report) {
   for (const ProcessReport& process : report.processes) {
     if (!process.usage.empty()) sampled.push_back(&process);
   }
-  std::ranges::stable_sort(sampled, std::greater(),
-                           [](const ProcessReport* each) { return each->usage.back().cpu_ns; });
+  sort_largest_first(sampled, [](const ProcessReport* each) { return each->usage.back().cpu_ns; });
   return section("Host use", "", std::move(sampled), [](const ProcessReport* process) {
     const trace::Usage &first = process->usage.front(), &last = process->usage.back();
     const double cores =

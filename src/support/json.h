@@ -7,9 +7,7 @@
 namespace gputap {
 
 // Names and paths need not be UTF-8, and JSON must be.
-template <typename Json>
-std::string to_text(const Json& json, int indent = -1) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
+std::string to_text(const nlohmann::json& json, int indent = -1);
+std::string to_text(const nlohmann::ordered_json& json, int indent = -1);
 
 }  // namespace gputap

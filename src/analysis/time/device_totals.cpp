@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include "support/sorting.h"
 
 namespace gputap::analysis {
 
@@ -44,8 +45,7 @@ std::vector<std::pair<std::string, DeviceTotals>> DeviceTable::rows() const {
   std::vector<std::pair<std::string, DeviceTotals>> rows;
   rows.reserve(rows_.size());
   for (const auto& [key, row] : rows_) rows.emplace_back(row.totals.device.label(), row.totals);
-  std::ranges::stable_sort(rows, std::greater(),
-                           [](const auto& row) { return row.second.busy_ns; });
+  sort_largest_first(rows, [](const auto& row) { return row.second.busy_ns; });
 
   // Adds a detail to the labels that are still alike, where it differs among them.
   const auto tell_apart = [&](const auto& detail_of) {

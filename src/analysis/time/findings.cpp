@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "analysis/time/report.h"
+#include "support/sorting.h"
 #include "support/text.h"
 
 namespace gputap::analysis {
@@ -68,7 +69,7 @@ void name_host_code(Finding& finding, const Evidence& evidence) {
   auto& functions = finding.host_functions;
   functions.assign(evidence.host_functions.begin(), evidence.host_functions.end());
   std::erase_if(functions, [&](const auto& row) { return row.second * 50 < finding.cost.ns; });
-  std::ranges::stable_sort(functions, std::greater(), [](const auto& row) { return row.second; });
+  sort_largest_first(functions, [](const auto& row) { return row.second; });
   functions.resize(std::min(functions.size(), max_host_functions));
 }
 
@@ -92,8 +93,7 @@ std::vector<Finding> make_findings(const Evidence& evidence, const Report& repor
     if (rule.cause == Cause::host_code) name_host_code(finding, evidence);
     findings.push_back(std::move(finding));
   }
-  std::ranges::stable_sort(findings, std::greater(),
-                           [](const Finding& finding) { return finding.cost.ns; });
+  sort_largest_first(findings, [](const Finding& finding) { return finding.cost.ns; });
   findings.resize(std::min(findings.size(), max_findings));
   return findings;
 }

@@ -3,6 +3,7 @@
 #include "binary/demangle.h"
 #include "model/catalog.h"
 #include "model/cpu_profile.h"
+#include "support/sorting.h"
 #include "trace/record_merger.h"
 
 namespace gputap::analysis {
@@ -16,8 +17,7 @@ void add(Heat& sum, const Heat& part) {
 
 template <typename Item>
 void hottest_first(std::vector<Item>& items) {
-  std::ranges::stable_sort(items, std::greater(),
-                           [](const Item& item) { return item.heat.weight; });
+  sort_largest_first(items, [](const Item& item) { return item.heat.weight; });
 }
 
 void add_caller(HotLine& line, std::span<const model::SourceLine> source, const Heat& heat) {

@@ -5,6 +5,7 @@
 #include "analysis/time/host_use.h"
 #include "analysis/time/tally.h"
 #include "support/parallel.h"
+#include "support/sorting.h"
 #include "support/text.h"
 
 namespace gputap::analysis {
@@ -14,8 +15,7 @@ template <typename Key, typename Value, typename Size>
 TotalsBy<Key, Value> largest_first(std::map<Key, Value>& totals, Size size) {
   TotalsBy<Key, Value> table(std::make_move_iterator(totals.begin()),
                              std::make_move_iterator(totals.end()));
-  std::ranges::stable_sort(table, std::greater(),
-                           [&](const auto& row) { return std::invoke(size, row.second); });
+  sort_largest_first(table, [&](const auto& row) { return std::invoke(size, row.second); });
   return table;
 }
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "model/kernel_variants.h"
+#include "support/sorting.h"
 
 namespace gputap::analysis {
 namespace {
@@ -124,7 +125,7 @@ struct Comparer {
       }
       rows.push_back(compare(name, noise, sides));
     }
-    std::ranges::stable_sort(rows, std::greater(), [](const ComparedTime& row) {
+    sort_largest_first(rows, [](const ComparedTime& row) {
       return std::max(row.total_ns.before, row.total_ns.after);
     });
     return rows;

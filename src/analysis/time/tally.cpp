@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "model/value_text.h"
+#include "support/sorting.h"
 
 namespace gputap::analysis {
 namespace {
@@ -165,8 +166,7 @@ ProcessReport Tally::add_to(Totals& totals, DeviceTable& devices) {
     if (const uint64_t peak = playback_.objects().peak_bytes(slot))
       process.peak_bytes.emplace_back(catalog.devices[slot], peak);
   }
-  std::ranges::stable_sort(process.peak_bytes, std::greater(),
-                           [](const auto& row) { return row.second; });
+  sort_largest_first(process.peak_bytes, [](const auto& row) { return row.second; });
   for (const auto& [key, tally] : builds_)
     totals.builds[{key.function->name, "", playback_.site(key.site).text}].merge(tally,
                                                                                  options_.process);

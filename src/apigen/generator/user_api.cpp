@@ -162,7 +162,8 @@ void check_rules(UserApi& api) {
       if (!rule.applies_to(function.name, function.parameter_names)) continue;
       applies = true;
       for (const std::string& name : function.parameter_names) {
-        std::erase_if(unused, [&](const auto& entry) { return any_matches({entry.first.c_str()}, name); });
+        std::erase_if(unused,
+                      [&](const auto& entry) { return any_matches({entry.first.c_str()}, name); });
       }
     }
     if (!applies)

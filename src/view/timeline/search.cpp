@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include "support/sorting.h"
 
 namespace gputap::view {
 
@@ -14,8 +15,7 @@ std::vector<uint32_t> find_names(const Timeline& timeline, std::string_view text
     if (is_exact ? name.text == wanted : strcasestr(name.text.c_str(), wanted.c_str()) != nullptr)
       ids.push_back(id);
   }
-  std::ranges::stable_sort(ids, std::greater(),
-                           [&](uint32_t id) { return timeline.names[id].totals.total; });
+  sort_largest_first(ids, [&](uint32_t id) { return timeline.names[id].totals.total; });
   return ids;
 }
 
@@ -77,7 +77,7 @@ std::vector<NameTotals> add_up(const Timeline& timeline, const std::vector<uint3
   }
   for (size_t name = 0; name < totals.size(); ++name) totals[name].name = name;
   std::erase_if(totals, [](const NameTotals& row) { return row.count == 0; });
-  std::ranges::stable_sort(totals, std::greater(), &NameTotals::total);
+  sort_largest_first(totals, &NameTotals::total);
   return totals;
 }
 
