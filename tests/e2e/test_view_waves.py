@@ -151,6 +151,13 @@ def test_each_dispatch_tells_of_a_missing_code_object(code, tmp_path):
     assert "is missing" in problems_shown(tmp_path / "out" / "ui_output_agent_5_dispatch_2")[0]
 
 
+def test_a_damaged_wave_file_counts_as_missing(code, tmp_path):
+    gputap("att", write_run(tmp_path / "raw", code, [one_wave(code)]), "-o", tmp_path / "out")
+    (wave,) = (tmp_path / "out" / FOLDER).glob("se*_wv*.json")
+    wave.write_bytes(wave.read_bytes()[:100])
+    assert "the files of 1 wave" in " ".join(problems_shown(tmp_path / "out"))
+
+
 def test_a_cut_shows_in_a_folder_that_does_not_tell_of_it(code, tmp_path):
     raw = write_run(tmp_path / "raw", code, [one_wave(code, ends=False)])
     gputap("att", raw, "-o", tmp_path / "out")

@@ -47,4 +47,8 @@ JsonValue WaveFolder::parse(std::string_view name, simdjson::dom::parser& parser
   return root;
 }
 
+JsonValue WaveFolder::try_parse(std::string_view name, simdjson::dom::parser& parser) const {
+  return parser.parse(read(name));
+}
+
 }  // namespace gputap::view

@@ -66,6 +66,8 @@ class WaveFolder {
   // It holds until the parser's next use. Null if there is no such file; throws Error if it is not
   // JSON.
   JsonValue parse(std::string_view name, simdjson::dom::parser& parser) const;
+  // For a file that the others do not depend on: a damaged one counts as missing.
+  JsonValue try_parse(std::string_view name, simdjson::dom::parser& parser) const;
 
  private:
   std::filesystem::path path_;

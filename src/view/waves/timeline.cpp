@@ -104,7 +104,7 @@ class WaveIndexer {
     int64_t states_end = 0;
     std::optional<Slice> held;
     for (const WaveFile& file : waves) {
-      const JsonValue wave = folder_.parse(file.name, parser_)["wave"];
+      const JsonValue wave = folder_.try_parse(file.name, parser_)["wave"];
       ++(wave.is_object() ? counts_.traced : counts_.missing);
       if (wave.is_object()) track.note = fmt::format("CU {}", number(wave["cu"]));
       add_states(group, track.lanes[0], wave, states_end);
