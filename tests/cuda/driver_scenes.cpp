@@ -132,6 +132,16 @@ CUfunction kernel_in(CUlibrary library, const char* name) {
   return reinterpret_cast<CUfunction>(kernel);
 }
 
+std::array<CUlibrary, 3> libraries_asked_about(const char* kernel) {
+  const std::array all = load_libraries();
+  for (CUlibrary library : all) {
+    int registers = 0;
+    check(cuKernelGetAttribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS,
+                               reinterpret_cast<CUkernel>(kernel_in(library, kernel)), 0));
+  }
+  return all;
+}
+
 void libraries() {
   const auto [first, second, never_launched] = load_libraries();
   launch_first(kernel_in(first, "shift"));
@@ -140,14 +150,14 @@ void libraries() {
 
 // A question loads each cubin, in a call that does not say whose it is.
 void questions() {
-  const std::array all = load_libraries();
-  for (CUlibrary library : all) {
-    int registers = 0;
-    check(cuKernelGetAttribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS,
-                               reinterpret_cast<CUkernel>(kernel_in(library, "everywhere")), 0));
-  }
+  const std::array all = libraries_asked_about("everywhere");
   launch_second(kernel_in(all[0], "everywhere"), 1);
   launch_second(kernel_in(all[0], "only_here"), 2);
+}
+
+void namesakes() {
+  const std::array all = libraries_asked_about("shift");
+  launch_second(kernel_in(all[1], "shift"), 1);
 }
 
 void capture(bool crashes) {
@@ -217,6 +227,7 @@ int main(int argc, char** argv) {
   if (scene == "modules") modules();
   if (scene == "libraries") libraries();
   if (scene == "questions") questions();
+  if (scene == "namesakes") namesakes();
   if (scene.ends_with("capture")) capture(scene == "crash-in-capture");
   if (scene == "unknown-calls") unknown_calls();
   if (scene.ends_with("-memory")) foreign_memory(scene == "registered-memory");

@@ -120,6 +120,12 @@ def test_a_kernel_that_is_in_many_cubins_does_not_mislead_about_its_neighbours(t
     assert arguments(neighbour) == {"sums": "buf#1", "amount": 2}
 
 
+def test_a_kernel_never_gets_the_code_of_a_namesake(trace):
+    run = Recording(trace, "driver_scenes", "namesakes")
+    assert "unused" not in arguments(run.launches[0])
+    assert "cannot be told apart" in run.summary
+
+
 def test_a_driver_that_cannot_tell_the_layout_of_parameters(trace, basics):
     run = Recording(trace, "launches", STAND_IN_DRIVER_VERSION=12020, LD_PRELOAD="libcupti.so.13")
     assert list(map(arguments, run.launches)) == list(map(arguments, basics.launches))

@@ -74,7 +74,7 @@ class Chooser {
   void consider(CXCursor cursor) {
     const Overlay& overlay = api_.inputs.overlay;
     const std::string name = take(clang_getCursorSpelling(cursor));
-    if (!any_matches(overlay.functions, name) || matches(overlay.skip, name)) return;
+    if (!any_matches(overlay.functions, name) || any_matches(overlay.skip, name)) return;
     unsigned line = 0;
     const std::string file = file_of(cursor, &line);
     std::string symbol = take(clang_Cursor_getMangling(cursor));
@@ -150,8 +150,8 @@ void check_rules(UserApi& api) {
   for (const Rule& rule : api.inputs.overlay.rules) {
     for (const auto& [key, code] : rule.settings) {
       if (!any_matches({"call", "work", "queue", "command", "launch", "builds", "site", "writes",
-                    "reads", "offset", "written", "device", "read", "read_offset"},
-                   key))
+                        "reads", "offset", "written", "device", "read", "read_offset"},
+                       key))
         continue;
       throw Error("{}: '{}' is for the built-in APIs only; see docs/overlays.md", rule.place, key);
     }

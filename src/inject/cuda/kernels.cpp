@@ -2,8 +2,11 @@
 // kernels is launched, and only then goes into the trace.
 #include "inject/cuda/kernels.h"
 
+#include <elf.h>
+
 #include <cstdio>
 #include <optional>
+#include <string_view>
 #include <utility>
 
 #include "inject/cuda/libraries.h"
@@ -60,6 +63,22 @@ void claim_cubin(const void* owner) {
     cubin->owner = owner;
 }
 
+// The cubin has been accepted by the driver, so its headers are sound.
+std::string_view machine_code(const Cubin& cubin, std::string_view symbol) {
+  if (std::memcmp(cubin.waiting, ELFMAG, SELFMAG) != 0) return {};
+  const auto* header = reinterpret_cast<const Elf64_Ehdr*>(cubin.waiting);
+  const auto* sections = reinterpret_cast<const Elf64_Shdr*>(cubin.waiting + header->e_shoff);
+  constexpr std::string_view prefix = ".text.";
+  for (size_t i = 0; i < header->e_shnum; ++i) {
+    std::string_view name =
+        cubin.waiting + sections[header->e_shstrndx].sh_offset + sections[i].sh_name;
+    if (!name.starts_with(prefix)) continue;
+    name.remove_prefix(prefix.size());
+    if (name == symbol) return {cubin.waiting + sections[i].sh_offset, sections[i].sh_size};
+  }
+  return {};
+}
+
 Word record_cubin(CUmodule module, CUlibrary library, const char* symbol) {
   const auto defines_symbol = [&](const Cubin& cubin) {
     return cubin.waiting != nullptr &&
@@ -75,6 +94,15 @@ Word record_cubin(CUmodule module, CUlibrary library, const char* symbol) {
     const auto may_be_it = [&](const Cubin& c) { return c.owner == nullptr && defines_symbol(c); };
     cubin = newest_cubin(may_be_it);
     is_certain = cubin != nullptr && std::none_of(cubins.begin(), cubin, may_be_it);
+    const auto differs = [&](const Cubin& c) {
+      return may_be_it(c) && machine_code(c, symbol) != machine_code(*cubin, symbol);
+    };
+    if (cubin != nullptr && std::any_of(cubins.begin(), cubin, differs)) {
+      record_notice(
+          "different kernels of one name were loaded ahead of their launches and cannot be told "
+          "apart, so they lack their code and the names of their arguments");
+      return 0;
+    }
   }
   if (cubin == nullptr) cubin = newest_cubin(defines_symbol);
   if (cubin == nullptr) return 0;
