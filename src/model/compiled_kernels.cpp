@@ -46,7 +46,10 @@ void CompiledKernels::add(const Record& record) {
         },
         true);
   }
-  by_handle_[record.word(0)] = by_symbol_[symbol_digest] = kernel;
+  by_handle_[record.word(0)] = kernel;
+  // Work without a call brings a record that only gives the symbol.
+  if (record.word(1) != 0 || !by_symbol_.contains(symbol_digest))
+    by_symbol_[symbol_digest] = kernel;
 }
 
 const Kernel& CompiledKernels::find(Word kernel) {

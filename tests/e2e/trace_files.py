@@ -52,7 +52,9 @@ def frame_claiming(size, start=b"", zero_blocks=0):
     )
 
 
-def chunk(kind, payload, *, version=1, size=None, position=0, words=0, ticks=0, command=0):
+def chunk(
+    kind, payload, *, version=1, size=None, position=0, words=0, ticks=0, last_ticks=0, command=0
+):
     size = len(payload) if size is None else size
     fields = [
         version,
@@ -65,7 +67,7 @@ def chunk(kind, payload, *, version=1, size=None, position=0, words=0, ticks=0, 
         words,
         0,
         ticks,
-        ticks,
+        last_ticks or ticks,
     ]
     header = HEADER.pack(MAGIC, *fields, command, command, 0)
     return header + struct.pack("<I", hash64(header) % 2**32) + payload
@@ -141,7 +143,8 @@ def records_chunk(records):
     for record in records:
         data += b"".join(map(number, [1, 0] + record.words[:24])) + bytes_of(record.words[24:])
     words = sum(2 + len(record.words) for record in records)
-    return chunk(RECORDS, compress(data) + compress(b"\1" * len(records)), words=words, command=1)
+    payload = compress(data) + compress(b"\1" * len(records))
+    return chunk(RECORDS, payload, words=words, last_ticks=len(records), command=1)
 
 
 def rewrite(file, change=lambda record: record, extra=b"", notes=True):
