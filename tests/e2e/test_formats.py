@@ -11,13 +11,14 @@ import pytest
 from harness import ROOT, gputap, gputap_json, report, show_json
 from trace_files import CHECKPOINT, RECORDS, chunk, chunks_in, records_in
 
-STORED = ROOT / "tests" / "formats" / "1"
+STORED = sorted(path.parent for path in (ROOT / "tests" / "formats").glob("*/trace.tar.xz"))
 
 
-@pytest.fixture(scope="module")
-def stored(tmp_path_factory):
+@pytest.fixture(scope="module", params=STORED, ids=lambda path: path.name)
+def stored(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("format")
-    shutil.unpack_archive(STORED / "trace.tar.xz", folder)
+    shutil.unpack_archive(request.param / "trace.tar.xz", folder)
+    shutil.copy(request.param / "values.jsonl.xz", folder)
     return folder / "trace"
 
 
@@ -60,7 +61,7 @@ def like(actual, expected):
 
 
 def test_it_holds_what_it_held(stored, tmp_path):
-    lines = lzma.decompress((STORED / "values.jsonl.xz").read_bytes()).splitlines()
+    lines = lzma.decompress((stored.parent / "values.jsonl.xz").read_bytes()).splitlines()
     for actual, expected in zip(values_of(stored, tmp_path), map(json.loads, lines), strict=True):
         assert like(actual, expected) == expected
     assert not re.search("damaged|cut short", gputap("report", stored).stdout)
@@ -82,8 +83,11 @@ def enumerators(header, name):
     return set(values.values())
 
 
-def test_it_has_every_kind_that_the_source_names(stored):
-    """A new kind of record needs a new stored trace beside this one."""
+def test_they_have_every_kind_that_the_source_names(tmp_path):
+    """A new kind of record needs a new stored trace beside these."""
+    for folder in STORED:
+        shutil.unpack_archive(folder / "trace.tar.xz", tmp_path)
+    stored = tmp_path / "trace"
     headers = "".join(path.read_text() for path in (ROOT / "src").glob("[tw]*/*.h"))
     headers += (ROOT / "src/trace/directory.cpp").read_text()
     extensions = {".json", *re.findall(r'_extension = "(.*)"', headers)}

@@ -1,5 +1,5 @@
 """Usage: record.py FOLDER. Records a trace with every kind of file, chunk and record, and keeps it
-in FOLDER with what gputap now reads from it. Run it once, when a new format is released.
+in FOLDER with what gputap now reads from it. Run it for a release that adds a kind or a format.
 
 It needs the CUDA toolkit and user namespaces. All runs in /tmp/format, on a host called "host".
 """
@@ -24,6 +24,7 @@ GPUTAP = FOLDER / "bin" / "gputap"
 CUDA = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 COPIED = "examples/opencl_setup.h tests/formats/scenes.c"
 COPIED += " tests/programs/long_run.c tests/programs/waiting.c tests/programs/saxpy.h"
+COPIED += " tests/programs/command_buffers.c"
 COPIED += " tests/gpu/programs/graphs.cu tests/gpu/programs/check.cuh"
 
 
@@ -37,7 +38,7 @@ def build():
     Path("step.h").write_text("typedef struct { float factor; int shift; } Step;\n")
     Path("pid.h").write_text("int getpriority(int which, unsigned who);\n")
     flags = ["-g", "-w", "-D_GNU_SOURCE", "-idirafter", CUDA / "include"]
-    for name in "scenes", "long_run", "waiting":
+    for name in "scenes", "long_run", "waiting", "command_buffers":
         execute("cc", *flags, f"{name}.c", "-o", name, "-lOpenCL")
     nvcc = [CUDA / "bin" / "nvcc", "-arch=sm_90", "-lineinfo"]
     execute(*nvcc, "-g", "-cudart", "shared", "graphs.cu", "-o", "graphs")
@@ -61,6 +62,7 @@ def record():
     execute("prlimit", "--fsize=520", *run, "part6", "./waiting", input="500\n")
     execute(*run, "part7", "--api", "pid.h:libc.so.6", "nice")
     execute(BUILD / "tests" / "time" / "plant_gpu_samples", "graphs.cubin", "part8")
+    execute(GPUTAP, "check", "-o", "part9", "--", "./command_buffers", "several", status=1)
 
 
 def join_parts(trace):
