@@ -26,6 +26,19 @@ void Coverage::add_process(const model::Playback& playback) {
   for (const std::string& gap : playback.catalog().gaps) add(gap);
 }
 
+bool Coverage::admit(const model::DeviceWork& work, bool is_chosen, bool leaves_out_calls) {
+  using model::Work;
+  if (work.failed() || (work.call == nullptr && leaves_out_calls)) return false;
+  if (work.kind == Work::graph &&
+      (work.call == nullptr ||
+       std::ranges::count(work.call->work, Work::kernel, &model::DeviceWork::kind) == 0))
+    add("a graph ran whose kernels are not known");
+  if (work.kind != Work::kernel) return false;
+  if (work.launch == 0 && is_chosen)
+    add_launches("it came through no call that shows its arguments");
+  return work.launch != 0;
+}
+
 void Coverage::add_command(const trace::Directory& trace) {
   for (const int status : trace.wait_statuses()) {
     if (WIFSIGNALED(status)) {

@@ -24,6 +24,9 @@ class Coverage {
   void add_launches(std::string reason, uint64_t count = 1) {
     add_gap({std::move(reason), count, true});
   }
+  // Whether `work` is a kernel launch that ran and has a call to examine. Other work that may hide
+  // a chosen kernel is added.
+  bool admit(const model::DeviceWork& work, bool is_chosen, bool leaves_out_calls);
   // A trace that is cut, damaged or lacks calls, and a process that died or still runs.
   void add_process(const trace::ProcessInfo& info, const trace::Integrity& integrity);
   // The same once it has been played, and what it says that it could not record.

@@ -18,7 +18,10 @@ std::string diff_text(const DivergenceSearch& search) {
   if (!search.first) {
     const std::string launches = count_text(search.pairs, "launch", "launches");
     if (!search.coverage.is_complete())
-      return fmt::format("No difference was found in what was compared of {}.\n", launches) +
+      return (search.pairs == 0
+                  ? "Nothing was compared.\n"
+                  : fmt::format("No difference was found in {}, but not everything was compared.\n",
+                                launches)) +
              unchecked;
     return fmt::format("The outputs of {} agree {}.\n", launches,
                        search.tolerance.is_exact() ? "exactly" : "within the tolerance");

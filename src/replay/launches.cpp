@@ -82,31 +82,34 @@ void add_launch(analysis::Replays& replays, ReplayedLaunch launch) {
   replays.launches.push_back(std::move(launch));
 }
 
-// What --all would have replayed, had the trace held it. A process that died launched no more.
-void add_missing_launches(model::Trace& trace, const trace::ProcessFiles& files,
-                          analysis::Coverage& coverage) {
-  struct Counter : model::Observer {
-    explicit Counter(const analysis::Filter& filter) : selection(filter) {}
-    void on_work(const model::DeviceWork& work) override {
-      if (work.kind == model::Work::kernel && selection.wants(work) && !work.failed() &&
-          (work.call == nullptr ? has_all_calls : work.launch == 0 || !model::has_data(*work.call)))
-        ++count;
-    }
-    analysis::Selection selection;
-    bool has_all_calls = true;
-    uint64_t count = 0;
-  };
-  const analysis::Filter filter{trace.inspection().kernels, trace.inspection().launches};
-  Counter counter(filter);
-  counter.has_all_calls = !analysis::leaves_out_calls(trace);
-  model::Playback playback(trace, files, {.times_only = true});
-  playback.play(counter);
-  if (!playback.integrity().died() || !playback.integrity().is_whole())
-    coverage.add_process(playback);
-  // `check` keeps only the launch that it found.
-  if (trace.inspection().mode == wire::Inspection::capture)
-    coverage.add_launches("its data is not in the trace", counter.count);
-}
+// What --all would have replayed, had the trace held it.
+class MissingLaunches : public model::Observer {
+ public:
+  MissingLaunches(model::Trace& trace, analysis::Coverage& coverage)
+      : trace_(trace), coverage_(coverage) {}
+
+  void add(const trace::ProcessFiles& files) {
+    model::Playback playback(trace_, files, {.times_only = true});
+    playback.play(*this);
+    coverage_.add_process(playback);
+  }
+
+ private:
+  void on_work(const model::DeviceWork& work) override {
+    // `check` keeps only the launch that it found.
+    if (trace_.inspection().mode != wire::Inspection::capture) return;
+    const bool is_chosen = work.kernel != nullptr && selection_.wants(work);
+    if (coverage_.admit(work, is_chosen, leaves_out_calls_) && is_chosen &&
+        !model::has_data(*work.call))
+      coverage_.add_launches("its data is not in the trace");
+  }
+
+  model::Trace& trace_;
+  analysis::Coverage& coverage_;
+  const analysis::Filter filter_{trace_.inspection().kernels, trace_.inspection().launches};
+  analysis::Selection selection_{filter_};
+  const bool leaves_out_calls_ = analysis::leaves_out_calls(trace_);
+};
 
 // Replays one launch of a process, or all. After a crash it goes on in a new child.
 struct ProcessReplay {
@@ -200,8 +203,9 @@ analysis::Replays replay_all(model::Trace& trace, const std::vector<trace::Proce
       on_launch(launch);
       add_launch(replays, std::move(launch));
     });
-    add_missing_launches(trace, files, replays.coverage);
+    MissingLaunches(trace, replays.coverage).add(files);
   }
+  replays.coverage.add_command(trace.directory());
   if (replays.launches.empty()) throw nothing_captured(trace);
   return replays;
 }

@@ -65,7 +65,7 @@ bool join(const fs::path& path, const std::string& text, Creation& creation) {
   const std::optional<Manifest> manifest = parse_manifest(text, path.native());
   if (!manifest || manifest->job != job) return false;
   if (creation.rank) {
-    if (is_stale(path)) return false;
+    if (!creation.job_is_unique && is_stale(path)) return false;
     const fs::path seat = claim(path, text, std::to_string(*creation.rank));
     if (creation.dry_run ? fs::exists(seat) : !write_new(seat, "")) return false;
   }

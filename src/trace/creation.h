@@ -14,8 +14,9 @@ struct Creation {
   // Job names need not be unique. If this rank has joined the trace before, the job is a new one.
   std::optional<int64_t> rank{};
   bool overwrite = false;
-  bool dry_run = false;  // Nothing is written.
-  File hold{};           // Afterwards it keeps other runs from replacing the trace.
+  bool dry_run = false;        // Nothing is written.
+  bool job_is_unique = false;  // Otherwise an old trace with its id is taken for an earlier job's.
+  File hold{};                 // Afterwards it keeps other runs from replacing the trace.
 };
 
 // `path` may be missing, empty, this job's trace or, with `overwrite`, a trace that is not in use.

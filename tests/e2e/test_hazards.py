@@ -141,7 +141,10 @@ def test_weak_references_find_what_they_do_untraced(tmp_path, trace):
     program = build("program", build("liblinked.so", *SHARED))
     opened = build("libopened.so", *SHARED, "-Wl,-z,now")
     sibling = build("libsibling.so", *SHARED)
-    with_opencl = build("libwith_opencl.so", *SHARED, sibling, "-lOpenCL")
+    opens = '__attribute__((constructor)) void f(void) { dlopen("libm.so.6", RTLD_NOW); }'
+    first = tmp_path / "libfirst.so"  # Its constructor runs before the sibling starts.
+    execute("cc", *SHARED, "-include", "dlfcn.h", "-xc", "-", "-o", first, input=opens)
+    with_opencl = build("libwith_opencl.so", *SHARED, sibling, first, "-lOpenCL")
     api = "--api", f"{ODD_HEADER}:{build_odd(tmp_path) / 'libodd.so'}"
     command = program, opened, with_opencl
     untraced = execute(*command).stdout

@@ -151,6 +151,14 @@ def test_a_rank_does_not_join_an_old_job_with_the_same_id(trace):
     assert ranks(trace) == [0]
 
 
+def test_a_late_rank_of_a_batch_job_overwrites_no_peer(trace):
+    job = {"PMI_SIZE": 2, "SLURM_JOB_ID": 7}
+    for rank in 0, 1:
+        gputap("run", "--overwrite", "-o", trace, *CHILD, env={**job, "PMI_RANK": rank})
+        os.utime(trace, (0, 0))
+    assert ranks(trace) == [0, 1]
+
+
 @pytest.mark.parametrize("options", [[], ["--exec"]])
 def test_ranks_are_chosen_among_children_too(trace, options):
     command = ["sh", "-c", 'for n in 0 1 2 3 4; do RANK=$n "$@"; done', "-", *CHILD]

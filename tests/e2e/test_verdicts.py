@@ -108,6 +108,17 @@ def test_ranks_pair_only_with_their_own(run):
     assert "rank 1, process" in reasons("diff", zero, one)
 
 
+def test_a_rank_variable_outside_a_job_keeps_no_runs_apart(run):
+    gputap("diff", run("adds 1", RANK=4), run("adds 2", RANK=8), status=1)
+
+
+def test_replay_of_all_launches_tells_of_a_run_that_failed(run):
+    trace = run("adds 1")
+    (status,) = trace.glob("*.status")
+    status.rename(str(status).replace(".0.status", ".9.status"))
+    assert "SIGKILL" in reasons("replay", trace, "--all")
+
+
 def test_kernels_of_one_name_are_told_apart(run):
     trace = run("variants 1/1/2 1/2/3 1/1/4")
     rows = {(k["name"], k["label"], k["launches"]) for k in report(trace)["kernels"]}

@@ -227,7 +227,7 @@ void add_coverage(const Comparer& comparer, Coverage& coverage) {
   }
   for (const RunFigures& run : comparer.after) {
     coverage.merge(run.coverage);
-    coverage.add_launches("it failed, and fewer did before",
+    coverage.add_launches("it failed, and the runs before had fewer failed launches",
                           std::max(run.failed_launches, failed_before) - failed_before);
   }
 }

@@ -52,25 +52,13 @@ class ProcessSearch : private model::Observer {
     if (finding_) return;
     if (const std::optional<Transfer> transfer = origins_.add(call))
       finding_ = kept_.follow(call, *transfer);
-    const auto has = [&](model::Work kind) {
-      return std::ranges::count(call.work, kind, &model::DeviceWork::kind) != 0;
-    };
-    if (has(model::Work::graph) && !has(model::Work::kernel))
-      coverage_.add("a graph ran whose kernels are not known");
   }
 
   void on_work(const model::DeviceWork& work) override {
-    if (work.kind != model::Work::kernel) return;
-    ++launch_counts_[work.kernel];
+    if (work.kernel != nullptr) ++launch_counts_[work.kernel];
     if (finding_) return;
-    const bool is_chosen = selection_.wants(work);
-    if (work.failed()) return;
-    if (work.launch == 0) {
-      const bool is_left_out = work.call == nullptr && leaves_out_calls(trace_);
-      if (is_chosen && !is_left_out)
-        coverage_.add_launches("it came through no call that shows its arguments");
-      return;
-    }
+    const bool is_chosen = work.kernel != nullptr && selection_.wants(work);
+    if (!coverage_.admit(work, is_chosen, work.call == nullptr && leaves_out_calls(trace_))) return;
     model::LaunchData data = reader_.read(work);
     const bool is_examined = !data.skipped && (data.is_examined || data.is_whole);
     if (is_examined) {

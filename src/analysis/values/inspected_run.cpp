@@ -34,15 +34,9 @@ class LaunchCounter : public model::Observer {
 
   void on_work(const model::DeviceWork& work) override {
     if (work.kernel != nullptr) ++launches[work.kernel];
-    if (work.call == nullptr && leaves_out_calls_) return;
-    if (work.kind == model::Work::graph &&
-        (work.call == nullptr ||
-         std::ranges::count(work.call->work, model::Work::kernel, &model::DeviceWork::kind) == 0))
-      coverage_.add_launches("it is a graph whose kernels are not known");
-    if (work.kind != model::Work::kernel || !choice_.wants(work) || work.failed()) return;
-    if (work.launch == 0) {
-      coverage_.add_launches("it came through no call that is in the trace");
-    } else if (was_inspected(work)) {
+    const bool is_chosen = work.kernel != nullptr && choice_.wants(work);
+    if (!coverage_.admit(work, is_chosen, leaves_out_calls_) || !is_chosen) return;
+    if (was_inspected(work)) {
       ++process_.counts[model::short_name(work.kernel->name())][work.kernel->identity().code];
       ++process_.thread_counts[work.call->thread];
     } else if (const std::optional<model::Record> skip = late_fact(wire::skipped, work)) {

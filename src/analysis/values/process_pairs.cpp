@@ -7,8 +7,14 @@
 namespace gputap::analysis {
 namespace {
 
-bool may_be_partners(const InspectedProcess& a, const InspectedProcess& b) {
-  return (!a.info.rank || !b.info.rank || a.info.rank == b.info.rank) &&
+// Programs use RANK for other things too.
+bool is_plain_run(const InspectedRun& run) {
+  const std::optional<trace::Manifest>& manifest = run.trace.directory().manifest();
+  return run.processes.size() == 1 && manifest && manifest->job.empty();
+}
+
+bool may_be_partners(const InspectedProcess& a, const InspectedProcess& b, bool by_rank) {
+  return (!by_rank || !a.info.rank || !b.info.rank || a.info.rank == b.info.rank) &&
          std::ranges::any_of(a.counts,
                              [&](const auto& row) { return b.counts.contains(row.first); });
 }
@@ -85,7 +91,7 @@ std::vector<std::optional<size_t>> pair_processes(const InspectedRun& first,
   for (size_t i = 0; i < first.processes.size(); ++i) {
     for (size_t j = 0; j < second.processes.size(); ++j) {
       const InspectedProcess &a = first.processes[i], &b = second.processes[j];
-      if (!may_be_partners(a, b)) continue;
+      if (!may_be_partners(a, b, !is_plain_run(first) || !is_plain_run(second))) continue;
       pairs.push_back(
           {a.info.rank != b.info.rank, differing_words(a.info.command, b.info.command), 0, {i, j}});
       ++choices[0][i];

@@ -4,6 +4,9 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <array>
+
 #include "inject/core/binding.h"
 #include "inject/core/environment.h"
 #include "inject/core/imports.h"
@@ -14,8 +17,20 @@
 namespace gputap::inject {
 namespace {
 
-// The position among loaded objects of the library that this thread last opened.
-constinit thread_local size_t opened_library __attribute__((tls_model("initial-exec"))) = 0;
+// The positions among loaded objects of the libraries that this thread opened, the newest first. A
+// constructor may open others while the objects that came with an older one have yet to start.
+constinit thread_local std::array<uint32_t, 16> opened_libraries
+    __attribute__((tls_model("initial-exec"))){};
+
+// The position of the library that brought `object` in, or 0 if it came with the program.
+size_t opener_of(const dl_phdr_info& object) {
+  size_t position = 0;
+  for (dl_phdr_info each{}; nth_object(position, each) && each.dlpi_phdr != object.dlpi_phdr;)
+    ++position;
+  const auto* const found =
+      std::ranges::find_if(opened_libraries, [&](size_t opened) { return opened <= position; });
+  return found != opened_libraries.end() ? *found : 0;
+}
 
 // A tracer's constructor registers its wrappers, and would otherwise run after those of the
 // program's libraries. Opening a library that is loaded runs its constructors now.
@@ -42,6 +57,7 @@ bool is_found_from(const dl_phdr_info& library, const char* name) {
 
 // An object sees the global scope, and all that the library which brought it in depends on.
 bool is_defined_for(const dl_phdr_info& object, const char* name) {
+  const size_t opened_library = opener_of(object);
   dl_phdr_info opened{};
   const bool found =
       next_symbol(name) != nullptr ||
@@ -53,7 +69,12 @@ bool is_defined_for(const dl_phdr_info& object, const char* name) {
 
 }  // namespace
 
-void note_library_opening() { opened_library = object_count(); }
+void note_library_opening() {
+  const size_t position = object_count();
+  if (position != opened_libraries[0])
+    std::shift_right(opened_libraries.begin(), opened_libraries.end(), 1);
+  opened_libraries[0] = position;
+}
 
 // This hook for gprof is called by the start-up code of each object, before its constructors.
 GPUTAP_EXPORT void __gmon_start__() {  // NOLINT(bugprone-reserved-identifier)

@@ -31,6 +31,8 @@ constexpr std::array<Launcher, 5> launchers{{
     {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_STEP_ID SLURM_RESTART_COUNT"},
 }};
 
+constexpr std::string_view scheduler_ids = "SLURM_JOB_ID PBS_JOBID LSB_JOBID";
+
 std::optional<std::string_view> value_in(const Environment& environment, std::string_view name) {
   for (const std::string_view entry : environment) {
     if (entry.starts_with(name) && entry.substr(name.size()).starts_with('='))
@@ -123,6 +125,8 @@ std::optional<int64_t> rank_in(const Environment& environment) {
   return std::nullopt;
 }
 
+bool has_scheduler() { return !values_in(own_environment(), scheduler_ids).empty(); }
+
 std::string own_job() {
   const Environment environment = own_environment();
   const Launcher* launcher = launcher_in(environment);
@@ -133,8 +137,7 @@ std::string own_job() {
   if (facts.empty()) {
     for (const Launcher& outer : launchers) facts += values_in(environment, outer.job);
   }
-  facts +=
-      values_in(environment, fmt::format("SLURM_JOB_ID PBS_JOBID LSB_JOBID {}", launcher->size));
+  facts += values_in(environment, fmt::format("{} {}", scheduler_ids, launcher->size));
   // A digest, since one of Open MPI's is a key.
   return fmt::format("{:016x}", XXH3_64bits(facts.data(), facts.size()));
 }

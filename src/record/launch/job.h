@@ -18,6 +18,9 @@ std::optional<int64_t> rank_in(const Environment& environment);
 // The same for all ranks of this process's job, on any host. Empty unless a launcher started it.
 std::string own_job();
 
+// Whether it runs in a batch job, whose id no other job has.
+bool has_scheduler();
+
 // Whether its launcher started other ranks too, as far as it tells.
 bool has_peers();
 

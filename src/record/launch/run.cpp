@@ -63,6 +63,7 @@ trace::Creation Run::creation() const {
   if (!request_.job.empty()) return creation;
   creation.manifest.job = request_.launcher_flags ? id : own_job();
   if (!request_.launcher_flags) creation.rank = session_.rank;
+  creation.job_is_unique = has_scheduler();
   return creation;
 }
 
