@@ -13,6 +13,7 @@ namespace gputap {
 template <typename Row, typename Key>
 void sort_largest_first(std::vector<Row>& rows, Key key) {
   std::vector<std::pair<std::decay_t<std::invoke_result_t<Key, const Row&>>, ptrdiff_t>> order;
+  order.reserve(rows.size());
   for (const Row& row : rows) order.emplace_back(std::invoke(key, row), -std::ssize(order));
   std::ranges::sort(order, std::greater());
   std::vector<Row> sorted;

@@ -158,6 +158,19 @@ def test_compare_finds_a_slowdown_in_a_few_launches(run):
     assert "all kernels" in answer("compare", *runs, "--fail-over", "5%", status=1)["failures"]
 
 
+@pytest.mark.parametrize(
+    "before, after, reason",
+    [
+        ("variants 100/1/400", "variants 100/1/10", "fewer than half"),
+        ("variants 100/1/400", "variants 2000/1/10", "k is slower a launch"),
+        ("pauses 0", "pauses 4", "first work to last"),
+    ],
+)
+def test_compare_doubts_a_run_that_is_short_or_held_up(run, before, after, reason):
+    run(before, "--quiet")  # So that the driver has its kernel compiled.
+    assert reason in reasons("compare", run(before, ""), run(after, ""), "--fail-over", "100%")
+
+
 def test_compare_does_not_pass_what_it_cannot_judge(run):
     for trace, reason in [
         (run("killed 1", ""), "SIGKILL"),

@@ -31,7 +31,7 @@ static void* call_for_ever(void* in_thread) {
 __attribute__((noinline)) static void finish(void) {
   volatile char padding[65536];
   padding[0] = 0;
-  for (int i = padding[0]; i < 1000; ++i) clFinish(NULL);
+  for (int i = (unsigned char)padding[0]; i < 1000; ++i) clFinish(NULL);
 }
 
 int main(int argc, char** argv) {

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 
 import numpy as np
 import pyopencl as cl
@@ -100,6 +101,13 @@ def now_and_then(factor):
     kernel, data = build(GRIND % (1, 1)).k, ones()
     for step in range(200):
         kernel(queue, (1,), None, data, np.int32(20_000 * (int(factor) if step % 5 == 0 else 1)))
+
+
+def pauses(seconds):
+    kernel, data = build(GRIND % (100, 1)).k, ones()
+    for step in range(40):
+        kernel(queue, (1,), None, data, np.int32(1000)).wait()
+        time.sleep(float(seconds) if step == 20 else 0)
 
 
 def counted():

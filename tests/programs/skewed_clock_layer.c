@@ -9,10 +9,12 @@ static cl_int stamp(cl_event event, cl_profiling_info name, size_t size, void* v
   const cl_int status = driver->clGetEventProfilingInfo(event, name, size, value, out);
   if (status != CL_SUCCESS || value == NULL) return status;
   cl_ulong* ns = value;
-  *ns += 5000000000 + *ns / 1000000 * atol(getenv("PPM")) +
-         *ns % 1000000 * atol(getenv("PPM")) / 1000000;
+  const long ppm = strtol(getenv("PPM"), NULL, 10);
+  *ns += 5000000000 + *ns / 1000000 * ppm + *ns % 1000000 * ppm / 1000000;
   const char* every = getenv("ZERO_EVERY");
-  if (name == CL_PROFILING_COMMAND_QUEUED && every != NULL && queued++ % atol(every) == 0) *ns = 0;
+  if (name == CL_PROFILING_COMMAND_QUEUED && every != NULL &&
+      queued++ % strtol(every, NULL, 10) == 0)
+    *ns = 0;
   return status;
 }
 

@@ -25,6 +25,8 @@ constexpr size_t least_runs_for_host_time = 3;
 
 // An estimate this far above the limit is not passed as noise.
 constexpr double doubtful_factor = 2;
+// The host may be held up for this long in any run.
+constexpr double ordinary_delay_ns = 250e6;
 
 using Figures = std::map<std::string, Figure>;
 
@@ -84,7 +86,7 @@ struct Comparer {
   std::span<const RunFigures> after;
 
   template <typename Get>
-  auto of_each_run(Get get) const {
+  auto of_each_run(const Get& get) const {
     std::array<std::vector<decltype(get(before[0]))>, 2> sides;
     std::ranges::transform(before, std::back_inserter(sides[0]), get);
     std::ranges::transform(after, std::back_inserter(sides[1]), get);
@@ -140,6 +142,7 @@ std::map<std::string, model::KernelIdentity> pair_kernels(std::vector<RunFigures
   for (std::vector<RunFigures>* side : {&before, &after}) {
     for (RunFigures& run : *side) {
       std::vector<model::KernelIdentity*> identities;
+      identities.reserve(run.kernels.size());
       for (KernelFigure& kernel : run.kernels) identities.push_back(&kernel.identity);
       variants.renumber(std::move(identities));
       for (const KernelFigure& kernel : run.kernels)
@@ -193,6 +196,29 @@ void compare_kernels(const Comparer& comparer,
                                                     });
 }
 
+bool matters(const ComparedTime& kernel, const RunComparison& result) {
+  return kernel.count.after * kernel.typical_ns.after >=
+         least_share * result.typical_kernel_time.typical_ns.after;
+}
+
+// A run that stopped early has a smaller total, whatever became of its kernels.
+void doubt_shorter_runs(RunComparison& result, double limit) {
+  BeforeAfter launches;
+  bool has_new_kernel = false;
+  for (const ComparedTime& row : result.kernels) {
+    launches = {launches.before + row.count.before, launches.after + row.count.after};
+    has_new_kernel |= row.count.before == 0;
+    if (matters(row, result) && !row.has_regressed && row.count.after < row.count.before &&
+        row.change && row.change->low > limit)
+      result.coverage.add(row.name +
+                          " is slower a launch, but has fewer launches; if that is intended, "
+                          "record a new baseline");
+  }
+  if (!has_new_kernel && launches.after * doubtful_factor < launches.before)
+    result.coverage.add(
+        "fewer than half of the launches are left; if that is intended, record a new baseline");
+}
+
 void apply_limit(RunComparison& result, double limit) {
   const auto judge = [&](ComparedTime& row) {
     if (!row.total_change) return;
@@ -205,15 +231,19 @@ void apply_limit(RunComparison& result, double limit) {
   };
   for (std::vector<ComparedTime>* rows : {&result.kernels, &result.shared_names}) {
     for (ComparedTime& row : *rows) {
-      if (row.count.after * row.typical_ns.after >=
-          least_share * result.typical_kernel_time.typical_ns.after)
-        judge(row);
+      if (matters(row, result)) judge(row);
     }
   }
   judge(result.kernel_time);
   judge(result.typical_kernel_time);
-  if (std::min(result.runs.before, result.runs.after) >= least_runs_for_host_time)
+  const BeforeAfter& working = result.working_time.typical_ns;
+  if (std::min(result.runs.before, result.runs.after) >= least_runs_for_host_time) {
     judge(result.working_time);
+  } else if (working.after > doubtful_factor * (1 + limit) * working.before + ordinary_delay_ns) {
+    result.coverage.add(
+        "the time from first work to last looks much longer; give three runs a side to judge it");
+  }
+  doubt_shorter_runs(result, limit);
   if (!result.kernel_time.total_change)
     result.coverage.add("a side has no kernel with a device time, so the limit applies to nothing");
 }

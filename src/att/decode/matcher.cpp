@@ -198,7 +198,8 @@ Matcher::Position Matcher::recover(Position at) {
   }
   OpId op = at.op;
   for (int passed = 0; passed < max_stepless_ops; ++passed) {
-    if (changes_flow(code_[op].traits.kind) || (op = code_.next(op)) == no_op) break;
+    op = changes_flow(code_[op].traits.kind) ? no_op : code_.next(op);
+    if (op == no_op) break;
     consider({at.step, op}, 1, code_[at.op].traits.kind);
     if (passed == 0) consider({at.step + 1, op});
   }

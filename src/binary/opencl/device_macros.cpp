@@ -91,10 +91,10 @@ SourceLines source_lines(std::string_view source) {
 
 // Whether a compiler, a driver or their headers could define it.
 bool is_reserved(std::string_view name) {
-  constexpr std::array prefixes{"_",     "cl_",  "CL_",  "CLK_",  "FP_FAST_", "DBL_",
-                                "HALF_", "POCL", "LLVM", "CLANG", "OCLGRIND"};
+  constexpr std::string_view prefixes[]{"_",     "cl_",  "CL_",  "CLK_",  "FP_FAST_", "DBL_",
+                                        "HALF_", "POCL", "LLVM", "CLANG", "OCLGRIND"};
   return name == "linux" || name == "unix" ||
-         std::ranges::any_of(prefixes, [&](const char* start) { return name.starts_with(start); });
+         std::ranges::any_of(prefixes, [&](auto start) { return name.starts_with(start); });
 }
 
 // What the OpenCL C specification says of the macros, for one device.
