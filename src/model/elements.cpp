@@ -1,5 +1,7 @@
 #include "model/elements.h"
 
+#include <xxhash.h>
+
 #include <bit>
 
 #include "binary/listing.h"
@@ -41,6 +43,36 @@ std::optional<Scalar> scalar_of(const Type& type) {
   }
 }
 
+// The one format of a type that has floats and nothing else.
+std::optional<Scalar> only_real(const Type& type) {
+  if (const std::optional<Scalar> scalar = scalar_of(type))
+    return is_real(*scalar) ? scalar : std::nullopt;
+  if (type.kind == Kind::array && !type.element.empty()) return only_real(type.element[0]);
+  std::optional<Scalar> format;
+  for (const binary::Field& field : type.fields) {
+    const std::optional<Scalar> own = only_real(field.type);
+    if (!own || (format && own != format)) return std::nullopt;
+    format = own;
+  }
+  return format;
+}
+
+uint64_t real_bytes(const Type& type);
+
+// Where a union's members are all floats of one format, as in a complex number, the one that covers
+// the others stands for it.
+const binary::Field* covering_member(const Type& type) {
+  if (type.fields.size() < 2 || std::ranges::any_of(type.fields, &binary::Field::offset) ||
+      !only_real(type))
+    return nullptr;
+  uint64_t size = 0;
+  for (const binary::Field& field : type.fields) size = std::max<uint64_t>(size, field.type.size);
+  const auto found = std::ranges::find_if(type.fields, [&](const binary::Field& field) {
+    return field.type.size == size && real_bytes(field.type) == size;
+  });
+  return found != type.fields.end() ? &*found : nullptr;
+}
+
 // Calls `visit(type, offset, path)` for each part that has no parts, in order.
 template <typename Visit>
 void for_each_leaf(const Type& type, uint64_t offset, const std::string& path, Visit& visit) {
@@ -51,14 +83,16 @@ void for_each_leaf(const Type& type, uint64_t offset, const std::string& path, V
       for_each_leaf(element, offset + i * element.size, fmt::format("{}[{}]", path, i), visit);
     }
   } else if (type.kind == Kind::structure && !scalar_of(type)) {
+    const binary::Field* covering = covering_member(type);
     for (const binary::Field& field : type.fields) {
       // Nothing says which member of a union is meant.
       const auto overlaps = [&](const binary::Field& other) {
         return &other != &field && other.offset == field.offset && other.type.size > 1 &&
                field.type.size > 1;
       };
-      if (field.offset + field.type.size > type.size || std::ranges::any_of(type.fields, overlaps))
-        continue;
+      const bool is_meant =
+          covering != nullptr ? &field == covering : std::ranges::none_of(type.fields, overlaps);
+      if (field.offset + field.type.size > type.size || !is_meant) continue;
       for_each_leaf(field.type, offset + field.offset,
                     field.name.empty() ? path : path + '.' + field.name, visit);
     }
@@ -77,11 +111,12 @@ void append(std::vector<wire::ScalarRun>& runs, Scalar scalar, uint64_t offset) 
   }
 }
 
-// Those of a union's members add up.
+// Those of a union's members add up, unless one covers the others.
 uint64_t real_bytes(const Type& type) {
   if (const std::optional<Scalar> scalar = scalar_of(type)) return is_real(*scalar) ? type.size : 0;
   if (type.kind == Kind::array && !type.element.empty())
     return type.count * real_bytes(type.element[0]);
+  if (const binary::Field* covering = covering_member(type)) return covering->type.size;
   uint64_t bytes = 0;
   for (const binary::Field& field : type.fields) bytes += real_bytes(field.type);
   return bytes;
@@ -189,6 +224,12 @@ std::string Element::path_to(uint64_t wanted) const {
   return found;
 }
 
+std::string exact_name(const Kernel& kernel) {
+  const std::string& name = kernel.name();
+  return fmt::format("{}@{:08x}", short_name(name),
+                     XXH3_64bits_withSeed(name.data(), name.size(), kernel.identity().code) >> 32);
+}
+
 TypeChoices::TypeChoices(const std::vector<std::string>& choices) {
   for (const std::string& text : choices) {
     const size_t equals = text.rfind('=');
@@ -203,13 +244,18 @@ TypeChoices::TypeChoices(const std::vector<std::string>& choices) {
   }
 }
 
-const Type* TypeChoices::for_argument(const std::string& kernel,
-                                      const std::string& argument) const {
+const Type* TypeChoices::for_argument(const Kernel& kernel, const std::string& argument) const {
   for (auto choice = choices_.rbegin(); choice != choices_.rend(); ++choice) {
-    if (choice->argument == argument && kernel_matches(choice->kernel, kernel))
+    if (choice->argument == argument &&
+        (kernel_matches(choice->kernel, kernel.name()) || choice->kernel == exact_name(kernel)))
       return &choice->type;
   }
   return nullptr;
+}
+
+const Type* TypeChoices::for_undeclared(const Kernel& kernel) const {
+  const Type* chosen = for_argument(kernel, "");
+  return chosen != nullptr ? chosen : fallback();
 }
 
 Pointer undeclared_pointer(const Kernel& kernel, uint32_t parameter, uint32_t position,
@@ -220,10 +266,10 @@ Pointer undeclared_pointer(const Kernel& kernel, uint32_t parameter, uint32_t po
   std::string name = binary::name_label(declared, parameter);
   const bool is_part = declared.size > sizeof(Word);
   if (is_part) name += fmt::format("@{}", position);
-  const Type* chosen = choices.for_argument(kernel.name(), name);
+  const Type* chosen = choices.for_argument(kernel, name);
   return {parameter, position,
           name,      is_part ? "void*" : binary::type_label(declared.type),
-          false,     Element(chosen != nullptr ? chosen : choices.fallback())};
+          false,     Element(chosen != nullptr ? chosen : choices.for_undeclared(kernel))};
 }
 
 std::vector<Pointer> pointers_of(const Kernel& kernel, const TypeChoices& choices) {
@@ -233,7 +279,7 @@ std::vector<Pointer> pointers_of(const Kernel& kernel, const TypeChoices& choice
     const size_t first = pointers.size();
     auto visit = [&](const Type& leaf, uint64_t offset, const std::string& name) {
       if (leaf.kind != Kind::pointer || pointers.size() >= max_pointers) return;
-      const Type* chosen = choices.for_argument(kernel.name(), name);
+      const Type* chosen = choices.for_argument(kernel, name);
       pointers.push_back({index, static_cast<uint32_t>(offset), name, leaf.name,
                           leaf.name.starts_with("const ") || leaf.name.ends_with(" const*"),
                           Element(chosen != nullptr ? chosen : target_of(leaf, choices)),
@@ -243,7 +289,7 @@ std::vector<Pointer> pointers_of(const Kernel& kernel, const TypeChoices& choice
     for (uint32_t at = 0; pointers.size() == first || at != 0; at += sizeof(Word)) {
       if (at >= std::clamp<uint64_t>(parameters[index].size, 1, max_element_bytes)) break;
       Pointer pointer = undeclared_pointer(kernel, index, at, choices);
-      if (choices.for_argument(kernel.name(), pointer.name) != nullptr)
+      if (choices.for_argument(kernel, pointer.name) != nullptr)
         pointers.push_back(std::move(pointer));
     }
   }

@@ -29,13 +29,18 @@ struct Element {
 
 binary::Type scalar_type(wire::Scalar scalar);
 
+// As in "axpb@5f0c91d2". As the KERNEL of a choice, it reaches no other kernel of that name.
+std::string exact_name(const Kernel& kernel);
+
 // Element types that the user has named, each as TYPE, ARGUMENT=TYPE or KERNEL:ARGUMENT=TYPE.
 class TypeChoices {
  public:
   // Throws Error for one that cannot be read. Later choices win.
   explicit TypeChoices(const std::vector<std::string>& choices);
 
-  const binary::Type* for_argument(const std::string& kernel, const std::string& argument) const;
+  const binary::Type* for_argument(const Kernel& kernel, const std::string& argument) const;
+  // For memory that the kernel's signature does not show: KERNEL:=TYPE, or else the fallback.
+  const binary::Type* for_undeclared(const Kernel& kernel) const;
   // For all whose type is not known.
   const binary::Type* fallback() const { return fallback_ ? &*fallback_ : nullptr; }
 

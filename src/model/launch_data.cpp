@@ -69,12 +69,12 @@ Element LaunchDataReader::surround_element(const Kernel& kernel, const Region& r
                                            Word layout_id) {
   const auto pointer =
       layout_id != 0 ? declared(kernel, region.parameter, region.position) : nullptr;
-  if (pointer == nullptr) return Element(choices_.fallback());
+  if (pointer == nullptr) return Element(choices_.for_undeclared(kernel));
   for (const Element& pointee : pointer->pointees) {
     if (pointee.layout().id() == layout_id) return pointee;
   }
   return pointer->element.layout().id() == layout_id ? pointer->element
-                                                     : Element(choices_.fallback());
+                                                     : Element(choices_.for_undeclared(kernel));
 }
 
 std::shared_ptr<const Pointer> LaunchDataReader::pointer_for(const Kernel& kernel,
@@ -91,7 +91,7 @@ std::shared_ptr<const Pointer> LaunchDataReader::pointer_for(const Kernel& kerne
   if (!region.is_argument()) {
     const bool is_variable = region.kind == Region::Kind::variable;
     pointer = {.name = is_variable ? binary::demangled_name(detail) : "(other memory)",
-               .element = is_variable ? Element(choices_.fallback())
+               .element = is_variable ? Element(choices_.for_undeclared(kernel))
                           : region.kind == Region::Kind::surround
                               ? surround_element(kernel, region, layout_id)
                               : Element()};

@@ -50,11 +50,7 @@ Json mismatch_json(const Mismatch& m) {
 std::string difference_text(const analysis::ArgumentDifference& argument) {
   const std::string name = printable(argument.name);
   if (!argument.differences) {
-    return fmt::format("  {} differs; to see where, record with --capture\n{}", name,
-                       argument.may_be_uninitialized
-                           ? "    It was uninitialized, so the difference may be only in elements "
-                             "that the launch did not write.\n"
-                           : "");
+    return fmt::format("  {} differs; to see where, record with --capture\n", name);
   }
   const auto& [count, compared, first, worst] = *argument.differences;
   if (argument.is_scalar)
@@ -83,7 +79,6 @@ Json difference_json(const analysis::ArgumentDifference& argument) {
       json.update({{"count", count}, {"elements", compared}, {"worst", mismatch_json(worst)}});
   }
   if (argument.is_scalar) json["scalar"] = true;
-  if (argument.may_be_uninitialized) json["may_be_leftovers"] = true;
   return json;
 }
 

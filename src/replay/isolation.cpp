@@ -54,8 +54,8 @@ struct ResultPipe {
     return all(a, b, c, d);
   }
   bool one(analysis::ArgumentDifference& value) {
-    auto& [a, b, c, d, e] = value;
-    return all(a, b, c, d, e);
+    auto& [a, b, c, d] = value;
+    return all(a, b, c, d);
   }
   bool one(analysis::ReplayedKernel& value) {
     auto& [a, b, c, d] = value;

@@ -26,9 +26,9 @@ enum Fact : uint32_t {
   mark,
   thread_name,
 
-  opencl_program = 32,  // program, ProgramForm, code digest
+  opencl_program = 32,  // program, ProgramForm, code digest, the build that gave this binary or 0
   opencl_build,         // program; options, header programs, their names, linked programs,
-                        // the devices' macros, the options that the environment adds
+                        // the devices' macros, the options that the environment adds, its number
   opencl_kernel,        // kernel, program; name, OpenClParameter array, names and type names
   opencl_command,       // CommandChange, and the words and blobs that it lists
 

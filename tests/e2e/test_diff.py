@@ -73,11 +73,13 @@ def test_each_type_is_compared_as_numbers(run):
 def test_bits_that_a_launch_left_alone(run):
     assert first(run("partial"), run("partial", LEFTOVER=7), status=0) is None
     a, b = run("partial", mode="--values"), run("partial", mode="--values", LEFTOVER=7)
-    text = gputap("diff", a, b, status=1).stdout
-    assert (
-        "only in elements that the launch did not write" in text
-        and "Its inputs were the same" in text
-    )
+    assert "perhaps only in uninitialized elements" in gputap("diff", a, b, status=3).stdout
+
+
+def test_summaries_tell_leftovers_from_what_a_launch_wrote(run):
+    a = run("partial_twice:2", mode="--values", LEFTOVER=5)
+    assert first(a, run("partial_twice:2", mode="--values", LEFTOVER=7), status=3) is None
+    assert first(a, run("partial_twice:3", mode="--values", LEFTOVER=7))["launch"] == 1
 
 
 def test_summaries_say_which_launch_but_not_how_much(run):

@@ -103,3 +103,9 @@ def test_damaged_contents_spoil_only_their_launch(captured, trace, tmp_path, dam
     options = "--format", "npy", "--launch", 2, "-o", tmp_path / "out"
     assert "damaged" in gputap("export", trace, *options, status=2).stderr
     assert list(tmp_path.iterdir()) == [trace]
+
+
+def test_an_error_under_all_is_not_called_inconclusive(edit):
+    options = edit(KERNEL.format("nonsense;"))
+    text = gputap("replay", options[0], "--all", *options[3:], status=2).stdout
+    assert "does not build" in text and "Inconclusive" not in text

@@ -42,7 +42,7 @@ def wrong_amounts(*arguments):
 
 def test_a_run_that_stopped_early_agrees_with_nothing(run):
     text = reasons("diff", run("adds 1"), run("killed 1"))
-    assert "killed by SIGKILL" in text and "2: it is a launch of add that only" in text
+    assert "killed by SIGKILL" in text and "2: kernel 'add' ran in" in text
     assert "SIGKILL" in reasons("diff", run("killed 0"), run("adds 1"))
     assert "status 4" in reasons("diff", run("adds 1"), run("gives_up"))
     assert "agree" not in gputap("diff", run("adds 1"), run("killed 1"), status=3).stdout

@@ -191,6 +191,13 @@ def partial():
     launch("scale", real(2), filled(ramp()), unset(), size=(N // 2,))
 
 
+def partial_twice(factor):
+    """Its first elements are zeros, so only the min and max can show the factor."""
+    data, out = filled(np.maximum(ramp() - 100, 0)), unset()
+    for _ in range(2):
+        launch("scale", real(factor), data, out, size=(N // 2,))
+
+
 def integers():
     launch("put", filled(ramp()), np.uint32(0x7FC00000))
 

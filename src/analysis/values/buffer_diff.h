@@ -39,7 +39,6 @@ struct ArgumentDifference {
   bool is_counted = false;
   std::optional<Differences> differences;  // Missing if only their hashes or summaries differ.
   bool is_scalar = false;
-  bool may_be_uninitialized = false;  // The hashes may differ only in memory that nothing wrote.
 };
 
 struct Side {

@@ -41,11 +41,19 @@ bool has_unknown_part(const binary::Type& type) {
          std::ranges::any_of(type.fields, has_unknown_part, &binary::Field::type);
 }
 
+// Digests of two states that may differ only in elements that nothing wrote.
+using Leftovers = std::set<std::pair<uint64_t, uint64_t>>;
+
 class PairComparer {
  public:
   PairComparer(Alignment& alignment, const Launch& a, const Launch& b, const Tolerance& tolerance,
-               DivergenceSearch& search)
-      : alignment_(alignment), a_(a), b_(b), tolerance_(tolerance), search_(search) {}
+               DivergenceSearch& search, Leftovers& leftovers)
+      : alignment_(alignment),
+        a_(a),
+        b_(b),
+        tolerance_(tolerance),
+        search_(search),
+        leftovers_(leftovers) {}
 
   std::vector<ArgumentDifference> outputs() {
     std::vector<ArgumentDifference> found;
@@ -175,12 +183,34 @@ class PairComparer {
     const bool digests_tell = tolerance_.is_exact() && first.region.size == second.region.size &&
                               first.layout_id == second.layout_id;
     const bool summaries_tell = x.is_summarized() && y.is_summarized() && x.count() == y.count();
+    if (is_after && !(summaries_tell && (wrote_unmatched(x, y) || wrote_unmatched(y, x))) &&
+        (differ_uninitialized(x, y) ||
+         leftovers_.contains({x.before.digest.low, y.before.digest.low}))) {
+      leftovers_.emplace(first.digest.low, second.digest.low);
+      pass_over(x,
+                "differs, but perhaps only in uninitialized elements; record both with --capture");
+      return std::nullopt;
+    }
     if (digests_tell || (summaries_tell && summaries_differ(first.summary, second.summary)))
-      return ArgumentDifference{.name = x.pointer->name,
-                                .may_be_uninitialized = differ_uninitialized(x, y)};
+      return ArgumentDifference{.name = x.pointer->name};
     if (is_after)
       pass_over(x, "differs, and summaries cannot say by how much; record both with --capture");
     return std::nullopt;
+  }
+
+  // Whether the launch wrote a value to `own` that no element of `other` can match.
+  bool wrote_unmatched(const Buffer& own, const Buffer& other) const {
+    const wire::Summary &before = own.before.summary, &after = own.after->summary;
+    const wire::Summary& others = other.after->summary;
+    const auto is_beyond = [&](double value, double old_limit, double limit) {
+      return value > old_limit &&
+             value - limit > tolerance_.absolute +
+                                 tolerance_.relative * std::max(std::fabs(value), std::fabs(limit));
+    };
+    return (own.after->fresh.nans != 0 && others.non_finite.nans == 0) ||
+           (own.after->fresh.infinities != 0 && others.non_finite.infinities == 0) ||
+           is_beyond(after.greatest, before.greatest, others.greatest) ||
+           is_beyond(-after.least, -before.least, -others.least);
   }
 
   // If all elements match, so do the min and the max.
@@ -196,6 +226,7 @@ class PairComparer {
   const Launch& b_;
   const Tolerance& tolerance_;
   DivergenceSearch& search_;
+  Leftovers& leftovers_;
 };
 
 void add_unread_outputs(const Launch& a, const Launch& b, Coverage& coverage) {
@@ -213,13 +244,14 @@ void add_unread_outputs(const Launch& a, const Launch& b, Coverage& coverage) {
 
 void compare_processes(Alignment& alignment, DivergenceSearch& search) {
   const Tolerance exact;
+  Leftovers leftovers;
   // An earlier launch of a later process still comes first.
   for (auto pair = alignment.next();
        pair && !(search.first && search.first->launches[0] <= pair->first.number);
        pair = alignment.next()) {
     const auto& [a, b] = *pair;
     ++search.pairs;
-    PairComparer comparer(alignment, a, b, search.tolerance, search);
+    PairComparer comparer(alignment, a, b, search.tolerance, search, leftovers);
     add_unread_outputs(a, b, search.coverage);
     std::vector<ArgumentDifference> outputs = comparer.outputs();
     if (outputs.empty()) continue;
@@ -230,14 +262,16 @@ void compare_processes(Alignment& alignment, DivergenceSearch& search) {
                     a.kernel->identity(),
                     std::move(outputs),
                     comparer.inputs(),
-                    PairComparer(alignment, a, b, exact, search).inputs().empty(),
+                    PairComparer(alignment, a, b, exact, search, leftovers).inputs().empty(),
                     comparer.uninitialized()};
     break;
   }
   for (const size_t side : {0, 1}) {
     for (const auto& [kernel, count] : alignment.unpaired(side)) {
       search.coverage.add_launches(
-          fmt::format("it is a launch of {} that only {} has", kernel, search.traces[side]), count);
+          fmt::format("kernel '{}' ran in {} with no partner in {}", kernel, search.traces[side],
+                      search.traces[1 - side]),
+          count);
     }
   }
 }

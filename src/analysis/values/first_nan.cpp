@@ -7,6 +7,7 @@
 #include "analysis/values/kept_nans.h"
 #include "analysis/values/launch_scan.h"
 #include "analysis/values/rivals.h"
+#include "analysis/values/type_hints.h"
 #include "model/forgotten_launches.h"
 #include "support/error.h"
 
@@ -101,7 +102,7 @@ class ProcessSearch : private model::Observer {
     for (const model::Remark& remark : data.remarks) {
       const std::string name = memory_name(*launch.kernel, remark.region, *remark.pointer, reader_);
       if (remark.kind != wire::Remark::Kind::nans) {
-        if (std::string reason = reason_for(*launch.kernel, remark, name); !reason.empty())
+        if (std::string reason = reason_for(*launch.kernel, remark, name, data); !reason.empty())
           reasons.insert(std::move(reason));
       } else if (!finding_ && remark.layout_id == remark.pointer->element.layout().id()) {
         kept_.add(launch, remark, name);
@@ -143,8 +144,8 @@ class ProcessSearch : private model::Observer {
   }
 
   // Empty if the remark is of no consequence.
-  static std::string reason_for(const model::Kernel& kernel, const model::Remark& remark,
-                                const std::string& name) {
+  std::string reason_for(const model::Kernel& kernel, const model::Remark& remark,
+                         const std::string& name, const model::LaunchData& data) {
     const model::Element& element = remark.pointer->element;
     const bool holds_no_reals = element.reals() == 0 && !element.may_hide_reals;
     const std::string place = model::short_name(kernel.name()) + ':' + name;
@@ -152,13 +153,14 @@ class ProcessSearch : private model::Observer {
       case wire::Remark::Kind::untyped:
         if (holds_no_reals) return "";
         if (element.reals() != 0 && !element.may_hide_reals)
-          return place + " changed, and was recorded without its type; record it with --type";
-        if (!remark.region.is_argument())
-          return place + " changed, and its type is not known; name one, as in --type float";
-        return fmt::format(
-            "{} changed, and its type is not known; name it, as in --type {}=float or --type "
-            "{}=bytes",
-            place, name, name);
+          return place +
+                 " changed, and was recorded without its type; run the command again with the same "
+                 "--type";
+        return fmt::format("{} {}; {}", place,
+                           element.is_known() && remark.region.is_argument()
+                               ? "holds bytes that would be NaN or Inf as floats"
+                               : "changed, and its type is not known",
+                           hints_.next_step(kernel, remark, data));
       case wire::Remark::Kind::untracked:
         if (!remark.region.is_argument())
           return "the module of " + model::short_name(kernel.name()) +
@@ -212,6 +214,7 @@ class ProcessSearch : private model::Observer {
   model::LaunchDataReader reader_{types_};
   model::LaunchDataReader recorded_reader_;
   bool has_later_types_;
+  TypeHints hints_;
   NanSearch& search_;
   Coverage& coverage_ = search_.coverage;
   std::map<std::string, uint64_t>& launches_by_name_;

@@ -64,6 +64,9 @@ struct Replays {
   std::vector<ReplayedLaunch> launches;
   Coverage coverage;
 
+  bool has_error() const {
+    return std::ranges::count(launches, ReplayStatus::failed, &ReplayedLaunch::status) != 0;
+  }
   bool has_finding() const { return std::ranges::any_of(launches, &ReplayedLaunch::is_finding); }
 };
 

@@ -76,9 +76,7 @@ int replay(const ReplayOptions& settings) {
           print(present::replay_text(launch, edit));
       });
   settings.json ? print_json(present::replays_json(all)) : print(present::replays_text(all));
-  if (!all.has_finding() && std::ranges::count(all.launches, analysis::ReplayStatus::failed,
-                                               &ReplayedLaunch::status) != 0)
-    return exit_error;
+  if (!all.has_finding() && all.has_error()) return exit_error;
   return analysis::verdict_status(all.has_finding(), all.coverage);
 }
 

@@ -120,6 +120,8 @@ using BuildCallback = void(CL_CALLBACK*)(cl_program, void*);
 
 void record_source(cl_program program, cl_uint count, const char** strings, const size_t* lengths);
 void record_program(cl_program program, wire::ProgramForm form, const void* code, size_t size);
+// A program that is made from one of these later has the types of this one's source.
+void note_binaries(cl_program program, const void* binaries, size_t size);
 void record_link(cl_program program, const char* options, cl_uint count, const cl_program* inputs);
 void record_kernels(const cl_kernel* kernels, cl_uint count);
 void record_clone(cl_kernel clone, cl_kernel source);

@@ -16,6 +16,18 @@ struct Program {
 constinit HandleMap<Program> programs;
 constinit std::atomic<Word> program_versions{0};
 
+// The number of each program's last build, and of the build that gave a binary, by its digest.
+constinit HandleMap<std::atomic<Word>> last_builds;
+constinit HandleMap<std::atomic<Word>> binary_builds;
+
+Word new_build(cl_program program) {
+  const Word number = ++program_versions;
+  if (auto* last = last_builds.find_or_add(program)) last->store(number);
+  return number;
+}
+
+const void* digest_key(Word digest) { return reinterpret_cast<const void*>(digest); }
+
 Options options_of(cl_program program) {
   const Program* known = programs.find(program);
   return known != nullptr ? known->options : Options::unchanged;
@@ -123,9 +135,11 @@ void record_build(cl_program program, cl_uint device_count, const cl_device_id* 
   // A handle that is no program's is for the driver to reject.
   if (programs.find(program) != nullptr) append_macros(macros, program, device_count, devices);
   append_added_options(added);
+  const Word build = new_build(program);
   record(wire::opencl_build, {word(program)},
          {checked_text(options), headers, header_names, BlobSource{},
-          own_bytes(macros.size() != 0 ? macros.begin() : "", macros.size()), added.blob()});
+          own_bytes(macros.size() != 0 ? macros.begin() : "", macros.size()), added.blob(),
+          own_bytes(&build, sizeof build)});
   wake_recorder();
 }
 
@@ -133,7 +147,24 @@ void record_build(cl_program program, cl_uint device_count, const cl_device_id* 
 
 void record_program(cl_program program, wire::ProgramForm form, const void* code, size_t size) {
   set_options(program, Options::unchanged);
-  record(wire::opencl_program, {word(program), word(form), record_code(code, size)});
+  if (auto* last = last_builds.find(program)) last->store(0);
+  const Word key = record_code(code, size);
+  const auto* origin = binary_builds.find(digest_key(key));
+  record(wire::opencl_program,
+         {word(program), word(form), key, origin != nullptr ? origin->load() : Word{0}});
+}
+
+void note_binaries(cl_program program, const void* binaries, size_t size) {
+  const auto* last = last_builds.find(program);
+  if (binaries == nullptr || last == nullptr || last->load() == 0) return;
+  LocalArray<size_t> sizes;
+  list_info(sizes, real::clGetProgramInfo(), program, CL_PROGRAM_BINARY_SIZES);
+  for (size_t i = 0; i < sizes.size() && i < size / sizeof(void*); ++i) {
+    const void* binary = static_cast<const void* const*>(binaries)[i];
+    if (binary == nullptr || sizes.begin()[i] == 0) continue;
+    if (auto* origin = binary_builds.find_or_add(digest_key(digest(binary, sizes.begin()[i]))))
+      origin->store(last->load());
+  }
 }
 
 void record_source(cl_program program, cl_uint count, const char** strings, const size_t* lengths) {
@@ -147,9 +178,11 @@ void record_source(cl_program program, cl_uint count, const char** strings, cons
 
 void record_link(cl_program program, const char* options, cl_uint count, const cl_program* inputs) {
   set_options(program, Options::unchanged);
-  record(wire::opencl_build, {word(program)},
-         {checked_text(options), BlobSource{}, BlobSource{},
-          own_bytes(inputs, count * sizeof *inputs)});
+  const Word build = new_build(program);
+  record(
+      wire::opencl_build, {word(program)},
+      {checked_text(options), BlobSource{}, BlobSource{}, own_bytes(inputs, count * sizeof *inputs),
+       BlobSource{}, BlobSource{}, own_bytes(&build, sizeof build)});
 }
 
 void record_clone(cl_kernel clone, cl_kernel source) { record_kernel(clone, source); }

@@ -55,7 +55,7 @@ std::string plan_for(const model::Kernel& kernel, const trace::InspectionRequest
   const auto fits = [&](const model::Element& element) {
     return size() + std::span(element.summed).size_bytes() <= room / 4 * 3;
   };
-  const model::Element fallback(choices.fallback());
+  const model::Element fallback(choices.for_undeclared(kernel));
   for (const model::Pointer& pointer : model::pointers_of(kernel, choices)) {
     // Past this they count as of unknown type, which readers see and say.
     if (!fits(pointer.element)) break;

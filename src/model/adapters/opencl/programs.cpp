@@ -73,6 +73,9 @@ void Programs::add_program(const Record& record) {
       {},
       is_source ? 0 : record.word(2),
       record.word(1) == static_cast<Word>(wire::ProgramForm::intermediate)};
+  if (const auto origin = declared_in_by_build_.find(record.word(3));
+      origin != declared_in_by_build_.end())
+    programs_[record.word(0)].declared_in = origin->second;
 }
 
 void Programs::add_build(const Record& record) {
@@ -83,6 +86,7 @@ void Programs::add_build(const Record& record) {
   const Blob linked = blobs.next();
   const Blob devices = blobs.next();
   const Blob added_options = blobs.next();
+  const Blob number = blobs.next();
   Program built = linked.present ? Program{} : programs_[record.word(0)];
   built.units.clear();
   built.options = options.bytes;
@@ -90,6 +94,8 @@ void Programs::add_build(const Record& record) {
   for (size_t i = 0; i < linked.count<Word>(); ++i) {
     const std::vector<Unit*>& units = programs_[linked.at<Word>(i)].units;
     built.units.insert(built.units.end(), units.begin(), units.end());
+    std::ranges::copy(programs_[linked.at<Word>(i)].declared_in,
+                      std::back_inserter(built.declared_in));
   }
   if (built.source_digest != 0) {
     Unit unit{built.source_digest, std::string(options.bytes)};
@@ -103,7 +109,9 @@ void Programs::add_build(const Record& record) {
       key += fmt::format(" {:x}", digest);
     }
     built.units.push_back(&units_.try_emplace(key, std::move(unit)).first->second);
+    built.declared_in = built.units;
   }
+  if (number.present) declared_in_by_build_[number.at<Word>(0)] = built.declared_in;
   programs_[record.word(0)] = std::move(built);
 }
 
@@ -173,7 +181,7 @@ const binary::Kernel* Programs::declaration(const std::vector<Unit*>& units,
 
 const Kernel& Programs::kernel(const Record& record) {
   const Program& program = programs_[record.word(1)];
-  const std::vector<Unit*>& units = program.units;
+  const std::vector<Unit*>& units = program.declared_in;
   const trace::Words described = record.words.subspan(std::min<size_t>(2, record.words.size()));
   std::string key(reinterpret_cast<const char*>(described.data()), described.size_bytes());
   key.append(reinterpret_cast<const char*>(units.data()), units.size() * sizeof(Unit*));

@@ -47,6 +47,8 @@ class Programs {
     std::string options{};
     std::map<uint32_t, std::string> constants{};
     std::map<uint32_t, std::string> next_constants{};
+    // Its units or, for a binary that this process built, those of that build.
+    std::vector<Unit*> declared_in{};
   };
 
   static Word code_digest(const Program& program);
@@ -57,6 +59,7 @@ class Programs {
   const CodeStore& code_;
   std::string directory_;
   std::unordered_map<Word, Program> programs_;
+  std::unordered_map<Word, std::vector<Unit*>> declared_in_by_build_;
   std::set<std::string> device_macros_;
   std::unordered_map<std::string, Unit> units_;
   std::unordered_map<std::string, Kernel> kernels_;
