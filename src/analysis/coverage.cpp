@@ -3,9 +3,24 @@
 #include <fmt/core.h>
 #include <sys/wait.h>
 
+#include <csignal>
+
 #include "trace/process_text.h"
+#include "trace/roster.h"
 
 namespace gputap::analysis {
+namespace {
+
+// Pools of workers end their idle ones with SIGTERM. Where the signal is not known, the command's
+// success has to vouch for the worker.
+bool is_dismissed_worker(const model::Playback& playback, const trace::Integrity& integrity) {
+  const trace::ProcessFiles& files = playback.reader().files();
+  return files.commands_succeeded && !files.wait_status && integrity.died() &&
+         (integrity.signal == SIGTERM || integrity.signal == 0) && integrity.is_whole() &&
+         !playback.has_work_in_flight();
+}
+
+}  // namespace
 
 void Coverage::add_gap(Gap gap) {
   if (gap.count == 0) return;
@@ -17,12 +32,15 @@ void Coverage::add_gap(Gap gap) {
   }
 }
 
-void Coverage::add_process(const trace::ProcessInfo& info, const trace::Integrity& integrity) {
-  for (std::string& problem : trace::problems(info, integrity)) add(std::move(problem));
-}
-
 void Coverage::add_process(const model::Playback& playback) {
-  add_process(playback.info(), playback.integrity());
+  const trace::Integrity integrity = playback.integrity();
+  if (!is_dismissed_worker(playback, integrity)) {
+    for (std::string& problem : trace::problems(playback.info(), integrity))
+      add(std::move(problem));
+  }
+  if (playback.reader().has_cut_contents())
+    add(trace::process_name(playback.info()) +
+        " has a .contents file that is cut short or missing");
   for (const std::string& gap : playback.catalog().gaps) add(gap);
 }
 
@@ -47,6 +65,7 @@ void Coverage::add_command(const trace::Directory& trace) {
       add(fmt::format("the command failed with status {}", WEXITSTATUS(status)));
     }
   }
+  for (std::string& absence : trace::Roster(trace).absences()) add(std::move(absence));
 }
 
 void Coverage::merge(const Coverage& other, std::string_view prefix) {

@@ -27,11 +27,11 @@ class Coverage {
   // Whether `work` is a kernel launch that ran and has a call to examine. Other work that may hide
   // a chosen kernel is added.
   bool admit(const model::DeviceWork& work, bool is_chosen, bool leaves_out_calls);
-  // A trace that is cut, damaged or lacks calls, and a process that died or still runs.
-  void add_process(const trace::ProcessInfo& info, const trace::Integrity& integrity);
-  // The same once it has been played, and what it says that it could not record.
+  // Once it has been played: a trace that is cut, damaged or lacks calls, a process that died or
+  // still runs, and what it says that it could not record.
   void add_process(const model::Playback& playback);
-  // A recorded command that failed, and so may have stopped short.
+  // A recorded command that failed, and so may have stopped short, and the commands, ranks and
+  // processes that the trace lacks.
   void add_command(const trace::Directory& trace);
   // `prefix` goes before each reason, to say which of two traces it is about.
   void merge(const Coverage& other, std::string_view prefix = "");

@@ -166,7 +166,10 @@ void Playback::finish_call(uint32_t id, Thread& thread, const Record* exit, Obse
   if (!frame.unlisted) {
     now_ = std::max(now_, call.end);
     observer.on_call(call);
-    for (const DeviceWork& work : work_) observer.on_work(work);
+    for (const DeviceWork& work : work_) {
+      if (!work.ended && work.kind == Work::kernel && !work.failed()) has_work_in_flight_ = true;
+      observer.on_work(work);
+    }
   }
   thread.used = frame.start;
   thread.frames.pop_back();
@@ -273,7 +276,10 @@ bool Playback::play(Observer& observer) {
   if (reader_.follows()) reader_.refresh();
   read(observer, UINT64_MAX, INT64_MAX);
   if (std::exchange(paused_, false)) return false;
-  for (auto& [id, thread] : threads_) abandon_calls(id, thread, 0, observer);
+  for (auto& [id, thread] : threads_) {
+    has_work_in_flight_ |= !thread.frames.empty();
+    abandon_calls(id, thread, 0, observer);
+  }
   markers_.finish(observer);
   if (!std::exchange(has_ended_, true)) add_closing_notices();
   return true;

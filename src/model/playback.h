@@ -37,6 +37,9 @@ class Playback {
   uint64_t recorded_calls() const { return reader_.call_count(); }
   // Final once everything has been played.
   trace::Integrity integrity() const;
+  // Whether a call never returned, or a kernel was not seen to finish.
+  bool has_work_in_flight() const { return has_work_in_flight_; }
+  const trace::ProcessReader& reader() const { return reader_; }
   Catalog& catalog() { return catalog_; }
   const Catalog& catalog() const { return catalog_; }
   const Site& site(Word id) { return catalog_.sites.find(id); }
@@ -107,6 +110,7 @@ class Playback {
   int64_t now_ = INT64_MIN;
   bool paused_ = false;
   bool has_ended_ = false;
+  bool has_work_in_flight_ = false;
 };
 
 }  // namespace gputap::model

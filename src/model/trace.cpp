@@ -34,7 +34,8 @@ std::optional<apigen::Description> read_description(const fs::path& path) {
 
 }  // namespace
 
-Trace::Trace(const fs::path& path) : directory_(path), unread_(directory_.descriptions()) {
+Trace::Trace(const fs::path& path, std::optional<trace::RunIdentity> only_run)
+    : directory_(path, std::move(only_run)), unread_(directory_.descriptions()) {
   if (directory_.manifest()) {
     start_ns_ = directory_.manifest()->start_ns;
     inspection_ = directory_.manifest()->inspection;

@@ -11,7 +11,8 @@ namespace gputap::model {
 // An open trace: its directory, and the API descriptions that its processes share.
 class Trace {
  public:
-  explicit Trace(const std::filesystem::path& path);
+  explicit Trace(const std::filesystem::path& path,
+                 std::optional<trace::RunIdentity> only_run = {});
 
   const trace::Directory& directory() const { return directory_; }
   // The zero of all times, in nanoseconds since 1970.

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include <algorithm>
 
@@ -48,8 +47,7 @@ void remove_file(const fs::path& file) {
 }
 
 fs::path claim(const fs::path& trace, std::string_view manifest, std::string_view what) {
-  return trace / fmt::format("{:016x}.{}{}", XXH3_64bits(manifest.data(), manifest.size()), what,
-                             claim_extension);
+  return trace / fmt::format("{}.{}{}", name_digest(manifest), what, claim_extension);
 }
 
 // Launchers reuse their job ids, so a trace that has long been left alone is an earlier job's.

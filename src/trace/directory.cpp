@@ -11,6 +11,7 @@
 #include "support/file.h"
 #include "support/text.h"
 #include "trace/chunk.h"
+#include "trace/roster.h"
 #include "trace/samples.h"
 #include "wire/pool.h"
 
@@ -77,7 +78,8 @@ bool belongs_to_trace(const fs::path& file) {
   return is_of_process && take_number(name) >= earliest_start_ns && take_number(name);
 }
 
-Directory::Directory(fs::path path) : path_(std::move(path)) {
+Directory::Directory(fs::path path, std::optional<RunIdentity> only_run)
+    : path_(std::move(path)), only_run_(std::move(only_run)) {
   if (!fs::exists(path_)) {
     throw Error("{} does not exist; record a trace with 'gputap run'", path_.string());
   }
@@ -112,7 +114,12 @@ std::vector<ProcessFiles> Directory::processes() const {
   }
   std::vector<ProcessFiles> list;
   list.reserve(by_stem.size());
+  const std::vector<int> ended = wait_statuses();
+  // Read after the files, so that it knows each of them.
+  const std::optional<Roster> roster = only_run_ ? std::optional(Roster(*this)) : std::nullopt;
   for (auto& [stem, files] : by_stem) {
+    if (roster && roster->is_of_another_run(files)) continue;
+    files.commands_succeeded = !ended.empty() && ended.back() == 0;
     const auto status = statuses.find({files.host, files.pid});
     if (status != statuses.end()) files.wait_status = status->second;
     list.push_back(std::move(files));
@@ -132,7 +139,9 @@ std::vector<int> Directory::wait_statuses() const {
   for (const fs::path& file : files_in(path_)) {
     if (file.extension() != status_extension) continue;
     std::string name = file.stem();
-    if (const auto status = take_number(name)) statuses.push_back(static_cast<int>(*status));
+    const auto status = take_number(name);
+    if (only_run_ && name != fmt::format("{}.{}", host_name(), only_run_->command)) continue;
+    if (status) statuses.push_back(static_cast<int>(*status));
   }
   std::ranges::sort(statuses);
   return statuses;
@@ -173,8 +182,12 @@ ProcessFiles name_process(const fs::path& trace, int64_t pid) {
   return {trace / fmt::format("{}.{}.{}", host, pid, start), host, pid, start};
 }
 
+std::string name_digest(std::string_view bytes) {
+  return fmt::format("{:016x}", XXH3_64bits(bytes.data(), bytes.size()));
+}
+
 std::string description_name(std::string_view api, std::string_view bytes) {
-  return fmt::format("{}.{:016x}{}", api, XXH3_64bits(bytes.data(), bytes.size()), api_extension);
+  return fmt::format("{}.{}{}", api, name_digest(bytes), api_extension);
 }
 
 void mark_lost(const ProcessFiles& files, uint64_t calls) {

@@ -27,16 +27,24 @@ struct ProcessFiles {
   uint64_t start = 0;
   std::optional<uint64_t> lost_calls;  // From a marker, which stands in for the last checkpoint.
   std::optional<int> wait_status;      // Known for the command itself.
+  bool commands_succeeded = false;     // All that have ended, and there is one.
 
   fs::path with(std::string_view extension) const { return stem.native() + std::string(extension); }
 };
 
+// One of the runs that share a trace.
+struct RunIdentity {
+  std::string id;
+  int64_t command = 0;  // Its pid, on this host.
+};
+
 class Directory {
  public:
-  // Throws Error if `path` is no trace.
-  explicit Directory(fs::path path);
+  // Throws Error if `path` is no trace. With `only_run`, it shows nothing of the other runs.
+  explicit Directory(fs::path path, std::optional<RunIdentity> only_run = {});
 
   const fs::path& path() const { return path_; }
+  const std::optional<RunIdentity>& only_run() const { return only_run_; }
   // Nothing if it is damaged; the rest of the trace does not depend on it.
   const std::optional<Manifest>& manifest() const { return manifest_; }
   // As they are now, oldest first.
@@ -47,6 +55,7 @@ class Directory {
 
  private:
   fs::path path_;
+  std::optional<RunIdentity> only_run_;
   std::optional<Manifest> manifest_;
 };
 
@@ -59,6 +68,7 @@ bool belongs_to_trace(const fs::path& file);
 
 std::string host_name();
 ProcessFiles name_process(const fs::path& trace, int64_t pid);
+std::string name_digest(std::string_view bytes);  // 16 hex digits.
 std::string description_name(std::string_view api, std::string_view bytes);
 
 // Markers are empty files whose names say it all, so they can be made on a full disk.

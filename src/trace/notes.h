@@ -6,6 +6,10 @@
 
 namespace gputap::trace {
 
+// What the recorder notes when a process has ended, as decimal numbers.
+inline constexpr const char* signal_note = "end signal";
+inline constexpr const char* contents_size_note = "end contents";
+
 struct Note {
   std::string key;
   std::string value;

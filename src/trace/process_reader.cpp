@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "support/error.h"
+#include "support/text.h"
 #include "trace/undrained.h"
 
 namespace gputap::trace {
@@ -154,6 +155,22 @@ void ProcessReader::count_damage(uint64_t bytes) {
   integrity_.damaged_bytes += bytes;
 }
 
+std::optional<uint64_t> ProcessReader::noted_number(const char* key) const {
+  const auto note = notes_.find(key);
+  return note != notes_.end() ? parse_number<uint64_t>(note->second) : std::nullopt;
+}
+
+bool ProcessReader::has_cut_contents() const {
+  const fs::path path = files_.with(contents_extension);
+  const File contents = fs::is_regular_file(path) ? File(path, O_RDONLY) : File();
+  if (const auto written = noted_number(contents_size_note))
+    return (contents ? contents.size() : 0) < *written;
+  if (!closed_ || !contents) return false;
+  Scan scan;
+  scan_chunks(contents, scan, [](const Chunk& /*chunk*/) {});
+  return scan.trailing_bytes != 0;
+}
+
 Integrity ProcessReader::integrity() const {
   Integrity result = integrity_;
   result.lost_calls =
@@ -170,6 +187,7 @@ Integrity ProcessReader::integrity() const {
   }
   // Damage that was seen explains the holes; otherwise whole chunks have gone.
   if (result.damaged_chunks == 0) result.damaged_chunks = holes_;
+  result.signal = static_cast<int>(noted_number(signal_note).value_or(0));
   const int status = files_.wait_status.value_or(0);
   if (WIFSIGNALED(status) && result.ending != wire::Ending::exec) result.signal = WTERMSIG(status);
   return result;

@@ -49,12 +49,15 @@ class ProcessReader {
   // In follow mode: all records before these ticks are in `runs`.
   uint64_t settled_ticks() const { return closed_ ? UINT64_MAX : last_checkpoint_.ticks; }
 
+  const ProcessFiles& files() const { return files_; }
   const ProcessInfo& info() const { return info_; }
   Clock& clock() { return clock_; }
   std::unordered_map<std::string, std::string>& notes() { return notes_; }
   const std::deque<Run>& runs() const { return runs_; }
   // Damage inside a run counts once `load` has met it.
   Integrity integrity() const;
+  // Whether its file of contents is shorter than it was written. This may read all its headers.
+  bool has_cut_contents() const;
 
   // Leaves `words` empty if the run is damaged.
   void load(size_t run, std::vector<Word>& words);
@@ -70,6 +73,7 @@ class ProcessReader {
   void add_run(Run run);
   bool read_small_chunk(const Chunk& chunk);
   void count_damage(uint64_t bytes);
+  std::optional<uint64_t> noted_number(const char* key) const;
 
   ProcessFiles files_;
   Mode mode_;

@@ -7,6 +7,8 @@
 #include "cli/shared_options.h"
 #include "present/check.h"
 #include "support/error.h"
+#include "support/text.h"
+#include "trace/roster.h"
 
 namespace gputap::cli {
 namespace {
@@ -17,13 +19,30 @@ struct CheckOptions {
   bool json = false;
 };
 
-// `failure` is why recording stopped, if it did.
-int answer(const CheckOptions& settings, const std::string& path, std::string_view failure = "") {
-  model::Trace trace(path);
-  analysis::NanSearch search =
-      analysis::find_first_nan(trace, settings.recording.types, settings.recording.allows_infinity);
-  if (!failure.empty()) search.coverage.add(std::string(failure));
-  if (search.launches == 0 && search.coverage.is_complete()) {
+analysis::NanSearch search_in(model::Trace trace, const CheckOptions& settings) {
+  return analysis::find_first_nan(trace, settings.recording.types,
+                                  settings.recording.allows_infinity);
+}
+
+// One rank of a job may well launch nothing. The last to end can tell if none did.
+bool peers_may_launch(const Recorded& recorded, const CheckOptions& settings) {
+  return recorded.shared_as && (trace::Roster(trace::Directory(recorded.path)).awaits_runs() ||
+                                search_in(model::Trace(recorded.path), settings).launches != 0);
+}
+
+void say_whose_verdict(const Recorded& recorded) {
+  notify(fmt::format(
+      "this verdict covers only {}; once all have ended, 'gputap check {}' covers the job",
+      recorded.rank ? fmt::format("rank {}", *recorded.rank) : "this command",
+      printable(shell_text({recorded.path}))));
+}
+
+// `recorded` is empty unless the command was run just now.
+int answer(const CheckOptions& settings, const std::string& path, const Recorded& recorded = {}) {
+  analysis::NanSearch search = search_in(model::Trace(path, recorded.shared_as), settings);
+  if (recorded.outcome.failure[0] != '\0') search.coverage.add(recorded.outcome.failure.data());
+  if (search.launches == 0 && search.coverage.is_complete() &&
+      !peers_may_launch(recorded, settings)) {
     throw Error("{}; see 'gputap report {}' for its kernels",
                 search.idle_filters.empty() ? "no launch was checked"
                                             : fmt::to_string(fmt::join(search.idle_filters, "; ")),
@@ -34,6 +53,7 @@ int answer(const CheckOptions& settings, const std::string& path, std::string_vi
                 : print(present::check_text(search, path));
   if (!settings.json && search.first && search.first->output.nans == 0)
     notify("if infinities are intended, look for NaNs only with --allow-inf");
+  if (recorded.shared_as) say_whose_verdict(recorded);
   return analysis::verdict_status(search.first.has_value(), search.coverage);
 }
 
@@ -52,9 +72,10 @@ int check(CheckOptions& settings) {
   const sigset_t none{};
   sigprocmask(SIG_SETMASK, &none, nullptr);
   if (recorded.path.empty()) return exit_error;
-  if (const std::string why = why_nothing_was_recorded(recorded); !why.empty())
+  if (const std::string why = why_nothing_was_recorded(recorded);
+      !why.empty() && !peers_may_launch(recorded, settings))
     throw Error("{}", why);
-  return answer(settings, recorded.path, recorded.outcome.failure.data());
+  return answer(settings, recorded.path, recorded);
 }
 
 }  // namespace

@@ -18,15 +18,17 @@ struct Launcher {
   std::string_view rank;
   std::string_view size;
   std::string_view job;  // Variables that tell its jobs apart, where they are set.
+  std::string_view local_size{};
 };
 
 // The innermost first: torchrun and mpirun both run inside Slurm jobs.
 constexpr std::array<Launcher, 5> launchers{{
-    {"RANK", "WORLD_SIZE", "TORCHELASTIC_RUN_ID MASTER_ADDR MASTER_PORT"},
+    {"RANK", "WORLD_SIZE", "TORCHELASTIC_RUN_ID MASTER_ADDR MASTER_PORT", "LOCAL_WORLD_SIZE"},
     {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE",
      "PMIX_NAMESPACE OMPI_MCA_ess_base_jobid "
-     "OMPI_MCA_orte_precondition_transports"},
-    {"PMI_RANK", "PMI_SIZE", "PMI_JOBID PMI_KVSNAME PALS_APID FLUX_JOB_ID"},
+     "OMPI_MCA_orte_precondition_transports",
+     "OMPI_COMM_WORLD_LOCAL_SIZE"},
+    {"PMI_RANK", "PMI_SIZE", "PMI_JOBID PMI_KVSNAME PALS_APID FLUX_JOB_ID", "MPI_LOCALNRANKS"},
     {"PMIX_RANK", "SLURM_STEP_NUM_TASKS", "PMIX_NAMESPACE"},
     {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_STEP_ID SLURM_RESTART_COUNT"},
 }};
@@ -146,6 +148,25 @@ bool has_peers() {
   const Environment environment = own_environment();
   const Launcher* launcher = launcher_in(environment);
   return launcher != nullptr && size_from(environment, *launcher) > 1;
+}
+
+int64_t ranks_to_expect(const Environment& environment) {
+  const Launcher* launcher = launcher_in(environment);
+  if (launcher == nullptr) return 0;
+  const int64_t size = size_from(environment, *launcher).value_or(0);
+  const bool is_local = value_in(environment, launcher->local_size) == std::to_string(size);
+  return is_local && launcher_in(own_environment()) != launcher ? 0 : size;
+}
+
+bool varies_within_job(std::string_view pattern) {
+  for (size_t at = 0; at < pattern.size(); ++at) {
+    const std::string_view name = placeholder_at(pattern.substr(at));
+    if (name.empty()) continue;
+    const auto is_named = [&](std::string_view id) { return name == fmt::format("env{{{}}}", id); };
+    if (std::ranges::none_of(split(scheduler_ids, ' '), is_named)) return true;
+    at += name.size() + 1;
+  }
+  return false;
 }
 
 std::string expand_path(std::string_view pattern) {

@@ -24,8 +24,14 @@ bool has_scheduler();
 // Whether its launcher started other ranks too, as far as it tells.
 bool has_peers();
 
+// The size of the job that a process with these variables is a rank of. Zero if there is none, or
+// if all its ranks run under this process, which then misses none that calls a GPU API.
+int64_t ranks_to_expect(const Environment& environment);
+
 // With %rank%, %pid%, %host% and %env{NAME}% filled in for this process. Throws Error.
 std::string expand_path(std::string_view pattern);
 bool has_placeholders(std::string_view pattern);
+// Whether the ranks of one job may expand it differently.
+bool varies_within_job(std::string_view pattern);
 
 }  // namespace gputap::record

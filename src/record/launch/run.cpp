@@ -52,7 +52,7 @@ Run::Run(const RunRequest& request)
 }
 
 trace::Creation Run::creation() const {
-  const std::string id = session_.key.substr(0, wire::session_id_length);
+  const std::string id = session_.id();
   trace::Creation creation{
       {id, without_secrets(request_.command, own_environment()),
        static_cast<int64_t>(wire::clock_ns(CLOCK_REALTIME)), relevant_variables(),
@@ -119,6 +119,8 @@ void Run::prepare_tracing() {
   if (request_.samples_gpu) variables_[wire::sample_gpu_variable] = "1";
   if (request_.dry_run) return;
   tracers.describe_in(session_.trace);
+  if (!own.manifest.job.empty()) result_.shared_as = {session_.id()};
+  if (varies_within_job(request_.output)) session_.roster().mark_as_part();
   if (!request_.exec) session_.gate = make_gate(session_.trace, own.manifest);
 }
 
@@ -127,7 +129,10 @@ pid_t Run::start() {
     if (!result_.path.empty()) trace::hold_across_exec(result_.path);
     throw StartError({"run", executable_, child_.exec(executable_, command_, variables_)});
   }
-  if (!session_.trace.empty()) recorder_.emplace(session_);
+  if (!session_.trace.empty()) {
+    session_.roster().add_command();
+    recorder_.emplace(session_);
+  }
   // Starting the command points our own standard output at /dev/null.
   using Output = RunRequest::Output;
   const File kept(
@@ -146,6 +151,10 @@ Recorded Run::wait() {
   result_.status = child_.wait();
   if (!recorder_) return std::move(result_);
   const std::optional<Outcome> outcome = recorder_->finish();
+  // A rank that called no GPU API is not missing.
+  if (result_.rank && outcome && outcome->processes == 0)
+    session_.roster().add_rank(*result_.rank, ranks_to_expect(own_environment()));
+  if (result_.shared_as) result_.shared_as->command = child_.pid();
   trace::mark_wait_status(result_.path, child_.pid(), result_.status);
   if (!outcome)
     notify("the recorder was killed; the trace holds what came before, and counts what it lost");

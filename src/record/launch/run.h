@@ -40,8 +40,9 @@ struct Recorded {
   std::filesystem::path executable;
   Outcome outcome;
   bool has_apis = false;
-  std::optional<int64_t> rank;  // Set where other ranks record into the same trace.
-  File hold;                    // Keeps other runs from replacing the trace while it is read.
+  std::optional<int64_t> rank;                  // Set where other ranks record into the same trace.
+  std::optional<trace::RunIdentity> shared_as;  // Set where other runs may do so.
+  File hold;  // Keeps other runs from replacing the trace while it is read.
 };
 
 // The command could not be started.

@@ -2,6 +2,7 @@
 
 #include <sys/timex.h>
 
+#include "record/launch/job.h"
 #include "record/launch/secrets.h"
 #include "support/error.h"
 #include "support/file.h"
@@ -19,14 +20,6 @@ std::optional<int64_t> last_number(std::string_view status, std::string_view fie
   return std::nullopt;
 }
 
-// In a PID namespace that has not mounted its own /proc, the numbers there are the outer ones.
-int64_t pid_in_proc(int64_t pid) {
-  const File process(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
-  if (!process) return pid;
-  const std::string facts = read_file(fmt::format("/proc/self/fdinfo/{}", process.descriptor()));
-  return last_number(facts, "Pid:").value_or(pid);
-}
-
 // The maximum clock error, as NTP has told the kernel.
 std::optional<int64_t> clock_error_ns() {
   timex clock{};
@@ -37,12 +30,19 @@ std::optional<int64_t> clock_error_ns() {
 
 }  // namespace
 
-trace::ProcessInfo describe_process(int64_t pid) {
-  trace::ProcessInfo info{trace::host_name(), pid};
+std::optional<int64_t> pid_in_proc(const File& pidfd) {
+  if (!pidfd) return std::nullopt;
+  return last_number(read_file(fmt::format("/proc/self/fdinfo/{}", pidfd.descriptor())), "Pid:");
+}
+
+ProcessFacts describe_process(int64_t pid) {
+  ProcessFacts facts{{trace::host_name(), pid}};
+  trace::ProcessInfo& info = facts.info;
   info.monotonic_to_real_ns = wire::clock_ns(CLOCK_REALTIME) - wire::clock_ns();
   info.clock_error_ns = clock_error_ns();
   try {
-    const std::filesystem::path proc = fmt::format("/proc/{}", pid_in_proc(pid));
+    const File pidfd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+    const std::filesystem::path proc = fmt::format("/proc/{}", pid_in_proc(pidfd).value_or(pid));
     const std::string command = read_file(proc / "cmdline");
     const std::vector<std::string_view> words = split(command, '\0');
     info.command = without_secrets({words.begin(), words.end()}, own_environment());
@@ -52,11 +52,12 @@ trace::ProcessInfo describe_process(int64_t pid) {
     const std::string environment = read_file(proc / "environ");
     info.command = without_secrets(info.command, split(environment, '\0'));
     info.rank = rank_in(split(environment, '\0'));
+    facts.job_size = ranks_to_expect(split(environment, '\0'));
     info.directory = std::filesystem::read_symlink(proc / "cwd");
   } catch (const std::exception&) {
-    return info;
+    return facts;
   }
-  return info;
+  return facts;
 }
 
 }  // namespace gputap::record

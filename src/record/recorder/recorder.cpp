@@ -57,8 +57,10 @@ void Recorder::serve(File connection) {
 void Recorder::record(File connection, Client& client) {
   const std::optional<pid_t> pid = admit(connection, session_.key);
   if (!pid) return;
-  trace::ProcessInfo info = describe_process(*pid);
+  ProcessFacts facts = describe_process(*pid);
+  trace::ProcessInfo& info = facts.info;
   if (!info.rank) info.rank = session_.rank;
+  if (info.rank) session_.roster().add_rank(*info.rank, facts.job_size);
   if (info.rank && !session_.scope.has_rank(*info.rank)) {
     send(connection.descriptor(), &wire::not_chosen, 1, MSG_NOSIGNAL);
     return;

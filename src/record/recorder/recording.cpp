@@ -4,6 +4,7 @@
 
 #include "record/recorder/plans.h"
 #include "support/error.h"
+#include "trace/notes.h"
 
 namespace gputap::record {
 namespace {
@@ -31,11 +32,17 @@ trace::Checkpoint read_clocks() {
   return best;
 }
 
+trace::ProcessFiles enroll(const Session& session, int64_t pid) {
+  trace::ProcessFiles files = trace::name_process(session.trace, pid);
+  session.roster().add_process(files);
+  return files;
+}
+
 }  // namespace
 
 Recording::Recording(const Session& session, trace::ProcessInfo info,
                      std::atomic<int64_t>& capture_room)
-    : files_(trace::name_process(session.trace, info.pid)),
+    : files_(enroll(session, info.pid)),
       origin_(read_clocks()),
       info_(std::move(info)),
       writer_(files_.with(trace::calls_extension)),
@@ -129,6 +136,14 @@ void Recording::stop(std::string reason) {
   wire::wake(pool_.pool().passes);
 }
 
+void Recording::note_end(wire::Ending ending) {
+  if (const int signal = ending == wire::Ending::none ? end_.signal() : 0)
+    writer_.write_note(trace::signal_note, std::to_string(signal));
+  std::error_code absent;
+  const uint64_t size = std::filesystem::file_size(files_.with(trace::contents_extension), absent);
+  if (!absent && size != 0) writer_.write_note(trace::contents_size_note, std::to_string(size));
+}
+
 void Recording::finish() {
   drain(true, false);
   annotator_.reset();
@@ -141,6 +156,7 @@ void Recording::finish() {
   last.is_last = 1;
   last.ending = pool_.pool().ending.load();
   try {
+    note_end(last.ending);
     writer_.write(last);
     pool_.remove();
   } catch (const SystemError&) {

@@ -4,7 +4,10 @@
 #include "record/recorder/content_writer.h"
 #include "record/recorder/drainer.h"
 #include "record/recorder/gate.h"
+#include "record/recorder/process_end.h"
 #include "record/sampler/sampler.h"
+#include "trace/roster.h"
+#include "wire/session.h"
 
 namespace gputap::record {
 
@@ -17,6 +20,9 @@ struct Session {
   trace::Scope scope{};
   std::optional<int64_t> rank{};       // For processes whose own variables give none.
   std::optional<GateMessages> gate{};  // None if every call is recorded.
+
+  std::string id() const { return key.substr(0, wire::session_id_length); }
+  trace::RosterWriter roster() const { return {trace, id()}; }
 };
 
 // The recording of one process image, from the creation of its pool to its last checkpoint.
@@ -47,11 +53,13 @@ class Recording {
  private:
   void drain(bool all, bool checkpoint);
   void make_room();
+  void note_end(wire::Ending ending);
   void stop(std::string reason);
 
   trace::ProcessFiles files_;
   trace::Checkpoint origin_;
   trace::ProcessInfo info_;
+  ProcessEnd end_{info_.pid};
   trace::ProcessWriter writer_;
   PoolFile pool_;
   Drainer drainer_{pool_, writer_};
