@@ -197,7 +197,7 @@ def test_straggler_and_dead_rank(trace):
     assert (summary["straggler"]["rank"], summary["clock_uncertainty_ns"]) == (3, 0)
     text = gputap("report", trace).stdout
     assert re.search(r"Launches +3 +3 +3,003 +rank 3", text)
-    assert "The straggler is rank 3" in text and re.search("rank 2, .* died", text)
+    assert "The straggler is rank 3" in text and re.search("rank 2, .* (died|killed)", text)
 
 
 def test_hosts_share_a_time_axis(trace):

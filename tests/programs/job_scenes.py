@@ -1,5 +1,6 @@
 """Whole runs for diff, compare and replay: SCENE ARGUMENT..."""
 
+import glob
 import os
 import signal
 import subprocess
@@ -80,6 +81,28 @@ def workers(*amounts):
         subprocess.run(
             [sys.executable, __file__, "worker"], env=os.environ | {"BY": by}, check=True
         )
+
+
+def waiting_worker(state):
+    adds(1)
+    if state == "busy":
+        never = cl.UserEvent(context)
+        build(ADD).add(queue, (1,), None, ones(), np.float32(1), wait_for=[never])
+    signal.signal(signal.SIGSEGV, signal.SIG_DFL)  # LLVM has a handler, which returns.
+    print(flush=True)
+    signal.pause()
+
+
+def ends_worker(name, state="idle"):
+    command = [sys.executable, __file__, "waiting_worker", state]
+    child = subprocess.Popen(command, stdout=subprocess.PIPE)
+    child.stdout.readline()
+    child.send_signal(signal.Signals[name])
+    # Every kernel tells the signal of a child that is not yet reaped.
+    os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
+    while glob.glob(f"{os.environ['_GPUTAP_TRACE']}/*.{child.pid}.*.pool"):
+        time.sleep(0.01)
+    child.wait()
 
 
 def untyped(by):
