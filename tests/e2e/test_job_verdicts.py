@@ -59,6 +59,12 @@ def test_a_worker_that_crashed(trace, name):
     assert f"killed by {name}" in reasons("check", "-o", trace, "--", *SCENES, "ends_worker", name)
 
 
+def test_a_worker_that_never_got_its_pool_is_not_taken_for_idle(trace):
+    programs = PROGRAMS / "long_run", PROGRAMS / "no_free_descriptor"
+    script = '"$0" 10; "$1"; true'
+    assert "no_free_descriptor" in reasons("check", "-o", trace, "sh", "-c", script, *programs)
+
+
 def test_a_worker_that_was_ended_at_work(trace):
     gputap("run", "-o", trace, "--", *SCENES, "ends_worker", "SIGTERM", "busy")
     assert "killed by SIGTERM" in reasons("compare", trace, trace)
