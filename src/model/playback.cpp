@@ -1,5 +1,7 @@
 #include "model/playback.h"
 
+#include <fmt/core.h>
+
 #include "support/text.h"
 
 namespace gputap::model {
@@ -317,7 +319,8 @@ trace::Integrity Playback::integrity() const {
 int64_t Playback::settled_time() {
   // Commands of two APIs are numbered far apart, which can leave very many pending.
   constexpr size_t effort = 16384;
-  if ((effort_saved_ += effort) < work_reader_.pending_count()) return INT64_MIN;
+  effort_saved_ += effort;
+  if (effort_saved_ < work_reader_.pending_count()) return INT64_MIN;
   effort_saved_ = 0;
   int64_t now = std::min(now_, work_reader_.earliest_passed_start());
   for (const auto& [id, thread] : threads_) {

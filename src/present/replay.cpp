@@ -120,7 +120,7 @@ Json replay_json(const analysis::Replays& one) {
 
 std::string replays_text(const analysis::Replays& replays) {
   const std::vector<ReplayedLaunch>& launches = replays.launches;
-  const std::string unchecked =
+  std::string unchecked =
       coverage_text(replays.coverage, replays.has_finding() || replays.has_error());
   const auto count = [&](ReplayStatus status) {
     return std::ranges::count(launches, status, &ReplayedLaunch::status);

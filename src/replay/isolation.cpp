@@ -38,7 +38,7 @@ struct ResultPipe {
     size_t size = items.size();
     if (!one(size)) return false;
     items.resize(size);
-    return std::ranges::all_of(items, [this](auto& item) { return one(item); });
+    return std::ranges::all_of(items, [this](auto& item) { return this->one(item); });
   }
   template <typename Value>
   bool one(std::optional<Value>& value) {

@@ -130,7 +130,8 @@ bool enter(const fs::path& path, Creation& creation, bool overwrite) {
     std::error_code error;
     const bool is_empty = fs::is_empty(path, error);
     const bool may_start = is_empty || (round > 0 && creation.manifest.job.empty());
-    if (may_start && (creation.dry_run || (creation.hold = write_new(manifest, own)))) {
+    if (may_start && !creation.dry_run) creation.hold = write_new(manifest, own);
+    if (may_start && (creation.dry_run || creation.hold)) {
       if (creation.rank && !creation.dry_run)
         write_new(claim(path, own, std::to_string(*creation.rank)), "");
       return true;

@@ -1,5 +1,6 @@
 #include "analysis/time/shared_devices.h"
 
+#include <protozero/buffer_string.hpp>
 #include <protozero/varint.hpp>
 
 #include <queue>
