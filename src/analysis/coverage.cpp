@@ -11,14 +11,11 @@
 namespace gputap::analysis {
 namespace {
 
-// Pools of workers end their idle ones with SIGTERM. Where the signal is not known, the command's
-// success has to vouch for the worker, unless it has no calls: then it may never have had its pool.
+// Pools of workers end their idle ones with SIGTERM.
 bool is_dismissed_worker(const model::Playback& playback, const trace::Integrity& integrity) {
   const trace::ProcessFiles& files = playback.reader().files();
-  const bool was_terminated =
-      integrity.signal == SIGTERM || (integrity.signal == 0 && playback.recorded_calls() != 0);
-  return files.commands_succeeded && !files.wait_status && integrity.died() && was_terminated &&
-         integrity.is_whole() && !playback.has_work_in_flight();
+  return files.commands_succeeded && !files.wait_status && integrity.died() &&
+         integrity.signal == SIGTERM && integrity.is_whole() && !playback.has_work_in_flight();
 }
 
 }  // namespace

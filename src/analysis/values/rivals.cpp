@@ -18,7 +18,7 @@ class RivalSearch : public model::Observer {
     const Location& target = transfer->target;
     if (target.memory != 0 && target.object == suspect_.array.object &&
         (!target.offset || value_offset() - *target.offset < transfer->size)) {
-      found = RivalWork{0, call.function->name};
+      found = RivalWork{{0, call.function->name}};
     }
   }
 
