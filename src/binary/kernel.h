@@ -16,6 +16,22 @@ struct Parameter {
   uint64_t size = 0;
 };
 
+// What a kernel's code does with memory, beyond what its signature shows.
+struct MemoryUse {
+  struct Parameter {
+    bool may_hold_floats = false;  // Whatever its declared type.
+    uint32_t float_size = 0;       // Of the floats as which alone it is accessed.
+    bool holds_addresses = false;  // In integers.
+  };
+  struct Variable {
+    std::string name;
+    bool may_hold_floats = true;
+  };
+  std::vector<Parameter> parameters{};  // It may be shorter than the signature.
+  std::vector<Variable> variables{};    // Those that it can write, and that no call can read.
+  bool is_partial = false;              // Some or all of the code could not be read.
+};
+
 struct Kernel {
   std::string name{};       // Short, as in "saxpy".
   std::string full_name{};  // With namespaces and template arguments, as in "blas::saxpy<float>".
@@ -31,5 +47,7 @@ struct Kernel {
 
 void to_json(nlohmann::json& json, const Parameter& parameter);
 void from_json(const nlohmann::json& json, Parameter& parameter);
+void to_json(nlohmann::json& json, const MemoryUse& use);
+void from_json(const nlohmann::json& json, MemoryUse& use);
 
 }  // namespace gputap::binary

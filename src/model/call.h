@@ -57,10 +57,12 @@ class Kernel {
   using Parameters = std::vector<binary::Parameter>;
 
   Kernel(std::string name, Word code, std::function<Parameters()> find_parameters,
-         std::function<KernelCode()> find_code = {}, bool is_machine_code = false)
+         std::function<KernelCode()> find_code = {}, bool is_machine_code = false,
+         std::function<binary::MemoryUse()> find_memory_use = {})
       : identity_{std::move(name), code},
         find_parameters_(std::move(find_parameters)),
         find_code_(std::move(find_code)),
+        find_memory_use_(std::move(find_memory_use)),
         is_machine_code_(is_machine_code) {}
 
   const std::string& name() const { return identity_.name; }
@@ -76,6 +78,11 @@ class Kernel {
     if (!parameters_) parameters_ = find_parameters_();
     return *parameters_;
   }
+  // Found on first use too. Only the verbs that read values need it.
+  const binary::MemoryUse& memory_use() const {
+    if (!memory_use_) memory_use_ = find_memory_use_ ? find_memory_use_() : binary::MemoryUse{};
+    return *memory_use_;
+  }
   bool is_machine_code() const { return is_machine_code_; }
   KernelCode code() const { return find_code_ ? find_code_() : KernelCode{}; }
 
@@ -84,8 +91,10 @@ class Kernel {
   mutable std::string label_;
   std::function<Parameters()> find_parameters_;
   std::function<KernelCode()> find_code_;
+  std::function<binary::MemoryUse()> find_memory_use_;
   bool is_machine_code_;
   mutable std::optional<Parameters> parameters_;
+  mutable std::optional<binary::MemoryUse> memory_use_;
 };
 
 struct Argument {

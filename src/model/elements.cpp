@@ -21,6 +21,7 @@ constexpr size_t max_runs = 256;
 constexpr size_t max_pointers = 512;
 constexpr size_t max_pointee_depth = 3;
 
+constexpr std::array ieee_scalars{Scalar::f16, Scalar::f32, Scalar::f64};
 constexpr std::array scalar_names{"int8",  "uint8",  "int16",   "uint16",   "int32",   "uint32",
                                   "int64", "uint64", "float16", "bfloat16", "float32", "float64"};
 
@@ -142,6 +143,10 @@ std::vector<Element> pointees_of(const Type& pointer) {
   return pointees;
 }
 
+bool is_wide_integer(const wire::ScalarRun& run) {
+  return run.scalar == Scalar::u64 || run.scalar == Scalar::i64;
+}
+
 bool is_plain_char(const Type& type) { return type.name == "char" || type.name == "const char"; }
 
 Type type_named(const std::string& name) {
@@ -164,11 +169,32 @@ Type type_named(const std::string& name) {
 }
 
 // Frameworks pass every tensor as char* or void*, so those say nothing of the elements.
-const Type* target_of(const Type& pointer, const TypeChoices& choices) {
+// Nor do integers that the kernel casts to floats.
+Element target_of(const Type& pointer, const binary::MemoryUse::Parameter& use, bool is_use_partial,
+                  const Type* chosen, const TypeChoices& choices) {
   const Type* target = pointer.element.empty() ? nullptr : pointer.element.data();
-  const bool says_nothing =
-      target == nullptr || !Element(target).is_known() || is_plain_char(*target);
-  return says_nothing && choices.fallback() != nullptr ? choices.fallback() : target;
+  Element element(target);
+  AddressSlots addresses = element.addresses;
+  if (use.holds_addresses && addresses.runs.empty()) {
+    addresses.stride = element.stride;
+    std::ranges::copy_if(element.numbers, std::back_inserter(addresses.runs), is_wide_integer);
+  }
+  bool says_nothing = !element.is_known() || is_plain_char(*target);
+  if (!says_nothing && element.reals() == 0) {
+    const auto* real = std::ranges::find(ieee_scalars, use.float_size,
+                                         [](Scalar scalar) { return size_of(scalar); });
+    if (real != ieee_scalars.end()) {
+      const Type type = scalar_type(*real);
+      element = Element(&type);
+    } else if (use.may_hold_floats || (is_use_partial && element.stride == 1)) {
+      says_nothing = element.may_hide_reals = true;
+    }
+  }
+  if (chosen == nullptr && says_nothing) chosen = choices.fallback();
+  if (chosen != nullptr) element = Element(chosen);
+  element.may_hold_pointers |= !addresses.runs.empty();
+  element.addresses = std::move(addresses);
+  return element;
 }
 
 }  // namespace
@@ -185,7 +211,12 @@ Type scalar_type(Scalar scalar) {
 Element::Element(const Type* given) {
   if (given == nullptr) return;
   uint64_t plain_bytes = 0;
-  auto visit = [&](const Type& leaf, uint64_t offset, const std::string& /*path*/) {
+  AddressSlots slots{static_cast<uint32_t>(given->size)};
+  auto visit = [&](const Type& leaf, uint64_t offset, const std::string& path) {
+    // Tables of virtual functions, and functions, are not data.
+    if (leaf.kind == Kind::pointer && leaf.size == sizeof(Word) && slots.runs.size() < max_runs &&
+        path.find("_vptr") == std::string::npos && leaf.name.find('(') == std::string::npos)
+      append(slots.runs, Scalar::u64, offset);
     const std::optional<Scalar> scalar = scalar_of(leaf);
     if (!scalar) return;
     append(numbers, *scalar, offset);
@@ -194,10 +225,10 @@ Element::Element(const Type* given) {
     plain_bytes += is_real(*scalar) || (leaf.size != 1 && leaf.size != 8) ? leaf.size : 0;
   };
   for_each_leaf(*given, 0, "", visit);
-  if (numbers.empty() || numbers.size() > max_runs) {
-    *this = Element();
-    return;
-  }
+  const bool is_usable = !numbers.empty() && numbers.size() <= max_runs;
+  if (!is_usable) *this = Element();
+  addresses = std::move(slots);
+  if (!is_usable) return;
   const std::optional<Scalar> plain = scalar_of(*given);
   type = plain && given->kind != Kind::enumeration ? scalar_type(*plain) : *given;
   stride = given->size;
@@ -275,14 +306,21 @@ Pointer undeclared_pointer(const Kernel& kernel, uint32_t parameter, uint32_t po
 std::vector<Pointer> pointers_of(const Kernel& kernel, const TypeChoices& choices) {
   std::vector<Pointer> pointers;
   const Kernel::Parameters& parameters = kernel.parameters();
+  const binary::MemoryUse& uses = kernel.memory_use();
   for (uint32_t index = 0; index < parameters.size(); ++index) {
     const size_t first = pointers.size();
+    const auto use =
+        index < uses.parameters.size() ? uses.parameters[index] : binary::MemoryUse::Parameter{};
     auto visit = [&](const Type& leaf, uint64_t offset, const std::string& name) {
-      if (leaf.kind != Kind::pointer || pointers.size() >= max_pointers) return;
+      if (pointers.size() >= max_pointers) return;
+      const std::optional<Scalar> scalar = scalar_of(leaf);
+      if (use.holds_addresses && scalar && is_wide_integer({0, 1, *scalar}))
+        pointers.push_back(undeclared_pointer(kernel, index, offset, choices));
+      if (leaf.kind != Kind::pointer) return;
       const Type* chosen = choices.for_argument(kernel, name);
       pointers.push_back({index, static_cast<uint32_t>(offset), name, leaf.name,
                           leaf.name.starts_with("const ") || leaf.name.ends_with(" const*"),
-                          Element(chosen != nullptr ? chosen : target_of(leaf, choices)),
+                          target_of(leaf, use, uses.is_partial, chosen, choices),
                           pointees_of(leaf)});
     };
     for_each_leaf(parameters[index].type, 0, binary::name_label(parameters[index], index), visit);

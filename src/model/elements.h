@@ -6,6 +6,12 @@
 
 namespace gputap::model {
 
+// Where in each of an array's elements its declared type has pointers.
+struct AddressSlots {
+  uint32_t stride = 0;
+  std::vector<wire::ScalarRun> runs{};
+};
+
 // The type of a buffer's elements, and the numbers in one.
 struct Element {
   // Null, or a type with no numbers in it, makes an element of unknown type: one byte.
@@ -25,6 +31,7 @@ struct Element {
   std::vector<wire::ScalarRun> summed;  // The reals or, if there are none, the integers.
   bool may_hold_pointers = true;
   bool may_hide_reals = true;  // Besides those in `summed`: in a union, or behind a char*.
+  AddressSlots addresses;      // Also for a type that has nothing else, and so is not known.
 };
 
 binary::Type scalar_type(wire::Scalar scalar);

@@ -194,7 +194,10 @@ void Replayer::replay(model::LaunchReader& reader, const model::Launch& launch,
   result.changed_nothing =
       launch.data.is_whole && std::ranges::none_of(launch.data.buffers, &model::Buffer::changed);
   HiddenState hidden = backend->hidden_state(launch);
-  for (std::string& name : textures_.used_by(launch)) {
+  const auto argument = [&](size_t i) {
+    return i < launch.arguments.size() ? launch.arguments[i].view().bytes : "";
+  };
+  for (std::string& name : textures_.used_by(*launch.kernel, argument)) {
     hidden.names.push_back(std::move(name));
     hidden.is_certain = true;
   }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "analysis/values/replay_result.h"
+#include "analysis/values/textures.h"
 #include "replay/backend.h"
-#include "replay/module/textures.h"
 
 namespace gputap::replay {
 
@@ -32,7 +32,7 @@ class Replayer {
               analysis::ReplayedLaunch& result, const std::function<void()>& before_run);
 
  private:
-  TextureObjects textures_;
+  analysis::TextureObjects textures_;
   Request request_;
   std::map<std::string, std::unique_ptr<Backend>> backends_;  // By API and recorded device.
 };

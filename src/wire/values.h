@@ -42,6 +42,9 @@ struct PointerPlan {
   uint32_t may_hold_pointers;
   uint32_t may_hide_reals;
   uint32_t pointee;  // The index of the plan for what pointers in this memory lead to.
+  // Where each element is declared to hold pointers: this many more runs, after the others.
+  uint32_t address_run_count;
+  uint32_t address_stride;
 };
 inline constexpr uint32_t no_parameter = UINT32_MAX;  // In the plan of a pointee.
 
@@ -125,6 +128,7 @@ struct Remark {
     not_followed,      // The region holds pointers to memory that was not read.
     unread_arguments,  // Their layout is not known.
     nans,              // Where NaNs lie afterwards, in a region that has or had some.
+    holds_untracked,   // The region holds a pointer to memory of unknown extent.
   };
   Kind kind;
   uint32_t run_count;

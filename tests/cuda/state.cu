@@ -1,4 +1,4 @@
-// Kernels with state besides their buffers: a static variable, and a texture object.
+// Kernels with state besides their buffers: a static variable, a texture and a surface object.
 #include <cuda.h>
 
 #include "../gpu/programs/check.cuh"
@@ -11,10 +11,20 @@ __global__ void step(float* out) { *out = ++tally::steps; }
 __global__ void sample(cudaTextureObject_t texture, float* out) {
   *out = tex1Dfetch<float>(texture, 0);
 }
+__global__ void paint(cudaSurfaceObject_t surface, float value) { surf1Dwrite(value, surface, 0); }
 
-int main() {
+int paint_surface() {
+  const CUDA_RESOURCE_DESC resource{CU_RESOURCE_TYPE_ARRAY};
+  CUsurfObject surface = 0;
+  if (cuSurfObjectCreate(&surface, &resource) != CUDA_SUCCESS) return 1;
+  paint<<<1, 1>>>(surface, NAN);
+  return cudaDeviceSynchronize();
+}
+
+int main(int argc, char**) {
   float* out = nullptr;
   CHECK(cudaMalloc(&out, sizeof *out));
+  if (argc > 1) return paint_surface();
   step<<<1, 1>>>(out);
   step<<<1, 1>>>(out);
   CUDA_RESOURCE_DESC resource{CU_RESOURCE_TYPE_LINEAR};

@@ -111,6 +111,48 @@ def test_a_program_that_polls_does_not_overtake_the_reads(trace):
     assert check(trace, "polled", status=1)["first"]["nans"] == 1 << 20
 
 
+def test_a_callback_does_not_overtake_the_reads(trace):
+    done = gputap("check", "-o", trace, "--", *scene("called_back"), status=1)
+    assert "True" in done.stderr.split()
+    assert answer("check", trace, status=1)["first"]["nans"] == 1 << 20
+
+
+@pytest.mark.parametrize("kernel", ["rows", "addresses", "by_value"])
+def test_a_stored_pointer_to_memory_that_no_call_allocated(trace, kernel):
+    gputap("run", "--values", "-o", trace, "--", *scene("stray_pointer", kernel))
+    assert "unknown extent" in reasons(answer("check", trace, status=3))
+    assert "a trace lacks" in reasons(answer("diff", trace, trace, status=3))
+
+
+@pytest.mark.parametrize(
+    "kernel, status",
+    [
+        ("cast", 1),
+        ("cast_in_callee", 1),
+        ("cast_and_count", 3),
+        ("cast_by_integer", 3),
+        ("as_bits", 3),
+        ("exchanged", 3),
+        ("through_union", 3),
+    ],
+)
+def test_floats_behind_an_integer_pointer(tmp_path, kernel, status):
+    check(tmp_path / "nan", "hidden", kernel, "nan", status=status)
+    check(tmp_path / "one", "hidden", kernel, 1, status=0)
+
+
+def test_integers_are_not_taken_for_floats_or_pointers(trace):
+    check(trace, "integers", status=0)
+
+
+@pytest.mark.parametrize("kind, status", [("float", 3), ("int", 0)])
+def test_a_variable_of_the_program(trace, kind, status):
+    gputap("run", "--values", "-o", trace, "--", *scene("variable", kind))
+    reason = "keep can write its program's global variable last, which is not read"
+    assert reasons(answer("check", trace, status=status)) == (reason if status else "")
+    assert reasons(answer("diff", trace, trace, status=3)) == f"{trace}: {reason}"
+
+
 def test_memory_that_could_not_be_read(tmp_path):
     assert "could not be followed" in reasons(check(tmp_path / "a", "gated_pointers", status=3))
     assert "unknown extent" in reasons(check(tmp_path / "b", "system_memory", status=3))

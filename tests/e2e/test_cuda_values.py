@@ -53,6 +53,13 @@ def test_replay_restores_statics_and_names_textures(trace, tmp_path):
     assert "-maxrregcount=40 -arch=sm_90" in done.stderr
 
 
+def test_a_surface_is_neither_checked_nor_compared(trace):
+    Recording(trace, "state", "surface", options=["--values"])
+    for command in ["check", trace], ["diff", trace, trace]:
+        (gap,) = ask(*command, status=3)["unchecked"]
+        assert "paint can write the surface object in surface" in gap["reason"]
+
+
 def test_launches_in_graphs_are_marked_as_not_looked_at(trace):
     run = Recording(trace, "graphs", options=["--values"])
     assert len(run.launches) == 11 and all("graph" in each["skipped"] for each in run.launches)

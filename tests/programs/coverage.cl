@@ -22,6 +22,37 @@ kernel void either(global Either* items, float value) { items[I].real = value; }
 kernel void rows(global Row* table, float value) { table->cells[I] = value; }
 kernel void addresses(global ulong* table, float value) { ((global float*)*table)[I] = value; }
 kernel void below(global float* data, float value) { data[-1] = value; }
+typedef struct {
+  ulong address;
+} Far;
+kernel void by_value(Far row, float value) { ((global float*)row.address)[I] = value; }
+
+// Floats behind integer pointers, and integers that only look like NaN.
+kernel void cast(global uchar* out, float value) { *(global float*)(out + 4 * I) = value; }
+global uchar* place(global uchar* base, size_t index) { return &base[4 * index]; }
+void store(global void* to, float value) { *(global float*)to = value; }
+kernel void cast_in_callee(global uchar* out, float value) { store(place(out, I), value); }
+kernel void cast_and_count(global int* out, float value) {
+  out[0] = 1;
+  ((global float*)out)[I + 1] = value;
+}
+kernel void cast_by_integer(global uint* out, float value) {
+  ulong address = (ulong)out + 4 * I;
+  *(global float*)address = value;
+}
+kernel void as_bits(global uint* out, float value) {
+  uint bits = as_uint(value);
+  out[I] = bits;
+}
+kernel void exchanged(global int* out, float value) { atomic_xchg(out + I, as_int(value)); }
+kernel void through_union(global uint* out, float value) {
+  Either item = {.real = value};
+  out[I] = item.bits;
+}
+kernel void converted(global int* out, float value) { out[I] = value - 2; }
+kernel void beside_cast(global int* out, global uchar* reals) {
+  out[I] = *(global float*)(reals + 4 * I) - 1;
+}
 
 // The two meet: each goes on once it has seen the other's flag, or has tried for long enough.
 void meet(volatile global int* own, volatile global int* other) {

@@ -138,6 +138,50 @@ def system_memory():
     assert np.isnan(host[0])
 
 
+def stray_pointer(kernel):
+    host = np.zeros(N, f32)
+    address = np.array([host.ctypes.data], "u8")
+    launch(kernel, address if kernel == "by_value" else cl.SVM(shared(address)), f32("nan")).wait()
+    assert np.isnan(host[0])
+
+
+def integers():
+    """None of these is a pointer or a float, whatever its bits."""
+    host = np.zeros(N, f32)
+    launch("put", filled(np.full(N, host.ctypes.data, "u8")), np.uint32(0x7FC00000))
+    launch("converted", zeros(), f32(1))
+    launch("beside_cast", zeros(), zeros())
+
+
+def variable(kind):
+    text = f"""global {kind} last = 0; constant float one = 1;
+    kernel void keep(global float* data) {{ last = data[0] / data[1]; }}
+    kernel void other(global float* data) {{ data[0] = one; }}"""
+    built = cl.Program(context, text).build("-cl-std=CL2.0", cache_dir=False)
+    built.other(queue, (1,), None, zeros())
+    built.keep(queue, (1,), None, zeros())
+
+
+def called_back():
+    """The host overwrites a NaN in the callback for the kernel's end."""
+    cells, gate = shared(np.zeros(1 << 20, f32)), cl.UserEvent(context)
+    done = launch("fill", cl.SVM(cells[:]), f32("nan"), size=cells.size, after=[gate])
+    seen, called = [], threading.Event()
+
+    @ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)
+    def overwrite(event, status, data):
+        cells[::-1] = 0
+        seen.extend([event, status, data])
+        called.set()
+
+    event, data = ctypes.c_void_p(done.int_ptr), ctypes.c_void_p(7)
+    assert ctypes.CDLL("libOpenCL.so.1").clSetEventCallback(event, 0, overwrite, data) == 0
+    gate.set_status(cl.command_execution_status.COMPLETE)
+    called.wait()
+    queue.finish()
+    print(seen == [done.int_ptr, 0, 7], file=sys.stderr)
+
+
 def two_queues():
     """Two kernels are sure to run at once, on different parts of one allocation."""
     cells, met = shared(np.zeros(N, f32)), shared(np.zeros(2, "i4"))

@@ -8,6 +8,7 @@
 #include "analysis/values/launch_scan.h"
 #include "analysis/values/rivals.h"
 #include "analysis/values/type_hints.h"
+#include "analysis/values/unread_memory.h"
 #include "model/forgotten_launches.h"
 #include "support/error.h"
 
@@ -51,6 +52,7 @@ class ProcessSearch : private model::Observer {
  private:
   void on_call(const model::Call& call) override {
     if (finding_) return;
+    surfaces_.add(call);
     if (const std::optional<Transfer> transfer = origins_.add(call))
       finding_ = kept_.follow(call, *transfer);
   }
@@ -108,6 +110,8 @@ class ProcessSearch : private model::Observer {
         kept_.add(launch, remark, name);
       }
     }
+    for (std::string& reason : unreadable_outputs(launch, surfaces_, true))
+      reasons.insert(std::move(reason));
     if (has_later_types_ && data.buffers.empty() && is_retyped(*launch.kernel))
       reasons.insert("it was examined with other types; give --type along with the command");
     for (const std::string& reason : reasons) coverage_.add_launches(reason);
@@ -169,6 +173,8 @@ class ProcessSearch : private model::Observer {
         return place + " points to memory of unknown extent";
       case wire::Remark::Kind::not_followed:
         return place + " holds pointers that could not be followed in time";
+      case wire::Remark::Kind::holds_untracked:
+        return place + " holds a pointer to memory of unknown extent";
       case wire::Remark::Kind::unread_arguments:
         return "the parameters of " + model::short_name(kernel.name()) + " are not known";
       default: return "a later version of gputap left a remark on it";
@@ -224,6 +230,7 @@ class ProcessSearch : private model::Observer {
   Origins origins_{playback_};
   KeptNans kept_{playback_, origins_, coverage_};
   LaunchScan::Context context_;
+  TextureObjects surfaces_{TextureObjects::Kinds::surfaces};
   int rivals_met_ = 0;
   std::optional<NanFinding> finding_;
 };

@@ -1,5 +1,6 @@
 #include "analysis/values/inspected_run.h"
 
+#include "analysis/values/unread_memory.h"
 #include "model/launch_data.h"
 #include "support/error.h"
 #include "support/parallel.h"
@@ -32,6 +33,8 @@ class LaunchCounter : public model::Observer {
         coverage_(coverage),
         leaves_out_calls_(leaves_out_calls(run.trace)) {}
 
+  void on_call(const model::Call& call) override { surfaces_.add(call); }
+
   void on_work(const model::DeviceWork& work) override {
     if (work.kernel != nullptr) ++launches[work.kernel];
     const bool is_chosen = work.kernel != nullptr && choice_.wants(work);
@@ -39,6 +42,8 @@ class LaunchCounter : public model::Observer {
     if (was_inspected(work)) {
       ++process_.counts[model::short_name(work.kernel->name())][work.kernel->identity().code];
       ++process_.thread_counts[work.call->thread];
+      for (const std::string& reason : unreadable_outputs(work, surfaces_, false))
+        coverage_.add_launches(reason);
     } else if (const std::optional<model::Record> skip = late_fact(wire::skipped, work)) {
       coverage_.add_launches(
           std::string(model::skip_reason(static_cast<wire::Skip>(skip->word(2)))));
@@ -54,6 +59,7 @@ class LaunchCounter : public model::Observer {
   InspectedProcess& process_;
   Coverage& coverage_;
   bool leaves_out_calls_;
+  TextureObjects surfaces_{TextureObjects::Kinds::surfaces};
 };
 
 }  // namespace

@@ -164,13 +164,17 @@ void LaunchScan::add_inputs(const Written& written, NanFinding& finding) const {
   for (const model::Buffer& buffer : data_.buffers) {
     if (may_hide_input(buffer)) finding.unknown_inputs.push_back(name_of(buffer));
   }
+  for (const auto& [name, may_hold_floats] : launch_.kernel->memory_use().variables) {
+    if (may_hold_floats) finding.unknown_inputs.push_back(name);
+  }
   for (const model::Remark& remark : data_.remarks) {
     using enum wire::Remark::Kind;
     if (remark.kind == untracked) {
       finding.unknown_inputs.push_back(
           memory_name(*launch_.kernel, remark.region, *remark.pointer, context_.reader));
     }
-    if (remark.kind == not_followed) finding.unknown_inputs.push_back('*' + remark.pointer->name);
+    if (remark.kind == not_followed || remark.kind == holds_untracked)
+      finding.unknown_inputs.push_back('*' + remark.pointer->name);
   }
 }
 

@@ -7,16 +7,31 @@ std::vector<UnreadMemory> unread_memory(const model::LaunchData& data) {
   std::vector<UnreadMemory> found;
   for (const model::Remark& remark : data.remarks) {
     const model::Pointer& pointer = *remark.pointer;
-    if (remark.kind == Kind::untracked) {
+    if (remark.kind == Kind::untracked && remark.region.kind == wire::Region::Kind::variable) {
+      found.push_back({"the variables of its module"});
+    } else if (remark.kind == Kind::untracked) {
       found.push_back({"the memory that " + pointer.name + " points to",
                        !pointer.is_const || pointer.element.may_hold_pointers});
-    } else if (remark.kind == Kind::not_followed) {
+    } else if (remark.kind == Kind::not_followed || remark.kind == Kind::holds_untracked) {
       found.push_back({"what the pointers in " + pointer.name + " lead to"});
     } else if (remark.kind != Kind::untyped && remark.kind != Kind::nans) {
       found.push_back({"some of the memory that its arguments lead to"});
     }
   }
   return found;
+}
+
+std::vector<std::string> unreadable_outputs(const model::DeviceWork& launch,
+                                            const TextureObjects& surfaces, bool only_floats) {
+  std::vector<std::string> reasons =
+      surfaces.used_by(*launch.kernel, [&](size_t i) { return launch.argument(i).bytes; });
+  for (const auto& [name, may_hold_floats] : launch.kernel->memory_use().variables) {
+    if (may_hold_floats || !only_floats) reasons.push_back("its program's global variable " + name);
+  }
+  for (std::string& reason : reasons)
+    reason =
+        model::short_name(launch.kernel->name()) + " can write " + reason + ", which is not read";
+  return reasons;
 }
 
 }  // namespace gputap::analysis

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/values/textures.h"
 #include "model/launch_data.h"
 
 namespace gputap::analysis {
@@ -11,5 +12,10 @@ struct UnreadMemory {
 };
 
 std::vector<UnreadMemory> unread_memory(const model::LaunchData& data);
+
+// A reason for each thing that the launch can write and that is never read, so that no record tells
+// of it: an OpenCL program's variables, and surface objects.
+std::vector<std::string> unreadable_outputs(const model::DeviceWork& launch,
+                                            const TextureObjects& surfaces, bool only_floats);
 
 }  // namespace gputap::analysis

@@ -1,5 +1,5 @@
-// The helper program behind source.h: a source in, and its kernels, its variables or its headers'
-// names out, as JSON.
+// The helper program behind source.h: a source in, and its kernels, its variables, its use of
+// memory or its headers' names out, as JSON.
 
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -10,6 +10,7 @@
 #include <set>
 
 #include "binary/bytes.h"
+#include "binary/clang/pointer_flow.h"
 #include "binary/clang/translation_unit.h"
 #include "binary/opencl/source.h"
 #include "support/file.h"
@@ -133,7 +134,7 @@ clang::TranslationUnit parse(const nlohmann::json& request) {
     arguments.insert(arguments.end(),
                      {"-ivfsoverlay", "/proc/self/fd/" + std::to_string(view.descriptor())});
   }
-  return {main, arguments, files, request.contains("variables")};
+  return {main, arguments, files, request.contains("variables") || request.contains("uses")};
 }
 
 nlohmann::json includes_of(const clang::TranslationUnit& unit) {
@@ -165,8 +166,9 @@ bool is_mutable_global(CXCursor variable) {
          !std::regex_search(take(clang_getTypeSpelling(type)), elsewhere);
 }
 
-std::set<std::string> variables_reached(CXCursor function) {
-  std::set<std::string> names, followed;
+std::map<std::string, CXCursor> variables_reached(CXCursor function) {
+  std::map<std::string, CXCursor> variables;
+  std::set<std::string> followed;
   for (std::vector<CXCursor> pending{function}; !pending.empty();) {
     const CXCursor cursor = pending.back();
     pending.pop_back();
@@ -174,25 +176,57 @@ std::set<std::string> variables_reached(CXCursor function) {
     if (cursor.kind != CXCursor_DeclRefExpr && cursor.kind != CXCursor_CallExpr) continue;
     const CXCursor target = clang_getCursorReferenced(cursor);
     if (target.kind == CXCursor_VarDecl && is_mutable_global(target))
-      names.insert(take(clang_getCursorSpelling(target)));
+      variables.emplace(take(clang_getCursorSpelling(target)), target);
+    if (target.kind == CXCursor_ParmDecl) continue;
     const CXCursor definition = clang_getCursorDefinition(target);
     if (clang_Cursor_isNull(definition) == 0 &&
         followed.insert(take(clang_getCursorUSR(definition))).second)
       pending.push_back(definition);
   }
-  return names;
+  return variables;
 }
 
 nlohmann::json variables_of(const clang::TranslationUnit& unit) {
   std::map<std::string, std::set<std::string>> names;
   for (const CXCursor cursor : clang::children(unit.root())) {
     if (cursor.kind != CXCursor_FunctionDecl || clang_isCursorDefinition(cursor) == 0) continue;
-    for (const std::string& name : variables_reached(cursor)) {
+    for (const auto& [name, variable] : variables_reached(cursor)) {
       names[take(clang_getCursorSpelling(cursor))].insert(name);
       names[""].insert(name);
     }
   }
   return names;
+}
+
+bool has_pointers(const Type& type) {
+  return type.kind == Type::Kind::pointer || std::ranges::any_of(type.element, has_pointers) ||
+         std::ranges::any_of(type.fields, has_pointers, &Field::type);
+}
+
+nlohmann::json uses_of(const clang::TranslationUnit& unit) {
+  clang::PointerFlow flow(unit);
+  const bool is_partial = !unit.errors().empty();
+  std::map<std::string, MemoryUse> uses{{"", {{{flow.has_float_casts()}}, {}, is_partial}}};
+  std::set<std::string> names;
+  for (const CXCursor cursor : clang::children(unit.root())) {
+    if (cursor.kind != CXCursor_FunctionDecl || clang_isCursorDefinition(cursor) == 0) continue;
+    MemoryUse use{.is_partial = is_partial};
+    for (int i = 0; i < clang_Cursor_getNumArguments(cursor); ++i) {
+      const CXCursor parameter = clang_Cursor_getArgument(cursor, i);
+      use.parameters.push_back({flow.may_hold_float_bits(parameter),
+                                is_partial ? 0 : flow.float_size(parameter),
+                                flow.holds_addresses(parameter)});
+    }
+    for (const auto& [name, variable] : variables_reached(cursor)) {
+      const CXType type = clang_getCursorType(variable);
+      use.variables.push_back({name, clang::has_floats(type) ||
+                                         has_pointers(clang::describe(type)) ||
+                                         flow.may_hold_float_bits(variable)});
+      if (names.insert(name).second) uses[""].variables.push_back(use.variables.back());
+    }
+    if (is_kernel(cursor)) uses[take(clang_getCursorSpelling(cursor))] = std::move(use);
+  }
+  return uses;
 }
 
 }  // namespace
@@ -206,6 +240,7 @@ int main() {
     const auto request = nlohmann::json::parse(gputap::File(STDIN_FILENO).read_to_end());
     const auto answer = request.contains("folders")     ? gputap::binary::includes_of
                         : request.contains("variables") ? gputap::binary::variables_of
+                        : request.contains("uses")      ? gputap::binary::uses_of
                                                         : gputap::binary::kernels_of;
     std::puts(gputap::to_text(answer(gputap::binary::parse(request))).c_str());
     return 0;

@@ -79,6 +79,25 @@ std::map<std::string, std::vector<std::string>> opencl_variables(const OpenClSou
                    source.options);
 }
 
+std::map<std::string, MemoryUse> opencl_memory_uses(const OpenClSource& source,
+                                                    const std::string* devices) {
+  const DeviceReading reading =
+      devices != nullptr ? read_as_devices_do(source, *devices) : DeviceReading{source};
+  const auto ask = [&](const std::string& version) -> std::map<std::string, MemoryUse> {
+    return ask_clang({{"text", reading.source.text},
+                      {"includes", reading.source.includes},
+                      {"narrow", reading.has_narrow_addresses},
+                      {"uses", true}},
+                     reading.source.options + version);
+  };
+  std::map<std::string, MemoryUse> uses = ask("");
+  // Some drivers take a later version of the language than they were asked for.
+  if (uses[""].is_partial && source.options.find("-cl-std=") == std::string::npos) {
+    if (auto later = ask(" -cl-std=CL3.0"); !later[""].is_partial) return later;
+  }
+  return uses;
+}
+
 std::vector<Kernel> opencl_kernels(const OpenClSource& source) { return kernels_in(source, false); }
 
 std::vector<Kernel> opencl_kernels(const OpenClSource& source, std::string_view devices) {

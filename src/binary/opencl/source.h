@@ -31,6 +31,12 @@ std::vector<Kernel> opencl_kernels(const OpenClSource& source, std::string_view 
 // Under the empty name are all that any function reaches. Runs the helper program too.
 std::map<std::string, std::vector<std::string>> opencl_variables(const OpenClSource& source);
 
+// By the name of each kernel that the source defines. Under the empty name is what any function
+// may do for a kernel that is linked with it: its one parameter stands for all. `devices` may be
+// null. Runs the helper program too.
+std::map<std::string, MemoryUse> opencl_memory_uses(const OpenClSource& source,
+                                                    const std::string* devices);
+
 // The headers that the text includes, directly or not, under any condition. It skips those that
 // are missing, and stops at 1024 files or 64 MiB. Text that is not trusted gets only source files.
 std::map<std::string, std::string> collect_includes(std::string_view text, std::string_view options,

@@ -29,6 +29,25 @@ constinit std::atomic<int> awaited_user_events{0};
 constinit std::atomic<int> overdue{0};
 constinit std::atomic<bool> is_stuck{false};  // They have outlasted the last timeout too.
 constinit PendingList<Deferred> deferred;
+// By the launch's event. `deferred` would not do, as it lacks those that a thread is collecting.
+constinit HandleMap<cl_event> reads_of;
+constinit pthread_mutex_t reads_mutex = PTHREAD_MUTEX_INITIALIZER;
+
+void set_reads_of(cl_event launched, cl_event reads_done) {
+  const Lock lock(reads_mutex);
+  if (cl_event* known = launched != nullptr ? reads_of.find_or_add(launched) : nullptr)
+    *known = reads_done;
+}
+
+// Null unless the launch's outputs are still to be read. The caller releases it.
+cl_event retain_reads_of(cl_event launched) {
+  const cl_event* known = reads_of.find(launched);
+  if (known == nullptr) return nullptr;
+  // Retaining takes no lock of ours, and keeps another thread from freeing the event meanwhile.
+  const Lock lock(reads_mutex);
+  if (*known != nullptr) real::clRetainEvent()(*known);
+  return *known;
+}
 
 cl_int status_of(cl_event event) {
   return info<cl_int>(real::clGetEventInfo(), event, CL_EVENT_COMMAND_EXECUTION_STATUS);
@@ -215,6 +234,7 @@ void InspectedLaunch::after(cl_event launched) {
   if (launched != nullptr) real::clRetainEvent()(launched);
   real::clFlush()(queue_);
   overdue.fetch_add(is_overdue_ ? 1 : 0);
+  set_reads_of(launched, reads_done_);
   deferred.add({inspection_, launched, reads_done_, is_overdue_});
 }
 
@@ -229,6 +249,7 @@ void finish_inspections() {
     if (status > CL_COMPLETE) return false;
     each.inspection->finish(status == CL_COMPLETE);
     overdue.fetch_sub(each.is_overdue ? 1 : 0);
+    set_reads_of(each.launched, nullptr);
     release(each.launched);
     release(each.reads_done);
     return true;
@@ -237,23 +258,48 @@ void finish_inspections() {
 
 bool is_being_read(cl_event launched) {
   finish_inspections();
-  return inspecting() &&
-         deferred.any([launched](const Deferred& each) { return each.launched == launched; });
+  cl_event reads_done = retain_reads_of(launched);
+  release(reads_done);
+  return reads_done != nullptr;
+}
+
+cl_int set_event_callback(decltype(&clSetEventCallback) real, cl_event event, cl_int status,
+                          EventCallback callback, void* user_data) {
+  struct PutOff {
+    cl_event event;
+    EventCallback callback;
+    void* user_data;
+  };
+  cl_event reads_done =
+      status == CL_COMPLETE && callback != nullptr ? retain_reads_of(event) : nullptr;
+  if (reads_done == nullptr) return real(event, status, callback, user_data);
+  const auto relay = [](cl_event /*reads_done*/, cl_int /*status*/, void* data) {
+    const PutOff given = *static_cast<PutOff*>(data);
+    std::free(data);
+    given.callback(given.event, std::min(status_of(given.event), CL_COMPLETE), given.user_data);
+    release(given.event);
+  };
+  auto* put_off = make<PutOff>(event, callback, user_data);
+  real::clRetainEvent()(event);
+  const cl_int result =
+      put_off != nullptr ? real(reads_done, CL_COMPLETE, relay, put_off) : CL_OUT_OF_HOST_MEMORY;
+  release(reads_done);
+  if (result != CL_SUCCESS) {
+    std::free(put_off);
+    release(event);
+  }
+  return result;
 }
 
 void Waits::substitute(cl_uint count) {
   const size_t size = count * sizeof(cl_event);
   if (count == 0 || checked_bytes(events_, size).length != size) return;
   std::for_each_n(events_, count, note_wait_for);
-  if (deferred.size() == 0) return;
-  // Retaining takes no lock of ours, and keeps another thread from freeing the event meanwhile.
+  if (std::none_of(events_, events_ + count, [](cl_event event) { return reads_of.find(event); }))
+    return;
   if (!given_.append(events_, count) || !ours_.append(events_, count)) return;
   for (cl_event& event : ours_) {
-    deferred.any([&](const Deferred& each) {
-      if (each.launched != event || event == nullptr) return false;
-      real::clRetainEvent()(event = each.reads_done);
-      return true;
-    });
+    if (cl_event reads_done = retain_reads_of(event)) event = reads_done;
   }
 }
 

@@ -107,6 +107,10 @@ void user_event_set(cl_event event);
 // Finishes the inspections whose reads were left to a queue, as far as those are done.
 void finish_inspections();
 bool is_being_read(cl_event launched);
+// The callback for the end of such a launch is put off until the end of the reads.
+using EventCallback = void(CL_CALLBACK*)(cl_event, cl_int, void*);
+cl_int set_event_callback(decltype(&clSetEventCallback) real, cl_event event, cl_int status,
+                          EventCallback callback, void* user_data);
 
 // A wait list in which each launch that is still to be read stands for the end of those reads, so
 // that nothing overwrites the data first.

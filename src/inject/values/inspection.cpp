@@ -43,7 +43,7 @@ class Inspection::Reader final : public ByteSink {
     if (!item.shadow->absorb(options, start, bytes, size, item.snapshots[is_after_], item.observed))
       return false;
     if (!is_after_ && item.source.region.may_hold_pointers != 0)
-      inspection_.follow_pointers(index_, bytes, size);
+      inspection_.follow_pointers(index_, start, bytes, size);
     return true;
   }
 
@@ -187,7 +187,9 @@ void Inspection::conclude(Device* device) {
 
 void Inspection::remark(wire::Remark::Kind kind, const wire::Region& region) {
   const wire::Remark* last = remarks_.size() != 0 ? remarks_.end() - 1 : nullptr;
-  if (last != nullptr && last->kind == kind && kind == wire::Remark::Kind::not_followed) return;
+  using enum wire::Remark::Kind;
+  if (last != nullptr && last->kind == kind && (kind == not_followed || kind == holds_untracked))
+    return;
   if (!remarks_.append({kind, 0, region})) give_up(wire::Skip::out_of_memory);
 }
 

@@ -18,7 +18,7 @@ class Inspection {
   const KernelPlan& plan() const { return *plan_; }
   bool is_for_replay() const { return mode_ != wire::Inspection::values; }
 
-  // For the addresses among the arguments that `allocation_at` does not know.
+  // For the addresses that `allocation_at` does not know.
   void ask_driver_with(FindAllocation find) { ask_driver_ = find; }
   // Adds the memory that any of the argument's words points to.
   void add_argument(uint32_t parameter, const char* bytes, size_t size, bool is_address = false);
@@ -53,7 +53,10 @@ class Inspection {
   void bound_addresses();
   void add_surround(const Source& from, const wire::PointerPlan& plan, const Allocation& memory,
                     Word address, Word size);
-  void follow_pointers(size_t index, const char* bytes, size_t size);
+  Allocation find_allocation(Word address) const;
+  void follow(const Source& from, const Allocation& memory, Word address);
+  void follow_declared(const Source& from, Word start, const char* bytes, size_t size);
+  void follow_pointers(size_t index, Word start, const char* bytes, size_t size);
   void remark(wire::Remark::Kind kind, const wire::Region& region);
   void remark_on_items();
   void record_examined() const;
@@ -72,6 +75,7 @@ class Inspection {
   Word launch_ = 0;
   Word command_ = 0;
   FindAllocation ask_driver_ = nullptr;
+  size_t wrong_guesses_ = 0;  // Untyped words that the driver did not know as addresses.
   Array<Item> items_;
   Array<wire::Remark> remarks_;
   Array<wire::NanRun> nan_runs_;

@@ -62,4 +62,9 @@ wire::Layout KernelPlan::layout(const wire::PointerPlan& pointer) const {
   return {pointer.stride, {runs() + pointer.first_run, pointer.run_count}};
 }
 
+wire::Layout KernelPlan::addresses(const wire::PointerPlan& pointer) const {
+  return {pointer.address_stride,
+          {runs() + pointer.first_run + pointer.run_count, pointer.address_run_count}};
+}
+
 }  // namespace gputap::inject

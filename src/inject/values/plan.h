@@ -19,6 +19,8 @@ class KernelPlan {
     return pointer.pointee < header().pointer_count ? pointers()[pointer.pointee] : fallback();
   }
   wire::Layout layout(const wire::PointerPlan& pointer) const;
+  // Where the elements are declared to hold pointers.
+  wire::Layout addresses(const wire::PointerPlan& pointer) const;
 
   template <typename Visit>
   void for_each_variable(Visit visit) const {

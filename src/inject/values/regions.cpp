@@ -10,7 +10,18 @@ namespace {
 // Linux maps nothing in a process's first pages, or above 57 bits.
 bool may_be_address(Word word) { return word >= 0x1000 && word >> 57 == 0; }
 
+// Linux puts mappings and the heap in the upper half of 47 bits, where few integers or floats lie.
+bool is_typical_address(Word word) { return word >> 46 == 1; }
+// For one launch. Data that only looks like addresses must not cost a call to the driver per word.
+constexpr size_t max_wrong_guesses = 256;
+
 }  // namespace
+
+Allocation Inspection::find_allocation(Word address) const {
+  Allocation memory = allocation_at(address);
+  if (memory.size == 0 && ask_driver_ != nullptr) memory = ask_driver_(address);
+  return address - memory.start < memory.size ? memory : Allocation{};
+}
 
 void Inspection::add(Source source) {
   if (source.region.kind == Region::Kind::buffer || source.region.kind == Region::Kind::address) {
@@ -37,10 +48,9 @@ void Inspection::add_argument(uint32_t parameter, const char* bytes, size_t size
   for (uint32_t position = 0; position + sizeof(Word) <= size; position += sizeof(Word)) {
     const Word address = wire::load<Word>(bytes + position);
     if (!may_be_address(address)) continue;
-    Allocation memory = allocation_at(address);
-    if (memory.size == 0 && ask_driver_ != nullptr) memory = ask_driver_(address);
-    const Word offset = address - memory.start;
-    if (offset < memory.size) {
+    const Allocation memory = find_allocation(address);
+    if (memory.size != 0) {
+      const Word offset = address - memory.start;
       add({{Region::Kind::address, 0, parameter, position, memory.start, memory.size, offset,
             memory.size - offset},
            reinterpret_cast<void*>(address)});
@@ -72,7 +82,8 @@ void Inspection::pass_over_variable() {
 // Takes the first `size` bytes of `memory` to be as `plan` says, if an element starts at `address`.
 void Inspection::add_surround(const Source& from, const wire::PointerPlan& plan,
                               const Allocation& memory, Word address, Word size) {
-  const bool is_aligned = plan.stride == 0 || (address - memory.start) % plan.stride == 0;
+  const Word stride = std::max(plan.stride, plan.address_stride);
+  const bool is_aligned = stride == 0 || (address - memory.start) % stride == 0;
   const bool is_followed = from.region.memory != memory.start;
   add({.region = {Region::Kind::surround, is_followed ? 1 : from.region.may_hold_pointers,
                   from.region.parameter, from.region.position, memory.start, memory.size, 0, size},
@@ -108,20 +119,47 @@ void Inspection::bound_addresses() {
   }
 }
 
+void Inspection::follow(const Source& from, const Allocation& memory, Word address) {
+  const auto has_it = [&](const Item& item) { return item.source.region.memory == memory.start; };
+  if (std::any_of(items_.begin(), items_.end(), has_it)) return;
+  // The launch has been enqueued, so it is too late to read more.
+  if (deferred_[0]) return remark(wire::Remark::Kind::not_followed, from.region);
+  add_surround(from, plan_->pointee(*from.plan), memory, address, memory.size);
+}
+
+void Inspection::follow_declared(const Source& from, Word start, const char* bytes, size_t size) {
+  const wire::Layout slots = plan_->addresses(*from.plan);
+  if (slots.runs.empty() || from.region.is_neighbour()) return;
+  Allocation last;
+  bool has_untracked = false;  // One settles the verdict, and each may cost a call to the driver.
+  wire::for_each_scalar(slots, start, start + size, [&](wire::Scalar /*scalar*/, Word position) {
+    const Word address = wire::load<Word>(bytes + (position - start));
+    if (has_untracked || !may_be_address(address) || address - last.start < last.size) return;
+    last = find_allocation(address);
+    if (last.size != 0) return follow(from, last, address);
+    has_untracked = find_allocation(address - 1).size == 0;
+  });
+  if (has_untracked) remark(wire::Remark::Kind::holds_untracked, from.region);
+}
+
 // A kernel reaches what its data points to as well. Each addition is read in its turn, and so on.
-void Inspection::follow_pointers(size_t index, const char* bytes, size_t size) {
+void Inspection::follow_pointers(size_t index, Word start, const char* bytes, size_t size) {
   const Source from = items_[index].source;
+  if (from.plan == nullptr) return;
+  follow_declared(from, start, bytes, size);
+  // Any other word counts as a pointer only if it lies in memory that is known.
   const Allocation span = allocated_span();
   Allocation last;
-  for (size_t at = 0; span.size != 0 && at + sizeof(Word) <= size; at += sizeof(Word)) {
+  for (size_t at = 0; (span.size != 0 || ask_driver_ != nullptr) && at + sizeof(Word) <= size;
+       at += sizeof(Word)) {
     const Word address = wire::load<Word>(bytes + at);
-    if (address - span.start >= span.size || address - last.start < last.size) continue;
-    last = allocation_at(address);
-    const auto has_it = [&](const Item& item) { return item.source.region.memory == last.start; };
-    if (last.size == 0 || std::any_of(items_.begin(), items_.end(), has_it)) continue;
-    // The launch has been enqueued, so it is too late to read more.
-    if (deferred_[0]) return remark(wire::Remark::Kind::not_followed, from.region);
-    add_surround(from, plan_->pointee(*from.plan), last, address, last.size);
+    const bool is_worth_asking =
+        is_typical_address(address) && ask_driver_ != nullptr && wrong_guesses_ < max_wrong_guesses;
+    if ((address - span.start >= span.size && !is_worth_asking) || address - last.start < last.size)
+      continue;
+    last = is_worth_asking ? find_allocation(address) : allocation_at(address);
+    if (last.size != 0) follow(from, last, address);
+    wrong_guesses_ += is_worth_asking && last.size == 0 ? 1 : 0;
   }
 }
 

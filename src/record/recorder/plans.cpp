@@ -18,8 +18,9 @@ std::string variable_names(const model::Kernel& kernel) {
   const model::KernelCode code = kernel.code();
   for (const model::Adapter& adapter : model::adapters()) {
     if (adapter.variables_of == nullptr) continue;
-    for (const model::Adapter::Variable& variable : adapter.variables_of(code))
-      names.append(variable.symbol).push_back('\0');
+    for (const model::Adapter::Variable& variable : adapter.variables_of(code)) {
+      if (!variable.is_out_of_reach) names.append(variable.symbol).push_back('\0');
+    }
   }
   return names;
 }
@@ -46,27 +47,33 @@ std::string plan_for(const model::Kernel& kernel, const trace::InspectionRequest
   const auto size = [&] {
     return sizeof plan + std::span(pointers).size_bytes() + std::span(runs).size_bytes();
   };
-  const auto add = [&](uint32_t parameter, uint32_t position, const model::Element& element) {
+  const auto add = [&](uint32_t parameter, uint32_t position, const model::Element& element,
+                       const model::AddressSlots& addresses) {
     pointers.push_back({parameter, position, element.stride, static_cast<uint32_t>(runs.size()),
-                        static_cast<uint32_t>(element.summed.size()), element.may_hold_pointers,
-                        element.may_hide_reals, UINT32_MAX});
+                        static_cast<uint32_t>(element.summed.size()),
+                        element.may_hold_pointers || !addresses.runs.empty(),
+                        element.may_hide_reals, UINT32_MAX,
+                        static_cast<uint32_t>(addresses.runs.size()), addresses.stride});
     runs.insert(runs.end(), element.summed.begin(), element.summed.end());
+    runs.insert(runs.end(), addresses.runs.begin(), addresses.runs.end());
   };
   const auto fits = [&](const model::Element& element) {
-    return size() + std::span(element.summed).size_bytes() <= room / 4 * 3;
+    return size() + std::span(element.summed).size_bytes() +
+               std::span(element.addresses.runs).size_bytes() <=
+           room / 4 * 3;
   };
   const model::Element fallback(choices.for_undeclared(kernel));
   for (const model::Pointer& pointer : model::pointers_of(kernel, choices)) {
     // Past this they count as of unknown type, which readers see and say.
     if (!fits(pointer.element)) break;
-    add(pointer.parameter, pointer.position, pointer.element);
+    add(pointer.parameter, pointer.position, pointer.element, pointer.element.addresses);
     for (const model::Element& pointee : pointer.pointees) {
       if (!fits(pointee)) break;
       pointers.back().pointee = pointers.size();
-      add(wire::no_parameter, 0, pointee.is_known() ? pointee : fallback);
+      add(wire::no_parameter, 0, pointee.is_known() ? pointee : fallback, pointee.addresses);
     }
   }
-  add(0, 0, fallback);
+  add(0, 0, fallback, {});
   plan.pointer_count = pointers.size();
   plan.run_count = runs.size();
   std::string names = variable_names(kernel);

@@ -200,7 +200,7 @@ class Modules final : public Backend {
     }
     // The variables are those of the whole module, which this kernel need not use.
     HiddenState state{.is_certain = false};
-    for (const auto& [symbol, name] : known->second) {
+    for (const auto& [symbol, name, is_out_of_reach] : known->second) {
       if (!captured.contains(symbol)) state.names.push_back("its module's variable " + name);
     }
     return state;
@@ -236,7 +236,8 @@ class Modules final : public Backend {
                                                            std::string_view edited) {
     const auto variables = variables_of(launch, {.binary = edited});
     std::map<std::string, std::string> symbols;
-    for (const auto& [symbol, name] : variables_of(launch, launch.kernel->code())) {
+    for (const auto& [symbol, name, is_out_of_reach] :
+         variables_of(launch, launch.kernel->code())) {
       const auto found = std::ranges::find(variables, name, &model::Adapter::Variable::name);
       if (found != variables.end()) symbols[symbol] = found->symbol;
     }

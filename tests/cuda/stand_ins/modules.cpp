@@ -137,6 +137,12 @@ DRIVER_API(cuTexObjectCreate,
   return give(texture, ++count);
 }
 
+DRIVER_API(cuSurfObjectCreate, (CUsurfObject * surface, const CUDA_RESOURCE_DESC* resource),
+           surface, resource) {
+  static CUsurfObject count = 0;
+  return give(surface, ++count);
+}
+
 DRIVER_API(cuLibraryLoadData,
            (CUlibrary * library, const void* code, CUjit_option* jit, void** jit_values,
             unsigned jit_count, CUlibraryOption* options, void** values, unsigned count),

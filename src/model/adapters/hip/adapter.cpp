@@ -17,15 +17,15 @@ void add_variables(std::string_view bytes, std::vector<Adapter::Variable>& varia
     if (ELF64_ST_TYPE(symbol.st_info) != STT_OBJECT || symbol.st_shndx >= image.sections().size())
       continue;
     // The host can set a __constant__ variable, which is read-only but exported.
-    const bool can_change = (image.sections()[symbol.st_shndx].sh_flags & SHF_WRITE) != 0 ||
-                            ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL;
+    const bool is_writable = (image.sections()[symbol.st_shndx].sh_flags & SHF_WRITE) != 0;
+    const bool can_change = is_writable || ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL;
     std::string name = binary::demangled_name(symbol.name);
     const bool is_compilers = symbol.name.ends_with(".kd") || name.starts_with("__hip_") ||
                               name.starts_with("__HIP_") || name.starts_with("__oc") ||
                               name.starts_with("llvm.") || name.starts_with("vtable for ");
     if (can_change && !is_compilers &&
         std::ranges::count(variables, name, &Adapter::Variable::name) == 0)
-      variables.push_back({std::string(symbol.name), std::move(name)});
+      variables.push_back({std::string(symbol.name), std::move(name), !is_writable});
   }
 }
 

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "support/error.h"
+#include "support/json.h"
 #include "support/text.h"
 
 namespace gputap::model::opencl {
@@ -158,14 +159,56 @@ void Programs::note_includes(Word program) {
   for (const Unit* unit : programs_[program].units) includes(*unit);
 }
 
+binary::OpenClSource Programs::source_of(const Unit& unit) {
+  return {code_.read(unit.digest), unit.options + unit.added_options, includes(unit)};
+}
+
+const std::map<std::string, binary::MemoryUse>& Programs::memory_uses(Unit& unit) {
+  if (unit.uses) return *unit.uses;
+  std::string inputs = unit.options + unit.added_options;
+  if (unit.devices != nullptr) inputs += *unit.devices;
+  for (const auto& [name, digest] : unit.headers) inputs += fmt::format(" {} {:x}", name, digest);
+  const std::string key =
+      fmt::format("memory uses {:x} {:x}", unit.digest, XXH3_64bits(inputs.data(), inputs.size()));
+  unit.uses.emplace();
+  try {
+    nlohmann::json::parse(notes_.copy(key, [&] {
+      return to_text(nlohmann::json(binary::opencl_memory_uses(source_of(unit), unit.devices)));
+    })).get_to(*unit.uses);
+  } catch (const std::exception& error) {
+    notify(fmt::format("the casts and variables of an OpenCL program are not known: {}",
+                       error.what()));
+  }
+  return *unit.uses;
+}
+
+binary::MemoryUse Programs::memory_use(const std::vector<Unit*>& units, const std::string& name) {
+  const auto own =
+      std::ranges::find_if(units, [&](Unit* unit) { return memory_uses(*unit).contains(name); });
+  if (own == units.end()) return {.is_partial = true};
+  binary::MemoryUse use = memory_uses(**own).at(name);
+  // Calls are not followed from one source of a linked program into another.
+  for (Unit* unit : units) {
+    if (unit == *own) continue;
+    const auto any = memory_uses(*unit).find("");
+    const binary::MemoryUse linked =
+        any != memory_uses(*unit).end() ? any->second : binary::MemoryUse{.is_partial = true};
+    use.is_partial |= linked.is_partial;
+    use.variables.insert(use.variables.end(), linked.variables.begin(), linked.variables.end());
+    for (binary::MemoryUse::Parameter& parameter : use.parameters)
+      parameter.may_hold_floats |=
+          !linked.parameters.empty() && linked.parameters[0].may_hold_floats;
+  }
+  return use;
+}
+
 const binary::Kernel* Programs::declaration(const std::vector<Unit*>& units,
                                             const std::string& name) {
   for (Unit* unit : units) {
     if (!unit->kernels) {
       unit->kernels.emplace();
       try {
-        const binary::OpenClSource source{code_.read(unit->digest),
-                                          unit->options + unit->added_options, includes(*unit)};
+        const binary::OpenClSource source = source_of(*unit);
         unit->kernels = unit->devices != nullptr ? binary::opencl_kernels(source, *unit->devices)
                                                  : binary::opencl_kernels(source);
       } catch (const Error& error) {
@@ -209,7 +252,9 @@ const Kernel& Programs::kernel(const Record& record) {
       code.sources.push_back({code_.find(unit->digest), unit->options, includes(*unit)});
     return code;
   };
-  return kernels_.try_emplace(key, name, digest, find_parameters, find_code).first->second;
+  const auto find_use = [=, this] { return memory_use(units, name); };
+  return kernels_.try_emplace(key, name, digest, find_parameters, find_code, false, find_use)
+      .first->second;
 }
 
 }  // namespace gputap::model::opencl

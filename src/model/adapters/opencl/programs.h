@@ -38,6 +38,7 @@ class Programs {
     std::optional<std::vector<binary::Kernel>> kernels;
     const std::string* devices = nullptr;  // Their macros, which traces of gputap 1.0 lack.
     std::string added_options{};           // By the environment.
+    std::optional<std::map<std::string, binary::MemoryUse>> uses{};
   };
   struct Program {
     Word source_digest = 0;  // Zero if it was made from a binary.
@@ -54,6 +55,9 @@ class Programs {
   static Word code_digest(const Program& program);
   std::map<std::string, std::string> includes(const Unit& unit);
   const binary::Kernel* declaration(const std::vector<Unit*>& units, const std::string& name);
+  binary::OpenClSource source_of(const Unit& unit);
+  const std::map<std::string, binary::MemoryUse>& memory_uses(Unit& unit);
+  binary::MemoryUse memory_use(const std::vector<Unit*>& units, const std::string& name);
 
   Notes& notes_;
   const CodeStore& code_;

@@ -1,9 +1,9 @@
-#include "replay/module/textures.h"
+#include "analysis/values/textures.h"
 
 #include "binary/listing.h"
 #include "support/text.h"
 
-namespace gputap::replay {
+namespace gputap::analysis {
 namespace {
 
 // The handles are `unsigned long long` in CUDA, and pointers in HIP.
@@ -20,7 +20,7 @@ void TextureObjects::add(const model::Call& call) {
   const auto [effect, is_new] = effects_.try_emplace(call.function, Effect::none);
   if (const std::string& name = call.function->name;
       is_new && !call.function->parameters.empty() &&
-      (matches("*Tex*Object*", name) || matches("*Surf*Object*", name))) {
+      ((kinds_ == Kinds::all && matches("*Tex*Object*", name)) || matches("*Surf*Object*", name))) {
     if (matches("*Create*", name)) effect->second = Effect::creates;
     if (matches("*Destroy*", name)) effect->second = Effect::destroys;
   }
@@ -32,18 +32,21 @@ void TextureObjects::add(const model::Call& call) {
   }
 }
 
-std::vector<std::string> TextureObjects::used_by(const model::Launch& launch) const {
+std::vector<std::string> TextureObjects::used_by(
+    const model::Kernel& kernel, const std::function<std::string_view(size_t)>& argument) const {
   std::vector<std::string> names;
-  for (size_t i = 0; !live_.empty() && i < launch.arguments.size(); ++i) {
-    const binary::Parameter& parameter = launch.kernel->parameters()[i];
-    const model::Blob words{launch.arguments[i].bytes};
+  for (size_t i = 0; !live_.empty() && i < kernel.parameters().size(); ++i) {
+    const binary::Parameter& parameter = kernel.parameters()[i];
+    const model::Blob words{argument(i)};
     for (size_t at = 0; may_hold_handle(parameter.type) && at < words.count<model::Word>(); ++at) {
       if (!live_.contains(words.at<model::Word>(at))) continue;
-      names.push_back("the texture or surface object in " + binary::name_label(parameter, i));
+      names.push_back(
+          (kinds_ == Kinds::all ? "the texture or surface object in " : "the surface object in ") +
+          binary::name_label(parameter, i));
       break;
     }
   }
   return names;
 }
 
-}  // namespace gputap::replay
+}  // namespace gputap::analysis
