@@ -232,7 +232,8 @@ void InspectedLaunch::after(cl_event launched) {
     return inspection_->finish();
   }
   if (launched != nullptr) real::clRetainEvent()(launched);
-  real::clFlush()(queue_);
+  // Oclgrind runs the queue in a flush, and would wait there for the user event.
+  if (awaited_user_events.load() == 0) real::clFlush()(queue_);
   overdue.fetch_add(is_overdue_ ? 1 : 0);
   set_reads_of(launched, reads_done_);
   deferred.add({inspection_, launched, reads_done_, is_overdue_});
@@ -259,8 +260,12 @@ void finish_inspections() {
 bool is_being_read(cl_event launched) {
   finish_inspections();
   cl_event reads_done = retain_reads_of(launched);
+  if (reads_done == nullptr) return false;
+  // A program that polls may never flush them.
+  real::clFlush()(
+      info<cl_command_queue>(real::clGetEventInfo(), reads_done, CL_EVENT_COMMAND_QUEUE));
   release(reads_done);
-  return reads_done != nullptr;
+  return true;
 }
 
 cl_int set_event_callback(decltype(&clSetEventCallback) real, cl_event event, cl_int status,
