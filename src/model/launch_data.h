@@ -1,6 +1,7 @@
 // What was seen of a launch's buffers, before and after it ran.
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include "model/elements.h"
@@ -11,6 +12,10 @@ struct BufferState : wire::Snapshot {
   std::string head;
 };
 
+// Whether a transfer has given memory its contents. Each entry holds up to the next offset.
+enum class Initialized : uint8_t { no, maybe, yes };
+using InitializedRanges = std::map<uint64_t, Initialized>;
+
 struct Buffer {
   wire::Region region{};
   std::string detail;
@@ -20,6 +25,7 @@ struct Buffer {
   std::optional<BufferState> after;  // Missing if the launch failed or never ended.
   // False where analysis has shown that `before` is only what the allocator left there.
   bool was_set = true;
+  InitializedRanges initialized{};  // Of `before`. Analysis fills it in.
 
   bool changed() const { return after && after->digest != before.digest; }
   // Whether the summaries were made with the type that it is now read as.

@@ -129,6 +129,7 @@ struct Remark {
     unread_arguments,  // Their layout is not known.
     nans,              // Where NaNs lie afterwards, in a region that has or had some.
     holds_untracked,   // The region holds a pointer to memory of unknown extent.
+    unchanged,  // What it left as it was and may hold NaNs of any type, in a region that changed.
   };
   Kind kind;
   uint32_t run_count;
@@ -136,7 +137,8 @@ struct Remark {
   Word layout_id;
 };
 
-// In bytes from the start of a region. It begins with a NaN, and a dense one has nothing else.
+// In bytes from the start of a region. It begins with what its remark is about, and a dense one has
+// nothing else.
 struct NanRun {
   Word start;
   Word end;

@@ -48,6 +48,29 @@ def test_a_nan_that_does_not(trace, way):
     check(trace, "kept", way, status=0)
 
 
+@pytest.mark.parametrize("way", ["below", "address", "checksum", "before", "copy"])
+def test_a_nan_that_a_kernel_on_integers_left_alone(trace, way):
+    assert place(check(trace, "beside_integers", way, status=1)["first"]) == (1, "twice", "data", 5)
+
+
+@pytest.mark.parametrize("mode", ["--values", "--capture"])
+def test_a_recording_tells_which_nans_integers_replaced(tmp_path, mode):
+    for way, status in ("before", 1), ("over", 0):
+        gputap("run", mode, "-o", tmp_path / way, "--", *scene("beside_integers", way))
+        gputap("check", tmp_path / way, status=status)
+
+
+def test_a_nan_in_a_buffer_that_uses_host_memory(tmp_path):
+    first = check(tmp_path / "nan", "kept_in_host_memory", "nan", status=1)["first"]
+    assert first["origin"]["from_host"] and first["reached_host"]["function"] is None
+    check(tmp_path / "one", "kept_in_host_memory", 1, status=0)
+
+
+def test_why_chars_need_a_type(trace):
+    text = reasons(check(trace, "hidden", "chars", "nan", status=3))
+    assert "chars:bytes holds bytes that would be NaN or Inf as floats" in text
+
+
 def test_a_nan_that_may_have(trace):
     assert "may have held a NaN" in reasons(check(trace, "kept", "rectangle", status=3))
 

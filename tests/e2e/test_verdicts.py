@@ -54,6 +54,19 @@ def test_a_finding_counts_whatever_else_was_missed(run):
     assert answer("diff", run("adds 2"), run("killed 1"), status=1)["unchecked"]
 
 
+@pytest.mark.parametrize("way", ["upload", "copy", "alone"])
+def test_uploads_that_a_launch_left_as_they_were(run, way):
+    zero = run(f"doubles {way} 0")
+    first = answer("diff", zero, run(f"doubles {way} nan 7"), status=1)["first"]
+    assert (first["arg"], first["index"], first["count"]) == ("data", 5, 1)
+    assert agree(zero, run(f"doubles {way} 0 7"))
+
+
+def test_unchanged_elements_that_the_host_may_have_set(run):
+    runs = run("doubles map 0"), run("doubles map nan")
+    assert "data of twice differs where the launch changed nothing" in reasons("diff", *runs)
+
+
 def test_outputs_of_different_lengths(run):
     assert "3: data of add has different lengths" in reasons(
         "diff", run("adds 1"), run("adds 1 3 65")

@@ -15,6 +15,7 @@ typedef struct {
 kernel void twice(global float* data) { data[I] *= 2; }
 kernel void fill(global float* data, float value) { data[I] = value; }
 kernel void put(global uint* bits, uint value) { bits[I] = value; }
+kernel void low_bits(global uint* bits, global uint* out) { out[I] = bits[I] & 1; }
 kernel void spread(global float* data) { data[1] += data[0]; }
 kernel void look(global const void* raw, global float* out) { out[I] = *(global const float*)raw; }
 kernel void chars(global char* bytes, float value) { ((global float*)bytes)[I] = value; }

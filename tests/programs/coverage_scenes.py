@@ -81,6 +81,36 @@ def kept(way):
         read(data)
 
 
+def beside_integers(way):
+    """A kernel gets the NaN's allocation as integers."""
+    whole = shared(np.zeros(2 * N, f32)) if way == "address" else zeros(2 * N)
+    if way == "address":
+        whole[N:] = with_nans(5)
+        launch("twice", cl.SVM(whole[N:]))
+        launch("put", cl.SVM(whole[:N]), np.uint32(1)).wait()
+        return
+    data = whole[4 * N :]
+    cl.enqueue_copy(queue, data, with_nans(5))
+    launch("twice", data)
+    if way == "below":
+        launch("put", whole[: 4 * N], np.uint32(1))
+    if way == "checksum":
+        launch("low_bits", data, zeros())
+    if way in ("before", "over"):
+        launch("put", data, np.uint32(0xFFFFFFFF), size=5 if way == "before" else 6)
+    if way == "copy":
+        other = zeros()
+        launch("put", other, np.uint32(1))
+        cl.enqueue_copy(queue, other, data)
+        data = other
+    read(data)
+
+
+def kept_in_host_memory(value):
+    host = np.full(N, value, f32)
+    launch("twice", cl.Buffer(context, flags.USE_HOST_PTR, hostbuf=host)).wait()
+
+
 def uninitialized():
     """A map for reading stands in for the allocator's past."""
     data = cl.Buffer(context, flags.READ_WRITE, 4 * N)

@@ -12,6 +12,7 @@ import numpy as np
 import pyopencl as cl
 
 ADD = "kernel void add(global float* data, float by) { data[get_global_id(0)] += by; }"
+TWICE = "kernel void twice(global float* data) { data[get_global_id(0)] *= 2; }"
 GRIND = """kernel void k(global float* data, int rounds) {
   for (volatile int i = 0; i < rounds * %d; ++i);
   data[get_global_id(0)] += %d;
@@ -45,6 +46,28 @@ def adds(amount, count="3", size="64", on=queue):
     for _ in range(int(count)):
         kernel(on, (int(size),), None, data, np.float32(by))
     on.finish()
+
+
+def doubles(way, value, leftover="0"):
+    """Element 5 gets a value that doubling leaves as it is, and the upper half holds leftovers."""
+    kernel, data = build(TWICE).twice, cl.Buffer(context, cl.mem_flags.READ_WRITE, 256)
+    host = np.full(32, way != "alone", np.float32)
+    host[5] = float(value)
+    # A map for reading stands in for the allocator's past.
+    view, _ = cl.enqueue_map_buffer(queue, data, cl.map_flags.READ, 0, 64, np.float32)
+    view[:] = float(leftover)
+    view.base.release().wait()
+    if way == "map":
+        access = cl.map_flags.READ | cl.map_flags.WRITE
+        view, _ = cl.enqueue_map_buffer(queue, data, access, 0, 32, np.float32)
+        view[:] = host
+        view.base.release().wait()
+    else:
+        cl.enqueue_copy(queue, data, host)
+    if way == "copy":
+        source, data = data, ones()
+        cl.enqueue_copy(queue, data, source)
+    kernel(queue, (32,), None, data)
 
 
 def killed(count):

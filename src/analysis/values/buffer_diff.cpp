@@ -3,9 +3,12 @@
 #include <numeric>
 #include <utility>
 
+#include "analysis/values/initialized.h"
+
 namespace gputap::analysis {
 namespace {
 
+using model::Initialized;
 using wire::Scalar;
 
 struct Leaf {
@@ -16,7 +19,8 @@ struct Leaf {
 // One side's numbers, a batch of whole elements at a time.
 class Cursor {
  public:
-  Cursor(const Side& side, const model::Element& element) : side_(side), stride_(element.size()) {
+  Cursor(const Side& side, const model::Element& element)
+      : side_(side), stride_(element.size()), may_hold_pointers_(element.may_hold_pointers) {
     for (const wire::ScalarRun& run : element.numbers) {
       for (uint32_t i = 0; i < run.count; ++i)
         leaves_.push_back(
@@ -31,9 +35,12 @@ class Cursor {
     return (numbers + leaves_.size() - 1) / leaves_.size() * stride_;
   }
 
-  bool is_unchanged(uint64_t first, size_t count) const {
+  bool is_left_over(uint64_t first, size_t count) const {
     return side_.before != nullptr &&
-           side_.before->is_known_equal(side_.contents, bytes_for(first), bytes_for(count));
+           side_.before->contents.is_known_equal(side_.contents, bytes_for(first),
+                                                 bytes_for(count)) &&
+           is_all(slice(side_.before->buffer.initialized, bytes_for(first), bytes_for(count)),
+                  Initialized::no);
   }
 
   void load(uint64_t first, size_t count) {
@@ -65,13 +72,35 @@ class Cursor {
 
   bool has_changed() {
     if (side_.before == nullptr) return true;
-    if (before_.empty()) before_ = side_.before->read(start_, bytes_.size());
+    if (before_.empty()) before_ = side_.before->contents.read(start_, bytes_.size());
     return before_.substr(element_ + offset(), bits().size()) != bits();
+  }
+
+  Initialized initialized() const {
+    return initialized_at(side_.before->buffer.initialized, start_ + element_ + offset());
+  }
+
+  // The word that this number is part of, or zero if that can be no address.
+  uint64_t address() const {
+    const size_t at = (element_ + offset()) / sizeof(uint64_t) * sizeof(uint64_t);
+    if (!may_hold_pointers_ || is_real(scalar()) || at + sizeof(uint64_t) > bytes_.size()) return 0;
+    const auto word = wire::load<uint64_t>(&bytes_[at]);
+    return word >> 48 == 0 ? word : 0;
+  }
+
+  bool is_device_pointer() const {
+    return std::ranges::any_of(side_.before->launch.buffers, [&](const model::Buffer& buffer) {
+      const wire::Region& region = buffer.region;
+      return (region.kind == wire::Region::Kind::address ||
+              region.kind == wire::Region::Kind::surround) &&
+             address() - region.memory <= region.memory_size;
+    });
   }
 
  private:
   const Side& side_;
   size_t stride_;
+  bool may_hold_pointers_;
   std::vector<Leaf> leaves_;
   uint64_t start_ = 0;
   std::string_view bytes_;
@@ -110,6 +139,16 @@ bool agree(const Cursor& a, const Cursor& b, const Tolerance& tolerance) {
   if (std::isinf(x) || std::isinf(y)) return x == y;
   const bool real = is_real(a.scalar()) || is_real(b.scalar());
   return error_of(a, b) <= tolerance.absolute + (real ? tolerance.relative * std::fabs(y) : 0);
+}
+
+// Whether a number that neither launch changed is data. Addresses differ from run to run.
+Initialized is_data(const Cursor& a, const Cursor& b) {
+  constexpr uint64_t lowest_host_address = uint64_t{1} << 46;
+  const Initialized state = std::max(a.initialized(), b.initialized());
+  const uint64_t address = std::min(a.address(), b.address());
+  if (state == Initialized::no || address == 0) return state;
+  if (a.is_device_pointer() && b.is_device_pointer()) return Initialized::no;
+  return address >= lowest_host_address ? Initialized::maybe : state;
 }
 
 // Its path and ULPs are filled in at the end, as only two are kept of what may be millions.
@@ -166,14 +205,19 @@ Differences compare(const Side& first, const Side& second, const Tolerance& tole
     const size_t count = std::min<uint64_t>(batch, total - start);
     if ((same_layout &&
          first.contents.is_known_equal(second.contents, a.bytes_for(start), a.bytes_for(count))) ||
-        (a.is_unchanged(start, count) && b.is_unchanged(start, count))) {
+        (a.is_left_over(start, count) && b.is_left_over(start, count))) {
       continue;
     }
     a.load(start, count);
     b.load(start, count);
     if (same_layout && a.batch() == b.batch()) continue;
     for (size_t i = 0; i < count; ++i, a.advance(), b.advance()) {
-      if (agree(a, b, allowed) || (!a.has_changed() && !b.has_changed())) continue;
+      if (agree(a, b, allowed)) continue;
+      if (!a.has_changed() && !b.has_changed()) {
+        const Initialized state = is_data(a, b);
+        if (state == Initialized::maybe && watcher.on_doubt) watcher.on_doubt();
+        if (state != Initialized::yes) continue;
+      }
       if (watcher.on_difference && start + i >= watcher.first) watcher.on_difference(start + i);
       if (result.count == 0) earliest = worst = Found(a, b);
       if (error_of(a, b) > worst.mismatch.absolute) worst = Found(a, b);

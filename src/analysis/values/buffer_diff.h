@@ -1,7 +1,7 @@
 // Compares the numbers in two buffers, for `diff` and `replay`.
 #pragma once
 
-#include "model/elements.h"
+#include "model/launch_data.h"
 #include "trace/contents.h"
 
 namespace gputap::analysis {
@@ -41,18 +41,27 @@ struct ArgumentDifference {
   bool is_scalar = false;
 };
 
+// A buffer as a launch found it.
+struct Before {
+  trace::Contents& contents;
+  const model::Buffer& buffer;
+  const model::LaunchData& launch;
+};
+
 struct Side {
   const model::Element& element;
   trace::Contents& contents;
-  // With this on both sides, what neither side has changed is left out: it may be uninitialized.
-  trace::Contents* before = nullptr;
+  // With this on both sides, what neither side has changed counts only if a transfer set it.
+  const Before* before = nullptr;
 };
 
 // Is called for each number in [first, end) that differs.
 struct Watcher {
-  std::function<void(uint64_t number)> on_difference;
+  std::function<void(uint64_t number)> on_difference{};
   uint64_t first = 0;
   uint64_t end = UINT64_MAX;
+  // For each unchanged number that differs, but may be uninitialized or an address.
+  std::function<void()> on_doubt{};
 };
 
 // Compares number by number, up to the end of the shorter side, so the types may differ. Bytes of

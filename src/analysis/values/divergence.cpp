@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/values/initialized.h"
 #include "analysis/values/process_pairs.h"
 #include "analysis/values/unread_memory.h"
 #include "binary/listing.h"
@@ -15,6 +16,7 @@ namespace {
 
 using model::Buffer;
 using model::BufferState;
+using model::Initialized;
 using model::Launch;
 
 // A variable goes by its name, and other memory by the order in which it was reached.
@@ -58,6 +60,7 @@ class PairComparer {
   std::vector<ArgumentDifference> outputs() {
     std::vector<ArgumentDifference> found;
     std::set<const Buffer*> partners;
+    std::vector<std::pair<const Buffer*, const Buffer*>> unchanged;
     // Writable ones first: a const argument changes only by sharing memory with one.
     for (const bool is_const : {false, true}) {
       for (const Buffer& x : a_.data.buffers) {
@@ -69,10 +72,20 @@ class PairComparer {
         }
         partners.insert(y);
         ++search_.buffers;
-        if (!x.changed() && !y->changed()) continue;
+        if (!x.changed() && !y->changed()) {
+          if (may_be_output(x) && may_be_output(*y)) unchanged.emplace_back(&x, y);
+          continue;
+        }
         check_lengths(x, *y);
         if (auto difference = compare_states(x, *y, true)) found.push_back(std::move(*difference));
       }
+    }
+    // A launch may have written the bits that were there, as in 2 * 0 and 2 * NaN.
+    for (const auto& [x, y] : unchanged) {
+      if (!found.empty() ||
+          (is_all(x->initialized, Initialized::no) && is_all(y->initialized, Initialized::no)))
+        continue;
+      if (auto difference = compare_states(*x, *y, true)) found.push_back(std::move(*difference));
     }
     for (const Buffer& y : b_.data.buffers) {
       if (y.changed() && !partners.contains(&y))
@@ -117,6 +130,24 @@ class PairComparer {
     return !x.was_set && !y.was_set && x.before.digest != y.before.digest;
   }
 
+  static bool may_be_output(const Buffer& buffer) {
+    const wire::Region& region = buffer.region;
+    return !buffer.pointer->is_const &&
+           (region.is_argument() ||
+            (region.kind == wire::Region::Kind::surround && !region.is_neighbour()));
+  }
+
+  // Whether the summaries cover leftovers or addresses, in a buffer that neither launch changed.
+  bool may_differ_by_chance(const Buffer& x, const Buffer& y) const {
+    const auto is_pointed_to = [](const Buffer& buffer) {
+      return buffer.region.kind == wire::Region::Kind::surround && !buffer.region.is_neighbour();
+    };
+    return !x.changed() && !y.changed() &&
+           (!is_all(x.initialized, Initialized::yes) || !is_all(y.initialized, Initialized::yes) ||
+            (x.region.may_hold_pointers != 0 &&
+             std::ranges::any_of(a_.data.buffers, is_pointed_to)));
+  }
+
   void pass_over(const Buffer& buffer, std::string_view why) {
     search_.coverage.add_launches(fmt::format("{} of {} {}", buffer.pointer->name,
                                               model::short_name(a_.kernel->label()), why));
@@ -159,9 +190,12 @@ class PairComparer {
       return stored ? alignment_.side(side).reader().contents(state) : trace::Contents(state.head);
     };
     std::array contents{open(0, first), open(1, second), open(0, x.before), open(1, y.before)};
+    bool has_doubt = false;
+    const std::array before{Before{contents[2], x, a_.data}, Before{contents[3], y, b_.data}};
     const Differences differences =
-        compare({x.pointer->element, contents[0], is_after ? &contents[2] : nullptr},
-                {y.pointer->element, contents[1], is_after ? &contents[3] : nullptr}, tolerance_);
+        compare({x.pointer->element, contents[0], is_after ? &before.front() : nullptr},
+                {y.pointer->element, contents[1], is_after ? &before.back() : nullptr}, tolerance_,
+                {.on_doubt = [&] { has_doubt = true; }});
     const bool is_output_without_type = is_after && !is_typed && !tolerance_.is_exact();
     const bool saw_all = stored || first.head.size() == first.region.size ||
                          second.head.size() == second.region.size;
@@ -172,10 +206,16 @@ class PairComparer {
       return std::nullopt;
     }
     if (differences.count != 0) return ArgumentDifference{x.pointer->name, saw_all, differences};
+    if (saw_all ? has_doubt : is_after && may_differ_by_chance(x, y)) {
+      pass_over(
+          x,
+          "differs where the launch changed nothing, in what may be uninitialized or an address");
+      return std::nullopt;
+    }
     if (saw_all) {
       if (is_after && is_typed && has_unknown_part(x.pointer->element.type) &&
-          compare({model::Element(), contents[0], &contents[2]},
-                  {model::Element(), contents[1], &contents[3]}, {})
+          compare({model::Element(), contents[0], &before.front()},
+                  {model::Element(), contents[1], &before.back()}, {})
                   .count != 0)
         pass_over(x, "may differ in a part whose type is not known");
       return std::nullopt;

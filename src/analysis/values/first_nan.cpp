@@ -101,6 +101,7 @@ class ProcessSearch : private model::Observer {
                         model::short_name(rival->name)));
       }
     }
+    kept_.add_changes(data);
     for (const model::Remark& remark : data.remarks) {
       const std::string name = memory_name(*launch.kernel, remark.region, *remark.pointer, reader_);
       if (remark.kind != wire::Remark::Kind::nans) {
@@ -171,6 +172,7 @@ class ProcessSearch : private model::Observer {
                  " has variables that were not read";
         if (!element.may_hold_pointers && (remark.pointer->is_const || holds_no_reals)) return "";
         return place + " points to memory of unknown extent";
+      case wire::Remark::Kind::unchanged: return "";
       case wire::Remark::Kind::not_followed:
         return place + " holds pointers that could not be followed in time";
       case wire::Remark::Kind::holds_untracked:
@@ -192,26 +194,22 @@ class ProcessSearch : private model::Observer {
 
   void add_uses(const model::DeviceWork& launch, const model::LaunchData& data, bool is_examined,
                 bool is_left_out) {
-    origins_.for_each_memory(launch, [&](uint32_t parameter, uint32_t position,
-                                         const Location& place) {
-      const auto pointer = reader_.declared(*launch.kernel, parameter, position);
-      const bool is_typed = pointer != nullptr && !pointer->element.may_hide_reals;
-      const bool has_changed_unseen =
-          !is_examined || std::ranges::any_of(data.remarks, [&](const model::Remark& remark) {
-            return remark.kind == wire::Remark::Kind::untyped &&
-                   remark.region.parameter == parameter && remark.region.position == position;
-          });
-      const Origins::Use use{
-          is_typed ? pointer->element.reals() : 0, is_typed,
-          (pointer == nullptr || !pointer->is_const) && (is_typed || has_changed_unseen),
-          !has_changed_unseen, is_left_out};
-      origins_.add_use(launch, place, use);
-      // What an examined launch did to its arrays of reals is in its remarks.
-      const bool has_remark = std::ranges::any_of(data.remarks, [&](const model::Remark& remark) {
-        return remark.kind == wire::Remark::Kind::nans && remark.region.memory == place.memory;
-      });
-      if (use.may_write && !has_remark) kept_.forget_unless(place, use.is_examined ? use.reals : 0);
-    });
+    origins_.for_each_memory(
+        launch, [&](uint32_t parameter, uint32_t position, const Location& place) {
+          const auto pointer = reader_.declared(*launch.kernel, parameter, position);
+          const bool is_typed = pointer != nullptr && !pointer->element.may_hide_reals;
+          const bool has_changed_unseen =
+              !is_examined || std::ranges::any_of(data.remarks, [&](const model::Remark& remark) {
+                return remark.kind == wire::Remark::Kind::untyped &&
+                       remark.region.parameter == parameter && remark.region.position == position;
+              });
+          const Origins::Use use{
+              is_typed ? pointer->element.reals() : 0, is_typed,
+              (pointer == nullptr || !pointer->is_const) && (is_typed || has_changed_unseen),
+              !has_changed_unseen, is_left_out};
+          origins_.add_use(launch, place, use);
+          if (use.may_write && !is_examined) kept_.forget(place);
+        });
   }
 
   model::Trace& trace_;

@@ -71,6 +71,7 @@ void KeptNans::add(const model::DeviceWork& launch, const model::Remark& remark,
       run.position = earlier->position + (run.start - earlier->start);
       run.sighting = earlier->sighting;
       run.origin = earlier->origin;
+      run.others_from = earlier->others_from;
     } else {
       run.origin = origins_.find(place + seen.start, reals);
       if (run.origin && run.origin->is_left_out) continue;
@@ -86,6 +87,9 @@ void KeptNans::add(const model::DeviceWork& launch, const model::Remark& remark,
       }
       run.sighting = sighting;
     }
+    // What a launch of another type wrote is that type's again once such a launch is given it.
+    if (!run.origin || run.origin->launch == 0)
+      run.others_from = std::max(run.others_from, *place.offset + 1);
     run.is_shared_with_host = is_shared;
     if (is_shared && (earlier == known.end() || !earlier->is_shared_with_host)) {
       coverage_.add(fmt::format("{} left a NaN in {}, which the host may have read with no call",
@@ -95,18 +99,53 @@ void KeptNans::add(const model::DeviceWork& launch, const model::Remark& remark,
   }
 }
 
-void KeptNans::forget_unless(const Location& place, uint32_t reals) {
-  if (Runs* runs = runs_in(place)) {
-    std::erase_if(*runs, [&](const Run& run) {
-      return run.end > place.offset.value_or(0) && (run.reals() & reals) == 0;
-    });
+void KeptNans::overwrite(const wire::Region& region, uint32_t reals,
+                         std::span<const wire::NanRun> unchanged) {
+  const Location place = origins_.place_of(region);
+  if (runs_in(place) == nullptr || !place.offset || region.size == 0) return;
+  Runs left;
+  for (const Run& run : read(place, region.size)) {
+    if ((run.reals() & reals) != 0) {
+      left.push_back(run);
+      continue;
+    }
+    const size_t width = run.width();
+    for (const wire::NanRun& range : unchanged) {
+      Run part = run.part((*place.offset + range.start + width - 1) / width * width,
+                          (*place.offset + range.end) / width * width);
+      if (range.is_dense == 0) part.is_dense = part.starts_with_nan = false;
+      if (part.start < part.end) left.push_back(std::move(part));
+    }
   }
+  erase(place, region.size);
+  for (Run& run : left) runs_[place.object].push_back(std::move(run));
+}
+
+void KeptNans::add_changes(const model::LaunchData& data) {
+  if (runs_.empty()) return;
+  bool is_located = false;
+  for (const model::Remark& remark : data.remarks) {
+    if (remark.kind != wire::Remark::Kind::unchanged) continue;
+    is_located = true;
+    overwrite(remark.region, remark.pointer->element.reals(), remark.runs);
+  }
+  if (is_located) return;
+  // The traced process did not know of the NaNs, as when their type was named later.
+  for (const model::Buffer& buffer : data.buffers) {
+    const wire::NanRun anywhere{0, buffer.region.size, 0};
+    if (buffer.changed()) overwrite(buffer.region, buffer.pointer->element.reals(), {&anywhere, 1});
+  }
+}
+
+void KeptNans::forget(const Location& place) {
+  const uint64_t start = place.offset.value_or(0);
+  erase({place.memory, place.object, start}, place.end - start);
 }
 
 NanFinding KeptNans::finding_for(const Runs& runs, const Run& first, Origin download) {
   const model::Element& element = first.sighting->pointer->element;
   wire::NonFinite found{.first_nan = first.position};
-  const size_t width = size_of(element.summed[0].scalar);
+  const size_t width = first.width();
   for (const Run& run : runs)
     found.nans += run.is_dense ? (run.end - run.start + width - 1) / width : run.starts_with_nan;
   NanFinding finding = first.sighting->finding;
@@ -124,7 +163,8 @@ std::optional<NanFinding> KeptNans::follow(const model::Call& call, const Transf
     for (Run& run : read(place, transfer.size)) {
       // An array that is passed by address is read to the end of its allocation, with its
       // neighbours.
-      if (!origins_.has_other_type({place.memory, place.object, run.start}, run.reals()))
+      if (!origins_.has_other_type({place.memory, place.object, run.start}, run.reals(),
+                                   run.others_from))
         moved.push_back(std::move(run));
     }
   };
@@ -147,6 +187,7 @@ std::optional<NanFinding> KeptNans::follow(const model::Call& call, const Transf
           transfer.target.offset.value_or(0) - transfer.source.offset.value_or(0);
       run.start += shift;
       run.end += shift;
+      run.others_from = UINT64_MAX;  // The copy is newer than any type that its target had.
       run.is_shared_with_host = origins_.is_shared_with_host(transfer.target);
       if (!transfer.target.offset && transfer.size < run.sighting->memory_size)
         run.is_dense = run.starts_with_nan = false;

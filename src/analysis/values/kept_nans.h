@@ -13,8 +13,10 @@ class KeptNans {
 
   // Replaces what is known of the remark's region.
   void add(const model::DeviceWork& launch, const model::Remark& remark, const std::string& name);
-  // From `place` on, a launch may have written what is no longer one of these Element::reals.
-  void forget_unless(const Location& place, uint32_t reals);
+  // Drops what an examined launch overwrote through pointers of another type.
+  void add_changes(const model::LaunchData& data);
+  // A launch that was not examined may have written anything from `place` on.
+  void forget(const Location& place);
   std::optional<NanFinding> follow(const model::Call& call, const Transfer& transfer);
   // One that was left in memory which the host reads with no call.
   std::optional<NanFinding> finish();
@@ -35,8 +37,11 @@ class KeptNans {
     std::shared_ptr<const Sighting> sighting;
     std::optional<Origin> origin;
     bool is_shared_with_host = false;
+    // Bits in an array of another type that starts here or above are no NaN.
+    uint64_t others_from = 0;
 
     Run part(uint64_t from, uint64_t to) const;
+    size_t width() const { return size_of(sighting->pointer->element.summed[0].scalar); }
     uint32_t reals() const { return sighting->pointer->element.reals(); }
   };
   using Runs = std::vector<Run>;
@@ -44,6 +49,8 @@ class KeptNans {
   Runs* runs_in(const Location& place);
   Runs read(const Location& place, uint64_t size);
   void erase(const Location& place, uint64_t size);
+  void overwrite(const wire::Region& region, uint32_t reals,
+                 std::span<const wire::NanRun> unchanged);
   static NanFinding finding_for(const Runs& runs, const Run& first, Origin download);
 
   model::Playback& playback_;

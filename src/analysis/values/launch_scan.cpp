@@ -92,7 +92,7 @@ bool LaunchScan::needs_type(const model::Buffer& buffer, bool is_scanned) const 
   if (!buffer.changed()) return false;
   if (!is_scanned && (element.is_known() || buffer.region.is_argument())) return true;
   if (!element.may_hide_reals) return false;
-  // The traced process has probed it, if with less to go on than the contents.
+  // The traced process has already probed it, and found no bits that look like NaN or Inf.
   if (data_.is_examined && buffer.before.layout_id == element.layout().id() &&
       std::ranges::none_of(data_.remarks, is_remark_on(buffer.region, wire::Remark::Kind::untyped)))
     return false;

@@ -1,5 +1,7 @@
 #include "analysis/values/origins.h"
 
+#include "analysis/values/initialized.h"
+
 namespace gputap::analysis {
 namespace {
 
@@ -24,9 +26,9 @@ Location Origins::place_of(model::Word word) const {
     return {};
   const model::Object* parent = objects.by_handle(object->parent);
   if (parent == nullptr) return {word, object->id, 0};
-  const auto known = offsets_in_parents_.find(word);
-  return {object->parent, parent->id,
-          known != offsets_in_parents_.end() ? std::optional(known->second) : std::nullopt};
+  const auto known = ranges_in_parents_.find(word);
+  if (known == ranges_in_parents_.end()) return {object->parent, parent->id, std::nullopt};
+  return {object->parent, parent->id, known->second.first, known->second.second};
 }
 
 Location Origins::place_of(const wire::Region& region) const {
@@ -103,7 +105,8 @@ std::optional<Transfer> Origins::transfer_of(const model::Call& call) const {
     const Location target = place_in_call(
         is_output ? call.blob(function.writes).at<model::Word>(0) : call.word(function.writes),
         call, function.offset);
-    if (call.exit.word(function.read_word) != 0) transfer = {target, {}, transfer.size, true};
+    if (call.exit.word(function.read_word) != 0 && function.role != apigen::Role::allocation)
+      transfer = {target, {}, transfer.size, true};
     if (function.written_word == none || call.exit.word(function.written_word) != 0)
       transfer.target = target;
     transfer.reaches_host |= moves && target.memory == 0;
@@ -118,11 +121,62 @@ std::optional<Transfer> Origins::transfer_of(const model::Call& call) const {
   return transfer;
 }
 
+void Origins::initialize(const apigen::Function& function, const Transfer& transfer,
+                         const Location& target) {
+  using enum model::Initialized;
+  History& history = history_of(target);
+  const model::Object* object = playback_.objects().by_handle(target.memory);
+  const bool is_whole = function.role == apigen::Role::allocation ||
+                        (object != nullptr && object->bytes != 0 && transfer.size >= object->bytes);
+  const bool is_exact = is_whole || (target.offset && transfer.size != 0);
+  const uint64_t start = target.offset.value_or(0);
+  const uint64_t size = is_exact && !is_whole ? transfer.size : UINT64_MAX - start;
+  const Location& source = transfer.source;
+  model::InitializedRanges part{{0, yes}};
+  if (!is_exact || !transfer.others.empty() || transfer.reaches_host ||
+      (history.is_shared_with_host && function.role == apigen::Role::allocation)) {
+    // Where the host has a map or shares the memory, it may have written any part, or none.
+    part = slice(history.initialized, start, size, maybe);
+  } else if (const History* from = known_history(source); source.memory != 0) {
+    const bool may_be_written = from != nullptr && (from->has_other_writes || !source.offset);
+    part = {{0, may_be_written ? maybe : no}};
+    if (from != nullptr && source.offset)
+      part = slice(from->initialized, *source.offset, size, part[0]);
+  }
+  assign(history.initialized, start, size, part);
+}
+
+model::InitializedRanges Origins::initialized_in(const wire::Region& region,
+                                                 const Location& place) const {
+  using enum model::Initialized;
+  const History* history = place.memory != 0 ? known_history(place) : nullptr;
+  if (history == nullptr) return {{0, region.kind == wire::Region::Kind::variable ? yes : maybe}};
+  const uint64_t start = place.offset.value_or(0);
+  model::InitializedRanges part =
+      slice(history->initialized, start, region.size, history->has_unseen_launches ? maybe : no);
+  if (region.kind == wire::Region::Kind::buffer || region.kind == wire::Region::Kind::image)
+    return part;
+  // Past the transfers that cover an array's start, its allocation may hold other arrays.
+  uint64_t own_size = 0;
+  for (const Write& write : history->writes) {
+    if (start - write.start < write.size && !region.is_neighbour())
+      own_size = std::max(own_size, write.size - (start - write.start));
+  }
+  if (own_size < region.size) part.emplace(own_size, initialized_at(part, own_size));
+  for (auto& [offset, state] : part) {
+    if (offset >= own_size) state = std::min(state, region.is_neighbour() ? no : maybe);
+  }
+  return part;
+}
+
 std::optional<Transfer> Origins::add(const model::Call& call) {
   const apigen::Function& function = *call.function;
-  if (function.parent != apigen::none && function.offset != apigen::none && !call.failed)
-    offsets_in_parents_[call.word(function.creates)] =
-        call.blob(function.offset).at<model::Word>(0);
+  if (function.parent != apigen::none && function.offset != apigen::none && !call.failed) {
+    const model::Blob range = call.blob(function.offset);
+    const auto start = range.at<model::Word>(0);
+    ranges_in_parents_[call.word(function.creates)] = {
+        start, range.count<model::Word>() > 1 ? start + range.at<model::Word>(1) : UINT64_MAX};
+  }
   std::optional<Transfer> transfer = transfer_of(call);
   if (!transfer) return transfer;
   // Rectangles and images count as covering everything.
@@ -132,7 +186,9 @@ std::optional<Transfer> Origins::add(const model::Call& call) {
                                target.offset && transfer->size != 0 ? transfer->size : UINT64_MAX,
                                ++serial_, author});
     history.is_shared_with_host |=
-        function.role == apigen::Role::allocation && function.reads == apigen::none;
+        function.role == apigen::Role::allocation &&
+        (function.reads == apigen::none || call.exit.word(function.read_word) != 0);
+    initialize(function, *transfer, target);
     if (history.writes.size() <= remembered_writes) return;
     history.writes.pop_back();
     history.has_other_writes = history.has_forgotten = true;
@@ -156,7 +212,11 @@ void Origins::add_use(const model::DeviceWork& launch, const Location& place, co
   const uint64_t start = place.offset.value_or(0);
   const bool has_room = arrays.size() < remembered_arrays || arrays.contains(start);
   Array& array = arrays[has_room ? start : 0];
-  if (use.is_typed && has_room) array.reals = use.reals;
+  if (use.is_typed && has_room) {
+    array.reals = use.reals;
+    array.end = place.end;
+    array.serial = ++serial_;
+  }
   if (!use.may_write) return;
   const LaunchWrite write{use.is_examined ? use.reals : 0,
                           ++serial_,
@@ -169,12 +229,20 @@ void Origins::add_use(const model::DeviceWork& launch, const Location& place, co
   (same != array.writes.end() ? *same : array.writes.emplace_back()) = write;
 }
 
-bool Origins::has_other_type(const Location& place, uint32_t reals) const {
+bool Origins::has_other_type(const Location& place, uint32_t reals, uint64_t from) const {
   const History* history = known_history(place);
   if (history == nullptr) return false;
-  const auto after = history->arrays.upper_bound(place.offset.value_or(0));
+  const uint64_t offset = place.offset.value_or(0);
+  const auto after = history->arrays.upper_bound(offset);
   if (after == history->arrays.begin()) return false;
-  return (std::prev(after)->second.reals.value_or(reals) & reals) == 0;
+  const uint64_t start = std::prev(after)->first;
+  const Array& array = std::prev(after)->second;
+  // A later transfer across its start shows that the memory has been divided anew.
+  const auto replaces_array = [&](const Write& write) {
+    return write.serial > array.serial && write.start < start && offset - write.start < write.size;
+  };
+  return start >= from && offset < array.end && (array.reals.value_or(reals) & reals) == 0 &&
+         std::ranges::none_of(history->writes, replaces_array);
 }
 
 bool Origins::is_shared_with_host(const Location& place) const {
@@ -185,15 +253,18 @@ bool Origins::is_shared_with_host(const Location& place) const {
 void Origins::add_unseen(const model::DeviceWork& launch) {
   for_each_memory(launch,
                   [this](uint32_t /*parameter*/, uint32_t /*position*/, const Location& place) {
-                    history_of(place).has_other_writes = true;
+                    History& history = history_of(place);
+                    history.has_other_writes = history.has_unseen_launches = true;
                   });
 }
 
 void Origins::add_seen(model::LaunchData& data) {
   for (model::Buffer& buffer : data.buffers) {
     const Location place = place_of(buffer.region);
-    if (place.memory == 0) continue;
-    const History& history = history_of(place);
+    const History* known = place.memory != 0 ? &history_of(place) : nullptr;
+    buffer.initialized = initialized_in(buffer.region, place);
+    if (known == nullptr) continue;
+    const History& history = *known;
     const uint64_t start = place.offset.value_or(0);
     buffer.was_set =
         history.has_other_writes || std::ranges::any_of(history.writes, [&](const Write& write) {

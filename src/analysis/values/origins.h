@@ -22,9 +22,10 @@ struct Location {
   model::Word memory = 0;  // Zero for what is no memory that an API gave out.
   uint64_t object = 0;     // Its id, as handles and addresses are reused.
   std::optional<uint64_t> offset;
+  uint64_t end = UINT64_MAX;  // Of the sub-buffer that it was reached through.
 
   Location operator+(uint64_t bytes) const {
-    return {memory, object, offset ? std::optional(*offset + bytes) : offset};
+    return {memory, object, offset ? std::optional(*offset + bytes) : offset, end};
   }
 };
 
@@ -58,14 +59,15 @@ class Origins {
     bool is_left_out = false;
   };
   void add_use(const model::DeviceWork& launch, const Location& place, const Use& use);
-  // Whether the array that holds this byte was last given to a kernel as elements of another type.
-  bool has_other_type(const Location& place, uint32_t reals) const;
+  // Whether the array that holds this byte starts at `from` or above, and was last given to a
+  // kernel as elements of another type.
+  bool has_other_type(const Location& place, uint32_t reals, uint64_t from) const;
   // Whether the host reads and writes it with no call.
   bool is_shared_with_host(const Location& place) const;
 
   // A launch whose data was not looked at may have written whatever it was given.
   void add_unseen(const model::DeviceWork& launch);
-  // Fills in each buffer's `was_set`, and then notes what the launch wrote.
+  // Fills in each buffer's `was_set` and `initialized`, and then notes what the launch wrote.
   void add_seen(model::LaunchData& data);
 
   Location place_of(const wire::Region& region) const;
@@ -105,6 +107,8 @@ class Origins {
   // What starts at an offset that kernels were given.
   struct Array {
     std::optional<uint32_t> reals;
+    uint64_t end = UINT64_MAX;
+    uint64_t serial = 0;              // Of the use that gave it its type.
     std::vector<LaunchWrite> writes;  // The last of each sort.
   };
   struct History {
@@ -114,18 +118,23 @@ class Origins {
     bool has_forgotten = false;
     bool is_shared_with_host = false;
     std::map<uint64_t, Array> arrays{};
+    model::InitializedRanges initialized{};
+    bool has_unseen_launches = false;
   };
 
   Location place_of(model::Word handle_or_address) const;
   Location place_in_call(model::Word word, const model::Call& call, int offset) const;
   std::optional<Transfer> transfer_of(const model::Call& call) const;
+  void initialize(const apigen::Function& function, const Transfer& transfer,
+                  const Location& target);
+  model::InitializedRanges initialized_in(const wire::Region& region, const Location& place) const;
   History& history_of(const Location& place);
   const History* known_history(const Location& place) const;
   std::optional<Author> last_author(const Location& place, uint64_t size, uint32_t reals) const;
 
   model::Playback& playback_;
   std::unordered_map<model::Word, History> histories_;
-  std::unordered_map<model::Word, uint64_t> offsets_in_parents_;
+  std::unordered_map<model::Word, std::pair<uint64_t, uint64_t>> ranges_in_parents_;
   uint64_t serial_ = 0;
 };
 

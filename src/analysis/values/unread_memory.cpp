@@ -14,7 +14,8 @@ std::vector<UnreadMemory> unread_memory(const model::LaunchData& data) {
                        !pointer.is_const || pointer.element.may_hold_pointers});
     } else if (remark.kind == Kind::not_followed || remark.kind == Kind::holds_untracked) {
       found.push_back({"what the pointers in " + pointer.name + " lead to"});
-    } else if (remark.kind != Kind::untyped && remark.kind != Kind::nans) {
+    } else if (remark.kind != Kind::untyped && remark.kind != Kind::nans &&
+               remark.kind != Kind::unchanged) {
       found.push_back({"some of the memory that its arguments lead to"});
     }
   }

@@ -14,6 +14,8 @@ namespace {
 constexpr size_t max_staged_bytes = size_t{64} << 20;
 constexpr Word bytes_per_timeout_second = 128 << 20;
 constinit std::atomic<size_t> staged_bytes{0};
+// From then on, a launch may overwrite them through a pointer of another type.
+constinit std::atomic<bool> has_left_nans{false};
 
 size_t head_size(const Source& source) {
   return std::min<size_t>(source.region.size,
@@ -37,9 +39,13 @@ class Inspection::Reader final : public ByteSink {
   bool take(Word start, const char* bytes, size_t size) override {
     Item& item = inspection_.items_[index_];
     if (start == 0) item.heads[is_after_].append(bytes, std::min(size, head_size(item.source)));
-    const Shadow::Options options{item.source.layout, is_after_, stores_,
-                                  inspection_.mode_ == wire::Inspection::check,
-                                  is_probed(item.source)};
+    const Shadow::Options options{
+        item.source.layout,
+        is_after_,
+        stores_,
+        inspection_.mode_ == wire::Inspection::check || inspection_.follows_nans_,
+        is_probed(item.source),
+        inspection_.follows_nans_};
     if (!item.shadow->absorb(options, start, bytes, size, item.snapshots[is_after_], item.observed))
       return false;
     if (!is_after_ && item.source.region.may_hold_pointers != 0)
@@ -105,6 +111,7 @@ bool Inspection::stage(Device& device, bool is_after) {
 
 // From the device or, without one, from what was staged.
 bool Inspection::look(Device* device, bool is_after, bool stores) {
+  follows_nans_ = has_left_nans.load(std::memory_order_relaxed);
   for (size_t i = 0; i < items_.size() && !has_failed_; ++i) {
     const Source source = items_[i].source;
     if (items_[i].shadow == nullptr)
@@ -175,7 +182,7 @@ void Inspection::conclude(Device* device) {
   };
   if (std::none_of(items_.begin(), items_.end(), is_finding)) return record_examined();
   settings.mode.store(wire::Inspection::none);  // The rest of the run goes at full speed.
-  // A second look stores the contents, and finds nothing fresh, as the first has been there.
+  // A second look stores the contents. It sees no change, so the first look's counts are kept.
   LocalArray<wire::NonFinite> fresh;
   for (const Item& item : items_) fresh.append(item.snapshots[1].fresh);
   if (fresh.size() != items_.size() || !store_before() || !look(device, true, true)) return;
@@ -200,12 +207,17 @@ void Inspection::remark_on_items() {
     const bool has_changed = item.snapshots[0].digest != item.snapshots[1].digest;
     if (is_probed(source) ? observed.may_not_be_finite : has_changed && source.layout.stride == 0)
       remark(wire::Remark::Kind::untyped, source.region);
-    if (!observed.has_met_nans) continue;
-    if (!nan_runs_.append(observed.nans.data(), observed.nan_count) ||
-        !remarks_.append({wire::Remark::Kind::nans, static_cast<uint32_t>(observed.nan_count),
-                          source.region, source.layout.id()})) {
-      give_up(wire::Skip::out_of_memory);
-    }
+    const auto remark_with = [&](wire::Remark::Kind kind, const wire::NanRun* runs, size_t count) {
+      if (!nan_runs_.append(runs, count) ||
+          !remarks_.append({kind, static_cast<uint32_t>(count), source.region, source.layout.id()}))
+        give_up(wire::Skip::out_of_memory);
+    };
+    if (has_changed && follows_nans_)
+      remark_with(wire::Remark::Kind::unchanged, observed.unchanged.data(),
+                  observed.unchanged_count);
+    if (observed.has_met_nans)
+      remark_with(wire::Remark::Kind::nans, observed.nans.data(), observed.nan_count);
+    if (observed.nan_count != 0) has_left_nans.store(true, std::memory_order_relaxed);
   }
 }
 

@@ -81,6 +81,7 @@ class Inspection {
   Array<wire::NanRun> nan_runs_;
   std::array<bool, 2> deferred_{};
   bool has_failed_ = false;
+  bool follows_nans_ = false;
 };
 
 // Nothing can be put between a graph's kernels, so those that were chosen are marked as skipped.

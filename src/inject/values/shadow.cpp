@@ -14,6 +14,24 @@ constexpr size_t max_cached_copy_bytes = size_t{512} << 20;
 constinit pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 constinit Array<Shadow*> cache;  // The most recently used last.
 
+// Stretches that can hold no NaN are left out, so that few runs are needed. In every format, a NaN
+// has these bits in its upper two bytes.
+void locate_unchanged(Word start, const char* before, const char* now, size_t size,
+                      Shadow::Observations& observed) {
+  constexpr uint16_t exponent_bits = 0x7c00;
+  if (before == nullptr) return observed.add_unchanged({start, start + size, 0});
+  const auto is_same = [&](size_t at) {
+    return at + 2 <= size && wire::load<uint16_t>(before + at) == wire::load<uint16_t>(now + at);
+  };
+  for (size_t at = 0; at < size; at += 2) {
+    const size_t first = at;
+    bool may_hold_nan = false;
+    for (; is_same(at); at += 2)
+      may_hold_nan |= (wire::load<uint16_t>(now + at) & exponent_bits) == exponent_bits;
+    if (may_hold_nan) observed.add_unchanged({start + first, start + at, 1});
+  }
+}
+
 }  // namespace
 
 Shadow* Shadow::take(const wire::Region& region, Word layout_id) {
@@ -93,6 +111,10 @@ bool Shadow::absorb(const Options& options, Word start, const char* bytes, size_
         observed.may_not_be_finite =
             wire::fresh_non_finite(wire::any_real, start, before, bytes, length).count() != 0;
       }
+      if (options.is_after && options.locates_unchanged)
+        locate_unchanged(start, before, bytes, length, observed);
+    } else if (options.is_after && options.locates_unchanged) {
+      observed.add_unchanged({start, start + length, 1});
     }
     snapshot.summary.merge(piece.summary);
     if (options.is_after && piece.summary.non_finite.nans != 0 && snapshot.fresh.nans == 0) {

@@ -20,12 +20,19 @@ class Shadow {
     // Copies all of "before", and not only the pieces in which leftover NaNs must be told from new.
     bool keeps_all;
     bool probes;  // Reads what has changed as wire::any_real too.
+    bool locates_unchanged;
   };
   struct Observations {
     bool may_not_be_finite;  // What the probe found.
     bool has_met_nans;       // Now, or when it was last seen.
     size_t nan_count;
     std::array<wire::NanRun, 64> nans;  // Those that the launch left as they were.
+    size_t unchanged_count;
+    std::array<wire::NanRun, 64> unchanged;
+
+    void add_unchanged(const wire::NanRun& run) {
+      unchanged_count = add_nan_run(unchanged, unchanged_count, run);
+    }
   };
   // Takes the region's bytes from `start` on, in whole pieces except at the end.
   // Returns false if memory has run out.
