@@ -144,8 +144,8 @@ class SqliteExporter final : public RowExporter {
     };
     insert("buffers",
            {process_number(), launch.launch, buffer.pointer->name, moment, buffer.region.size,
-            fmt::format("{:016x}{:016x}", state.digest.high, state.digest.low),
-            figure(summary.least), figure(summary.greatest), figure(summary.non_finite.nans),
+            fmt::format("{:016x}{:016x}", state.digest.high, state.digest.low), figure(summary.min),
+            figure(summary.max), figure(summary.non_finite.nans),
             figure(summary.non_finite.infinities)});
   }
 

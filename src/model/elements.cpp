@@ -45,13 +45,13 @@ std::optional<Scalar> scalar_of(const Type& type) {
 }
 
 // The one format of a type that has floats and nothing else.
-std::optional<Scalar> only_real(const Type& type) {
+std::optional<Scalar> only_float(const Type& type) {
   if (const std::optional<Scalar> scalar = scalar_of(type))
-    return is_real(*scalar) ? scalar : std::nullopt;
-  if (type.kind == Kind::array && !type.element.empty()) return only_real(type.element[0]);
+    return is_float(*scalar) ? scalar : std::nullopt;
+  if (type.kind == Kind::array && !type.element.empty()) return only_float(type.element[0]);
   std::optional<Scalar> format;
   for (const binary::Field& field : type.fields) {
-    const std::optional<Scalar> own = only_real(field.type);
+    const std::optional<Scalar> own = only_float(field.type);
     if (!own || (format && own != format)) return std::nullopt;
     format = own;
   }
@@ -64,7 +64,7 @@ uint64_t real_bytes(const Type& type);
 // the others stands for it.
 const binary::Field* covering_member(const Type& type) {
   if (type.fields.size() < 2 || std::ranges::any_of(type.fields, &binary::Field::offset) ||
-      !only_real(type))
+      !only_float(type))
     return nullptr;
   uint64_t size = 0;
   for (const binary::Field& field : type.fields) size = std::max<uint64_t>(size, field.type.size);
@@ -114,7 +114,8 @@ void append(std::vector<wire::ScalarRun>& runs, Scalar scalar, uint64_t offset) 
 
 // Those of a union's members add up, unless one covers the others.
 uint64_t real_bytes(const Type& type) {
-  if (const std::optional<Scalar> scalar = scalar_of(type)) return is_real(*scalar) ? type.size : 0;
+  if (const std::optional<Scalar> scalar = scalar_of(type))
+    return is_float(*scalar) ? type.size : 0;
   if (type.kind == Kind::array && !type.element.empty())
     return type.count * real_bytes(type.element[0]);
   if (const binary::Field* covering = covering_member(type)) return covering->type.size;
@@ -180,14 +181,14 @@ Element target_of(const Type& pointer, const binary::MemoryUse::Parameter& use, 
     std::ranges::copy_if(element.numbers, std::back_inserter(addresses.runs), is_wide_integer);
   }
   bool says_nothing = !element.is_known() || is_plain_char(*target);
-  if (!says_nothing && element.reals() == 0) {
+  if (!says_nothing && element.floats() == 0) {
     const auto* real = std::ranges::find(ieee_scalars, use.float_size,
                                          [](Scalar scalar) { return size_of(scalar); });
     if (real != ieee_scalars.end()) {
       const Type type = scalar_type(*real);
       element = Element(&type);
     } else if (use.may_hold_floats || (is_use_partial && element.stride == 1)) {
-      says_nothing = element.may_hide_reals = true;
+      says_nothing = element.may_hide_floats = true;
     }
   }
   if (chosen == nullptr && says_nothing) chosen = choices.fallback();
@@ -203,7 +204,7 @@ Type scalar_type(Scalar scalar) {
   const auto index = static_cast<size_t>(scalar);
   const Kind integer = index % 2 == 0 ? Kind::signed_integer : Kind::unsigned_integer;
   return {scalar == Scalar::bf16 ? Kind::bfloat16
-          : is_real(scalar)      ? Kind::floating
+          : is_float(scalar)     ? Kind::floating
                                  : integer,
           scalar_names.at(index), size_of(scalar)};
 }
@@ -220,9 +221,9 @@ Element::Element(const Type* given) {
     const std::optional<Scalar> scalar = scalar_of(leaf);
     if (!scalar) return;
     append(numbers, *scalar, offset);
-    if (is_real(*scalar)) append(summed, *scalar, offset);
+    if (is_float(*scalar)) append(summed, *scalar, offset);
     // Addresses hide in wide integers and in bytes.
-    plain_bytes += is_real(*scalar) || (leaf.size != 1 && leaf.size != 8) ? leaf.size : 0;
+    plain_bytes += is_float(*scalar) || (leaf.size != 1 && leaf.size != 8) ? leaf.size : 0;
   };
   for_each_leaf(*given, 0, "", visit);
   const bool is_usable = !numbers.empty() && numbers.size() <= max_runs;
@@ -234,15 +235,15 @@ Element::Element(const Type* given) {
   stride = given->size;
   uint64_t summed_bytes = 0;
   for (const wire::ScalarRun& run : summed) summed_bytes += run.count * size_of(run.scalar);
-  may_hide_reals = is_plain_char(*given) || real_bytes(*given) > summed_bytes;
+  may_hide_floats = is_plain_char(*given) || real_bytes(*given) > summed_bytes;
   if (summed.empty()) summed = numbers;
   may_hold_pointers = stride - plain_bytes >= std::min<uint64_t>(stride, sizeof(Word));
 }
 
-uint32_t Element::reals() const {
+uint32_t Element::floats() const {
   uint32_t bits = 0;
   for (const wire::ScalarRun& run : summed)
-    bits |= is_real(run.scalar) ? 1U << static_cast<uint32_t>(run.scalar) : 0;
+    bits |= is_float(run.scalar) ? 1U << static_cast<uint32_t>(run.scalar) : 0;
   return bits;
 }
 

@@ -20,18 +20,18 @@ struct Element {
   bool is_known() const { return stride != 0; }
   size_t size() const { return is_known() ? stride : 1; }
   wire::Layout layout() const { return {stride, summed}; }
-  // A bit for each wire::Scalar that is among its reals.
-  uint32_t reals() const;
+  // A bit for each wire::Scalar that is among its floats.
+  uint32_t floats() const;
   // As in ".velocity[2]": the way to the scalar at this offset. Empty for a plain number.
   std::string path_to(uint64_t offset) const;
 
   binary::Type type;
   uint32_t stride = 0;
   std::vector<wire::ScalarRun> numbers;
-  std::vector<wire::ScalarRun> summed;  // The reals or, if there are none, the integers.
+  std::vector<wire::ScalarRun> summed;  // The floats or, if there are none, the integers.
   bool may_hold_pointers = true;
-  bool may_hide_reals = true;  // Besides those in `summed`: in a union, or behind a char*.
-  AddressSlots addresses;      // Also for a type that has nothing else, and so is not known.
+  bool may_hide_floats = true;  // Besides those in `summed`: in a union, or behind a char*.
+  AddressSlots addresses;       // Also for a type that has nothing else, and so is not known.
 };
 
 binary::Type scalar_type(wire::Scalar scalar);

@@ -10,7 +10,7 @@ namespace {
 using analysis::Mismatch;
 
 bool is_integer(long double value, wire::Scalar type) {
-  return !is_real(type) && value == std::trunc(value) && value >= INT64_MIN && value <= UINT64_MAX;
+  return !is_float(type) && value == std::trunc(value) && value >= INT64_MIN && value <= UINT64_MAX;
 }
 
 // The double that prints with no more digits than the value's own type has.

@@ -119,7 +119,7 @@ class JsonFormat final : public LineFormat {
     const wire::Summary& summary = state.summary;
     if (buffer.is_summarized()) {
       for (const auto& [name, extreme] :
-           {std::pair("min", summary.least), std::pair("max", summary.greatest)}) {
+           {std::pair("min", summary.min), std::pair("max", summary.max)}) {
         json_.key(name);
         std::isfinite(extreme) ? json_.value(extreme) : json_.null();
       }

@@ -107,8 +107,8 @@ class TextFormat final : public LineFormat {
     values_.head(buffer, state, style_.whole_values ? state.head.size() : 3);
     const wire::Summary& summary = state.summary;
     if (!buffer.is_summarized()) return;
-    if (style_.whole_values && summary.least <= summary.greatest) {
-      out_ += fmt::format(" from {:.7g} to {:.7g}", summary.least, summary.greatest);
+    if (style_.whole_values && summary.min <= summary.max) {
+      out_ += fmt::format(" from {:.7g} to {:.7g}", summary.min, summary.max);
     }
     if (summary.non_finite.count() == 0) return;
     const std::string counts =

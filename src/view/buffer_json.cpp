@@ -52,11 +52,11 @@ struct Grid {
 class Scale {
  public:
   Scale(const wire::Summary& range, double knee)
-      : knee_(knee), least_(bend(range.least)), span_(bend(range.greatest) - least_) {}
+      : knee_(knee), min_(bend(range.min)), span_(bend(range.max) - min_) {}
 
-  double share(double value) const { return span_ > 0 ? (bend(value) - least_) / span_ : 0.5; }
+  double share(double value) const { return span_ > 0 ? (bend(value) - min_) / span_ : 0.5; }
   double value(double share) const {
-    const double bent = least_ + share * span_;
+    const double bent = min_ + share * span_;
     return knee_ > 0 ? std::sinh(bent) * knee_ : bent * 2;
   }
 
@@ -65,7 +65,7 @@ class Scale {
   double bend(double value) const { return knee_ > 0 ? std::asinh(value / knee_) : value / 2; }
 
   double knee_;
-  double least_;
+  double min_;
   double span_;
 };
 
@@ -92,15 +92,15 @@ Json side_json(Numbers& numbers, const Grid& grid, const Scale& scale,
     ++cell.count;
   });
   Json edges = Json::array();
-  for (size_t edge = 0; edge <= bin_count && summary.least <= summary.greatest; ++edge)
+  for (size_t edge = 0; edge <= bin_count && summary.min <= summary.max; ++edge)
     edges.push_back(present::float_json(scale.value(static_cast<double>(edge) / bin_count)));
   const auto shade = [](const Cell& cell) -> int64_t {
     if (cell.code != 0 || cell.count == 0) return cell.code != 0 ? cell.code : uint8_t{empty_cell};
     return std::lround(cell.sum / static_cast<double>(cell.count) * (infinite_cell - 1));
   };
   const wire::NonFinite& found = summary.non_finite;
-  return {{"min", present::float_json(summary.least)},
-          {"max", present::float_json(summary.greatest)},
+  return {{"min", present::float_json(summary.min)},
+          {"max", present::float_json(summary.max)},
           {"nans", found.nans},
           {"infinities", found.infinities},
           {"first_non_finite", index_json(std::min(found.first_nan, found.first_infinity))},
@@ -140,14 +140,14 @@ Json buffer_pictures(BufferPair& pair, const Query& query) {
     });
     range.merge(summaries[side]);
   }
-  const double largest = std::max(std::fabs(range.least), std::fabs(range.greatest));
+  const double largest = std::max(std::fabs(range.min), std::fabs(range.max));
   const bool bends = query.number("log") != 0 && std::isfinite(smallest);
   const double knee = bends ? std::max(smallest, largest * 1e-40) : 0;
   // Sides share a scale unless that would flatten one, as uninitialized memory can.
   const auto scale_for = [&](const wire::Summary& own) {
     const Scale shared(range, knee);
-    const double part = shared.share(own.greatest) - shared.share(own.least);
-    return own.least < own.greatest && part < least_shared_part ? Scale(own, knee) : shared;
+    const double part = shared.share(own.max) - shared.share(own.min);
+    return own.min < own.max && part < least_shared_part ? Scale(own, knee) : shared;
   };
 
   Json json = changes_json(pair, grid);

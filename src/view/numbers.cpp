@@ -30,8 +30,8 @@ std::string Numbers::text(uint64_t number) {
   if (std::isnan(value)) return "nan";
   if (scalar == Scalar::i64) return std::to_string(wire::load<int64_t>(bytes));
   if (scalar == Scalar::u64) return std::to_string(wire::load<uint64_t>(bytes));
-  return is_real(scalar) && scalar != Scalar::f64 ? fmt::format("{}", static_cast<float>(value))
-                                                  : fmt::format("{}", value);
+  return is_float(scalar) && scalar != Scalar::f64 ? fmt::format("{}", static_cast<float>(value))
+                                                   : fmt::format("{}", value);
 }
 
 }  // namespace gputap::view

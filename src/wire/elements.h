@@ -15,7 +15,7 @@ namespace gputap::wire {
 
 enum class Scalar : uint32_t { i8, u8, i16, u16, i32, u32, i64, u64, f16, bf16, f32, f64 };
 
-constexpr bool is_real(Scalar scalar) { return scalar >= Scalar::f16; }
+constexpr bool is_float(Scalar scalar) { return scalar >= Scalar::f16; }
 constexpr size_t size_of(Scalar scalar) {
   return std::array{1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8}[static_cast<size_t>(scalar)];
 }
@@ -68,18 +68,18 @@ struct NonFinite {
 
 struct Summary {
   // Of the finite numbers.
-  double least = std::numeric_limits<double>::infinity();
-  double greatest = -std::numeric_limits<double>::infinity();
+  double min = std::numeric_limits<double>::infinity();
+  double max = -std::numeric_limits<double>::infinity();
   NonFinite non_finite;
 
   void add(double value, Word position) {
     if (!std::isfinite(value)) return non_finite.add(value, position);
-    least = std::min(least, value);
-    greatest = std::max(greatest, value);
+    min = std::min(min, value);
+    max = std::max(max, value);
   }
   void merge(const Summary& other) {
-    least = std::min(least, other.least);
-    greatest = std::max(greatest, other.greatest);
+    min = std::min(min, other.min);
+    max = std::max(max, other.max);
     non_finite.merge(other.non_finite);
   }
 };
@@ -124,22 +124,22 @@ void for_each_scalar(const Layout& layout, Word start, Word end, Visit visit) {
   }
 }
 
-// The bits of the least and the greatest. With the rest of a negative number's bits flipped, reals
+// The bits of the min and the max. With the rest of a negative number's bits flipped, floats
 // sort as integers do, and NaNs and infinities come last at both ends.
-template <typename Bits, bool real>
+template <typename Bits, bool floating>
 __attribute__((always_inline)) inline std::array<Bits, 2> extremes(const char* bytes, size_t size) {
   const auto key = [](Bits bits) -> Bits {
-    return real ? bits ^ ((bits >> (8 * sizeof bits - 1)) & std::numeric_limits<Bits>::max())
-                : bits;
+    return floating ? bits ^ ((bits >> (8 * sizeof bits - 1)) & std::numeric_limits<Bits>::max())
+                    : bits;
   };
-  Bits least = std::numeric_limits<Bits>::max();
-  Bits greatest = std::numeric_limits<Bits>::min();
+  Bits min = std::numeric_limits<Bits>::max();
+  Bits max = std::numeric_limits<Bits>::min();
   for (size_t i = 0; i < size / sizeof(Bits); ++i) {
     const Bits value = key(load<Bits>(bytes + i * sizeof(Bits)));
-    least = value < least ? value : least;
-    greatest = value > greatest ? value : greatest;
+    min = value < min ? value : min;
+    max = value > max ? value : max;
   }
-  return {key(least), key(greatest)};
+  return {key(min), key(max)};
 }
 
 // `bytes` are those from `start` on.

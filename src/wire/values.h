@@ -40,7 +40,7 @@ struct PointerPlan {
   uint32_t first_run;
   uint32_t run_count;
   uint32_t may_hold_pointers;
-  uint32_t may_hide_reals;
+  uint32_t may_hide_floats;
   uint32_t pointee;  // The index of the plan for what pointers in this memory lead to.
   // Where each element is declared to hold pointers: this many more runs, after the others.
   uint32_t address_run_count;
@@ -118,12 +118,12 @@ enum class Skip : Word { device_busy, out_of_memory, unreadable, in_graph, nativ
 // A NaN or an infinity of any width has all the exponent bits of a half set. So bytes of unknown
 // type that are finite as halves are finite whatever they are.
 inline constexpr std::array half_run{ScalarRun{0, 1, Scalar::f16}};
-inline constexpr Layout any_real{2, half_run};
+inline constexpr Layout any_float{2, half_run};
 
 // What there is to say of an examined launch, other than that it wrote a NaN or an infinity.
 struct Remark {
   enum class Kind : uint32_t {
-    untyped,           // It changed memory that may hold reals, of which the type is not known.
+    untyped,           // It changed memory that may hold floats, of which the type is not known.
     untracked,         // A pointer leads to memory of unknown extent.
     not_followed,      // The region holds pointers to memory that was not read.
     unread_arguments,  // Their layout is not known.

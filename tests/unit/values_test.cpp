@@ -30,7 +30,7 @@ std::string random_bytes(Random& random, size_t size) {
 
 auto fields(const wire::Summary& summary) {
   const wire::NonFinite& odd = summary.non_finite;
-  return std::tuple(summary.least, summary.greatest, odd.nans, odd.infinities, odd.first_nan,
+  return std::tuple(summary.min, summary.max, odd.nans, odd.infinities, odd.first_nan,
                     odd.first_infinity);
 }
 

@@ -18,16 +18,16 @@ void Distribution::add(uint64_t ns) {
   ++counts_[ns & -bucket_width(ns)];
   ++count_;
   total_ += ns;
-  least_ = std::min(least_, ns);
-  greatest_ = std::max(greatest_, ns);
+  min_ = std::min(min_, ns);
+  max_ = std::max(max_, ns);
 }
 
 void Distribution::merge(const Distribution& other) {
   for (const auto& [value, count] : other.counts_) counts_[value] += count;
   count_ += other.count_;
   total_ += other.total_;
-  least_ = std::min(least_, other.least_);
-  greatest_ = std::max(greatest_, other.greatest_);
+  min_ = std::min(min_, other.min_);
+  max_ = std::max(max_, other.max_);
 }
 
 double Distribution::variance() const {
@@ -40,15 +40,15 @@ double Distribution::variance() const {
 
 uint64_t Distribution::quantile(double fraction) const {
   const auto rank = static_cast<uint64_t>(std::ceil(fraction * static_cast<double>(count_)));
-  if (rank >= count_) return greatest_;
+  if (rank >= count_) return max_;
   std::vector<std::pair<uint64_t, uint64_t>> buckets(counts_.begin(), counts_.end());
   std::ranges::sort(buckets);
   uint64_t seen = 0;
   for (const auto& [value, count] : buckets) {
     seen += count;
-    if (seen >= rank) return std::clamp(value + bucket_width(value) / 2, least_, greatest_);
+    if (seen >= rank) return std::clamp(value + bucket_width(value) / 2, min_, max_);
   }
-  return greatest_;
+  return max_;
 }
 
 }  // namespace gputap::analysis

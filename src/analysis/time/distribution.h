@@ -20,8 +20,8 @@ class Distribution {
   trace::WordMap<uint64_t> counts_;  // By value, with its low bits cleared.
   uint64_t count_ = 0;
   uint64_t total_ = 0;
-  uint64_t least_ = UINT64_MAX;
-  uint64_t greatest_ = 0;
+  uint64_t min_ = UINT64_MAX;
+  uint64_t max_ = 0;
 };
 
 }  // namespace gputap::analysis

@@ -18,7 +18,7 @@ struct RankTotals {
 using RankFigure = int64_t RankTotals::*;
 
 struct Spread {
-  int64_t least = 0;
+  int64_t min = 0;
   int64_t median = 0;
   int64_t most = 0;
   int64_t rank_of_most = 0;

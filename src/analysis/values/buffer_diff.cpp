@@ -83,7 +83,8 @@ class Cursor {
   // The word that this number is part of, or zero if that can be no address.
   uint64_t address() const {
     const size_t at = (element_ + offset()) / sizeof(uint64_t) * sizeof(uint64_t);
-    if (!may_hold_pointers_ || is_real(scalar()) || at + sizeof(uint64_t) > bytes_.size()) return 0;
+    if (!may_hold_pointers_ || is_float(scalar()) || at + sizeof(uint64_t) > bytes_.size())
+      return 0;
     const auto word = wire::load<uint64_t>(&bytes_[at]);
     return word >> 48 == 0 ? word : 0;
   }
@@ -137,7 +138,7 @@ bool agree(const Cursor& a, const Cursor& b, const Tolerance& tolerance) {
   if (std::isnan(x) || std::isnan(y)) return std::isnan(x) && std::isnan(y);
   if (same_type && tolerance.is_exact()) return false;
   if (std::isinf(x) || std::isinf(y)) return x == y;
-  const bool real = is_real(a.scalar()) || is_real(b.scalar());
+  const bool real = is_float(a.scalar()) || is_float(b.scalar());
   return error_of(a, b) <= tolerance.absolute + (real ? tolerance.relative * std::fabs(y) : 0);
 }
 
@@ -173,7 +174,7 @@ struct Found {
     const auto second = static_cast<double>(m.second);
     m.relative =
         m.absolute == 0 || std::isinf(m.absolute) ? m.absolute : m.absolute / std::fabs(second);
-    if (is_real(m.scalar) && std::isfinite(m.absolute)) {
+    if (is_float(m.scalar) && std::isfinite(m.absolute)) {
       m.ulps = static_cast<double>(
           std::fabs(steps_from_zero(first, m.scalar) - steps_from_zero(second, m.scalar)));
     }

@@ -249,16 +249,16 @@ class PairComparer {
     };
     return (own.after->fresh.nans != 0 && others.non_finite.nans == 0) ||
            (own.after->fresh.infinities != 0 && others.non_finite.infinities == 0) ||
-           is_beyond(after.greatest, before.greatest, others.greatest) ||
-           is_beyond(-after.least, -before.least, -others.least);
+           is_beyond(after.max, before.max, others.max) ||
+           is_beyond(-after.min, -before.min, -others.min);
   }
 
   // If all elements match, so do the min and the max.
   bool summaries_differ(const wire::Summary& x, const wire::Summary& y) const {
-    const double bound = tolerance_.absolute +
-                         tolerance_.relative * std::max(std::fabs(y.least), std::fabs(y.greatest));
-    return x.non_finite.nans != y.non_finite.nans || std::fabs(x.least - y.least) > bound ||
-           std::fabs(x.greatest - y.greatest) > bound;
+    const double bound =
+        tolerance_.absolute + tolerance_.relative * std::max(std::fabs(y.min), std::fabs(y.max));
+    return x.non_finite.nans != y.non_finite.nans || std::fabs(x.min - y.min) > bound ||
+           std::fabs(x.max - y.max) > bound;
   }
 
   Alignment& alignment_;

@@ -152,12 +152,12 @@ class ProcessSearch : private model::Observer {
   std::string reason_for(const model::Kernel& kernel, const model::Remark& remark,
                          const std::string& name, const model::LaunchData& data) {
     const model::Element& element = remark.pointer->element;
-    const bool holds_no_reals = element.reals() == 0 && !element.may_hide_reals;
+    const bool holds_no_floats = element.floats() == 0 && !element.may_hide_floats;
     const std::string place = model::short_name(kernel.name()) + ':' + name;
     switch (remark.kind) {
       case wire::Remark::Kind::untyped:
-        if (holds_no_reals) return "";
-        if (element.reals() != 0 && !element.may_hide_reals)
+        if (holds_no_floats) return "";
+        if (element.floats() != 0 && !element.may_hide_floats)
           return place +
                  " changed, and was recorded without its type; run the command again with the same "
                  "--type";
@@ -170,7 +170,7 @@ class ProcessSearch : private model::Observer {
         if (!remark.region.is_argument())
           return "the module of " + model::short_name(kernel.name()) +
                  " has variables that were not read";
-        if (!element.may_hold_pointers && (remark.pointer->is_const || holds_no_reals)) return "";
+        if (!element.may_hold_pointers && (remark.pointer->is_const || holds_no_floats)) return "";
         return place + " points to memory of unknown extent";
       case wire::Remark::Kind::unchanged: return "";
       case wire::Remark::Kind::not_followed:
@@ -188,7 +188,7 @@ class ProcessSearch : private model::Observer {
       const auto recorded =
           recorded_reader_.declared(kernel, pointer->parameter, pointer->position);
       return recorded != nullptr && recorded->element.is_known() &&
-             (pointer->element.reals() & ~recorded->element.reals()) != 0;
+             (pointer->element.floats() & ~recorded->element.floats()) != 0;
     });
   }
 
@@ -197,14 +197,14 @@ class ProcessSearch : private model::Observer {
     origins_.for_each_memory(
         launch, [&](uint32_t parameter, uint32_t position, const Location& place) {
           const auto pointer = reader_.declared(*launch.kernel, parameter, position);
-          const bool is_typed = pointer != nullptr && !pointer->element.may_hide_reals;
+          const bool is_typed = pointer != nullptr && !pointer->element.may_hide_floats;
           const bool has_changed_unseen =
               !is_examined || std::ranges::any_of(data.remarks, [&](const model::Remark& remark) {
                 return remark.kind == wire::Remark::Kind::untyped &&
                        remark.region.parameter == parameter && remark.region.position == position;
               });
           const Origins::Use use{
-              is_typed ? pointer->element.reals() : 0, is_typed,
+              is_typed ? pointer->element.floats() : 0, is_typed,
               (pointer == nullptr || !pointer->is_const) && (is_typed || has_changed_unseen),
               !has_changed_unseen, is_left_out};
           origins_.add_use(launch, place, use);

@@ -89,8 +89,8 @@ InputSketch::InputSketch(const model::Launch& launch, model::LaunchReader* reade
       numbers[first_numbers + 2] +=
           weighted_mean(buffer.pointer->element, reader->contents(buffer.before));
     if (!buffer.is_summarized()) continue;
-    numbers[first_numbers] += finite_stand_in(buffer.before.summary.least);
-    numbers[first_numbers + 1] += finite_stand_in(buffer.before.summary.greatest);
+    numbers[first_numbers] += finite_stand_in(buffer.before.summary.min);
+    numbers[first_numbers + 1] += finite_stand_in(buffer.before.summary.max);
   }
 }
 

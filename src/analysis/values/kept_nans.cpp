@@ -55,8 +55,8 @@ void KeptNans::erase(const Location& place, uint64_t size) {
 void KeptNans::add(const model::DeviceWork& launch, const model::Remark& remark,
                    const std::string& name) {
   const Location place = origins_.place_of(remark.region);
-  const uint32_t reals = remark.pointer->element.reals();
-  if (place.memory == 0 || !place.offset || reals == 0) return;
+  const uint32_t floats = remark.pointer->element.floats();
+  if (place.memory == 0 || !place.offset || floats == 0) return;
   const Runs known = read(place, remark.region.size);
   erase(place, remark.region.size);
   if (remark.region.is_neighbour()) return;
@@ -73,7 +73,7 @@ void KeptNans::add(const model::DeviceWork& launch, const model::Remark& remark,
       run.origin = earlier->origin;
       run.others_from = earlier->others_from;
     } else {
-      run.origin = origins_.find(place + seen.start, reals);
+      run.origin = origins_.find(place + seen.start, floats);
       if (run.origin && run.origin->is_left_out) continue;
       if (sighting == nullptr) {
         sighting = std::make_shared<Sighting>(Sighting{{playback_.info(),
@@ -99,13 +99,13 @@ void KeptNans::add(const model::DeviceWork& launch, const model::Remark& remark,
   }
 }
 
-void KeptNans::overwrite(const wire::Region& region, uint32_t reals,
+void KeptNans::overwrite(const wire::Region& region, uint32_t floats,
                          std::span<const wire::NanRun> unchanged) {
   const Location place = origins_.place_of(region);
   if (runs_in(place) == nullptr || !place.offset || region.size == 0) return;
   Runs left;
   for (const Run& run : read(place, region.size)) {
-    if ((run.reals() & reals) != 0) {
+    if ((run.floats() & floats) != 0) {
       left.push_back(run);
       continue;
     }
@@ -127,13 +127,14 @@ void KeptNans::add_changes(const model::LaunchData& data) {
   for (const model::Remark& remark : data.remarks) {
     if (remark.kind != wire::Remark::Kind::unchanged) continue;
     is_located = true;
-    overwrite(remark.region, remark.pointer->element.reals(), remark.runs);
+    overwrite(remark.region, remark.pointer->element.floats(), remark.runs);
   }
   if (is_located) return;
   // The traced process did not know of the NaNs, as when their type was named later.
   for (const model::Buffer& buffer : data.buffers) {
     const wire::NanRun anywhere{0, buffer.region.size, 0};
-    if (buffer.changed()) overwrite(buffer.region, buffer.pointer->element.reals(), {&anywhere, 1});
+    if (buffer.changed())
+      overwrite(buffer.region, buffer.pointer->element.floats(), {&anywhere, 1});
   }
 }
 
@@ -163,7 +164,7 @@ std::optional<NanFinding> KeptNans::follow(const model::Call& call, const Transf
     for (Run& run : read(place, transfer.size)) {
       // An array that is passed by address is read to the end of its allocation, with its
       // neighbours.
-      if (!origins_.has_other_type({place.memory, place.object, run.start}, run.reals(),
+      if (!origins_.has_other_type({place.memory, place.object, run.start}, run.floats(),
                                    run.others_from))
         moved.push_back(std::move(run));
     }

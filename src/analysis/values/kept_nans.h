@@ -42,14 +42,14 @@ class KeptNans {
 
     Run part(uint64_t from, uint64_t to) const;
     size_t width() const { return size_of(sighting->pointer->element.summed[0].scalar); }
-    uint32_t reals() const { return sighting->pointer->element.reals(); }
+    uint32_t floats() const { return sighting->pointer->element.floats(); }
   };
   using Runs = std::vector<Run>;
 
   Runs* runs_in(const Location& place);
   Runs read(const Location& place, uint64_t size);
   void erase(const Location& place, uint64_t size);
-  void overwrite(const wire::Region& region, uint32_t reals,
+  void overwrite(const wire::Region& region, uint32_t floats,
                  std::span<const wire::NanRun> unchanged);
   static NanFinding finding_for(const Runs& runs, const Run& first, Origin download);
 

@@ -81,7 +81,7 @@ std::optional<LaunchScan::Scanned> LaunchScan::scan_contents(const model::Buffer
 std::optional<LaunchScan::Scanned> LaunchScan::scan(const model::Buffer& buffer) const {
   const model::Element& element = buffer.pointer->element;
   if (!element.is_known() || !buffer.after) return std::nullopt;
-  if (element.reals() == 0) return Scanned{&buffer};
+  if (element.floats() == 0) return Scanned{&buffer};
   if (!buffer.is_summarized()) return scan_contents(buffer, element.layout());
   return Scanned{&buffer, buffer.before.summary.non_finite, buffer.after->summary.non_finite,
                  buffer.after->fresh};
@@ -91,12 +91,12 @@ bool LaunchScan::needs_type(const model::Buffer& buffer, bool is_scanned) const 
   const model::Element& element = buffer.pointer->element;
   if (!buffer.changed()) return false;
   if (!is_scanned && (element.is_known() || buffer.region.is_argument())) return true;
-  if (!element.may_hide_reals) return false;
+  if (!element.may_hide_floats) return false;
   // The traced process has already probed it, and found no bits that look like NaN or Inf.
   if (data_.is_examined && buffer.before.layout_id == element.layout().id() &&
       std::ranges::none_of(data_.remarks, is_remark_on(buffer.region, wire::Remark::Kind::untyped)))
     return false;
-  const std::optional<Scanned> probed = scan_contents(buffer, wire::any_real);
+  const std::optional<Scanned> probed = scan_contents(buffer, wire::any_float);
   return !probed || probed->fresh.count() != 0;
 }
 
@@ -133,8 +133,8 @@ std::optional<LaunchScan::Written> LaunchScan::first_written() const {
 bool LaunchScan::may_hide_input(const model::Buffer& buffer) const {
   if (buffer.region.size == 0 || buffer.region.is_neighbour()) return false;
   const bool is_scanned = std::ranges::count(scans_, &buffer, &Scanned::buffer) != 0;
-  if (is_scanned && !buffer.pointer->element.may_hide_reals) return false;
-  const std::optional<Scanned> probed = scan_contents(buffer, wire::any_real);
+  if (is_scanned && !buffer.pointer->element.may_hide_floats) return false;
+  const std::optional<Scanned> probed = scan_contents(buffer, wire::any_float);
   return !probed || probed->before.count() != 0;
 }
 
@@ -150,7 +150,7 @@ void LaunchScan::add_inputs(const Written& written, NanFinding& finding) const {
     const bool has_history = input.is_nan || !context_.allows_infinity;
     if (has_history) {
       input.origin = context_.origins.find(context_.origins.place_of(buffer->region) + position,
-                                           element.reals());
+                                           element.floats());
     }
     if (!has_history || input.origin || !buffer->changed() || buffer->pointer->is_const) {
       finding.inputs.push_back(std::move(input));
@@ -199,7 +199,7 @@ void LaunchScan::add_scalar_inputs(NanFinding& finding) const {
       return buffer.region.parameter == i && bytes.size() == sizeof(model::Word);
     });
     if (parameters[i].type.kind == binary::Type::Kind::opaque && !is_memory &&
-        summarize(wire::any_real).count() != 0) {
+        summarize(wire::any_float).count() != 0) {
       finding.unknown_inputs.push_back(name);
     }
   }

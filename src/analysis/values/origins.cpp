@@ -59,7 +59,7 @@ const Origins::History* Origins::known_history(const Location& place) const {
 }
 
 std::optional<Origins::Author> Origins::last_author(const Location& place, uint64_t size,
-                                                    uint32_t reals) const {
+                                                    uint32_t floats) const {
   const History* history = known_history(place);
   if (history == nullptr) return std::nullopt;
   const auto transfer = std::ranges::find_if(history->writes, [&](const Write& write) {
@@ -74,7 +74,7 @@ std::optional<Origins::Author> Origins::last_author(const Location& place, uint6
   for (const auto& [start, array] : history->arrays) {
     if (place.offset && start >= *place.offset + size) break;
     for (const LaunchWrite& write : array.writes) {
-      if ((write.examined_reals & reals) == 0 &&
+      if ((write.examined_floats & floats) == 0 &&
           (!has_transfer || write.serial > transfer->serial) &&
           (launch == nullptr || rank(write) > rank(*launch))) {
         launch = &write;
@@ -197,9 +197,9 @@ std::optional<Transfer> Origins::add(const model::Call& call) {
   if (transfer->target.memory != 0) {
     const bool is_copy = function.reads != apigen::none && source.memory != 0;
     const Author own{&function, call.site, !is_copy};
-    constexpr uint32_t any_reals = UINT32_MAX;
+    constexpr uint32_t any_floats = UINT32_MAX;
     add_write(transfer->target,
-              is_copy ? last_author(source, transfer->size, any_reals).value_or(own) : own);
+              is_copy ? last_author(source, transfer->size, any_floats).value_or(own) : own);
   }
   for (const Location& place : transfer->others) {
     if (!transfer->reaches_host) add_write(place, {&function, call.site, false});
@@ -213,23 +213,23 @@ void Origins::add_use(const model::DeviceWork& launch, const Location& place, co
   const bool has_room = arrays.size() < remembered_arrays || arrays.contains(start);
   Array& array = arrays[has_room ? start : 0];
   if (use.is_typed && has_room) {
-    array.reals = use.reals;
+    array.floats = use.floats;
     array.end = place.end;
     array.serial = ++serial_;
   }
   if (!use.may_write) return;
-  const LaunchWrite write{use.is_examined ? use.reals : 0,
+  const LaunchWrite write{use.is_examined ? use.floats : 0,
                           ++serial_,
                           {launch.call->function, launch.call->site, false, launch.launch,
                            launch.kernel, use.is_left_out}};
   const auto same = std::ranges::find_if(array.writes, [&](const LaunchWrite& other) {
-    return other.examined_reals == write.examined_reals &&
+    return other.examined_floats == write.examined_floats &&
            other.author.is_left_out == use.is_left_out;
   });
   (same != array.writes.end() ? *same : array.writes.emplace_back()) = write;
 }
 
-bool Origins::has_other_type(const Location& place, uint32_t reals, uint64_t from) const {
+bool Origins::has_other_type(const Location& place, uint32_t floats, uint64_t from) const {
   const History* history = known_history(place);
   if (history == nullptr) return false;
   const uint64_t offset = place.offset.value_or(0);
@@ -241,7 +241,7 @@ bool Origins::has_other_type(const Location& place, uint32_t reals, uint64_t fro
   const auto replaces_array = [&](const Write& write) {
     return write.serial > array.serial && write.start < start && offset - write.start < write.size;
   };
-  return start >= from && offset < array.end && (array.reals.value_or(reals) & reals) == 0 &&
+  return start >= from && offset < array.end && (array.floats.value_or(floats) & floats) == 0 &&
          std::ranges::none_of(history->writes, replaces_array);
 }
 
@@ -276,9 +276,9 @@ void Origins::add_seen(model::LaunchData& data) {
   }
 }
 
-std::optional<Origin> Origins::find(const Location& place, uint32_t reals) const {
+std::optional<Origin> Origins::find(const Location& place, uint32_t floats) const {
   if (place.memory == 0) return Origin();
-  const std::optional<Author> author = last_author(place, 1, reals);
+  const std::optional<Author> author = last_author(place, 1, floats);
   if (!author) return std::nullopt;
   if (author->function == nullptr) return Origin();
   return Origin{author->function->name,

@@ -46,13 +46,13 @@ class Origins {
 
   // Returns what the call moves, if anything.
   std::optional<Transfer> add(const model::Call& call);
-  // The last to write this byte, other than a launch that was examined for these Element::reals. A
+  // The last to write this byte, other than a launch that was examined for these Element::floats. A
   // copy on the device stands for the transfer that its source came from. Nothing if it is unset.
-  std::optional<Origin> find(const Location& place, uint32_t reals) const;
+  std::optional<Origin> find(const Location& place, uint32_t floats) const;
 
   // How a launch had some memory.
   struct Use {
-    uint32_t reals = 0;  // Of its elements.
+    uint32_t floats = 0;  // Of its elements.
     bool is_typed = false;
     bool may_write = false;
     bool is_examined = false;
@@ -61,7 +61,7 @@ class Origins {
   void add_use(const model::DeviceWork& launch, const Location& place, const Use& use);
   // Whether the array that holds this byte starts at `from` or above, and was last given to a
   // kernel as elements of another type.
-  bool has_other_type(const Location& place, uint32_t reals, uint64_t from) const;
+  bool has_other_type(const Location& place, uint32_t floats, uint64_t from) const;
   // Whether the host reads and writes it with no call.
   bool is_shared_with_host(const Location& place) const;
 
@@ -100,13 +100,13 @@ class Origins {
     Author author;
   };
   struct LaunchWrite {
-    uint32_t examined_reals;
+    uint32_t examined_floats;
     uint64_t serial;
     Author author;
   };
   // What starts at an offset that kernels were given.
   struct Array {
-    std::optional<uint32_t> reals;
+    std::optional<uint32_t> floats;
     uint64_t end = UINT64_MAX;
     uint64_t serial = 0;              // Of the use that gave it its type.
     std::vector<LaunchWrite> writes;  // The last of each sort.
@@ -130,7 +130,7 @@ class Origins {
   model::InitializedRanges initialized_in(const wire::Region& region, const Location& place) const;
   History& history_of(const Location& place);
   const History* known_history(const Location& place) const;
-  std::optional<Author> last_author(const Location& place, uint64_t size, uint32_t reals) const;
+  std::optional<Author> last_author(const Location& place, uint64_t size, uint32_t floats) const;
 
   model::Playback& playback_;
   std::unordered_map<model::Word, History> histories_;

@@ -23,9 +23,9 @@ size_t head_size(const Source& source) {
 }
 
 // An argument needs a type once it changes. Other memory of unknown type, which the user cannot
-// name, and types that only may hide reals need one if what was written would not be finite.
+// name, and types that only may hide floats need one if what was written would not be finite.
 bool is_probed(const Source& source) {
-  return source.plan != nullptr && source.plan->may_hide_reals != 0 &&
+  return source.plan != nullptr && source.plan->may_hide_floats != 0 &&
          (source.layout.stride != 0 || !source.region.is_argument());
 }
 

@@ -109,7 +109,7 @@ bool Shadow::absorb(const Options& options, Word start, const char* bytes, size_
       }
       if (options.is_after && options.probes && !observed.may_not_be_finite) {
         observed.may_not_be_finite =
-            wire::fresh_non_finite(wire::any_real, start, before, bytes, length).count() != 0;
+            wire::fresh_non_finite(wire::any_float, start, before, bytes, length).count() != 0;
       }
       if (options.is_after && options.locates_unchanged)
         locate_unchanged(start, before, bytes, length, observed);

@@ -19,7 +19,7 @@ class Shadow {
     bool stores;
     // Copies all of "before", and not only the pieces in which leftover NaNs must be told from new.
     bool keeps_all;
-    bool probes;  // Reads what has changed as wire::any_real too.
+    bool probes;  // Reads what has changed as wire::any_float too.
     bool locates_unchanged;
   };
   struct Observations {

@@ -52,7 +52,7 @@ std::string plan_for(const model::Kernel& kernel, const trace::InspectionRequest
     pointers.push_back({parameter, position, element.stride, static_cast<uint32_t>(runs.size()),
                         static_cast<uint32_t>(element.summed.size()),
                         element.may_hold_pointers || !addresses.runs.empty(),
-                        element.may_hide_reals, UINT32_MAX,
+                        element.may_hide_floats, UINT32_MAX,
                         static_cast<uint32_t>(addresses.runs.size()), addresses.stride});
     runs.insert(runs.end(), element.summed.begin(), element.summed.end());
     runs.insert(runs.end(), addresses.runs.begin(), addresses.runs.end());
