@@ -10,8 +10,6 @@
 namespace gputap::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
 int64_t capture_limit(const std::string& text) {
   if (text.empty()) return -1;
   if (const std::optional<uint64_t> size = parse_size(text))

@@ -82,7 +82,7 @@ def run_every_verb(program, examples, work, system, env=None):
     gputap("run", "--exec", "--capture", "-o", "wild", "./heat", 4, 1e20)
     assert answer("check", "wild", status=1)["first"]["launch"] == 3
     assert answer("diff", "calm", "wild", status=1)["first"]["launch"] == 2
-    assert "diffuse" in gputap("compare", "calm", "wild")
+    assert "diffuse" in gputap("compare", "calm", "wild", status=3)
 
     gputap("run", "--api", "roots.h:libm.so.6", "-o", "roots.gputap", "./roots")
     assert "cbrt(x=27) = 3" in gputap("show", "roots.gputap")

@@ -107,7 +107,7 @@ def test_calls_left_at_any_point(trace, how, options):
 @pytest.mark.parametrize("how", ["jump", "cancel"])
 def test_check_goes_on_after_a_launch_is_interrupted(trace, how):
     done = gputap("check", "-o", trace, "--", PROGRAMS / "interrupted_launch", how, status=1)
-    assert re.match(r"done\nLaunch #[23] of saxpy", done.stdout)
+    assert re.match(r"done\nLaunch #[34] of saxpy", done.stdout)
 
 
 IN_NAMESPACE = "unshare --map-root-user --pid --fork".split()

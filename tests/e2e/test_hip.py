@@ -159,7 +159,7 @@ def test_values_are_captured_checked_compared_and_replayed(built, tmp_path, monk
     assert place(answer("check", bad, status=1)["first"]) == (2, "scale", "data", 0)
     assert answer("diff", good, bad, status=1)["first"]["inputs"][0]["arg"] == "factor"
     monkeypatch.setenv("LD_PRELOAD", str(built / "libstand_in.so"))
-    assert replay_results(good) == ["same"] * 2
+    assert replay_results(good, status=3) == ["same"] * 2  # The module's variable is not compared.
     monkeypatch.delenv("ALL_SCALE")
     outcome = answer("replay", good, "--launch", 1, status=3)
     assert outcome["result"] == "refused" and "variable module_state," in outcome["reason"]

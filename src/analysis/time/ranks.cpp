@@ -26,13 +26,13 @@ void bound_clocks(const Report& report, Ranks& out) {
 std::optional<Straggler> find_straggler(const Ranks& ranks, int64_t span_ns) {
   if (ranks.ranks.size() < 2) return std::nullopt;
   const Spread device = ranks.spread(&RankTotals::device_ns);
-  const int64_t more_work = device.most - device.median;
+  const int64_t more_work = device.max - device.median;
   const Spread end = ranks.spread(&RankTotals::end_ns);
-  const int64_t delay = end.most - end.median;
+  const int64_t delay = end.max - end.median;
   if (more_work > std::max({device.median / 10, span_ns / 100, delay / 4}))
-    return Straggler{device.rank_of_most, true, more_work};
+    return Straggler{device.rank_of_max, true, more_work};
   if (delay > span_ns / 10 + ranks.clock_uncertainty_ns.value_or(0))
-    return Straggler{end.rank_of_most, false, delay};
+    return Straggler{end.rank_of_max, false, delay};
   return std::nullopt;
 }
 

@@ -20,8 +20,8 @@ using RankFigure = int64_t RankTotals::*;
 struct Spread {
   int64_t min = 0;
   int64_t median = 0;
-  int64_t most = 0;
-  int64_t rank_of_most = 0;
+  int64_t max = 0;
+  int64_t rank_of_max = 0;
 };
 
 struct Straggler {

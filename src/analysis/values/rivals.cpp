@@ -73,8 +73,7 @@ class RivalSearch : public model::Observer {
   bool may_have_run_beside(const model::DeviceWork& work) const {
     constexpr int64_t max_lead_ns = 200'000'000;
     const int64_t lead = std::min(suspect_.call_end - suspect_.call_start, max_lead_ns);
-    const int64_t last =
-        suspect_.end + time_error_ns < suspect_.call_end ? suspect_.call_end : suspect_.end + lead;
+    const int64_t last = std::max(suspect_.call_end, suspect_.end + lead);
     return work.timed && work.end > suspect_.start - time_error_ns && work.start < last;
   }
 

@@ -6,7 +6,7 @@
 namespace gputap::analysis {
 namespace {
 
-// The handles are `unsigned long long` in CUDA, and pointers in HIP.
+// The handles are `unsigned long long` or pointers.
 bool may_hold_handle(const binary::Type& type) {
   using Kind = binary::Type::Kind;
   return type.kind == Kind::unsigned_integer

@@ -7,7 +7,7 @@
 
 namespace gputap::analysis {
 
-// Texture and surface objects, which CUDA and HIP pass to kernels as plain numbers.
+// Texture and surface objects, which are passed to kernels as plain numbers.
 class TextureObjects {
  public:
   enum class Kinds { all, surfaces };  // Kernels can write only to surfaces.

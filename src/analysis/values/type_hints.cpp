@@ -1,6 +1,7 @@
 #include "analysis/values/type_hints.h"
 
 #include <fmt/core.h>
+#include "model/adapters/adapter.h"
 
 namespace gputap::analysis {
 
@@ -25,9 +26,11 @@ std::string TypeHints::next_step(const model::Kernel& kernel, const model::Remar
                                  !pointer.type_name.ends_with("void*") && lacks_source(kernel);
   return fmt::format(
       "{}{}{} --type {}:{}=TYPE, where TYPE is float, double, half, or bytes if it holds no floats",
-      source_would_tell ? "the kernel came from a cached binary, so turn the program's cache off "
-                          "(for PyOpenCL, PYOPENCL_NO_CACHE=1), or "
-                        : "",
+      source_would_tell
+          ? fmt::format(
+                "the kernel came from a cached binary, so turn the program's cache off ({}), or ",
+                model::cache_advice())
+          : "",
       is_argument ? "" : "if all that the kernel reaches besides its arguments has one type, ",
       has_contents ? "name its type with" : "run the command again with", model::exact_name(kernel),
       is_argument ? pointer.name : "");

@@ -14,7 +14,7 @@ struct UnreadMemory {
 std::vector<UnreadMemory> unread_memory(const model::LaunchData& data);
 
 // A reason for each thing that the launch can write and that is never read, so that no record tells
-// of it: an OpenCL program's variables, and surface objects.
+// of it: a program's global variables, and surface objects.
 std::vector<std::string> unreadable_outputs(const model::DeviceWork& launch,
                                             const TextureObjects& surfaces, bool only_floats);
 

@@ -16,8 +16,8 @@
 namespace gputap::inject {
 namespace {
 
-constexpr std::string_view preload_prefix = "LD_PRELOAD=";
-constexpr std::string_view asan_prefix = "ASAN_OPTIONS=";
+constexpr const char* preload_prefix = "LD_PRELOAD=";
+constexpr const char* asan_prefix = "ASAN_OPTIONS=";
 
 // Programs that set their title overwrite the original strings, hence the copies.
 struct Saved {
@@ -70,14 +70,14 @@ const char* find_entry(const Entries& entries, const char* name) {
   return nullptr;
 }
 
-const char* value_after(std::string_view prefix, char* const* environment) {
-  const char* entry = find_entry(entries_of(environment), prefix.data());
-  return entry != nullptr ? entry + prefix.size() : "";
+const char* value_after(const char* prefix, char* const* environment) {
+  const char* entry = find_entry(entries_of(environment), prefix);
+  return entry != nullptr ? entry + std::strlen(prefix) : "";
 }
 
 // Writes "NAME=FIRST:SECOND", with no colon if either is empty. Returns the place after it.
-char* write_entry(char* out, std::string_view prefix, const char* first, const char* second) {
-  out = stpcpy(stpcpy(out, prefix.data()), first);
+char* write_entry(char* out, const char* prefix, const char* first, const char* second) {
+  out = stpcpy(stpcpy(out, prefix), first);
   return stpcpy(stpcpy(out, *first != '\0' && *second != '\0' ? ":" : ""), second) + 1;
 }
 
@@ -101,8 +101,8 @@ const char* launch_variable(const char* name) {
 
 size_t traced_environment_bytes(char* const* environment) {
   const size_t pointers = pointer_count(environment);
-  return pointers * sizeof(char*) + preload_prefix.size() + std::strlen(our_preloads()) +
-         std::strlen(value_after(preload_prefix, environment)) + asan_prefix.size() +
+  return pointers * sizeof(char*) + std::strlen(preload_prefix) + std::strlen(our_preloads()) +
+         std::strlen(value_after(preload_prefix, environment)) + std::strlen(asan_prefix) +
          std::strlen(wire::asan_option) + std::strlen(value_after(asan_prefix, environment)) + 4;
 }
 
@@ -116,10 +116,11 @@ char* const* traced_environment(char* const* environment, void* memory) {
   auto* const result = static_cast<const char**>(memory);
   const char** out = result;
   // Ours goes first: a preloaded implementation, such as Oclgrind, would not call on to it.
-  const std::string_view list = value_after(preload_prefix, environment);
+  const char* const list = value_after(preload_prefix, environment);
   char* const preload = reinterpret_cast<char*>(result + pointer_count(environment));
-  char* const asan = write_entry(
-      preload, preload_prefix, list.starts_with(our_preloads()) ? "" : our_preloads(), list.data());
+  char* const asan =
+      write_entry(preload, preload_prefix,
+                  std::string_view(list).starts_with(our_preloads()) ? "" : our_preloads(), list);
   const char* options = value_after(asan_prefix, environment);
   write_entry(asan, asan_prefix, options,
               std::strstr(options, wire::asan_option) != nullptr ? "" : wire::asan_option);

@@ -105,6 +105,9 @@ std::span<const Adapter> adapters();
 // Null for a library that was given to --api.
 const Adapter* adapter_for(std::string_view api);
 
+// How the best-known programs that cache compiled kernels are told not to.
+inline const char* cache_advice() { return "for PyOpenCL, PYOPENCL_NO_CACHE=1"; }
+
 // Descriptions from gputap 1.0 give no roles, and nor does a bare header. This goes by their names.
 void infer_missing_roles(apigen::Description& api);
 
