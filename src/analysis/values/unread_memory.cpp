@@ -1,5 +1,7 @@
 #include "analysis/values/unread_memory.h"
 
+#include <fmt/core.h>
+
 namespace gputap::analysis {
 
 std::vector<UnreadMemory> unread_memory(const model::LaunchData& data) {
@@ -30,8 +32,8 @@ std::vector<std::string> unreadable_outputs(const model::DeviceWork& launch,
     if (may_hold_floats || !only_floats) reasons.push_back("its program's global variable " + name);
   }
   for (std::string& reason : reasons)
-    reason =
-        model::short_name(launch.kernel->name()) + " can write " + reason + ", which is not read";
+    reason = fmt::format("{} can write {}, which is not read",
+                         model::short_name(launch.kernel->name()), reason);
   return reasons;
 }
 
