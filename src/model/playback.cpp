@@ -84,10 +84,13 @@ inline void Playback::Thread::keep(const Record& record) {
 
 inline const Playback::Traits* Playback::traits_for(uint32_t type) {
   const uint32_t api = wire::api_of(type);
-  if (api >= traits_.size() || !traits_[api]) [[unlikely]]
-    describe(api);
+  if (api != last_api_) [[unlikely]] {
+    if (api >= traits_.size() || !traits_[api]) describe(api);
+    last_api_ = api;
+    last_traits_ = *traits_[api];
+  }
   const uint32_t function = wire::function_of(type);
-  return function < traits_[api]->size() ? &(*traits_[api])[function] : nullptr;
+  return function < last_traits_.size() ? &last_traits_[function] : nullptr;
 }
 
 inline bool Playback::enter(Thread& thread, const Record& entry, int64_t patient_from) {
@@ -96,7 +99,7 @@ inline bool Playback::enter(Thread& thread, const Record& entry, int64_t patient
     ++undescribed_calls_;
     return true;
   }
-  if (patient_from != INT64_MAX && time_of(entry.ticks) > patient_from) {
+  if (patient_from != INT64_MAX && time_of(entry.ticks) > patient_from) [[unlikely]] {
     const Word command = entry.word(traits->function->command_word);
     if (command != 0 && !work_reader_.has_times(command)) return false;
   }
@@ -114,13 +117,14 @@ inline bool Playback::enter(Thread& thread, const Record& entry, int64_t patient
 
 // Frames above the matching one were left by longjmp or an exception.
 inline void Playback::leave(uint32_t id, Thread& thread, const Record& exit, Observer& observer) {
-  size_t depth = thread.frames.size();
-  const auto matches = [&](size_t index) {
-    return static_cast<uint32_t>(thread.words[thread.frames[index].start]) + 1 == exit.type;
+  const auto matches = [&](const Thread::Frame& frame) {
+    return static_cast<uint32_t>(thread.words[frame.start]) + 1 == exit.type;
   };
-  while (depth > 0 && !matches(depth - 1)) --depth;
-  if (depth == 0) return;
-  if (thread.frames.size() > depth) abandon_calls(id, thread, depth, observer);
+  if (thread.frames.empty() || !matches(thread.frames.back())) [[unlikely]] {
+    const auto found = std::find_if(thread.frames.rbegin(), thread.frames.rend(), matches);
+    if (found == thread.frames.rend()) return;
+    abandon_calls(id, thread, thread.frames.rend() - found, observer);
+  }
   finish_call(id, thread, &exit, observer);
 }
 
@@ -160,7 +164,7 @@ void Playback::finish_call(uint32_t id, Thread& thread, const Record* exit, Obse
     work_reader_.complete(call,
                           trace::Words(thread.words).subspan(launches, thread.used - launches),
                           traits.has_device_clock, work_);
-    if (objects_.any_follows_use()) {
+    if (objects_.any_follows_use()) [[unlikely]] {
       for (const DeviceWork& work : work_) count_use_of_memory(work);
     }
   }
@@ -255,8 +259,15 @@ void Playback::take_marker(uint32_t id, const Thread& thread, const Record& mark
     const Traits* traits = wire::api_of(type) != 0 ? traits_for(type) : nullptr;
     return traits != nullptr && traits->may_pass;
   };
+  // Threads take long turns.
+  uint64_t last_id = UINT64_MAX;
+  Thread* last_thread = nullptr;
   const auto visit = [&](uint32_t id, const Record& record) {
-    Thread& thread = threads_[id];
+    if (id != last_id) [[unlikely]] {
+      last_id = id;
+      last_thread = &threads_[id];
+    }
+    Thread& thread = *last_thread;
     if (wire::is_entry(record.type)) {
       if (paused_) return false;
       if (thread.frames.size() >= max_nesting) abandon_calls(id, thread, max_nesting - 1, observer);

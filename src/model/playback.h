@@ -101,6 +101,8 @@ class Playback {
   Objects objects_;
   Markers markers_;
   std::vector<std::optional<std::vector<Traits>>> traits_;  // By API, then function.
+  uint32_t last_api_ = UINT32_MAX;
+  std::span<const Traits> last_traits_;
   ByThread<Thread> threads_;
   Call call_;
   std::vector<DeviceWork> work_;
