@@ -194,6 +194,7 @@ void Replayer::replay(model::LaunchReader& reader, const model::Launch& launch,
   result.changed_nothing =
       launch.data.is_whole && std::ranges::none_of(launch.data.buffers, &model::Buffer::changed);
   HiddenState hidden = backend->hidden_state(launch);
+  const bool has_named_variables = !hidden.names.empty();
   const auto argument = [&](size_t i) {
     return i < launch.arguments.size() ? launch.arguments[i].view().bytes : "";
   };
@@ -201,9 +202,9 @@ void Replayer::replay(model::LaunchReader& reader, const model::Launch& launch,
     hidden.names.push_back(std::move(name));
     hidden.is_certain = true;
   }
-  for (auto& [name, may_be_output] : analysis::unread_memory(launch.data)) {
+  for (auto& [name, may_be_output, is_variables] : analysis::unread_memory(launch.data)) {
     hidden.is_certain = may_be_output || (hidden.is_certain && !hidden.names.empty());
-    hidden.names.push_back(std::move(name));
+    if (!is_variables || !has_named_variables) hidden.names.push_back(std::move(name));
   }
   result.uncaptured = names_text(hidden.names);
   if (hidden.is_certain || !request_.source.empty()) result.unexamined = result.uncaptured;

@@ -162,7 +162,7 @@ def test_values_are_captured_checked_compared_and_replayed(built, tmp_path, monk
     assert replay_results(good, status=3) == ["same"] * 2  # The module's variable is not compared.
     monkeypatch.delenv("ALL_SCALE")
     outcome = answer("replay", good, "--launch", 1, status=3)
-    assert outcome["result"] == "refused" and "variable module_state" in outcome["reason"]
+    assert outcome["result"] == "refused" and "variable module_state," in outcome["reason"]
 
 
 def test_values_leave_stream_capture_alone(built, trace):

@@ -272,7 +272,7 @@ class PairComparer {
 void add_unread_outputs(const Launch& a, const Launch& b, Coverage& coverage) {
   std::set<std::string> names;
   for (const Launch* launch : {&a, &b}) {
-    for (const auto& [name, may_be_output] : unread_memory(launch->data)) {
+    for (const auto& [name, may_be_output, is_variables] : unread_memory(launch->data)) {
       if (may_be_output) names.insert(name);
     }
   }

@@ -10,7 +10,7 @@ std::vector<UnreadMemory> unread_memory(const model::LaunchData& data) {
   for (const model::Remark& remark : data.remarks) {
     const model::Pointer& pointer = *remark.pointer;
     if (remark.kind == Kind::untracked && remark.region.kind == wire::Region::Kind::variable) {
-      found.push_back({"the variables of its module"});
+      found.push_back({.name = "the variables of its module", .is_variables = true});
     } else if (remark.kind == Kind::untracked) {
       found.push_back({"the memory that " + pointer.name + " points to",
                        !pointer.is_const || pointer.element.may_hold_pointers});

@@ -9,6 +9,7 @@ namespace gputap::analysis {
 struct UnreadMemory {
   std::string name;  // As in "the memory that x points to".
   bool may_be_output = true;
+  bool is_variables = false;
 };
 
 std::vector<UnreadMemory> unread_memory(const model::LaunchData& data);
