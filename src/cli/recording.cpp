@@ -21,7 +21,7 @@ trace::InspectionRequest inspection_request(const RecordingOptions& options) {
   if (options.mode == wire::Inspection::none) {
     if (options.kernels.empty() && options.launches.empty() && options.types.empty() &&
         options.capture_limit.empty())
-      return {};
+      return {.kernels = {}, .launches = {}, .types = {}, .records_tensors = options.tensors};
     throw Error(
         "--kernel, --launches, --type and --capture-limit go with --values or --capture; to list "
         "some launches, use them with 'gputap show'");
@@ -32,6 +32,7 @@ trace::InspectionRequest inspection_request(const RecordingOptions& options) {
                                    options.types,
                                    options.allows_infinity,
                                    capture_limit(options.capture_limit)};
+  request.records_tensors = true;
   if (const size_t most = wire::InspectionSettings().ranges.size();
       request.launches.size() > most) {
     throw Error("--launches takes at most {} ranges; join some", most);

@@ -52,6 +52,8 @@ std::vector<Option> RunOptions::declare() {
        &recording.sample},
       {"--sample-gpu", "", "Sample the instructions of kernels on NVIDIA GPUs, for hot",
        &recording.samples_gpu},
+      {"--tensors", "", "Record operators' shapes and types, and the memory of CPU tensors",
+       &recording.tensors},
       {"--values", "", "Summarize each buffer argument before and after each launch", &values_},
       {"--capture", "", "Keep their whole contents too, for diff, replay and export", &capture_}};
   recording.add_to(options);

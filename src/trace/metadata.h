@@ -19,6 +19,7 @@ struct InspectionRequest {
   std::vector<std::string> types;
   bool allows_infinity = false;
   int64_t capture_limit = 0;
+  bool records_tensors = false;  // Operators' shapes and types, and the memory of CPU tensors.
 };
 
 // Which processes and calls are to be recorded. What is empty or zero leaves nothing out.

@@ -36,6 +36,10 @@ enum Fact : uint32_t {
   sampled_code,       // the sampler's id for it, code digest
   gpu_samples,        // the sampler's id for the code; the function's symbol, GpuSamples array
 
+  block_allocated = 72,  // PoolBlock
+  block_freed,           // address
+  block_refused,         // PoolBlock, with no address
+
   // From here on records are late: written after their command's call, they start with the command.
   device_span = 256,  // DeviceSpan
   snapshot,           // command; Snapshot, the first bytes, the region's detail
@@ -52,6 +56,7 @@ enum class FactUse {
   recorder,  // It asks the recorder something.
   thread,    // It belongs to the thread's calls.
   marker,
+  block,  // Of a framework's pool of memory.
   timing,
   data,
   verdict,  // It says how far a launch was examined, and holds none of its data.
@@ -83,6 +88,9 @@ constexpr FactUse use_of(uint32_t type) {
     case range_end:
     case mark:
     case thread_name: return FactUse::marker;
+    case block_allocated:
+    case block_freed:
+    case block_refused: return FactUse::block;
     case device_span: return FactUse::timing;
     case snapshot:
     case inspected:

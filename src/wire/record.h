@@ -95,6 +95,16 @@ struct Marker {
   Word domain_is_wide;
 };
 
+// A tensor's memory, which a framework's own allocator hands out.
+struct PoolBlock {
+  Word address;
+  Word bytes;
+  Word pool;      // The framework's type of device in the low byte, and its index in the next.
+  Word reserved;  // What the pool holds by its own count, used or not.
+  Word site;
+};
+inline constexpr Word host_pool = 0;
+
 struct Slot {
   uint32_t offset;
   uint32_t size;

@@ -17,6 +17,7 @@ enum class Inspection : uint32_t {
 
 struct InspectionSettings {
   std::atomic<Inspection> mode;  // The recorder lowers `capture` to `values` at its size limit.
+  uint32_t records_tensors;
   uint32_t allows_infinity;
   uint32_t chooses_kernels;  // The ranges then count each kernel's own launches.
   uint32_t range_count;

@@ -201,6 +201,8 @@ GateDecision decide(uint32_t type, std::span<const Word> words, std::span<const 
     dropped = is_dropped_exit(type);
   } else if (type == wire::launch || type == wire::failure_site) {
     dropped = (open_call(1) & 1) != 0;
+  } else if (wire::use_of(type) == wire::FactUse::block) {
+    dropped = window() == Window::over;  // Earlier blocks may still be held inside the window.
   }
   return dropped ? GateDecision::dropped : GateDecision::kept;
 }

@@ -129,6 +129,7 @@ void open_pool() {
   syscall(SYS_mprotect, process.pool->blocks(), wire::max_blocks * wire::block_bytes, PROT_NONE);
   process.is_gated = answer.has_gate;
   process.uses_tsc = process.pool->uses_tsc != 0;
+  process.records_tensors = process.pool->inspection.records_tensors != 0;
   // A pool that was stopped from the start may have only its first page.
   process.inspects = process.pool->stopped.load() == 0 &&
                      process.pool->inspection.mode.load() != wire::Inspection::none;

@@ -23,12 +23,16 @@ struct alignas(4096) Process {
   std::atomic<uint32_t> epoch;  // Nonzero once attached, and unlike that of any ancestor.
   bool uses_tsc;
   bool inspects;
+  bool records_tensors;
   bool is_gated;
   bool has_own_recorder;
   pid_t pid;
   pthread_mutex_t attach_lock;
   pthread_mutex_t question_lock;
   pthread_mutex_t ring_lock;
+  // Here since frameworks fork workers while other threads allocate.
+  pthread_mutex_t pool_blocks_lock;
+  void* pool_blocks;
   uint32_t questions;
   std::atomic<uint32_t> streams;
   std::atomic<uint32_t> mapped_blocks;

@@ -21,16 +21,23 @@ int compare(const void* first, const void* second) {
   return static_cast<int>(a.start >= end_of(b)) - static_cast<int>(b.start >= end_of(a));
 }
 
-Allocation* any_within(const Allocation& range) {
-  void* node = tfind(&range, &tree, compare);
+Allocation* any_within(const Allocation& range, void*& root = tree) {
+  void* node = tfind(&range, &root, compare);
   return node != nullptr ? *static_cast<Allocation**>(node) : nullptr;
 }
 
-void erase(const Allocation& range) {
-  while (Allocation* found = any_within(range)) {
-    tdelete(found, &tree, compare);
+void erase(const Allocation& range, void*& root = tree) {
+  while (Allocation* found = any_within(range, root)) {
+    tdelete(found, &root, compare);
     std::free(found);
   }
+}
+
+void insert(const Allocation& allocation, void*& root) {
+  const KeepErrno keep_errno;
+  erase(allocation, root);
+  auto* copy = make<Allocation>(allocation);
+  if (copy != nullptr && tsearch(copy, &root, compare) == nullptr) std::free(copy);
 }
 
 const Allocation* joined_at(const Allocation& piece, Word address) {
@@ -42,11 +49,8 @@ const Allocation* joined_at(const Allocation& piece, Word address) {
 
 void memory_allocated(const Allocation& allocation) {
   if (!inspecting() || allocation.start == 0 || end_of(allocation) <= allocation.start) return;
-  const KeepErrno keep_errno;
   const Lock lock(allocations_mutex);
-  erase(allocation);
-  auto* copy = make<Allocation>(allocation);
-  if (copy == nullptr || tsearch(copy, &tree, compare) == nullptr) return std::free(copy);
+  insert(allocation, tree);
   lowest = std::min(lowest, allocation.start);
   highest = std::max(highest, end_of(allocation));
 }
@@ -75,6 +79,23 @@ Allocation allocation_at(Word address) {
 Allocation allocated_span() {
   const Lock lock(allocations_mutex);
   return tree != nullptr ? Allocation{lowest, highest - lowest} : Allocation{};
+}
+
+void pool_block_allocated(const Allocation& block, bool /*on_host*/) {
+  const Lock lock(process.pool_blocks_lock);
+  insert(block, process.pool_blocks);
+}
+
+void pool_block_freed(Word start, bool /*on_host*/) {
+  const Lock lock(process.pool_blocks_lock);
+  erase({start, 1}, process.pool_blocks);
+}
+
+Allocation pool_block_at(Word address) {
+  const Lock lock(process.pool_blocks_lock);
+  const Allocation* block =
+      address != UINT64_MAX ? any_within({address, 1}, process.pool_blocks) : nullptr;
+  return block != nullptr ? *block : Allocation{};
 }
 
 }  // namespace gputap::inject

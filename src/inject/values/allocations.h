@@ -26,4 +26,11 @@ using FindAllocation = Allocation (*)(Word address);
 // From the lowest address that is allocated to the highest.
 Allocation allocated_span();
 
+// The blocks that a framework's pool has handed out, each one tensor's storage. A device's lie
+// inside allocations. A block is announced before its first use, and freed before its next.
+void pool_block_allocated(const Allocation& block, bool on_host);
+void pool_block_freed(Word start, bool on_host);
+// Of size zero if there is none.
+Allocation pool_block_at(Word address);
+
 }  // namespace gputap::inject

@@ -28,6 +28,7 @@ std::string variable_names(const model::Kernel& kernel) {
 }  // namespace
 
 void publish(const trace::InspectionRequest& request, wire::InspectionSettings& settings) {
+  settings.records_tensors = request.records_tensors ? 1 : 0;
   settings.allows_infinity = request.allows_infinity ? 1 : 0;
   settings.chooses_kernels = request.kernels.empty() ? 0 : 1;
   settings.range_count = std::min(request.launches.size(), settings.ranges.size());
