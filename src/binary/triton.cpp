@@ -21,8 +21,20 @@ constexpr size_t max_file_stem = 150;  // Triton cuts a kernel's name there.
 // The IR's integers have no sign; Triton passes Python's as signed.
 Type type_of(std::string_view name, bool is_target = false) {
   static const std::map<std::string_view, std::string_view> scalars{
-      {"i1", "bool"},  {"i8", "int8_t"},   {"i16", "short"}, {"i32", "int"},   {"i64", "long"},
-      {"f16", "half"}, {"bf16", "__bf16"}, {"f32", "float"}, {"f64", "double"}};
+      {"i1", "bool"},
+      {"i8", "int8_t"},
+      {"i16", "short"},
+      {"i32", "int"},
+      {"i64", "long"},
+      {"f16", "half"},
+      {"bf16", "__bf16"},
+      {"f32", "float"},
+      {"f64", "double"},
+      {"f8E4M3FN", "float8_e4m3fn"},
+      {"f8E5M2", "float8_e5m2"},
+      {"f8E4M3FNUZ", "float8_e4m3fnuz"},
+      {"f8E5M2FNUZ", "float8_e5m2fnuz"},
+      {"f8E8M0FNU", "float8_e8m0fnu"}};
   if (constexpr std::string_view prefix = "!tt.ptr<"; name.starts_with(prefix) && !is_target) {
     name.remove_prefix(prefix.size());
     return pointer_to(type_of(name.substr(0, name.find_first_of(",>")), true));

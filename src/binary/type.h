@@ -22,7 +22,7 @@ struct Type {
     signed_integer,
     unsigned_integer,
     boolean,
-    floating,  // IEEE 754, in 2, 4 or 8 bytes.
+    floating,  // IEEE 754, in 2, 4 or 8 bytes. In one byte, the name tells the format.
     bfloat16,
     enumeration,
     pointer,

@@ -31,12 +31,21 @@ void add_scalars(Types& types) {
   add(unsigned_integer, 8, {"unsigned long long", "long long unsigned int"});
   add(floating, 4, {"float"});
   add(floating, 8, {"double"});
-  for (const char* name : {"__half", "half", "_Float16", "c10::Half", "cutlass::half_t"}) {
+  for (const char* name : {"__half", "half", "_Float16", "c10::Half", "cutlass::half_t",
+                           "__half_raw", "Eigen::half"}) {
     add(floating, 2, {name});
   }
   for (const char* name : {"__nv_bfloat16", "__hip_bfloat16", "hip_bfloat16", "__bf16",
                            "c10::BFloat16", "cutlass::bfloat16_t"}) {
     add(bfloat16, 2, {name});
+  }
+  add(floating, 4, {"cutlass::tfloat32_t"});
+  for (const char* name :
+       {"cutlass::float_e4m3_t", "cutlass::float_e5m2_t", "cutlass::float_ue8m0_t"})
+    add(floating, 1, {name});
+  for (const std::string format : {"e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz", "e8m0fnu"}) {
+    add(floating, 1, {"float8_" + format});
+    add(floating, 1, {"c10::Float8_" + format});
   }
 }
 
@@ -71,6 +80,21 @@ Types known_types() {
   add_vector(types, "dim3", "unsigned int", 3);
   add_vector(types, "__half2", "__half", 2);
   add_vector(types, "__nv_bfloat162", "__nv_bfloat16", 2);
+  add_vector(types, "__hip_bfloat162", "__hip_bfloat16", 2);
+  for (const char* prefix : {"__nv_fp8", "__hip_fp8"}) {
+    for (const char* format : {"e4m3", "e5m2", "e8m0", "e4m3_fnuz", "e5m2_fnuz"}) {
+      const std::string name = fmt::format("{}_{}", prefix, format);
+      types[name] = {floating, name, 1};
+      for (const int count : {2, 4})
+        add_vector(types, fmt::format("{}x{}_{}", prefix, count, format), name.c_str(), count);
+    }
+  }
+  for (const char* part : {"float", "double", "c10::Half", "cutlass::half_t"}) {
+    for (const char* space : {"c10", "std", "thrust", "cutlass"}) {
+      const std::string name = fmt::format("{}::complex<{}>", space, part);
+      types[name] = complex_of(types.at(part), name);
+    }
+  }
   return types;
 }
 
@@ -114,6 +138,12 @@ Type parse(std::string_view name, int depth) {
 }  // namespace
 
 Type type_from_name(std::string_view name) { return parse(trimmed(name), 0); }
+
+Type complex_of(const Type& part, std::string name) {
+  Type type{structure, std::move(name), 2 * part.size};
+  type.fields = {{"real", 0, part}, {"imag", part.size, part}};
+  return type;
+}
 
 Type pointer_to(Type target) {
   Type type{pointer, target.name + "*", 8};

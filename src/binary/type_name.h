@@ -11,6 +11,7 @@ namespace gputap::binary {
 // Any other type is opaque, with size 0. "float const*" is respelled "const float*".
 Type type_from_name(std::string_view name);
 
+Type complex_of(const Type& part, std::string name);
 Type pointer_to(Type target);
 
 // Splits at each `separator` outside brackets of any kind, and trims the pieces.

@@ -20,11 +20,22 @@ std::string plain_name(std::string name) {
   return name.substr(0, 200);
 }
 
-// NumPy has no bfloat16. Whole arrays of it are widened; within a struct it stays as its bits.
+// NumPy has no bfloat16 or float8. Whole arrays of them are widened; within a struct they stay
+// bits.
+bool is_widened(Scalar scalar) {
+  return scalar == Scalar::bf16 || (is_float(scalar) && size_of(scalar) == 1);
+}
+
 std::string scalar_code(Scalar scalar) {
-  constexpr std::array codes{"|i1", "|u1", "<i2", "<u2", "<i4", "<u4",
-                             "<i8", "<u8", "<f2", "<u2", "<f4", "<f8"};
+  constexpr std::array codes{"|i1", "|u1", "<i2", "<u2", "<i4", "<u4", "<i8", "<u8", "<f2",
+                             "<u2", "<f4", "<f8", "|u1", "|u1", "|u1", "|u1", "|u1"};
+  static_assert(codes.size() == wire::scalar_count);
   return fmt::format("'{}'", codes.at(static_cast<size_t>(scalar)));
+}
+
+bool is_complex(const Type& type, const model::Element& element) {
+  return type.name.find("complex") != std::string::npos && element.layout().is_uniform() &&
+         element.floats() != 0 && element.summed[0].count == 2 && type.size >= 8;
 }
 
 std::string padding(uint64_t size) { return fmt::format("('', '|V{}'), ", size); }
@@ -36,6 +47,7 @@ std::string dtype(const Type& type) {
   const model::Element element(&type);
   if (element.numbers.size() == 1 && size_of(element.numbers[0].scalar) == type.size)
     return scalar_code(element.numbers[0].scalar);
+  if (is_complex(type, element)) return fmt::format("'<c{}'", type.size);
   if (type.kind == Type::Kind::pointer && type.size == sizeof(uint64_t))
     return scalar_code(Scalar::u64);
   if (type.kind != Type::Kind::structure || type.fields.empty())
@@ -77,8 +89,8 @@ void write_array(const std::filesystem::path& path, const model::Element& elemen
   // A float3 takes the room of four, and so has four columns.
   for (; is_array(*type); type = type->element.data())
     shape.push_back(type->size / type->element[0].size);
-  const bool widens =
-      type->size == 2 && element.is_known() && element.numbers[0].scalar == Scalar::bf16;
+  const Scalar scalar = model::scalar_of(*type).value_or(Scalar::u8);
+  const bool widens = is_widened(scalar);
   std::string header = fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': ({}{}), }}",
                                    widens ? scalar_code(Scalar::f32) : dtype(*type),
                                    fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
@@ -96,9 +108,16 @@ void write_array(const std::filesystem::path& path, const model::Element& elemen
     const std::string_view piece =
         contents.read(start, std::min<uint64_t>(wire::piece_bytes, size - start));
     wide.clear();
-    for (size_t i = 0; widens && i < piece.size(); i += 2)
-      wide.append(2, '\0').append(piece.substr(i, 2));
-    file.write_at(header.size() + start * (widens ? 2 : 1), widens ? wide : piece);
+    for (size_t i = 0; widens && i + size_of(scalar) <= piece.size(); i += size_of(scalar)) {
+      // A bfloat16 keeps its bits, which a conversion would change in a signaling NaN.
+      const uint32_t bits =
+          scalar == Scalar::bf16
+              ? uint32_t{wire::load<uint16_t>(&piece[i])} << 16
+              : std::bit_cast<uint32_t>(static_cast<float>(read_scalar(scalar, &piece[i])));
+      wide.append(reinterpret_cast<const char*>(&bits), sizeof bits);
+    }
+    file.write_at(header.size() + start * (widens ? sizeof(float) / size_of(scalar) : 1),
+                  widens ? wide : piece);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "binary/listing.h"
+#include "binary/type_name.h"
 #include "model/adapters/adapter.h"
 #include "support/error.h"
 
@@ -22,26 +23,28 @@ constexpr size_t max_pointers = 512;
 constexpr size_t max_pointee_depth = 3;
 
 constexpr std::array ieee_scalars{Scalar::f16, Scalar::f32, Scalar::f64};
-constexpr std::array scalar_names{"int8",  "uint8",  "int16",   "uint16",   "int32",   "uint32",
-                                  "int64", "uint64", "float16", "bfloat16", "float32", "float64"};
+constexpr std::array scalar_names{
+    "int8",          "uint8",       "int16",           "uint16",
+    "int32",         "uint32",      "int64",           "uint64",
+    "float16",       "bfloat16",    "float32",         "float64",
+    "float8_e4m3fn", "float8_e5m2", "float8_e4m3fnuz", "float8_e5m2fnuz",
+    "float8_e8m0fnu"};
+static_assert(scalar_names.size() == wire::scalar_count);
 
-std::optional<Scalar> scalar_of(const Type& type) {
-  // To C++ these are structs around a 16-bit integer.
-  if (type.size == 2 && type.name.find("bfloat16") != std::string::npos) return Scalar::bf16;
-  if (type.size == 2 && type.name.find("BFloat16") != std::string::npos) return Scalar::bf16;
-  if (type.size == 2 && (type.name.ends_with("__half") || type.name.ends_with("::Half")))
-    return Scalar::f16;
-  if (!std::has_single_bit(type.size) || type.size > 8) return std::nullopt;
-  const int width = std::countr_zero(type.size);
-  switch (type.kind) {
-    case Kind::signed_integer:
-    case Kind::enumeration: return static_cast<Scalar>(2 * width);
-    case Kind::unsigned_integer:
-    case Kind::boolean: return static_cast<Scalar>(2 * width + 1);
-    case Kind::bfloat16: return Scalar::bf16;
-    case Kind::floating: return width == 3 ? Scalar::f64 : width == 2 ? Scalar::f32 : Scalar::f16;
-    default: return std::nullopt;
-  }
+std::optional<Scalar> float8_named(std::string_view name) {
+  const auto has = [&](std::string_view part) { return name.find(part) != name.npos; };
+  if (has("e4m3")) return has("fnuz") ? Scalar::f8_e4m3fnuz : Scalar::f8_e4m3fn;
+  if (has("e5m2")) return has("fnuz") ? Scalar::f8_e5m2fnuz : Scalar::f8_e5m2;
+  return has("e8m0") ? std::optional(Scalar::f8_e8m0fnu) : std::nullopt;
+}
+
+// To C++, libraries' narrow floats are structs around an integer. Their names tell what they are.
+std::optional<Type> wrapped_floats(const Type& type) {
+  if (type.kind != Kind::structure || type.size > 4 || type.fields.size() > 1) return std::nullopt;
+  Type named = binary::type_from_name(type.name);
+  const Type& part = named.fields.empty() ? named : named.fields[0].type;
+  return named.size == type.size && part.kind == Kind::floating ? std::optional(std::move(named))
+                                                                : std::nullopt;
 }
 
 // The one format of a type that has floats and nothing else.
@@ -83,6 +86,8 @@ void for_each_leaf(const Type& type, uint64_t offset, const std::string& path, V
     for (uint64_t i = 0; i < std::min(type.count, type.size / element.size); ++i) {
       for_each_leaf(element, offset + i * element.size, fmt::format("{}[{}]", path, i), visit);
     }
+  } else if (const std::optional<Type> floats = wrapped_floats(type)) {
+    for_each_leaf(*floats, offset, path, visit);
   } else if (type.kind == Kind::structure && !scalar_of(type)) {
     const binary::Field* covering = covering_member(type);
     for (const binary::Field& field : type.fields) {
@@ -156,14 +161,17 @@ Type type_named(const std::string& name) {
       scalar_names, name.ends_with("_t") ? name.substr(0, name.size() - 2) : name);
   if (plain != scalar_names.end())
     return scalar_type(static_cast<Scalar>(plain - scalar_names.begin()));
+  for (const Scalar part : ieee_scalars) {
+    if (Type pair = complex_type(part); pair.name == name) return pair;
+  }
   std::optional<Type> type;
   for (const Adapter& adapter : adapters()) {
     if (!type && adapter.type_named != nullptr) type = adapter.type_named(name);
   }
   if (!type || !Element(&*type).is_known()) {
     throw Error(
-        "'{}' is no element type; use one such as half, bfloat16, float, double, int32, uint8 or "
-        "float4, or bytes for what holds no floats",
+        "'{}' is no element type; use one such as half, bfloat16, float, double, int32, uint8, "
+        "float4, float8_e4m3fn, complex64, or bytes for what holds no floats",
         name);
   }
   return *type;
@@ -199,6 +207,29 @@ Element target_of(const Type& pointer, const binary::MemoryUse::Parameter& use, 
 }
 
 }  // namespace
+
+std::optional<Scalar> scalar_of(const Type& type) {
+  if (type.size == 2 && type.name.find("bfloat16") != std::string::npos) return Scalar::bf16;
+  if (type.size == 2 && type.name.find("BFloat16") != std::string::npos) return Scalar::bf16;
+  if (type.size == 2 && (type.name.ends_with("__half") || type.name.ends_with("::Half")))
+    return Scalar::f16;
+  if (const std::optional<Type> floats = wrapped_floats(type)) return scalar_of(*floats);
+  if (!std::has_single_bit(type.size) || type.size > 8) return std::nullopt;
+  const int width = std::countr_zero(type.size);
+  switch (type.kind) {
+    case Kind::signed_integer:
+    case Kind::enumeration: return static_cast<Scalar>(2 * width);
+    case Kind::unsigned_integer:
+    case Kind::boolean: return static_cast<Scalar>(2 * width + 1);
+    case Kind::bfloat16: return Scalar::bf16;
+    case Kind::floating: return width == 0 ? float8_named(type.name) : ieee_scalars.at(width - 1);
+    default: return std::nullopt;
+  }
+}
+
+Type complex_type(Scalar part) {
+  return binary::complex_of(scalar_type(part), fmt::format("complex{}", 16 * size_of(part)));
+}
 
 Type scalar_type(Scalar scalar) {
   const auto index = static_cast<size_t>(scalar);

@@ -34,7 +34,10 @@ struct Element {
   AddressSlots addresses;       // Also for a type that has nothing else, and so is not known.
 };
 
+// Nothing for a type that is not one number.
+std::optional<wire::Scalar> scalar_of(const binary::Type& type);
 binary::Type scalar_type(wire::Scalar scalar);
+binary::Type complex_type(wire::Scalar part);
 
 // As in "axpb@5f0c91d2". As the KERNEL of a choice, it reaches no other kernel of that name.
 std::string exact_name(const Kernel& kernel);

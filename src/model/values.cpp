@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "binary/bytes.h"
+#include "model/elements.h"
 
 namespace gputap::model {
 namespace {
@@ -58,14 +59,16 @@ void Values::value(const Type& type, std::string_view bytes) {
     case Type::Kind::signed_integer: return sink_.integer(sign_extended(bits, size));
     case Type::Kind::unsigned_integer: return sink_.unsigned_integer(bits);
     case Type::Kind::boolean: return sink_.constant(bits != 0 ? "true" : "false", bits);
-    case Type::Kind::bfloat16:
-      return sink_.real(std::bit_cast<float>(static_cast<uint32_t>(bits << 16)));
     case Type::Kind::enumeration: return enumeration(type, bits);
     case Type::Kind::pointer: return pointer(type, bits);
+    case Type::Kind::bfloat16:
     case Type::Kind::floating:
-      if (size == 2) return sink_.real(float{std::bit_cast<_Float16>(static_cast<uint16_t>(bits))});
+      if (size == 8) return sink_.real(std::bit_cast<double>(bits));
       if (size == 4) return sink_.real(std::bit_cast<float>(static_cast<uint32_t>(bits)));
-      return sink_.real(std::bit_cast<double>(bits));
+      if (const std::optional<wire::Scalar> narrow = scalar_of(type);
+          narrow && size_of(*narrow) == size)
+        return sink_.real(static_cast<float>(read_scalar(*narrow, bytes.data())));
+      break;
     case Type::Kind::array:
       if (type.element.empty()) break;
       if (api_ != nullptr && is_character(type.element[0])) {

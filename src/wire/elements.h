@@ -13,11 +13,23 @@
 
 namespace gputap::wire {
 
-enum class Scalar : uint32_t { i8, u8, i16, u16, i32, u32, i64, u64, f16, bf16, f32, f64 };
+// Traces hold these values, so new ones go last.
+// clang-format off
+enum class Scalar : uint32_t {
+  i8, u8, i16, u16, i32, u32, i64, u64, f16, bf16, f32, f64,
+  // Of the 8-bit floats, only e5m2 has infinities. A complex number is a layout of two floats.
+  f8_e4m3fn,    // NaN is 0x7f or 0xff.
+  f8_e5m2,      // The upper byte of a half.
+  f8_e4m3fnuz,  // NaN is 0x80, in place of negative zero.
+  f8_e5m2fnuz,  // Likewise.
+  f8_e8m0fnu,   // A power of two, with no sign and no zero. NaN is 0xff.
+};
+// clang-format on
+inline constexpr uint32_t scalar_count = static_cast<uint32_t>(Scalar::f8_e8m0fnu) + 1;
 
 constexpr bool is_float(Scalar scalar) { return scalar >= Scalar::f16; }
 constexpr size_t size_of(Scalar scalar) {
-  return std::array{1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8}[static_cast<size_t>(scalar)];
+  return std::array{1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8, 1, 1, 1, 1, 1}[static_cast<size_t>(scalar)];
 }
 
 // Scalars side by side within an element.
@@ -38,8 +50,10 @@ struct Layout {
   Word id() const {
     Word id = stride;
     for (const ScalarRun& run : runs) {
+      // Stored ids have four bits for the scalar, so its others lie above the count.
+      const auto scalar = static_cast<Word>(run.scalar);
       id = (id * 1000003 + run.offset) * 1000003 +
-           (Word{run.count} << 4 | static_cast<Word>(run.scalar));
+           (scalar >> 4 << 36 | Word{run.count} << 4 | (scalar & 15));
     }
     return id;
   }
@@ -91,6 +105,40 @@ Value load(const char* bytes) {
   return value;
 }
 
+// Of a float: the bits after its point, and the exponent of its least normal number.
+struct FloatFormat {
+  int digits;
+  int least_exponent;
+};
+constexpr FloatFormat format_of(Scalar scalar) {
+  constexpr std::array<FloatFormat, 9> formats{{{10, -14},
+                                                {7, -126},
+                                                {23, -126},
+                                                {52, -1022},
+                                                {3, -6},
+                                                {2, -14},
+                                                {3, -7},
+                                                {2, -15},
+                                                {0, -127}}};
+  return formats[static_cast<size_t>(scalar) - static_cast<size_t>(Scalar::f16)];
+}
+
+inline double power_of_two(int exponent) {
+  return std::bit_cast<double>(static_cast<uint64_t>(exponent + 1023) << 52);
+}
+
+inline double read_float8(Scalar scalar, uint8_t bits) {
+  const auto [digits, least_exponent] = format_of(scalar);
+  if (scalar == Scalar::f8_e5m2) return std::bit_cast<_Float16>(static_cast<uint16_t>(bits << 8));
+  if (scalar == Scalar::f8_e8m0fnu) return bits == 0xff ? NAN : power_of_two(bits + least_exponent);
+  if (scalar == Scalar::f8_e4m3fn ? (bits & 0x7f) == 0x7f : bits == 0x80) return NAN;
+  const int exponent = (bits & 0x7f) >> digits;
+  const int significand = (bits & ((1 << digits) - 1)) | (exponent != 0 ? 1 << digits : 0);
+  const double size =
+      significand * power_of_two(std::max(exponent - 1, 0) + least_exponent - digits);
+  return bits >= 0x80 ? -size : size;
+}
+
 inline double read_scalar(Scalar scalar, const char* bytes) {
   switch (scalar) {
     case Scalar::i8: return load<int8_t>(bytes);
@@ -105,6 +153,11 @@ inline double read_scalar(Scalar scalar, const char* bytes) {
     case Scalar::bf16: return std::bit_cast<float>(uint32_t{load<uint16_t>(bytes)} << 16);
     case Scalar::f32: return load<float>(bytes);
     case Scalar::f64: return load<double>(bytes);
+    case Scalar::f8_e4m3fn:
+    case Scalar::f8_e5m2:
+    case Scalar::f8_e4m3fnuz:
+    case Scalar::f8_e5m2fnuz:
+    case Scalar::f8_e8m0fnu: return read_float8(scalar, load<uint8_t>(bytes));
   }
   return 0;
 }
@@ -154,6 +207,7 @@ __attribute__((always_inline)) inline Summary summarize(const Layout& layout, Wo
     };
     switch (scalar) {
       case Scalar::i8: add(extremes<int8_t, false>(bytes, size)); break;
+      case Scalar::f8_e8m0fnu:
       case Scalar::u8: add(extremes<uint8_t, false>(bytes, size)); break;
       case Scalar::i16: add(extremes<int16_t, false>(bytes, size)); break;
       case Scalar::u16: add(extremes<uint16_t, false>(bytes, size)); break;
@@ -165,6 +219,12 @@ __attribute__((always_inline)) inline Summary summarize(const Layout& layout, Wo
       case Scalar::bf16: add(extremes<int16_t, true>(bytes, size)); break;
       case Scalar::f32: add(extremes<int32_t, true>(bytes, size)); break;
       case Scalar::f64: add(extremes<int64_t, true>(bytes, size)); break;
+      case Scalar::f8_e4m3fnuz:
+      case Scalar::f8_e5m2fnuz:
+        add(extremes<int8_t, false>(bytes, size));  // Their NaN is the least integer.
+        [[fallthrough]];
+      case Scalar::f8_e4m3fn:
+      case Scalar::f8_e5m2: add(extremes<int8_t, true>(bytes, size)); break;
     }
     if (summary.non_finite.count() == 0) return summary;
     summary = {};

@@ -116,8 +116,8 @@ struct Snapshot {
 
 enum class Skip : Word { device_busy, out_of_memory, unreadable, in_graph, native };
 
-// A NaN or an infinity of any width has all the exponent bits of a half set. So bytes of unknown
-// type that are finite as halves are finite whatever they are.
+// A NaN or an infinity of 16 bits or more has all the exponent bits of a half set. So bytes of
+// unknown type that are finite as halves are finite in all those formats.
 inline constexpr std::array half_run{ScalarRun{0, 1, Scalar::f16}};
 inline constexpr Layout any_float{2, half_run};
 

@@ -54,6 +54,15 @@ def test_numpy_loads_each_type(captured, tmp_path):
     assert arrays["brain.after"][3] == arrays["value"] == 1.5 and arrays["at"] == 3
 
 
+def test_numpy_loads_eight_bit_floats_and_complex_numbers(captured, tmp_path):
+    options = "--type", "u8=float8_e4m3fn", "--type", "f32=complex64"
+    arrays = exported(captured, TYPES, tmp_path, *options)
+    assert arrays["u8.before"].dtype == "float32"
+    assert arrays["u8.before"].tolist() == [i / 512 for i in range(8)]
+    assert arrays["u8.after"][3] == -4  # 200 as a byte.
+    assert arrays["f32.before"].tolist() == [1j, 2 + 3j, 4 + 5j, 6 + 7j]
+
+
 def test_kinds_of_buffer(captured, tmp_path):
     parts, aliased, overlapping, hidden, in_place, mapped = (
         exported(captured, BUFFERS + i, tmp_path) for i in range(6)

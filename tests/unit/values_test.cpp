@@ -3,8 +3,10 @@
 
 #include <numeric>
 #include <random>
+#include <set>
 
 #include "analysis/values/buffer_diff.h"
+#include "binary/type_name.h"
 #include "inject/values/scanning.h"
 #include "replay/replayer.h"
 #include "scratch_folder.h"
@@ -37,7 +39,7 @@ auto fields(const wire::Summary& summary) {
 TEST(Elements, SummariesOfPiecesAddUpToThatOfEachNumberInTurn) {
   Random random(1);
   for (int round = 0; round < 2000; ++round) {
-    const auto scalar = static_cast<Scalar>(random() % 12);
+    const auto scalar = static_cast<Scalar>(random() % wire::scalar_count);
     const auto width = static_cast<uint32_t>(size_of(scalar));
     const auto skipped = static_cast<uint32_t>(random() % 2);
     const wire::ScalarRun run{skipped * width, static_cast<uint32_t>(1 + random() % 3), scalar};
@@ -60,6 +62,54 @@ TEST(Elements, SummariesOfPiecesAddUpToThatOfEachNumberInTurn) {
       ASSERT_EQ(scanner->digest(bytes.data(), bytes.size()),
                 (wire::Digest{hash.low64, hash.high64}));
     }
+  }
+}
+
+TEST(Elements, EightBitFloatsHaveTheirFormatsLimits) {
+  std::string all(256, '\0');
+  std::iota(all.begin(), all.end(), '\0');
+  const std::vector<std::tuple<Scalar, double, double, double, int, int>> formats{
+      {Scalar::f8_e4m3fn, -448, 448, 0x1p-9, 2, 0},
+      {Scalar::f8_e5m2, -57344, 57344, 0x1p-16, 6, 2},
+      {Scalar::f8_e4m3fnuz, -240, 240, 0x1p-10, 1, 0},
+      {Scalar::f8_e5m2fnuz, -57344, 57344, 0x1p-17, 1, 0},
+      {Scalar::f8_e8m0fnu, 0x1p-127, 0x1p127, 0x1p-126, 1, 0}};
+  for (const auto& [scalar, min, max, of_one_bit, nans, infinities] : formats) {
+    const wire::ScalarRun run{0, 1, scalar};
+    const wire::Summary found = wire::summarize({1, {&run, 1}}, 0, all.data(), all.size());
+    EXPECT_EQ(std::tuple(found.min, found.max, read_scalar(scalar, &all[1]), found.non_finite.nans,
+                         found.non_finite.infinities),
+              std::tuple(min, max, of_one_bit, nans, infinities));
+  }
+}
+
+TEST(Elements, LayoutsKeepTheirStoredIdsAndShareNone) {
+  const wire::ScalarRun stored{0, 1, Scalar::f32};
+  EXPECT_EQ((wire::Layout{4, {&stored, 1}}.id()), 4000024000062U);
+  std::set<uint64_t> ids;
+  for (uint32_t i = 0; i < 4 * wire::scalar_count; ++i) {
+    const wire::ScalarRun run{0, 1 + i % 4, static_cast<Scalar>(i / 4)};
+    EXPECT_TRUE(ids.insert(wire::Layout{32, {&run, 1}}.id()).second) << i;
+  }
+}
+
+TEST(Elements, LibrariesFloatClassesAreFloatsWithOrWithoutDebugInformation) {
+  const std::vector<std::tuple<std::string, Scalar, uint32_t>> classes{
+      {"cutlass::half_t", Scalar::f16, 1},
+      {"c10::BFloat16", Scalar::bf16, 1},
+      {"__nv_fp8_e4m3", Scalar::f8_e4m3fn, 1},
+      {"__nv_fp8x4_e5m2", Scalar::f8_e5m2, 4},
+      {"__hip_fp8_e4m3_fnuz", Scalar::f8_e4m3fnuz, 1},
+      {"c10::Float8_e5m2fnuz", Scalar::f8_e5m2fnuz, 1},
+      {"cutlass::float_ue8m0_t", Scalar::f8_e8m0fnu, 1},
+      {"c10::complex<c10::Half>", Scalar::f16, 2}};
+  for (const auto& [name, scalar, count] : classes) {
+    const wire::ScalarRun run{0, count, scalar};
+    const auto size = static_cast<uint32_t>(count * size_of(scalar));
+    binary::Type described{binary::Type::Kind::structure, "const " + name, size};
+    described.fields.push_back({"bits", 0, {binary::Type::Kind::unsigned_integer, "", size}});
+    for (const binary::Type& type : {described, binary::type_from_name(name)})
+      EXPECT_EQ(model::Element(&type).layout().id(), (wire::Layout{size, {&run, 1}}.id())) << name;
   }
 }
 

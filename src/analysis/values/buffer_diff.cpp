@@ -112,10 +112,7 @@ class Cursor {
 
 // How many values of the type lie between zero and this one.
 long double steps_from_zero(double value, Scalar scalar) {
-  constexpr std::array<std::pair<int, int>, 4> formats{
-      {{10, -14}, {7, -126}, {23, -126}, {52, -1022}}};
-  const auto [digits, least_exponent] =
-      formats.at(static_cast<size_t>(scalar) - static_cast<size_t>(Scalar::f16));
+  const auto [digits, least_exponent] = wire::format_of(scalar);
   const int exponent = value != 0 ? std::max(std::ilogb(value), least_exponent) : least_exponent;
   const long double steps =
       std::ldexp(static_cast<long double>(exponent - least_exponent), digits) +
