@@ -49,7 +49,7 @@ void members(Object& object, Visit visit) {
     MEMBER(command_word), MEMBER(launch_word), MEMBER(entry_words), MEMBER(status_word);
     MEMBER(bytes_word), MEMBER(exit_words), MEMBER(status), MEMBER(creates), MEMBER(parent),
         MEMBER(retains);
-    MEMBER(result_capture), MEMBER(takes_more);
+    MEMBER(result_capture), MEMBER(takes_more), MEMBER(null_is_per_thread);
     MEMBER(releases), MEMBER(builds), MEMBER(queue), MEMBER(writes), MEMBER(reads), MEMBER(offset),
         MEMBER(written_word), MEMBER(work);
     MEMBER(device_word), MEMBER(blocking), MEMBER(role), MEMBER(read_word), MEMBER(read_offset);
@@ -106,6 +106,13 @@ void check(const Function& function, int type_count) {
 }
 
 }  // namespace
+
+int Function::find(std::initializer_list<std::string_view> names) const {
+  for (int i = 0; i < std::ssize(parameters); ++i) {
+    if (std::ranges::count(names, parameters[i].name) != 0) return i;
+  }
+  return none;
+}
 
 std::string serialize(const Description& description) {
   json functions = json::array();

@@ -53,7 +53,8 @@ struct Function {
   Capture result_capture = Capture::plain;
   int status_type = none;
   bool fails_with_null = false;
-  bool takes_more = false;  // It has further arguments, which are not recorded.
+  bool takes_more = false;          // It has further arguments, which are not recorded.
+  bool null_is_per_thread = false;  // A null queue is the thread's own, which its name hides.
 
   int site_word = none;  // In the entry.
   int command_word = none;
@@ -81,6 +82,9 @@ struct Function {
   int blocking = none;  // Without it, a call in the role of a transfer always blocks.
   wire::Work work = wire::Work::none;
   Role role = Role::none;
+
+  // The first parameter with any of these names, or `none`.
+  int find(std::initializer_list<std::string_view> names) const;
 };
 
 struct Description {

@@ -181,6 +181,15 @@ struct Call {
   Word status() const { return exit.word(function->status_word); }
   // What was captured of a parameter.
   Blob blob(int parameter) const;
+  // Visits the parameter's word, or else each of the handles that it points to.
+  template <typename Visit>
+  void for_each_handle(int parameter, Visit visit) const {
+    if (parameter == apigen::the_result ||
+        function->parameters[parameter].capture == apigen::Capture::plain)
+      return visit(word(parameter));
+    const Blob handles = blob(parameter);
+    for (size_t i = 0; i < handles.count<Word>(); ++i) visit(handles.at<Word>(i));
+  }
   bool is_blocking_transfer() const {
     return function->role == apigen::Role::transfer &&
            (function->blocking == apigen::none || word(function->blocking) != 0);

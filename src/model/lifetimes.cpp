@@ -17,13 +17,6 @@ bool is_captured(const apigen::Function& function, int parameter) {
          function.parameters[parameter].capture != apigen::Capture::plain;
 }
 
-template <typename Visit>
-void for_each_handle(const Call& call, int parameter, Visit visit) {
-  if (!is_captured(*call.function, parameter)) return visit(call.word(parameter));
-  const Blob blob = call.blob(parameter);
-  for (size_t i = 0; i < blob.count<Word>(); ++i) visit(blob.at<Word>(i));
-}
-
 }  // namespace
 
 int element_type(const Call& call, const apigen::Parameter& parameter) {
@@ -64,7 +57,7 @@ Lifetimes::Lifetimes(const apigen::Description& api, const apigen::Function& fun
 
 void Lifetimes::change(const Target& target, int change, const Call& call, Objects& objects) {
   if (target.parameter == none) return;
-  for_each_handle(call, target.parameter, [&](Word handle) {
+  call.for_each_handle(target.parameter, [&](Word handle) {
     objects.change_references(handle, change, target.by_address);
   });
 }
@@ -87,15 +80,15 @@ void Lifetimes::exit(const Call& call, Objects& objects, Devices& devices) const
     object.follows_use = device == wire::device_of_first_use;
     object.devices = Objects::bit_of(device != 0 && !object.follows_use ? devices.find(device)
                                                                         : devices.unknown());
-    for_each_handle(call, created_.parameter,
-                    [&](Word handle) { objects.create(handle, object, created_.by_address); });
+    call.for_each_handle(created_.parameter,
+                         [&](Word handle) { objects.create(handle, object, created_.by_address); });
   }
   for (const int output : outputs_) {
     const std::string* prefix =
         handle_prefix(*call.api, element_type(call, function.parameters[output]));
     if (prefix == nullptr) continue;
     const uint32_t kind = objects.kind(*prefix);
-    for_each_handle(call, output, [&](Word handle) { objects.mention(handle, kind); });
+    call.for_each_handle(output, [&](Word handle) { objects.mention(handle, kind); });
   }
 }
 

@@ -75,7 +75,11 @@ inline void Playback::Thread::keep(const Record& record) {
     if (adapter != nullptr && adapter->step_of != nullptr) traits.step = adapter->step_of(function);
     traits.has_device_clock = adapter != nullptr && adapter->has_device_clock;
     traits.lifetimes = Lifetimes(*description, function, objects_);
-    traits.may_pass = times_only_ &&
+    const OrderRule rule = follows_order_ && adapter != nullptr && adapter->order_rule != nullptr
+                               ? adapter->order_rule(function)
+                               : OrderRule{};
+    if (follows_order_) traits.order_rule = &order_rules_.emplace_back(rule);
+    traits.may_pass = times_only_ && rule.action == OrderRule::Action::none &&
                       (traits.step == KernelStep::none || sets_argument(traits.step)) &&
                       function.command_word == none && !traits.lifetimes.acts_on_exit() &&
                       function.role == apigen::Role::none;
@@ -168,6 +172,8 @@ void Playback::finish_call(uint32_t id, Thread& thread, const Record* exit, Obse
       for (const DeviceWork& work : work_) count_use_of_memory(work);
     }
   }
+  if (traits.order_rule != nullptr) [[unlikely]]
+    ordering_.follow(*traits.order_rule, call);
   call.ranges = markers_.open_on(id);
   if (!frame.unlisted) {
     now_ = std::max(now_, call.end);

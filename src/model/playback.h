@@ -4,6 +4,7 @@
 #include "model/catalog.h"
 #include "model/lifetimes.h"
 #include "model/markers.h"
+#include "model/ordering.h"
 #include "model/trace.h"
 #include "model/work_reader.h"
 #include "trace/record_merger.h"
@@ -22,6 +23,10 @@ class Playback {
   };
   Playback(Trace& trace, const trace::ProcessFiles& files, Options options);
   Playback(const Playback&) = delete;
+
+  // Call it before playing. `ordering` then tells of each call while the observer looks at it.
+  void follow_order() { follows_order_ = true; }
+  const Ordering& ordering() const { return ordering_; }
 
   // Plays all that is left, and then the calls that never returned.
   // Returns false if the observer paused it, in which case the next call goes on from there.
@@ -60,6 +65,7 @@ class Playback {
     bool has_device_clock = false;
     Lifetimes lifetimes;
     bool may_pass = false;
+    const OrderRule* order_rule = nullptr;
   };
   // Calls nest when a driver calls back into the program.
   struct Thread {
@@ -100,6 +106,9 @@ class Playback {
   WorkReader work_reader_;
   Objects objects_;
   Markers markers_;
+  Ordering ordering_;
+  std::deque<OrderRule> order_rules_;
+  bool follows_order_ = false;
   std::vector<std::optional<std::vector<Traits>>> traits_;  // By API, then function.
   uint32_t last_api_ = UINT32_MAX;
   std::span<const Traits> last_traits_;

@@ -43,7 +43,7 @@ static void handle_{index}(const CUpti_CallbackData& gputap_data, bool gputap_re
 {record_exit}  }}
 {after}}}
 )",
-      fmt::arg("index", index), fmt::arg("per_thread", variant.find("_pt") != std::string::npos),
+      fmt::arg("index", index), fmt::arg("per_thread", declaration.null_is_per_thread()),
       fmt::arg("parameters", parameters), fmt::arg("record_entry", plan.record_entry),
       fmt::arg("before", statement(plan.rule, "before")),
       fmt::arg("result", code_for(declaration.result)), fmt::arg("judge", plan.judge),

@@ -30,6 +30,7 @@ class Planner {
                                            declaration.parameter_names)} {
     function.name = public_name(overlay, declaration.name);
     function.takes_more = declaration.is_untyped;
+    function.null_is_per_thread = declaration.null_is_per_thread();
     for (const std::string& name : declaration.parameter_names) {
       plan.variables.push_back(name == "result" || name == "succeeded" ? name + "_" : name);
     }

@@ -11,6 +11,7 @@
 namespace gputap::model {
 
 struct Catalog;
+struct OrderRule;
 struct SampledProfile;
 
 // What a call does to the vendor's kernels.
@@ -76,6 +77,7 @@ struct Adapter {
   // Any of the rest may be null.
   std::unique_ptr<Tracker> (*track)(Catalog& catalog) = nullptr;
   KernelStep (*step_of)(const apigen::Function& function) = nullptr;
+  OrderRule (*order_rule)(const apigen::Function& function) = nullptr;
   // Whether the compiler made this host function only to call `callee`.
   bool (*is_launch_stub)(const std::string& function, const std::string& callee) = nullptr;
   // For a device that is the CPU: the kernel that a function runs, or else the function itself.

@@ -5,6 +5,7 @@
 #include "binary/demangle.h"
 #include "binary/elf_image.h"
 #include "model/adapters/cuda/pc_samples.h"
+#include "model/adapters/streams.h"
 #include "support/error.h"
 #include "support/file.h"
 #include "support/text.h"
@@ -114,6 +115,7 @@ Adapter adapter() {
           .track = [](Catalog& catalog) -> std::unique_ptr<Tracker> {
             return std::make_unique<PcSamples>(catalog);
           },
+          .order_rule = stream_order_rule,
           .is_launch_stub = is_launch_stub,
           .variables_of = variables_of,
           .obstacle = obstacle};

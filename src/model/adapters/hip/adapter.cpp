@@ -5,6 +5,7 @@
 #include "binary/amd/bundle.h"
 #include "binary/demangle.h"
 #include "binary/elf_image.h"
+#include "model/adapters/streams.h"
 
 namespace gputap::model::hip {
 namespace {
@@ -59,6 +60,7 @@ Adapter adapter() {
           .glue_files{"*/include/hip/*"},
           .settings{"HIP_VISIBLE_DEVICES", "HIP_LAUNCH_BLOCKING", "ROCR_VISIBLE_DEVICES",
                     "GPU_DEVICE_ORDINAL"},
+          .order_rule = stream_order_rule,
           .variables_of = variables_of};
 }
 

@@ -1,6 +1,7 @@
 #include "model/adapters/opencl/adapter.h"
 
 #include "binary/opencl/source.h"
+#include "model/adapters/opencl/order.h"
 #include "model/adapters/opencl/programs.h"
 #include "model/catalog.h"
 
@@ -260,6 +261,7 @@ Adapter adapter() {
             return std::make_unique<Kernels>(catalog);
           },
           .step_of = step_of,
+          .order_rule = order_rule,
           .kernel_of_function = kernel_of_function,
           .line_advice = line_advice,
           .type_named = binary::opencl_builtin_type};
