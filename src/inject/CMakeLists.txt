@@ -16,14 +16,19 @@ target_link_options(gputap_inject PRIVATE
   -static-libgcc LINKER:--exclude-libs,ALL LINKER:-Bsymbolic LINKER:-z,defs LINKER:-z,nodelete
   LINKER:-z,noexecstack LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/hidden.map)
 
-add_library(gputap_scanning_avx2 OBJECT values/scanning.cpp)
-set_target_properties(gputap_scanning_avx2 PROPERTIES POSITION_INDEPENDENT_CODE ON
-                                                      CXX_VISIBILITY_PRESET hidden)
-target_include_directories(gputap_scanning_avx2 PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_compile_options(gputap_scanning_avx2 PRIVATE -fno-exceptions -mavx2)
-target_compile_definitions(gputap_scanning_avx2 PRIVATE GPUTAP_SCANNER=avx2_scanner)
+function(gputap_scanner name)
+  set(target gputap_scanning_${name})
+  add_library(${target} OBJECT values/scanning.cpp)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_compile_options(${target} PRIVATE -fno-exceptions ${ARGN})
+  target_compile_definitions(${target} PRIVATE GPUTAP_SCANNER=${name}_scanner)
+  target_link_libraries(gputap_inject PRIVATE ${target})
+endfunction()
+gputap_scanner(avx2 -mavx2)
+# At this width GCC 12 warns wrongly inside its own intrinsics (GCC bug 105593).
+gputap_scanner(avx512 -mavx512bw -Wno-uninitialized $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 set_source_files_properties(values/scanning.cpp PROPERTIES COMPILE_OPTIONS -O3)
-target_link_libraries(gputap_inject PRIVATE gputap_scanning_avx2)
 
 # Adds a back end: its folder's sources, and what its overlay generates from the vendor's headers.
 function(gputap_backend name)

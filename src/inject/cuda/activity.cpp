@@ -33,6 +33,11 @@ constinit std::atomic<bool> active{false};
 constinit pid_t owner = 0;  // Flushing in a forked child hangs.
 
 constinit std::array<std::atomic<uint32_t>, 65536> noted_commands{};
+constinit std::array<std::atomic<uint32_t>, 65536> own_commands{};
+
+bool is_own(uint32_t correlation) {
+  return correlation != 0 && own_commands[correlation % own_commands.size()].load() == correlation;
+}
 
 // One that a later command has displaced is taken to have a call.
 bool has_call(uint32_t correlation) {
@@ -74,6 +79,7 @@ bool record_activity(const Activity& activity, wire::Work work, Word bytes, Word
       wire::clock_ns() - (activity.start + clock_offset) + week_ns < 2 * week_ns &&
       activity.end - activity.start < week_ns;
   if (!has_times) return false;
+  if (is_own(activity.correlationId)) return true;
   record_span({.command = command_number(activity.correlationId),
                .part = part,
                .order = activity.graphNodeId,
@@ -226,6 +232,10 @@ bool start_activity() {
 
 void note_command(uint32_t correlation) {
   noted_commands[correlation % noted_commands.size()].store(correlation, std::memory_order_relaxed);
+}
+
+void note_own_call(uint32_t correlation) {
+  own_commands[correlation % own_commands.size()].store(correlation, std::memory_order_relaxed);
 }
 
 void flush_activity() {

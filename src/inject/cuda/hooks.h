@@ -6,7 +6,7 @@
 #include <span>
 
 #include "inject/graphs/mirror.h"
-#include "inject/values/allocations.h"
+#include "inject/values/stream.h"
 
 namespace gputap::inject::cuda {
 
@@ -36,6 +36,7 @@ Word device_of(CUdeviceptr memory);
 Word command_on(const Callback& call, CUstream stream);
 void capture_began();
 void capture_ended();
+bool is_any_stream_captured();
 
 struct KernelCall {
   CUfunction function;

@@ -7,6 +7,7 @@
 #include "inject/cuda/kernels.h"
 #include "inject/cuda/libraries.h"
 #include "inject/cuda/sampling.h"
+#include "inject/cuda/stream.h"
 
 namespace gputap::inject::cuda {
 namespace {
@@ -32,6 +33,7 @@ void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
   } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
     stop_sampling(data.context);
     flush_activity();
+    context_ending(data.context);
     forget_handles();
   }
 }
@@ -43,9 +45,10 @@ void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_Cal
     return on_resource(id, *static_cast<const CUpti_ResourceData*>(details));
   }
   const Handler handler = own_calls == 0 ? handler_for(domain, id) : nullptr;
-  if (handler == nullptr) return;
   const auto& data = *static_cast<const CUpti_CallbackData*>(details);
   int& depth = open_calls.depth;
+  if (own_calls != 0 && depth == 0) note_own_call(data.correlationId);
+  if (handler == nullptr) return;
   if (data.callbackSite == CUPTI_API_ENTER) {
     // A call with a new id, unless the runtime makes it, shows that the last was left by longjmp.
     const bool is_for_runtime =

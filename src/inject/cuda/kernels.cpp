@@ -11,6 +11,7 @@
 
 #include "inject/cuda/libraries.h"
 #include "inject/cuda/sampling.h"
+#include "inject/values/stream.h"
 
 namespace gputap::inject::cuda {
 namespace {
@@ -178,6 +179,7 @@ const Kernel* describe(CUfunction function, const char* symbol) {
                 has_slots ? &kernel->slots : nullptr);
   if (!has_slots) ask_for_slots(id, kernel->slots);  // Drivers before 12.4.
   kernel->knows_slots = has_slots || kernel->slots.size() != 0;
+  kernel->is_collective = is_collective(symbol);
   known->store(kernel);
   return kernel;
 }

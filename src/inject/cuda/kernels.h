@@ -13,6 +13,7 @@ struct Kernel {
   Word symbol_digest = 0;
   Slots slots{};
   bool knows_slots = false;
+  bool is_collective = false;
   mutable std::atomic<const KernelPlan*> plan{nullptr};
 };
 

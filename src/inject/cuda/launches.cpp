@@ -1,6 +1,7 @@
 #include "inject/cuda/activity.h"
 #include "inject/cuda/kernels.h"
 #include "inject/cuda/libraries.h"
+#include "inject/cuda/stream.h"
 #include "inject/cuda/values.h"
 
 namespace gputap::inject::cuda {
@@ -49,15 +50,17 @@ Word device_of(CUdeviceptr memory) {
   return ordinal >= 0 ? device_key(ordinal) : 0;
 }
 
-Word command(const Callback& call) {
+Word command(const Callback& call) { return command_on(call, nullptr); }
+
+Word command_on(const Callback& call, CUstream stream) {
+  if (is_capturing(call.stream(stream))) return 0;
   describe_devices();
+  if (inspecting()) note_work_on(call.stream(stream));
   note_command(call.data.correlationId);
   return command_number(call.data.correlationId);
 }
 
-Word command_on(const Callback& call, CUstream stream) {
-  return is_capturing(call.stream(stream)) ? 0 : command(call);
-}
+bool is_any_stream_captured() { return captures.load() > 0; }
 
 void capture_began() { captures.fetch_add(1); }
 
@@ -76,8 +79,10 @@ void launch_starting(const Callback& call, const KernelCall& launch) {
     LocalArray<char> unused;
     record_launch(described, argument_block(*kernel, launch, unused));
   }
-  if (inspecting())
-    inspect_before(*kernel, launch, call.stream(launch.stream), described.number, command(call));
+  if (inspecting()) {
+    inspect_before(*kernel, launch, call.stream(launch.stream), described.number,
+                   command_on(call, launch.stream));
+  }
 }
 
 void launch_made(bool succeeded) {

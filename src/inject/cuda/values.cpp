@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "inject/cuda/libraries.h"
+#include "inject/cuda/stream.h"
 #include "inject/values/queue_lock.h"
-#include "inject/values/stream.h"
 
 namespace gputap::inject::cuda {
 namespace {
@@ -12,30 +12,10 @@ namespace {
 struct UnderWay {
   Inspection* inspection;
   CUstream stream;
+  bool is_collective;
   QueueLock queue_lock;
 };
 constinit thread_local UnderWay under_way __attribute__((tls_model("initial-exec"))) = {};
-
-class Stream final : public StreamDevice {
- public:
-  // Another stream may be in capture, which forbids waiting unless this thread is marked harmless.
-  explicit Stream(CUstream stream) : StreamDevice(stream), stream_(stream) {
-    DRIVER(cuThreadExchangeStreamCaptureMode)(&mode_);
-  }
-  Stream(const Stream&) = delete;
-  ~Stream() { DRIVER(cuThreadExchangeStreamCaptureMode)(&mode_); }
-
- private:
-  bool is_busy() override { return DRIVER(cuStreamQuery)(stream_) == CUDA_ERROR_NOT_READY; }
-
-  bool copy_out(void* host, const void* device, size_t size) override {
-    return DRIVER(cuMemcpyAsync)(word(host), word(device), size, stream_) == CUDA_SUCCESS &&
-           DRIVER(cuStreamSynchronize)(stream_) == CUDA_SUCCESS;
-  }
-
-  CUstream stream_;
-  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
-};
 
 // Registered host memory, what another process or API shares, and modules' variables. For any other
 // word the driver succeeds with zeros.
@@ -83,7 +63,12 @@ void add_attributes(Inspection& inspection, const KernelCall& launch) {
 void inspect_before(const Kernel& kernel, const KernelCall& launch, CUstream stream, Word number,
                     Word command) {
   under_way.inspection = nullptr;  // The last launch may have been left by longjmp.
-  if (stream != CU_STREAM_PER_THREAD) under_way.queue_lock.take(stream);
+  under_way.stream = stream;
+  under_way.is_collective = kernel.is_collective;
+  if (kernel.is_collective)
+    return skip_launch(kernel.plan, kernel.id, number, command, wire::Skip::collective);
+  if (stream != CU_STREAM_PER_THREAD)
+    under_way.queue_lock.take(stream_key(stream, current_device()));
   Inspection* inspection = Inspection::begin(kernel.plan, kernel.id, number, command);
   if (inspection == nullptr) return;
   LocalArray<char> storage;
@@ -95,10 +80,10 @@ void inspect_before(const Kernel& kernel, const KernelCall& launch, CUstream str
   Stream device(stream);
   inspection->before(device);
   under_way.inspection = inspection;
-  under_way.stream = stream;
 }
 
 void inspect_after(bool launched) {
+  if (std::exchange(under_way.is_collective, false)) note_work_on(under_way.stream, true);
   if (Inspection* inspection = std::exchange(under_way.inspection, nullptr)) {
     Stream device(under_way.stream);
     if (launched) inspection->after(device);

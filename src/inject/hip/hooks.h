@@ -3,6 +3,7 @@
 
 #include "inject/hip/graphs.h"
 #include "inject/hip/kernels.h"
+#include "inject/hip/queue.h"
 #include "inject/hip/submission.h"
 
 namespace gputap::inject::hip {

@@ -119,6 +119,11 @@ std::atomic<const KernelPlan*>* plan_of(const void* function) {
   return kernel != nullptr ? &kernel->plan : nullptr;
 }
 
+const char* symbol_of(const void* function) {
+  const Kernel* kernel = kernels.find(function);
+  return kernel != nullptr && kernel->symbol != nullptr ? kernel->symbol : "";
+}
+
 void load_ahead(const void* function) {
   Kernel* kernel = kernels.find(function);
   if (kernel == nullptr || kernel->host_function != function || kernel->is_loaded.load()) return;

@@ -24,6 +24,9 @@ const Slots& describe_kernel(const void* function, bool needs_slots);
 // Null for a function that is not known.
 std::atomic<const KernelPlan*>* plan_of(const void* function);
 
+// Empty for a function that is not known.
+const char* symbol_of(const void* function);
+
 // HIP loads a host function's code at its first launch, which must not count as device time.
 void load_ahead(const void* function);
 

@@ -25,6 +25,7 @@ struct PackedLaunch {
   Array<char> arguments{};  // The owner must release them.
   Timer timer{};
   Inspection* inspection = nullptr;
+  bool is_collective = false;  // Known only while values are inspected.
 };
 
 PackedLaunch pack(const LaunchRequest& request);

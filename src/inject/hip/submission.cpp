@@ -2,6 +2,7 @@
 
 #include "inject/hip/graphs.h"
 #include "inject/hip/kernels.h"
+#include "inject/hip/queue.h"
 #include "inject/hip/values.h"
 
 namespace gputap::inject::hip {
@@ -11,6 +12,7 @@ void Submission::add(LaunchRequest request) {
   if (process.pool == nullptr || is_capturing(request.stream)) return;
   const KeepErrno keep_errno;
   PackedLaunch launch = pack(request);
+  launch.is_collective = inspecting() && is_collective(symbol_of(request.function));
   if (!launches_.append(launch)) launch.arguments.release();
   load_ahead(request.function);
 }
@@ -29,8 +31,10 @@ hipError_t Submission::graph(decltype(&hipGraphLaunch) real, hipGraphExec_t exec
 
 void Submission::before_call() {
   const Word first = number_launches(launches_.size());
-  if (inspecting() && launches_.size() == 1 && launches_[0].stream != hipStreamPerThread)
-    queue_lock_.take(launches_[0].stream);
+  if (inspecting() && launches_.size() == 1 && launches_[0].stream != hipStreamPerThread &&
+      !launches_[0].is_collective) {
+    queue_lock_.take(stream_key(launches_[0].stream, OwnCalls().device()));
+  }
   for (PackedLaunch& launch : launches_) {
     launch.record.part = &launch - launches_.begin();
     launch.record.number = first + launch.record.part;
@@ -40,7 +44,7 @@ void Submission::before_call() {
       launch.inspection = inspect_before(launch, id_);
   }
   for (PackedLaunch& launch : launches_)
-    launch.timer.start(launch.stream, {id_, launch.record.part});
+    launch.timer.start(launch.stream, {id_, launch.record.part}, launch.is_collective);
 }
 
 void Submission::after_call(bool succeeded) {

@@ -8,6 +8,7 @@
 #include "generated/hip/real.h"
 #include "inject/core/pending.h"
 #include "inject/hip/devices.h"
+#include "inject/hip/queue.h"
 
 namespace gputap::inject::hip {
 
@@ -66,14 +67,6 @@ void collect_while_locked() {
   streams.for_each([](Stream& stream) { stream.pending.collect(1, finish); });
 }
 
-// Each device has default streams of its own, under the same small handles.
-const void* key_for(hipStream_t stream, int device) {
-  constexpr Word reserved_handles = 16;
-  return word(stream) < reserved_handles
-             ? reinterpret_cast<const void*>(word(stream) + reserved_handles * device)
-             : stream;
-}
-
 // Nothing if HIP will not say, as for the null stream while a blocking stream captures.
 std::optional<bool> capture_status(hipStream_t stream) {
   hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
@@ -84,15 +77,16 @@ std::optional<bool> capture_status(hipStream_t stream) {
 
 }  // namespace
 
-void Timer::start(hipStream_t stream, const Timed& timed) {
+void Timer::start(hipStream_t stream, const Timed& timed, bool is_collective) {
   timed_ = timed;
   handle_ = stream;
   if (process.pool == nullptr || process.pool->stopped.load() != 0) return;
   const OwnCalls calls;
   if (calls.device() < 0 || capture_status(stream).value_or(true)) return;
-  Stream* state = streams.find_or_add(key_for(stream, calls.device()));
+  Stream* state = streams.find_or_add(stream_key(stream, calls.device()));
   if (state == nullptr) return;
   device_ = state->device.load() >= 0 ? state->device.load() : calls.device();
+  if (inspecting()) note_work_on(stream, device_, is_collective);
   Device* device = Device::find(device_);
   if (device == nullptr) return;
   run_at_exit<collect_device_times>();
@@ -158,7 +152,10 @@ void before_device_reset() {
     });
   });
   if (Device* device = Device::find(calls.device())) device->forget_events();
+  device_resetting(calls.device());
 }
+
+bool is_any_stream_captured() { return captures.load() != 0; }
 
 bool is_capturing(hipStream_t stream) {
   if (captures.load() == 0) return false;
@@ -167,6 +164,7 @@ bool is_capturing(hipStream_t stream) {
 }
 
 void capture_beginning(hipStream_t stream) {
+  forget_stream(stream);
   const Lock lock(collecting);
   captures.fetch_add(1);
   if (Stream* state = streams.find_or_add(stream)) state->captures.fetch_add(1);

@@ -18,7 +18,7 @@ struct Timed {
 class Timer {
  public:
   // These two go directly around the program's call.
-  void start(hipStream_t stream, const Timed& timed);
+  void start(hipStream_t stream, const Timed& timed, bool is_collective = false);
   void stop(bool succeeded);
 
  private:
@@ -43,5 +43,6 @@ void before_device_reset();
 bool is_capturing(hipStream_t stream);
 void capture_beginning(hipStream_t stream);
 void capture_ended(hipStream_t stream);
+bool is_any_stream_captured();
 
 }  // namespace gputap::inject::hip

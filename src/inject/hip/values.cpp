@@ -3,25 +3,10 @@
 #include "generated/hip/real.h"
 #include "inject/hip/kernels.h"
 #include "inject/hip/own_calls.h"
-#include "inject/values/stream.h"
+#include "inject/hip/queue.h"
 
 namespace gputap::inject::hip {
 namespace {
-
-class Queue final : public StreamDevice {
- public:
-  explicit Queue(hipStream_t stream) : StreamDevice(stream), stream_(stream) {}
-
- private:
-  bool is_busy() override { return real::hipStreamQuery()(stream_) == hipErrorNotReady; }
-
-  bool copy_out(void* host, const void* device, size_t size) override {
-    return real::hipMemcpyAsync()(host, device, size, hipMemcpyDefault, stream_) == hipSuccess &&
-           real::hipStreamSynchronize()(stream_) == hipSuccess;
-  }
-
-  hipStream_t stream_;
-};
 
 Allocation ask_for_range(Word address) {
   auto* const get_range = real::hipMemGetAddressRange(if_any);
@@ -38,6 +23,11 @@ Allocation ask_for_range(Word address) {
 Inspection* inspect_before(const PackedLaunch& launch, Word command) {
   const OwnCalls own_calls;
   if (own_calls.device() < 0) return nullptr;
+  if (launch.is_collective) {
+    skip_launch(*plan_of(launch.function), launch.record.kernel, launch.record.number, command,
+                wire::Skip::collective);
+    return nullptr;
+  }
   const Slots& slots = describe_kernel(launch.function, true);
   Inspection* inspection = Inspection::begin(*plan_of(launch.function), launch.record.kernel,
                                              launch.record.number, command);
@@ -47,7 +37,7 @@ Inspection* inspect_before(const PackedLaunch& launch, Word command) {
   bool has_variables = false;
   inspection->plan().for_each_variable([&](const char* /*name*/) { has_variables = true; });
   if (has_variables) inspection->pass_over_variable();
-  Queue device(launch.stream);
+  Queue device(launch.stream, own_calls);
   inspection->before(device);
   return inspection;
 }
@@ -55,7 +45,7 @@ Inspection* inspect_before(const PackedLaunch& launch, Word command) {
 void inspect_after(Inspection& inspection, const PackedLaunch& launch, bool launched) {
   if (launched) {
     const OwnCalls own_calls;
-    Queue device(launch.stream);
+    Queue device(launch.stream, own_calls);
     inspection.after(device);
   }
   inspection.finish();

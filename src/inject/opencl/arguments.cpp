@@ -146,8 +146,7 @@ void skip_command(cl_kernel kernel, Word launch, Word command) {
 
 void skip_native_kernel(Word launch, Word command) {
   static constinit std::atomic<const KernelPlan*> plan{nullptr};
-  if (inspecting() && KernelPlan::for_launch(plan, wire::native_kernel, launch) != nullptr)
-    record(wire::skipped, {command, launch, word(wire::Skip::native)});
+  skip_launch(plan, wire::native_kernel, launch, command, wire::Skip::native);
 }
 
 Inspection* begin_inspection(cl_kernel kernel, cl_command_queue queue, Word launch, Word command,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "inject/core/writer.h"
+#include "inject/values/shape.h"
 #include "wire/values.h"
 
 namespace gputap::inject {
@@ -13,6 +14,13 @@ struct Source {
   wire::Layout layout;
   BlobSource detail;
   const wire::PointerPlan* plan;  // Where it is null, the region's kind decides.
+  // Where it has a rank, only these elements of the layout are summarized. The region begins with
+  // the first. Its digest and its contents cover the gaps too, as a replay needs them in place.
+  Shape shape{};
+
+  Rows rows() const {
+    return shape.rank != 0 && layout.stride != 0 ? Rows::in_memory(shape, layout.stride) : Rows{};
+  }
 };
 
 class ByteSink {

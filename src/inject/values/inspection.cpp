@@ -41,6 +41,7 @@ class Inspection::Reader final : public ByteSink {
     if (start == 0) item.heads[is_after_].append(bytes, std::min(size, head_size(item.source)));
     const Shadow::Options options{
         item.source.layout,
+        item.source.rows(),
         is_after_,
         stores_,
         inspection_.mode_ == wire::Inspection::check || inspection_.follows_nans_,
@@ -115,7 +116,7 @@ bool Inspection::look(Device* device, bool is_after, bool stores) {
   for (size_t i = 0; i < items_.size() && !has_failed_; ++i) {
     const Source source = items_[i].source;
     if (items_[i].shadow == nullptr)
-      items_[i].shadow = Shadow::take(source.region, source.layout.id());
+      items_[i].shadow = Shadow::take(source.region, source.layout.id() ^ source.rows().id());
     items_[i].snapshots[is_after] = {launch_, is_after, stores, source.region, source.layout.id()};
     items_[i].heads[is_after].resize(0);
     Reader reader(*this, i, is_after, stores);
@@ -283,9 +284,14 @@ void Inspection::give_up(wire::Skip reason) {
   if (!std::exchange(has_failed_, true)) record(wire::skipped, {command_, launch_, word(reason)});
 }
 
+void skip_launch(std::atomic<const KernelPlan*>& plan, Word kernel, Word launch, Word command,
+                 wire::Skip reason) {
+  if (inspecting() && KernelPlan::for_launch(plan, kernel, launch) != nullptr)
+    record(wire::skipped, {command, launch, word(reason)});
+}
+
 void skip_in_graph(std::atomic<const KernelPlan*>& plan, Word kernel, Word launch, Word command) {
-  if (!inspecting() || KernelPlan::for_launch(plan, kernel, launch) == nullptr) return;
-  record(wire::skipped, {command, launch, word(wire::Skip::in_graph)});
+  skip_launch(plan, kernel, launch, command, wire::Skip::in_graph);
 }
 
 }  // namespace gputap::inject

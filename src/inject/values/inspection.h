@@ -84,6 +84,9 @@ class Inspection {
   bool follows_nans_ = false;
 };
 
+// Marks a launch as skipped, if it was chosen.
+void skip_launch(std::atomic<const KernelPlan*>& plan, Word kernel, Word launch, Word command,
+                 wire::Skip reason);
 // Nothing can be put between a graph's kernels, so those that were chosen are marked as skipped.
 void skip_in_graph(std::atomic<const KernelPlan*>& plan, Word kernel, Word launch, Word command);
 

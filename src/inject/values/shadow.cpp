@@ -103,10 +103,17 @@ bool Shadow::absorb(const Options& options, Word start, const char* bytes, size_
     observed.has_met_nans |= piece.summary.non_finite.nans != 0;
     if (std::exchange(digests_[start / wire::piece_bytes], digest) != digest) {
       const char* before = piece.is_copied ? copy_ + start : nullptr;
-      piece = {scanner().summarize(options.layout, start, bytes, length), false};
-      if (options.is_after && piece.summary.non_finite.count() != 0) {
-        snapshot.fresh.merge(wire::fresh_non_finite(options.layout, start, before, bytes, length));
-      }
+      piece = {};
+      options.rows.for_each(start, start + length, [&](Word first, Word last) {
+        const size_t at = first - start;
+        const wire::Summary row =
+            scanner().summarize(options.layout, first, bytes + at, last - first);
+        piece.summary.merge(row);
+        if (!options.is_after || row.non_finite.count() == 0) return;
+        snapshot.fresh.merge(wire::fresh_non_finite(options.layout, first,
+                                                    before != nullptr ? before + at : nullptr,
+                                                    bytes + at, last - first));
+      });
       if (options.is_after && options.probes && !observed.may_not_be_finite) {
         observed.may_not_be_finite =
             wire::fresh_non_finite(wire::any_float, start, before, bytes, length).count() != 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "inject/core/containers.h"
+#include "inject/values/shape.h"
 #include "wire/values.h"
 
 namespace gputap::inject {
@@ -15,6 +16,7 @@ class Shadow {
 
   struct Options {
     wire::Layout layout;
+    Rows rows;
     bool is_after;
     bool stores;
     // Copies all of "before", and not only the pieces in which leftover NaNs must be told from new.

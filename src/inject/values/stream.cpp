@@ -9,15 +9,90 @@ constexpr size_t window_bytes = 32 * wire::piece_bytes;
 // Waiting again for a stream that is still stuck would add the full timeout to every launch.
 constinit HandleMap<std::atomic<bool>> stuck_streams;
 
+struct UsedStream {
+  const void* stream;
+  int device;
+  bool ends_with_collective;
+};
+// Held while one is queried, so that it is not destroyed meanwhile.
+constinit pthread_mutex_t used_streams_mutex = PTHREAD_MUTEX_INITIALIZER;
+constinit Array<UsedStream> used_streams;
+constinit thread_local UsedStream last_used __attribute__((tls_model("initial-exec"))) = {};
+
+template <typename Predicate>
+void forget_streams_if(Predicate predicate) {
+  const Lock lock(used_streams_mutex);
+  used_streams.resize(std::remove_if(used_streams.begin(), used_streams.end(), predicate) -
+                      used_streams.begin());
+}
+
+template <typename Predicate>
+bool wait_unless_stuck(const void* key, Word extra_seconds, Predicate is_done) {
+  std::atomic<bool>* stuck = stuck_streams.find_or_add(key);
+  const bool ended = wait_at_most(
+      stuck != nullptr && stuck->load() ? 0 : timeout_seconds + extra_seconds, is_done);
+  if (stuck != nullptr) stuck->store(!ended);
+  return ended;
+}
+
 }  // namespace
 
+bool is_collective(std::string_view symbol) {
+  return std::ranges::any_of(
+      std::array{"ncclKernel", "ncclDevKernel", "ncclSym", "rccl_main_kernel", "mscclKernel"},
+      [symbol](const char* name) { return symbol.find(name) != std::string_view::npos; });
+}
+
+void stream_given_work(const void* stream, int device, bool is_collective) {
+  last_used = {stream, device, is_collective};
+  const Lock lock(used_streams_mutex);
+  for (UsedStream& used : used_streams) {
+    if (used.stream != stream || used.device != device) continue;
+    used = last_used;
+    return;
+  }
+  used_streams.append(last_used);
+}
+
+void forget_stream(const void* stream) {
+  forget_streams_if([stream](const UsedStream& used) { return used.stream == stream; });
+}
+
+void forget_streams_of(int device) {
+  forget_streams_if([device](const UsedStream& used) { return used.device == device; });
+}
+
+// After a fault, it is the reads that fail.
 bool StreamDevice::settle(Word extra_seconds) {
-  std::atomic<bool>* stuck = stuck_streams.find_or_add(stream_);
-  const bool ended =
-      wait_at_most(stuck != nullptr && stuck->load() ? 0 : timeout_seconds + extra_seconds,
-                   [this] { return !is_busy(); });
-  if (stuck != nullptr) stuck->store(!ended);
-  return ended;  // After a fault, it is the reads that fail.
+  return wait_unless_stuck(stream_key(stream_, device_), extra_seconds,
+                           [this] { return !is_busy(stream_); });
+}
+
+// An idle stream stays listed while it is a thread's own default, as each thread has another.
+StreamDevice::Busy StreamDevice::poll_streams() {
+  constexpr Word per_thread = 2;
+  Busy busy = Busy::no;
+  forget_streams_if([&](const UsedStream& used) {
+    if (used.device != device_) return false;
+    if (!is_busy(used.stream)) return word(used.stream) != per_thread;
+    const bool is_awaited = !used.ends_with_collective || used.stream == last_used.stream;
+    busy = std::max(busy, is_awaited ? Busy::yes : Busy::with_collectives);
+    return false;
+  });
+  return busy;
+}
+
+TensorScan StreamDevice::scan_tensor(const TensorView& tensor, TensorDetail detail) {
+  const bool is_behind_collective = last_used.ends_with_collective && last_used.device == device_;
+  if (is_behind_collective && poll_streams() == Busy::yes) return {wire::Skip::collective};
+  if (!wait_unless_stuck(stream_, 0, [this] { return poll_streams() != Busy::yes; }))
+    return {wire::Skip::device_busy};
+  LocalArray<char> bytes;
+  if (!bytes.resize(tensor.rows().extent())) return {wire::Skip::out_of_memory};
+  if (!copy_out(bytes.begin(), tensor.address, bytes.size())) return {wire::Skip::unreadable};
+  TensorView copy = tensor;
+  copy.address = bytes.begin();
+  return scan_host_tensor(copy, detail);
 }
 
 bool StreamDevice::read(const Source& source, ByteSink& sink) {

@@ -1,26 +1,55 @@
+// CUDA's and HIP's streams.
 #pragma once
 
+#include <string_view>
+
 #include "inject/values/inspection.h"
+#include "inject/values/tensor.h"
 
 namespace gputap::inject {
 
-// A CUDA or HIP stream. Neither can copy to ordinary memory without waiting, so a launch that stays
-// busy is left uninspected.
+// Each device has default streams of its own, under the same small handles.
+inline const void* stream_key(const void* stream, int device) {
+  constexpr Word reserved_handles = 16;
+  return word(stream) < reserved_handles
+             ? reinterpret_cast<const void*>(word(stream) + reserved_handles * device)
+             : stream;
+}
+
+// A kernel of NCCL or RCCL. It cannot end before its launch has returned: only then does the
+// library start its network thread, or launch on the next device.
+bool is_collective(std::string_view symbol);
+
+// While values are inspected, these keep the list of streams that may be busy.
+void stream_given_work(const void* stream, int device, bool is_collective = false);
+// Before it is destroyed or captured, after which it must not be queried.
+void forget_stream(const void* stream);
+void forget_streams_of(int device);
+
+// Neither API can copy to ordinary memory without waiting, so a launch that stays busy is left
+// uninspected.
 class StreamDevice : public Device {
  public:
   bool settle(Word extra_seconds) final;
   bool read(const Source& source, ByteSink& sink) final;
+  // For a stream of our own. See scan_device_tensor.
+  TensorScan scan_tensor(const TensorView& tensor, TensorDetail detail);
 
  protected:
-  explicit StreamDevice(const void* stream) : stream_(stream) {}
+  // The device must be the thread's current one.
+  StreamDevice(const void* stream, int device) : stream_(stream), device_(device) {}
   ~StreamDevice() = default;
 
-  virtual bool is_busy() = 0;
+  virtual bool is_busy(const void* stream) = 0;
   // Returns once the bytes have arrived.
   virtual bool copy_out(void* host, const void* device, size_t size) = 0;
 
  private:
+  enum class Busy { no, with_collectives, yes };
+  Busy poll_streams();
+
   const void* stream_;
+  int device_;
 };
 
 }  // namespace gputap::inject

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cuda.h>
+
+#include "inject/values/stream.h"
+
+namespace gputap::inject::cuda {
+
+int current_device();
+void note_work_on(CUstream stream, bool is_collective = false);
+void context_ending(CUcontext context);
+
+// Of the current context.
+class Stream final : public StreamDevice {
+ public:
+  explicit Stream(CUstream stream);
+  Stream(const Stream&) = delete;
+  ~Stream();
+
+ private:
+  bool is_busy(const void* stream) override;
+  bool copy_out(void* host, const void* device, size_t size) override;
+
+  CUstream stream_;
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+}  // namespace gputap::inject::cuda

@@ -1,0 +1,62 @@
+#include "inject/values/tensor.h"
+
+#include "inject/core/own_work.h"
+#include "inject/values/scanning.h"
+#include "inject/values/store.h"
+
+namespace gputap::inject {
+namespace {
+
+constinit std::atomic<TensorScanner> device_scanner{nullptr};
+
+}  // namespace
+
+TensorScan scan_host_tensor(const TensorView& tensor, TensorDetail detail) {
+  const KeepErrno keep_errno;
+  const OwnWork own_work;
+  const auto* base = static_cast<const char*>(tensor.address);
+  const wire::ScalarRun run{0, 1, tensor.scalar};
+  const wire::Layout layout{static_cast<uint32_t>(size_of(tensor.scalar)), {&run, 1}};
+  const Rows rows = tensor.rows();
+  const Word size = rows.bytes();
+  TensorScan scan;
+  rows.gather(base, 0, std::min<Word>(size, scan.head.size()), scan.head.data());
+
+  // The min and max do not depend on the order, so a transposed tensor is read as it lies.
+  if (detail == TensorDetail::summary && rows.rank != 0 && size == rows.extent() &&
+      Rows::in_memory(tensor.shape, tensor.element_bytes()).rank == 0) {
+    scan.summary = scanner().summarize(layout, 0, base, size);
+    if (scan.summary.non_finite.count() == 0) return scan;
+    scan.summary = {};
+  }
+
+  LocalArray<char> gathered;
+  LocalArray<wire::Digest> pieces;
+  if (rows.rank != 0 && !gathered.resize(std::min(size, wire::piece_bytes)))
+    return {wire::Skip::out_of_memory};
+  for (Word start = 0; start < size; start += wire::piece_bytes) {
+    const size_t length = std::min(wire::piece_bytes, size - start);
+    if (rows.rank != 0) rows.gather(base, start, length, gathered.begin());
+    const char* bytes = rows.rank != 0 ? gathered.begin() : base + start;
+    scan.summary.merge(scanner().summarize(layout, start, bytes, length));
+    if (detail == TensorDetail::summary) continue;
+    if (!pieces.append(scanner().digest(bytes, length))) return {wire::Skip::out_of_memory};
+    if (detail == TensorDetail::contents) store_piece(pieces.end()[-1], bytes, length);
+  }
+  scan.digest = root_digest(pieces, detail == TensorDetail::contents);
+  return scan;
+}
+
+TensorScan scan_device_tensor(const TensorView& tensor, TensorDetail detail) {
+  if (tensor.rows().bytes() == 0) return {};
+  const KeepErrno keep_errno;
+  const OwnWork own_work;
+  const TensorScanner scan = device_scanner.load();
+  return scan != nullptr ? scan(tensor, detail) : TensorScan{wire::Skip::unreadable};
+}
+
+void scan_device_tensors_with(TensorScanner scanner) {
+  device_scanner.store(scanner, std::memory_order_relaxed);
+}
+
+}  // namespace gputap::inject
