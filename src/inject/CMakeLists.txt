@@ -1,5 +1,5 @@
 # The library that runs inside traced programs. It needs libc alone and exports only wrappers.
-file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp graphs/*.cpp torch/*.cpp values/*.cpp)
+file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp graphs/*.cpp python/*.cpp torch/*.cpp values/*.cpp)
 add_library(gputap_inject SHARED ${core_sources})
 # A unit for each back end, as the vendors' headers clash.
 gputap_unity(gputap_inject)

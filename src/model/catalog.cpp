@@ -16,6 +16,10 @@ void Catalog::add(const Record& fact) {
   switch (fact.type) {
     case wire::module: return sites.add_module(fact);
     case wire::stack: return sites.add_stack(fact);
+    case wire::python_code:
+    case wire::python_stack:
+    case wire::joined_stack:
+    case wire::module_path: return sites.add_python(fact);
     case wire::kernel: return compiled_kernels.add(fact);
     case wire::code: return code.add(fact);
     case wire::device: return devices.add(fact);

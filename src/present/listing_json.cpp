@@ -158,21 +158,24 @@ class JsonFormat final : public LineFormat {
     }
   }
 
-  void stack(const model::Site& site) {
+  void stack(model::Word site) {
+    const model::CallStack& stack = playback_.catalog().sites.stack(site);
     json_.key("stack").begin_array();
-    for (const model::CallFrame& frame : site.stack) {
+    for (const model::CallFrame& frame : stack.frames) {
       json_.begin_object();
       json_.key("file");
       frame.file.empty() ? json_.null() : json_.value(frame.file);
       json_.key("line");
       frame.file.empty() ? json_.null() : json_.value(uint64_t{frame.line});
       json_.member("function", frame.function);
-      json_.member("module", frame.module);
-      json_.member("address", frame.address);
+      if (!frame.module.empty()) {
+        json_.member("module", frame.module);
+        json_.member("address", frame.address);
+      }
       json_.end_object();
     }
     json_.end_array();
-    json_.key("stack_is_whole").boolean(site.is_whole);
+    json_.key("stack_is_whole").boolean(stack.is_whole());
   }
 
   void end_without_call() {
@@ -185,7 +188,9 @@ class JsonFormat final : public LineFormat {
   void end(const Call& call) {
     if (call.failed) json_.member("error", model::error_text(playback_, call));
     if (call.site != 0) json_.member("site", playback_.site(call.site).text);
-    if (call.site != 0 && stacks_) stack(playback_.site(call.site));
+    if (const std::string& module = playback_.site(call.site).module; !module.empty())
+      json_.member("module", module);
+    if (call.site != 0 && stacks_) stack(call.site);
     end(call.thread, call.ranges);
   }
 

@@ -178,14 +178,21 @@ class TextFormat final : public LineFormat {
       if (!text.empty()) out_.append("  ").append(text);
     }
     out_ += '\n';
-    if (!style_.stacks) return;
-    for (const model::CallFrame& frame : playback_.site(site).stack) {
-      append_printable(
-          out_, fmt::format("      from {}{}", frame.file.empty() ? "" : frame.function + " at ",
-                            frame.text()));
-      out_ += '\n';
-    }
-    if (site != 0 && !playback_.site(site).is_whole) out_ += "      from ...\n";
+    if (style_.stacks) stack(playback_.catalog().sites.stack(site));
+  }
+
+  void stack(const model::CallStack& stack) {
+    const auto print = [&](std::span<const model::CallFrame> frames, bool are_all) {
+      for (const model::CallFrame& frame : frames) {
+        append_printable(
+            out_, fmt::format("      from {}{}", frame.file.empty() ? "" : frame.function + " at ",
+                              frame.text()));
+        out_ += '\n';
+      }
+      if (!are_all) out_ += "      from ...\n";
+    };
+    print(std::span(stack.frames).first(stack.native_count), stack.has_all_native);
+    print(std::span(stack.frames).subspan(stack.native_count), stack.has_all_python);
   }
 
   void outcome(const Call& call) {

@@ -36,6 +36,11 @@ enum Fact : uint32_t {
   sampled_code,       // the sampler's id for it, code digest
   gpu_samples,        // the sampler's id for the code; the function's symbol, GpuSamples array
 
+  python_code = 56,  // its digest, Python's minor version, first line; file, name, line table
+  python_stack,      // site, module path, is whole; PythonFrame array, innermost first
+  joined_stack,      // site, the site of its native frames, that of its Python frames
+  module_path,       // path, the path that it extends or 0; its last part
+
   block_allocated = 72,  // PoolBlock
   block_freed,           // address
   block_refused,         // PoolBlock, with no address
@@ -67,6 +72,10 @@ constexpr FactUse use_of(uint32_t type) {
     case fragment: return FactUse::transport;
     case module:
     case stack:
+    case python_code:
+    case python_stack:
+    case joined_stack:
+    case module_path:
     case code:
     case device:
     case notice:

@@ -10,6 +10,7 @@
 
 #include "inject/core/modules.h"
 #include "inject/core/writer.h"
+#include "inject/python/stack.h"
 
 namespace gputap::inject {
 namespace {
@@ -120,11 +121,11 @@ inline Word site_from(const Word* first, unsigned depth) {
 __attribute__((noinline)) Word call_site(unsigned depth) {
   Word site = site_from(static_cast<const Word*>(__builtin_frame_address(0)) + 1, depth);
   asm("" : "+r"(site));
-  return site;
+  return with_python_stack(site);
 }
 
 Word call_site_at(const Word* return_address, unsigned depth) {
-  return site_from(return_address, depth);
+  return with_python_stack(site_from(return_address, depth));
 }
 
 void pass_over_frames_in(const void* first, const void* second) {

@@ -5,7 +5,8 @@
 namespace gputap::inject {
 
 // An id for the stack above the caller, whose return addresses are in the trace by the time it
-// returns. Several frames are kept since the nearest are often a binding's or a library's.
+// returns. Several frames are kept since the nearest are often a binding's or a library's. In a
+// Python program it covers the Python stack too.
 wire::Word call_site(unsigned depth);
 
 // The same from a return address on the stack outwards.

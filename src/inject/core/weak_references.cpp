@@ -12,6 +12,7 @@
 #include "inject/core/imports.h"
 #include "inject/core/modules.h"
 #include "inject/core/own_work.h"
+#include "inject/python/interpreter.h"
 #include "wire/session.h"
 
 namespace gputap::inject {
@@ -83,6 +84,7 @@ GPUTAP_EXPORT void __gmon_start__() {  // NOLINT(bugprone-reserved-identifier)
   start_tracers();
   const LoadedObject object = object_at(word(__builtin_return_address(0)));
   if (object.end == 0) return;
+  python::note_loaded_object(object.info);
   const Imports imports(object.info);
   imports.for_each([&](const char* name, bool is_weak, void** slot) {
     if (is_weak && *slot != nullptr && *slot == wrapper_for(name) &&
