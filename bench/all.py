@@ -13,6 +13,7 @@ import att
 import compare
 import export
 import kernels
+import memory
 import opencl
 import sampling
 import shapes
@@ -26,6 +27,7 @@ PARTS: dict[str, Callable[[Table], None]] = {
     "export": export.run,
     "view": view.run,
     "values": values.run,
+    "memory": memory.run,
     "api": api.run,
     "sampling": sampling.run,
     "compare": compare.run,

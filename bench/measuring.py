@@ -67,3 +67,13 @@ def fastest(usages: list[Usage]) -> Usage:
 
 def bytes_in(folder: str | Path) -> int:
     return sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file())
+
+
+def torch_python() -> str:
+    """The newest PyTorch that the tests use."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    folder = Path(os.environ.get("GPUTAP_ENVIRONMENTS") or cache / "gputap-tests")
+    python = folder / "torch-newest" / "bin" / "python"
+    if not python.exists():
+        raise Missing("PyTorch is not installed; run 'scripts/environments create'")
+    return str(python)

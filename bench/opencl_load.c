@@ -1,4 +1,4 @@
-// Usage: opencl_load calls|launches COUNT [THREADS]
+// Usage: opencl_load calls|launches|allocations COUNT [THREADS]
 // Prints the nanoseconds that the loop took, and the process's peak memory in KiB.
 #include <pthread.h>
 #include <string.h>
@@ -44,6 +44,17 @@ static void* make_launches(void* kernel) {
   return NULL;
 }
 
+// A thousand are live at a time.
+static void* make_allocations(void* unused) {
+  cl_mem live[1000] = {0};
+  for (long i = 0; i < count; ++i) {
+    cl_mem* buffer = &live[i % 1000];
+    if (*buffer != NULL) clReleaseMemObject(*buffer);
+    *buffer = clCreateBuffer(gpu.context, CL_MEM_READ_WRITE, 64 + i % 7 * 64, NULL, NULL);
+  }
+  return unused;
+}
+
 static long long now(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
@@ -54,6 +65,8 @@ int main(int argc, char** argv) {
   const long threads = argc > 3 ? strtol(argv[3], NULL, 10) : 1;
   if (argc < 3 || threads < 1 || threads > max_threads) return 2;
   const int launches = strcmp(argv[1], "launches") == 0;
+  void* (*work)(void*) = launches ? make_launches : make_calls;
+  if (strcmp(argv[1], "allocations") == 0) work = make_allocations;
   count = strtol(argv[2], NULL, 10);
   gpu = open_gpu();
   program = build(gpu,
@@ -71,7 +84,7 @@ int main(int argc, char** argv) {
 
   const long long start = now();
   for (long i = 0; i < threads; ++i) {
-    pthread_create(&workers[i], NULL, launches ? make_launches : make_calls, kernels[i]);
+    pthread_create(&workers[i], NULL, work, kernels[i]);
   }
   for (long i = 0; i < threads; ++i) pthread_join(workers[i], NULL);
   const long long elapsed = now() - start;

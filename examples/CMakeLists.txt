@@ -8,6 +8,6 @@ target_compile_options(survey PRIVATE -g)
 set_target_properties(histogram PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # The pages in docs/jobs find everything in build/examples.
-foreach(file IN ITEMS heat.py hottest.cl histogram/histogram.h histogram/histogram.toml)
+foreach(file IN ITEMS evaluate.py heat.py hottest.cl histogram/histogram.h histogram/histogram.toml)
   configure_file(${file} . COPYONLY)
 endforeach()

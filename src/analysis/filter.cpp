@@ -131,6 +131,14 @@ bool Selection::wants(const model::Call& call) {
          wants(call.ranges) && wants_function(call);
 }
 
+bool Selection::wants(const model::Allocation& allocation, std::optional<int64_t> end) {
+  const bool by_function = allocation.function != nullptr
+                               ? wants_function({.function = allocation.function})
+                               : filter_.functions.empty() && !chooses_launches();
+  return by_function && end.value_or(INT64_MAX) >= filter_.time.first &&
+         allocation.start <= filter_.time.last && wants(allocation.range_path());
+}
+
 bool Selection::wants_function(const model::Call& call) {
   if (filter_.functions.empty()) return !chooses_launches();
   const auto [known, added] = functions_.try_emplace(call.function);

@@ -3,7 +3,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "model/call.h"
+#include "model/allocations.h"
 #include "wire/choice.h"
 
 namespace gputap::analysis {
@@ -42,6 +42,7 @@ class Selection {
   bool wants(const model::Call& call);
   bool wants(const model::DeviceWork& work);
   bool wants(const model::Marker& marker);
+  bool wants(const model::Allocation& allocation, std::optional<int64_t> end);
 
  private:
   bool wants(model::RangePath path);

@@ -42,9 +42,14 @@ void SelectionOptions::add_to(std::vector<Option>& options, const char* launch_n
                    "These launches, as in 10-20; with --kernel, that kernel's own", &launches},
                   {"-f,--function", "PATTERN", "Calls to these functions", &functions},
                   {"-r,--range", "PATTERN", "Only inside these NVTX or ROCTX ranges", &ranges},
-                  {"-p,--process,--pid", "PID", "Only this process", &pids},
-                  {"--ranks", "RANGE", "Only these ranks of a cluster job, as in 0-3", &ranks},
                   {"--time", "RANGE", "Only this time since the start, as in 1.5s-2s", &time}});
+  add_processes_to(options);
+}
+
+void SelectionOptions::add_processes_to(std::vector<Option>& options) {
+  options.insert(options.end(),
+                 {{"-p,--process,--pid", "PID", "Only this process", &pids},
+                  {"--ranks", "RANGE", "Only these ranks of a cluster job, as in 0-3", &ranks}});
 }
 
 analysis::TracePart SelectionOptions::part_of(model::Trace& trace) const {

@@ -29,6 +29,7 @@ struct SelectionOptions {
 
   bool operator==(const SelectionOptions&) const = default;
   void add_to(std::vector<Option>& options, const char* launch_names = "-l,--launches");
+  void add_processes_to(std::vector<Option>& options);
   // Throws Error for what it cannot read or find.
   analysis::TracePart part_of(model::Trace& trace) const;
 };

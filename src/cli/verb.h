@@ -36,6 +36,7 @@ struct Verb {
 
 Verb run_verb();
 Verb report_verb();
+Verb memory_verb();
 Verb show_verb();
 Verb check_verb();
 Verb diff_verb();

@@ -3,7 +3,7 @@
 namespace gputap::exporting {
 namespace {
 
-class Chooser final : public model::Observer {
+class Chooser final : public model::Observer, public model::AllocationObserver {
  public:
   Chooser(const analysis::Filter& filter, Exporter& exporter, Exported& totals,
           const std::function<void()>& on_progress)
@@ -38,6 +38,16 @@ class Chooser final : public model::Observer {
     exporter_.marker(marker);
   }
 
+  void on_freed(const model::Allocation& allocation, int64_t time) override {
+    add_allocation(allocation, time);
+  }
+
+  void add_allocation(const model::Allocation& allocation, std::optional<int64_t> end) {
+    if (!selection_.wants(allocation, end)) return;
+    count(allocation.start, end.value_or(allocation.start));
+    exporter_.allocation(allocation, end);
+  }
+
  private:
   void count(int64_t start, int64_t end) {
     ++totals_.events;
@@ -58,7 +68,12 @@ void export_process(model::Playback& playback, const analysis::Filter& filter, E
                     Exported& totals, const std::function<void()>& on_progress) {
   Chooser chooser(filter, exporter, totals, on_progress);
   exporter.begin_process(playback);
+  const model::Allocations* allocations =
+      exporter.takes_allocations() ? &playback.follow_allocations(chooser) : nullptr;
   playback.play(chooser);
+  if (allocations != nullptr)
+    allocations->for_each_live(
+        [&](const auto& live) { chooser.add_allocation(live, std::nullopt); });
   exporter.end_process();
 }
 

@@ -21,6 +21,10 @@ class Exporter {
   virtual void work(const model::DeviceWork& work) = 0;
   // Never the beginning of a range.
   virtual void marker(const model::Marker& marker) = 0;
+  virtual bool takes_allocations() const { return false; }
+  // With no end, it was never freed.
+  virtual void allocation(const model::Allocation& /*allocation*/, std::optional<int64_t> /*end*/) {
+  }
   virtual void end_process() {}
   virtual void finish() = 0;
 };

@@ -18,8 +18,6 @@ consteval size_t column(std::string_view name) {
   return index;
 }
 
-Cell unless_empty(std::string_view text) { return text.empty() ? Cell() : text; }
-
 }  // namespace
 
 void RowExporter::begin_process(model::Playback& playback) {

@@ -18,6 +18,8 @@ inline constexpr auto column_names = std::to_array<std::string_view>({
 using Row = std::array<Cell, column_names.size()>;
 enum class RowType { call, launch, transfer, range, mark };
 
+inline Cell unless_empty(std::string_view text) { return text.empty() ? Cell() : text; }
+
 // Makes a row of each event. Processes and calls are numbered from 1 as they come.
 class RowExporter : public Exporter {
  public:

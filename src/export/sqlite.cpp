@@ -65,6 +65,16 @@ CREATE TABLE ranges (
 CREATE TABLE marks (
   process INTEGER REFERENCES processes, thread INTEGER, name TEXT, start_ns INTEGER, range_path TEXT
 );
+CREATE TABLE allocations (
+  process INTEGER REFERENCES processes, thread INTEGER, device TEXT,
+  kind TEXT,                    -- tensor; segment, which holds a pool's tensors; or driver
+  name TEXT,                    -- the call that made it; NULL for a tensor
+  object TEXT,                  -- as in buf#3; NULL for a tensor
+  address INTEGER,              -- of a tensor or a segment
+  bytes INTEGER, start_ns INTEGER,
+  end_ns INTEGER,               -- NULL if it was never freed
+  site TEXT, module TEXT, range_path TEXT
+);
 CREATE TABLE buffers (          -- what `run --values` or `--capture` saw
   process INTEGER REFERENCES processes, launch INTEGER, name TEXT,
   moment TEXT,                  -- before or after
@@ -101,6 +111,29 @@ class SqliteExporter final : public RowExporter {
   void marker(const model::Marker& marker) override {
     if (marker.kind == model::Marker::Kind::thread_name) thread_names_[marker.thread] = marker.name;
     RowExporter::marker(marker);
+  }
+
+  bool takes_allocations() const override { return true; }
+
+  void allocation(const model::Allocation& allocation, std::optional<int64_t> end) override {
+    constexpr std::array<std::string_view, 3> kinds{"driver", "segment", "tensor"};
+    const apigen::Function* function = allocation.function;
+    const std::string object =
+        function != nullptr
+            ? fmt::format("{}#{}", playback().objects().prefix(allocation.object_kind),
+                          allocation.object_id)
+            : "";
+    const model::Site& site = playback().site(allocation.site);
+    std::string path;
+    model::append_path(path, allocation.range_path());
+    insert("allocations",
+           {process_number(), int64_t{allocation.thread},
+            unless_empty(allocation.device->name.empty() ? "" : allocation.device->label()),
+            kinds.at(static_cast<size_t>(allocation.kind)),
+            function != nullptr ? Cell(function->name) : Cell(), unless_empty(object),
+            allocation.address != 0 ? Cell(allocation.address) : Cell(), allocation.bytes,
+            allocation.start, end ? Cell(*end) : Cell(), unless_empty(site.text),
+            unless_empty(site.module), unless_empty(path)});
   }
 
   void end_process() override {

@@ -29,6 +29,15 @@ const Device& Devices::find(trace::Word handle) {
   return *device;
 }
 
+const Device* Devices::only_one_numbered(uint32_t index) const {
+  const auto has_index = [=](const Device& each) {
+    return each.has_identity && each.index == index;
+  };
+  return std::ranges::count_if(devices_, has_index) == 1
+             ? &*std::ranges::find_if(devices_, has_index)
+             : nullptr;
+}
+
 void Devices::add(const trace::Record& fact) {
   trace::BlobReader blobs = fact.blobs_after(1);
   Device device{.name = std::string(blobs.next().bytes)};

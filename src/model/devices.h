@@ -29,6 +29,8 @@ class Devices {
   void add(const trace::Record& fact);
   const Device& find(trace::Word handle);
 
+  // Null if no device has this index, or if those of several APIs do.
+  const Device* only_one_numbered(uint32_t index) const;
   const Device& operator[](size_t slot) const { return devices_[slot]; }
   const Device& unknown() const { return devices_[0]; }
   size_t handle_count() const { return handles_.size(); }

@@ -46,6 +46,9 @@ Lifetimes::Lifetimes(const apigen::Description& api, const apigen::Function& fun
       released_(target(api, function, function.releases, objects)) {
   for (int i = 0; i < std::ssize(function.parameters); ++i) {
     const apigen::Parameter& parameter = function.parameters[i];
+    if (released_.by_address && parameter.name == "size" &&
+        function.role == apigen::Role::allocation)
+      released_size_ = i;
     if (parameter.is_output() && i != function.creates &&
         (parameter.selector != none || handle_prefix(api, parameter.element) != nullptr)) {
       outputs_.push_back(i);
@@ -72,6 +75,8 @@ void Lifetimes::exit(const Call& call, Objects& objects, Devices& devices) const
   const bool made_anyway = function.builds == the_result && call.word(the_result) != 0;
   if (call.failed && !made_anyway) return change(released_, 1, call, objects);
   change(retained_, 1, call, objects);
+  if (released_size_ != none)
+    objects.release_above(call.word(released_.parameter), call.word(released_size_));
   if (created_.parameter != none) {
     // The bytes of a call that does device work are what it moves, not the size of its event.
     const uint64_t bytes = function.work == Work::none ? call.exit.word(function.bytes_word) : 0;
@@ -80,8 +85,15 @@ void Lifetimes::exit(const Call& call, Objects& objects, Devices& devices) const
     object.follows_use = device == wire::device_of_first_use;
     object.devices = Objects::bit_of(device != 0 && !object.follows_use ? devices.find(device)
                                                                         : devices.unknown());
-    call.for_each_handle(created_.parameter,
-                         [&](Word handle) { objects.create(handle, object, created_.by_address); });
+    // An address may be the first member of a struct.
+    const bool is_single =
+        created_.by_address && created_.parameter != the_result &&
+        function.parameters[created_.parameter].capture == apigen::Capture::out_one;
+    bool is_first = true;
+    call.for_each_handle(created_.parameter, [&](Word handle) {
+      if (std::exchange(is_first, false) || !is_single)
+        objects.create(handle, object, created_.by_address);
+    });
   }
   for (const int output : outputs_) {
     const std::string* prefix =

@@ -31,7 +31,8 @@ class Lifetimes {
   Target created_;
   Target retained_;
   Target released_;
-  std::vector<int> outputs_;  // Those that may hold handles.
+  int released_size_ = apigen::none;  // One call may unmap several mappings.
+  std::vector<int> outputs_;          // Those that may hold handles.
   bool acts_on_exit_ = false;
 };
 

@@ -38,9 +38,20 @@ void Objects::create(Word handle, Object object, bool by_address) {
       update(old->second, -old->second.references, 0);
       memory_starts_.erase(old->first);
     }
+    // Memory with an address has a parent only if it is a mapping.
+    Object* physical = find_in(handles_, std::exchange(object.parent, 0));
+    if (physical != nullptr && physical->bytes != 0 && holds_memory(*physical)) {
+      update(*physical, 0, 1);
+      object.backing = physical;
+      object.devices = 0;
+    }
     memory_starts_[handle] = &memory_.emplace_hint(old, handle, object)->second;
   } else {
     if (Object* parent = find_in(handles_, object.parent)) update(*parent, 0, 1);
+    // Physical memory lives on in its mappings, even if its handle is given out again.
+    if (const Object* old = object.bytes != 0 ? find_in(handles_, handle) : nullptr;
+        old != nullptr && old->children > 0 && old->references <= 0)
+      handles_.erase(handle);
     Object& slot = object_for(handle);
     if (holds_memory(slot)) count_bytes(slot, slot.devices, -1);
     slot = object;
@@ -57,6 +68,7 @@ void Objects::count_bytes(const Object& object, uint64_t devices, int64_t sign) 
     if (sign < 0) use.peak_bytes = peak_bytes(slot);
     use.live_bytes += sign * object.bytes;
     ++memory_version_;
+    if (on_bytes) on_bytes(object, slot, sign > 0 ? Change::allocated : Change::freed);
   }
 }
 
@@ -69,8 +81,10 @@ void Objects::use_on(Word handle_or_address, const Device& device) {
   if (object == nullptr || !object->follows_use || !holds_memory(*object)) return;
   // This leaves no peak behind, or a program that allocates for all its devices first would seem to
   // need their sum.
-  if (object->devices == bit_of({}) && object->bytes != 0)
+  if (object->devices == bit_of({}) && object->bytes != 0) {
     memory_use_[0].live_bytes -= object->bytes;
+    if (on_bytes) on_bytes(*object, 0, Change::withdrawn);
+  }
   object->devices &= ~bit_of({});
   count_bytes(*object, bit_of(device) & ~object->devices, 1);
   object->devices |= bit_of(device);
@@ -86,6 +100,7 @@ void Objects::update(Object& object, int references, int children) {
   object.children += children;
   if (held == holds_memory(object)) return;
   count_bytes(object, object.devices, held ? -1 : 1);
+  if (object.backing != nullptr) update(*object.backing, 0, held ? -1 : 1);
   Object* parent = find_in(handles_, object.parent);
   if (parent != nullptr && parent->id < object.id) update(*parent, 0, held ? -1 : 1);
 }
@@ -93,6 +108,12 @@ void Objects::update(Object& object, int references, int children) {
 void Objects::change_references(Word handle, int change, bool by_address) {
   if (Object* object = find_in(by_address ? memory_starts_ : handles_, handle))
     update(*object, change, 0);
+}
+
+void Objects::release_above(Word address, uint64_t size) {
+  for (auto piece = memory_.upper_bound(address);
+       piece != memory_.end() && piece->first - address < size; ++piece)
+    update(piece->second, -piece->second.references, 0);
 }
 
 const Object* Objects::by_handle(Word handle) const { return find_in(handles_, handle); }

@@ -15,10 +15,11 @@ struct Object {
   Word site = 0;
   uint64_t bytes = 0;
   Word parent = 0;
-  int64_t references = 1;    // The program's.
-  int64_t children = 0;      // These keep its memory allocated.
-  uint64_t devices = 0;      // A bit for each Device::slot on which its bytes count.
-  bool follows_use = false;  // It is on no known device until some use it.
+  int64_t references = 1;     // The program's.
+  int64_t children = 0;       // These keep its memory allocated.
+  uint64_t devices = 0;       // A bit for each Device::slot on which its bytes count.
+  Object* backing = nullptr;  // Of a mapping: the physical memory, which counts in its place.
+  bool follows_use = false;   // It is on no known device until some use it.
 };
 
 // A process's objects, found by handle or, for memory, by any address inside.
@@ -27,13 +28,20 @@ class Objects {
   // Memory that is known by its address has this kind of id, as buffers do.
   static constexpr std::string_view memory_prefix = "buf";
 
+  enum class Change { allocated, freed, withdrawn };
+  // Told of each change in the bytes that a device holds, with its Device::slot.
+  std::function<void(const Object&, size_t, Change)> on_bytes;
+
   uint32_t kind(std::string_view prefix);
-  const std::string& prefix(const Object& object) const { return kinds_[object.kind].prefix; }
+  const std::string& prefix(uint32_t kind) const { return kinds_[kind].prefix; }
+  const std::string& prefix(const Object& object) const { return prefix(object.kind); }
 
   void create(Word handle, Object object, bool by_address);
   // Gives an id to a handle that has none.
   void mention(Word handle, uint32_t kind);
   void change_references(Word handle, int change, bool by_address);
+  // The memory that starts above `address`, and less than `size` bytes from it.
+  void release_above(Word address, uint64_t size);
 
   const Object* by_handle(Word handle) const;
   // Memory that has been freed is still known by its first address, until that is reused.

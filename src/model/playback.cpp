@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "model/value_text.h"
 #include "support/text.h"
 
 namespace gputap::model {
@@ -97,7 +98,8 @@ inline const Playback::Traits* Playback::traits_for(uint32_t type) {
   return function < last_traits_.size() ? &last_traits_[function] : nullptr;
 }
 
-inline bool Playback::enter(Thread& thread, const Record& entry, int64_t patient_from) {
+inline bool Playback::enter(uint32_t id, Thread& thread, const Record& entry,
+                            int64_t patient_from) {
   const Traits* traits = traits_for(entry.type);
   if (traits == nullptr) {
     ++undescribed_calls_;
@@ -108,6 +110,7 @@ inline bool Playback::enter(Thread& thread, const Record& entry, int64_t patient
     if (command != 0 && !work_reader_.has_times(command)) return false;
   }
   if (traits->lifetimes.acts_on_entry()) {
+    if (allocations_) move_allocations_to(id, entry.ticks);
     traits->lifetimes.enter({.api = traits->api, .function = traits->function, .entry = entry},
                             objects_);
   }
@@ -157,6 +160,8 @@ void Playback::finish_call(uint32_t id, Thread& thread, const Record* exit, Obse
   if (exit != nullptr) {
     call.end = std::max(call.start, time_of(exit->ticks));
     call.failed = function.fails_with_null ? exit->word(0) == 0 : call.status() != 0;
+    if (allocations_) allocations_->move_to(id, call.end, markers_.open_on(id));
+    if (call.failed) take_failure(call);
     if (traits.lifetimes.acts_on_exit()) traits.lifetimes.exit(call, objects_, catalog_.devices);
   }
   work_.clear();
@@ -185,6 +190,23 @@ void Playback::finish_call(uint32_t id, Thread& thread, const Record* exit, Obse
   }
   thread.used = frame.start;
   thread.frames.pop_back();
+}
+
+[[gnu::noinline]] void Playback::move_allocations_to(uint32_t id, uint64_t ticks) {
+  allocations_->move_to(id, time_of(ticks), markers_.open_on(id));
+}
+
+[[gnu::noinline]] void Playback::take_failure(const Call& call) {
+  if (!is_out_of_memory(call)) return;
+  was_refused_memory_ = true;
+  if (allocations_) allocations_->add_refusal(call, error_text(*this, call));
+}
+
+void Playback::take_block(uint32_t id, const Record& fact) {
+  was_refused_memory_ |= fact.type == wire::block_refused;
+  if (!allocations_) return;
+  move_allocations_to(id, fact.ticks);
+  allocations_->add_block(fact);
 }
 
 [[gnu::noinline]] void Playback::count_use_of_memory(const DeviceWork& work) {
@@ -247,6 +269,9 @@ void Playback::take_marker(uint32_t id, const Thread& thread, const Record& mark
       markers_.abandon(id, observer);
       for (const auto& tracker : catalog_.trackers) tracker->forget_arguments();
       return;
+    case wire::block_allocated:
+    case wire::block_freed:
+    case wire::block_refused: return take_block(id, fact);
     case wire::unlisted: thread.unlisted = fact.word(0) != 0; return;
     case wire::failure_site:
       if (!thread.frames.empty()) thread.frames.back().failure_site = fact.word(0);
@@ -277,7 +302,7 @@ void Playback::take_marker(uint32_t id, const Thread& thread, const Record& mark
     if (wire::is_entry(record.type)) {
       if (paused_) return false;
       if (thread.frames.size() >= max_nesting) abandon_calls(id, thread, max_nesting - 1, observer);
-      return enter(thread, record, patient_from);
+      return enter(id, thread, record, patient_from);
     }
     if (wire::api_of(record.type) != 0) {
       leave(id, thread, record, observer);

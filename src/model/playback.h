@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/allocations.h"
 #include "model/by_thread.h"
 #include "model/catalog.h"
 #include "model/lifetimes.h"
@@ -37,6 +38,13 @@ class Playback {
   bool play_settled(Observer& observer);
   // False in the moment between the making of a process's file and its first chunks.
   bool has_begun() { return reader_.clock().is_calibrated(); }
+
+  // Call it before playing. `observer` must last for as long as that goes on.
+  const Allocations& follow_allocations(AllocationObserver& observer) {
+    return allocations_.emplace(objects_, catalog_, observer);
+  }
+  // Whether a driver or a pool has refused memory so far.
+  bool was_refused_memory() const { return was_refused_memory_; }
 
   const trace::ProcessInfo& info() const { return reader_.info(); }
   uint64_t recorded_calls() const { return reader_.call_count(); }
@@ -86,10 +94,13 @@ class Playback {
   void read(Observer& observer, uint64_t until, int64_t patient_from);
   void describe(uint32_t api);
   const Traits* traits_for(uint32_t type);
-  bool enter(Thread& thread, const Record& entry, int64_t patient_from);
+  bool enter(uint32_t id, Thread& thread, const Record& entry, int64_t patient_from);
   void leave(uint32_t id, Thread& thread, const Record& exit, Observer& observer);
   void abandon_calls(uint32_t id, Thread& thread, size_t keep, Observer& observer);
   void finish_call(uint32_t id, Thread& thread, const Record* exit, Observer& observer);
+  void move_allocations_to(uint32_t id, uint64_t ticks);
+  void take_failure(const Call& call);
+  void take_block(uint32_t id, const Record& fact);
   void count_use_of_memory(const DeviceWork& work);
   bool is_under_way(Word command, const Thread& likeliest);
   void take_span(const Thread& thread, Word command, Observer& observer);
@@ -106,6 +117,7 @@ class Playback {
   WorkReader work_reader_;
   Objects objects_;
   Markers markers_;
+  std::optional<Allocations> allocations_;
   Ordering ordering_;
   std::deque<OrderRule> order_rules_;
   bool follows_order_ = false;
@@ -121,6 +133,7 @@ class Playback {
   int64_t now_ = INT64_MIN;
   bool paused_ = false;
   bool has_ended_ = false;
+  bool was_refused_memory_ = false;
   bool has_work_in_flight_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "present/memory.h"
 #include "present/sentences.h"
 #include "support/shortened.h"
 #include "support/sorting.h"
@@ -231,6 +232,7 @@ Section processes(const Report& report) {
                    json_cell("command", process.info.command),
                    count_cell("Calls", "calls", process.calls),
                    peak_memory_cell(process),
+                   json_cell("out_of_memory", memory_failure_json(process.out_of_memory)),
                    json_cell("peak_memory", json_array(process.peak_bytes, peak_json)),
                    json_cell("running", integrity.running),
                    json_cell("died", integrity.died()),

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "analysis/filter.h"
+#include "present/memory.h"
 #include "support/shortened.h"
 #include "support/text.h"
 #include "trace/process_text.h"
@@ -47,6 +48,12 @@ std::string report_headline(const Report& report) {
 
 std::vector<std::string> report_problems(const Report& report) {
   std::vector<std::string> lines;
+  for (const ProcessReport& process : report.processes) {
+    if (!process.out_of_memory) continue;
+    const std::string name =
+        report.processes.size() > 1 ? process_name(process.info) + " ran " : "";
+    lines.push_back(name + out_of_memory_line(*process.out_of_memory));
+  }
   if (!report.manifest)
     lines.push_back(
         fmt::format("{} is damaged, so the command is not known", trace::manifest_name));

@@ -72,6 +72,7 @@ def run_every_verb(program, examples, work, system, env=None):
     assert summary["lost_events"] == 0 and summary["processes"][0]["complete"]
     launch = gputap("show", "calm", "--launches", 2)
     assert "(Plate plate={size=256, rate=0.2}, " in launch and "heat.c:" in launch
+    assert answer("memory", "calm")[0]["peak"]["holders"][0]["site"].startswith("heat.c:")
     gputap("replay", "calm", "--launch", 2)
     for name in ("perfetto", "chrome", "sqlite", "csv", "html", "source"):
         launches = ["--launch", 2] if name == "source" else []

@@ -109,7 +109,18 @@ def commands_that_read(trace):
     """Every verb that reads a trace, with what else it needs."""
     extra = {"diff": [trace], "compare": [trace], "replay": ["--launch", 1]}
     extra["export"] = ["--format", "folded", "-o", trace.parent / "out"]
-    verbs = ["report", "show", "check", "diff", "compare", "replay", "hot", "export", "view"]
+    verbs = [
+        "report",
+        "show",
+        "memory",
+        "check",
+        "diff",
+        "compare",
+        "replay",
+        "hot",
+        "export",
+        "view",
+    ]
     return [[verb, trace, *extra.get(verb, [])] for verb in verbs]
 
 

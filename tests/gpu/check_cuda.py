@@ -1,5 +1,6 @@
 """Tracing CUDA programs on a real GPU."""
 
+import json
 import sys
 
 from runner import PROGRAMS, arguments_of, execute, fixture, record, skip_without
@@ -105,6 +106,20 @@ def check_giving_way_to_torch_profiler():
     trace = record(*FRAMEWORKS, "profiler")
     assert trace.output == "1\n"
     assert "profiler of its own" in trace.report()["processes"][0]["notices"][0]
+
+
+def check_memory_in_torchs_pool():
+    skip_without("torch")
+    for setting in "expandable_segments:False", "expandable_segments:True":
+        trace = record(*FRAMEWORKS, "memory", env={"PYTORCH_CUDA_ALLOC_CONF": setting})
+        allocated, reserved, most = map(int, trace.output.split())
+        (gpu,) = json.loads(execute("gputap", "memory", "--json", trace.path).stdout)
+        failure = gpu["failure"]
+        assert (failure["bytes"], failure["function"]) == (1 << 42, None), failure
+        assert failure["tensor_bytes"] == allocated, (failure, allocated)
+        assert failure["cached_bytes"] == reserved - allocated, (failure, reserved)
+        assert failure["holders"][0]["site"].startswith("frameworks.py:"), failure
+        assert gpu["peak_tensor_bytes"] == most, (gpu, most)
 
 
 def check_triton():

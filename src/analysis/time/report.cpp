@@ -99,8 +99,12 @@ Report make_report(model::Trace& trace, const std::vector<trace::ProcessFiles>& 
           HostUse host(files[index], trace.start_ns());
           tally.idle().on_host_code = std::bind_front(&HostUse::add_host_code, &host);
           player(index, playback, tally);
+          std::optional<MemoryFailure> out_of_memory;
+          if (playback.was_refused_memory())
+            out_of_memory = first_memory_failure(trace, files[index]);
           wait_for_turn();
           report.processes[index] = tally.add_to(totals, devices);
+          report.processes[index].out_of_memory = std::move(out_of_memory);
           host.add_to(totals.evidence, report.processes[index]);
         });
     return totals;

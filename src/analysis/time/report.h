@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/failures/failure_tally.h"
+#include "analysis/memory/memory_use.h"
 #include "analysis/time/device_totals.h"
 #include "analysis/time/distribution.h"
 #include "analysis/time/findings.h"
@@ -57,6 +58,7 @@ struct ProcessReport {
   int64_t last_ns = 0;                // When its last call ended.
   // The most that it had allocated at once on each device, the largest first.
   std::vector<std::pair<model::Device, uint64_t>> peak_bytes{};
+  std::optional<MemoryFailure> out_of_memory{};  // The first.
 
   uint64_t largest_peak_bytes() const { return peak_bytes.empty() ? 0 : peak_bytes[0].second; }
 };

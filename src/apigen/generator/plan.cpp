@@ -253,7 +253,7 @@ class Planner {
     function.written_word = append(words, plan.rule.setting("written"));
     function.read_word = append(words, plan.rule.setting("read"));
     if (const std::string device = plan.rule.setting("device"); !device.empty())
-      function.device_word = append(words, fmt::format("succeeded ? ({}) : 0", device));
+      function.device_word = append(words, device);
     function.exit_words = words.size();
     plan.judge = fmt::format("  __attribute__((unused)) const int succeeded = {};\n", succeeded);
     if (function.site_word == none && succeeded != "1" && !function.takes_more) {

@@ -31,7 +31,26 @@ Handler handler_for(CUpti_CallbackDomain domain, CUpti_CallbackId id);
 // CUPTI numbers calls itself, so its numbers are kept apart from ours.
 constexpr Word command_number(uint32_t correlation) { return Word{1} << 40 | correlation; }
 Word command(const Callback& call);
+// For what is no address, the thread's current device.
 Word device_of(CUdeviceptr memory);
+Word device_numbered(int ordinal);
+// A dimension that is not used is zero. Drivers add padding, which they do not tell.
+constexpr Word array_bytes(Word element_bits, Word width, Word height, Word depth) {
+  return element_bits * width * (height != 0 ? height : 1) * (depth != 0 ? depth : 1) / 8;
+}
+// Zero for the packed and compressed formats.
+Word element_bits(CUarray_format format, unsigned channels);
+template <typename Shape>
+Word array_bytes(const Shape& shape) {
+  Word depth = 1;
+  if constexpr (requires { shape.Depth; }) depth = shape.Depth;
+  // The headers no longer describe the shapes of CUDA 3.1 and before.
+  if constexpr (requires { shape.Format; }) {
+    return array_bytes(element_bits(shape.Format, shape.NumChannels), shape.Width, shape.Height,
+                       depth);
+  }
+  return 0;
+}
 // Zero while the stream is being captured into a graph, when nothing runs.
 Word command_on(const Callback& call, CUstream stream);
 void capture_began();

@@ -40,14 +40,32 @@ bool is_capturing(CUstream stream) {
 }  // namespace
 
 Word device_of(CUdeviceptr memory) {
-  describe_devices();
   int ordinal = -1;
   // A graph's allocations have no attributes until it runs.
   if (DRIVER(cuPointerGetAttribute)(&ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, memory) !=
           CUDA_SUCCESS ||
       ordinal < 0)
     DRIVER(cuCtxGetDevice)(&ordinal);
+  return device_numbered(ordinal);
+}
+
+Word device_numbered(int ordinal) {
+  describe_devices();
   return ordinal >= 0 ? device_key(ordinal) : 0;
+}
+
+Word element_bits(CUarray_format format, unsigned channels) {
+  switch (format) {
+    case CU_AD_FORMAT_UNSIGNED_INT8:
+    case CU_AD_FORMAT_SIGNED_INT8: return Word{8} * channels;
+    case CU_AD_FORMAT_UNSIGNED_INT16:
+    case CU_AD_FORMAT_SIGNED_INT16:
+    case CU_AD_FORMAT_HALF: return Word{16} * channels;
+    case CU_AD_FORMAT_UNSIGNED_INT32:
+    case CU_AD_FORMAT_SIGNED_INT32:
+    case CU_AD_FORMAT_FLOAT: return Word{32} * channels;
+    default: return 0;
+  }
 }
 
 Word command(const Callback& call) { return command_on(call, nullptr); }

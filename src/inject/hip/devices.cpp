@@ -51,12 +51,19 @@ Word device_of(Word memory) {
   int ordinal = -1;
   if (calls.device() < 0 || process.pool == nullptr) return 0;
   auto* const get_attribute = real::hipPointerGetAttribute(if_any);
-  if (get_attribute == nullptr ||
+  if (memory == 0 || get_attribute == nullptr ||
       get_attribute(&ordinal, HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
                     reinterpret_cast<void*>(memory)) != hipSuccess ||
       ordinal < 0)
     ordinal = calls.device();
   return Device::find(ordinal) != nullptr ? device_key(ordinal) : 0;
+}
+
+Word device_numbered(int ordinal) {
+  const OwnCalls calls;
+  const bool is_known = ordinal >= 0 && calls.device() >= 0 && process.pool != nullptr &&
+                        Device::find(ordinal) != nullptr;
+  return is_known ? device_key(ordinal) : 0;
 }
 
 hipEvent_t Device::take_event(const OwnCalls& calls) {

@@ -17,6 +17,7 @@ inline hipStream_t per_thread(hipStream_t stream) {
 
 // The device on which an allocation lies, as its spans name it.
 Word device_of(Word memory);
+Word device_numbered(int ordinal);
 
 // A copy or a fill.
 class Transfer {

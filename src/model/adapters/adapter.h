@@ -78,6 +78,8 @@ struct Adapter {
   std::unique_ptr<Tracker> (*track)(Catalog& catalog) = nullptr;
   KernelStep (*step_of)(const apigen::Function& function) = nullptr;
   OrderRule (*order_rule)(const apigen::Function& function) = nullptr;
+  // Whether a call that failed did so for want of memory. `bytes` is what it asked for, or zero.
+  bool (*is_out_of_memory)(const Call& call, uint64_t bytes) = nullptr;
   // Whether the compiler made this host function only to call `callee`.
   bool (*is_launch_stub)(const std::string& function, const std::string& callee) = nullptr;
   // For a device that is the CPU: the kernel that a function runs, or else the function itself.

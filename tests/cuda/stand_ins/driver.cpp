@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstring>
 #include <ctime>
+#include <set>
 
 using namespace stand_in;
 
@@ -21,6 +22,7 @@ struct Allocation {
   int device;
 };
 std::map<CUdeviceptr, Allocation, std::greater<>> allocations;
+std::set<CUmemGenericAllocationHandle> physical_handles;
 std::array<char, 10> contexts;  // Their addresses are the handles, by device.
 
 // Each digit is a GPU of the machine.
@@ -204,6 +206,44 @@ DRIVER_API(cuMemFree_v2, (CUdeviceptr address), address) {
   if (allocations.erase(address) == 0) return CUDA_ERROR_INVALID_VALUE;
   std::free(pointer(address));
   return CUDA_SUCCESS;
+}
+
+DRIVER_API(cuMemAddressReserve,
+           (CUdeviceptr * address, size_t size, size_t alignment, CUdeviceptr wanted,
+            unsigned long long flags),
+           address, size, alignment, wanted, flags) {
+  return give(address, address_of(std::aligned_alloc(4096, size)));
+}
+
+// Nothing forbids giving a handle out again once it is released, even while it is mapped.
+DRIVER_API(cuMemCreate,
+           (CUmemGenericAllocationHandle * handle, size_t size,
+            const CUmemAllocationProp* properties, unsigned long long flags),
+           handle, size, properties, flags) {
+  CUmemGenericAllocationHandle unused = 1;
+  while (!physical_handles.insert(unused).second) ++unused;
+  return give(handle, unused);
+}
+
+DRIVER_API(cuMemRelease, (CUmemGenericAllocationHandle handle), handle) {
+  return physical_handles.erase(handle) != 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+DRIVER_API(cuMemMap,
+           (CUdeviceptr address, size_t size, size_t offset, CUmemGenericAllocationHandle handle,
+            unsigned long long flags),
+           address, size, offset, handle, flags) {
+  allocations[address] = {size, current_device};
+  return CUDA_SUCCESS;
+}
+
+DRIVER_API(cuMemUnmap, (CUdeviceptr address, size_t size), address, size) {
+  std::erase_if(allocations, [=](const auto& each) { return each.first - address < size; });
+  return CUDA_SUCCESS;
+}
+
+DRIVER_API(cuArrayCreate_v2, (CUarray * array, const CUDA_ARRAY_DESCRIPTOR* shape), array, shape) {
+  return give(array, static_cast<CUarray>(std::malloc(1)));
 }
 
 DRIVER_API(cuMemcpyHtoD_v2, (CUdeviceptr to, const void* from, size_t size), to, from, size) {

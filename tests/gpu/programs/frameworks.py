@@ -1,4 +1,7 @@
-"""Usage: frameworks.py torch|nan|triton|graph|profiler|jax|cupy. Prints a result to compare."""
+"""Usage: frameworks.py torch|memory|nan|triton|graph|profiler|jax|cupy.
+
+Prints a result to compare.
+"""
 
 import sys
 
@@ -11,6 +14,19 @@ def run_torch():
     with torch.cuda.nvtx.range("step"):
         layer(torch.ones(8, 64, device="cuda")).relu().sum().backward()
     print(layer.weight.grad.sum().item())
+
+
+def run_memory():
+    """Prints PyTorch's own figures for the moment at which it runs out."""
+    import torch
+
+    weights = [torch.ones(3 << 20, device="cuda") for _ in range(8)]
+    del weights[::2]
+    try:
+        torch.empty(1 << 42, dtype=torch.uint8, device="cuda")
+    except torch.cuda.OutOfMemoryError:
+        print(torch.cuda.memory_allocated(), torch.cuda.memory_reserved())
+        print(torch.cuda.max_memory_allocated())
 
 
 def run_nan():

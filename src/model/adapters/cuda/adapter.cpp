@@ -15,6 +15,11 @@ namespace {
 
 constexpr const char* injection_variable = "CUDA_INJECTION64_PATH";
 
+bool lacks_memory(const Call& call, uint64_t /*bytes*/) {
+  constexpr Word out_of_memory = 2;  // For the driver and the runtime alike.
+  return call.status() == out_of_memory && !call.function->name.ends_with("LastError");
+}
+
 // nvcc and clang give a kernel a host function of the same name, which only calls its stub.
 bool is_launch_stub(const std::string& function, const std::string& callee) {
   const std::string name = short_name(function);
@@ -116,6 +121,7 @@ Adapter adapter() {
             return std::make_unique<PcSamples>(catalog);
           },
           .order_rule = stream_order_rule,
+          .is_out_of_memory = lacks_memory,
           .is_launch_stub = is_launch_stub,
           .variables_of = variables_of,
           .obstacle = obstacle};

@@ -61,6 +61,11 @@ Adapter adapter() {
           .settings{"HIP_VISIBLE_DEVICES", "HIP_LAUNCH_BLOCKING", "ROCR_VISIBLE_DEVICES",
                     "GPU_DEVICE_ORDINAL"},
           .order_rule = stream_order_rule,
+          .is_out_of_memory =
+              [](const Call& call, uint64_t /*bytes*/) {
+                constexpr Word out_of_memory = 2;
+                return call.status() == out_of_memory;
+              },
           .variables_of = variables_of};
 }
 

@@ -241,6 +241,22 @@ std::string_view kernel_of_function(std::string_view function) {
   return function.substr(0, function.rfind("_workgroup"));
 }
 
+// Drivers may allocate a buffer at its first use, and so fail in any command.
+bool lacks_memory(const Call& call, uint64_t bytes) {
+  enum : int32_t {
+    allocation_failure = -4,
+    no_resources = -5,
+    no_host_memory = -6,
+    bad_size = -61
+  };
+  const apigen::Function& function = *call.function;
+  const auto status = static_cast<int32_t>(call.status());
+  const bool makes_memory = function.work == Work::none && function.bytes_word != apigen::none;
+  const bool is_too_large = bytes != 0 && (function.fails_with_null || status == bad_size);
+  return status == allocation_failure ||
+         (makes_memory && (status == no_resources || status == no_host_memory || is_too_large));
+}
+
 const char* line_advice(const std::string& module, const std::string& function) {
   return module.ends_with('/' + function + ".so")
              ? "build the OpenCL program with -g, though PoCL 3.1 ignores it"
@@ -262,6 +278,7 @@ Adapter adapter() {
           },
           .step_of = step_of,
           .order_rule = order_rule,
+          .is_out_of_memory = lacks_memory,
           .kernel_of_function = kernel_of_function,
           .line_advice = line_advice,
           .type_named = binary::opencl_builtin_type};
