@@ -16,7 +16,7 @@ from harness import BUILD, PROGRAMS, ROOT, execute, gputap  # noqa: E402
 
 SOURCE = ROOT / "tests" / "fuzz" / "seed.cu"
 SEPARATOR = b"\n<>\n"
-TRACE_COMMANDS = 16  # Those in trace.cpp.
+TRACE_COMMANDS = 17  # Those in trace.cpp.
 
 
 def compiled(scratch, command):

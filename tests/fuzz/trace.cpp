@@ -50,6 +50,7 @@ void read_input(std::string_view input) {
       {cli::export_verb, {"--format=chrome", output}},
       {cli::export_verb, {"--format=sqlite", output}},
       {cli::export_verb, {"--format=csv", output}},
+      {cli::memory_verb, {"--all"}},
   };
   const auto& [make_verb, words] = commands[take<uint8_t>(input) % commands.size()];
   write_trace(input, trace);
