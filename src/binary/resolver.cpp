@@ -29,7 +29,7 @@ void take_dwarf(Kernel& kernel, std::vector<Parameter> declared) {
 
 bool Resolver::ask_triton(Kernel& kernel, const Origin& origin) {
   if (is_mangled(kernel.symbol)) return false;
-  const auto declared = triton_.parameters(kernel, origin.code, origin.file);
+  const auto declared = triton_.parameters(kernel, origin.code, origin.file, origin.caches);
   if (!declared) return false;
   take_names(kernel, *declared);
   take_types(kernel, *declared);

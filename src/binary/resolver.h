@@ -16,6 +16,7 @@ struct Origin {
   std::filesystem::path file{};  // Where `code` is all of a file.
   HostBinary* host = nullptr;
   uint64_t build_time = 0;  // In seconds; 0 if unknown.
+  CacheSettings caches{};
 };
 
 // Adds names and types to the layout that device code gives, from each witness that agrees with it.

@@ -78,14 +78,15 @@ Kernel SignatureFinder::find(const LaunchedKernel& launched) {
   const bool from_host = device == nullptr && host != nullptr;
   if (from_host) device = cache_->device_kernel(host->file.bytes(), 0, launched);
   if (device == nullptr) return kernel_from_symbol(launched.symbol);
-  if (host == nullptr) return cache_->resolver.resolve(*device, {launched.code});
+  const Origin alone{.code = launched.code, .caches = launched.caches};
+  if (host == nullptr) return cache_->resolver.resolve(*device, alone);
   try {
     DeviceKernel found = *device;
     if (from_host && may_be_a_namesake(found, host->binary)) found.declaration = {};
-    return cache_->resolver.resolve(std::move(found),
-                                    {launched.code, {}, &host->binary, host->time});
+    return cache_->resolver.resolve(
+        std::move(found), {launched.code, {}, &host->binary, host->time, launched.caches});
   } catch (const Error&) {  // The host's tables are damaged.
-    return cache_->resolver.resolve(*device, {launched.code});
+    return cache_->resolver.resolve(*device, alone);
   }
 }
 

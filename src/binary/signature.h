@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "binary/kernel.h"
+#include "binary/triton.h"
 
 namespace gputap::binary {
 
@@ -20,6 +21,8 @@ struct LaunchedKernel {
   std::string target{};
   // Any digest of `code`, which spares working one out for each kernel; may be zero.
   uint64_t code_digest = 0;
+  // The program's own, at the time.
+  CacheSettings caches{};
 };
 
 // Joins what device code, mangled names, DWARF, Triton's cache and sources say of a kernel.

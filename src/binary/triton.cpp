@@ -39,6 +39,7 @@ Type type_of(std::string_view name, bool is_target = false) {
     name.remove_prefix(prefix.size());
     return pointer_to(type_of(name.substr(0, name.find_first_of(",>")), true));
   }
+  if (name.starts_with("!tt.tensordesc<")) return {.name = "CUtensorMap"};
   const auto found = scalars.find(name);
   return found != scalars.end() ? type_from_name(found->second) : Type{.name = std::string(name)};
 }
@@ -59,33 +60,20 @@ Parameter parameter_of(std::string_view text) {
   return parameter;
 }
 
-std::vector<fs::path> cache_folders() {
-  const auto variable = [](const char* name, const fs::path& fallback) {
-    const char* value = std::getenv(name);
+void add_cache_folders(const CacheSettings& settings, std::set<fs::path>& folders) {
+  const auto variable = [&](const char* name, const fs::path& fallback) {
+    const auto given = settings.find(name);
+    const char* value = given != settings.end() ? given->second.c_str() : std::getenv(name);
     return value != nullptr && *value != '\0' ? value : fallback;
   };
   const passwd* user = getpwuid(getuid());
   const std::string login = variable("USER", user != nullptr ? user->pw_name : "");
-  // torch.compile points Triton at a folder of its own.
-  return {
-      variable("TRITON_CACHE_DIR",
-               variable("TRITON_HOME", variable("HOME", "/")) / ".triton/cache"),
-      variable("TORCHINDUCTOR_CACHE_DIR", variable("TMPDIR", "/tmp") / ("torchinductor_" + login)) /
-          "triton"};
-}
-
-std::multimap<std::string, fs::path> list_ir_files() {
-  std::multimap<std::string, fs::path> files;
-  for (const fs::path& folder : cache_folders()) {
-    std::error_code failed;
-    fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied,
-                                           failed);
-    for (; !failed && entry != fs::end(entry); entry.increment(failed)) {
-      if (entry.depth() == 2) entry.disable_recursion_pending();
-      if (entry->path().extension() == ".ttir") files.emplace(entry->path().stem(), entry->path());
-    }
-  }
-  return files;
+  const fs::path usual = variable("TRITON_HOME", variable("HOME", "/")) / ".triton/cache";
+  // torch.compile points Triton at a folder of its own, some time after the program has begun.
+  folders.insert({usual, variable("TRITON_CACHE_DIR", usual),
+                  variable("TORCHINDUCTOR_CACHE_DIR",
+                           variable("TMPDIR", "/tmp") / ("torchinductor_" + login)) /
+                      "triton"});
 }
 
 // A driver may hand the code back with padding.
@@ -118,9 +106,26 @@ std::optional<std::vector<Parameter>> triton_parameters(std::string_view ir, con
   return fits(parameters, kernel) ? std::optional(parameters) : std::nullopt;
 }
 
+// An entry that has no IR yet may still be being written, so it is looked at again.
+void TritonCache::list_new_entries(const fs::path& folder, int depth) {
+  std::error_code failed;
+  for (fs::directory_iterator entry(folder, failed); !failed && entry != fs::end(entry);
+       entry.increment(failed)) {
+    const fs::path& path = entry->path();
+    if (depth > 0 && path.extension() == ".ttir") {
+      ir_files_.emplace(path.stem(), path);
+      listed_entries_.insert(folder);
+    } else if (std::error_code gone;
+               depth < 2 && !listed_entries_.contains(path.native()) && entry->is_directory(gone)) {
+      list_new_entries(path, depth + 1);
+    }
+  }
+}
+
 std::optional<std::vector<Parameter>> TritonCache::parameters(const Kernel& kernel,
                                                               std::string_view code,
-                                                              const fs::path& file) {
+                                                              const fs::path& file,
+                                                              const CacheSettings& settings) {
   const auto from = [&](const fs::path& ir) -> std::optional<std::vector<Parameter>> {
     try {
       if (compiled_to(ir, code)) return triton_parameters(MappedFile(ir).bytes(), kernel);
@@ -132,12 +137,24 @@ std::optional<std::vector<Parameter>> TritonCache::parameters(const Kernel& kern
   if (auto found = file.empty() ? std::nullopt : from(fs::path(file).replace_extension(".ttir"))) {
     return found;
   }
-  if (!ir_files_) ir_files_ = list_ir_files();
-  for (auto [entry, end] = ir_files_->equal_range(kernel.symbol.substr(0, max_file_stem));
-       entry != end; ++entry) {
-    if (auto found = from(entry->second)) return found;
-  }
-  return std::nullopt;
+  const auto from_listed = [&]() -> std::optional<std::vector<Parameter>> {
+    // Triton 2 adds a suffix to the symbol, and not to the files' names.
+    for (const size_t length : {max_file_stem, kernel.symbol.rfind('_')}) {
+      for (auto [entry, end] = ir_files_.equal_range(kernel.symbol.substr(0, length)); entry != end;
+           ++entry) {
+        if (auto found = from(entry->second)) return found;
+      }
+    }
+    return std::nullopt;
+  };
+  if (auto found = from_listed()) return found;
+  // It may have been compiled since the last look.
+  std::set<fs::path> folders;
+  add_cache_folders(settings, folders);
+  add_cache_folders({}, folders);
+  const size_t known = ir_files_.size();
+  for (const fs::path& folder : folders) list_new_entries(folder, 0);
+  return ir_files_.size() != known ? from_listed() : std::nullopt;
 }
 
 }  // namespace gputap::binary

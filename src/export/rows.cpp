@@ -84,6 +84,8 @@ void RowExporter::work(const DeviceWork& work) {
   const RowType type = work.kind == model::Work::kernel ? RowType::launch : RowType::transfer;
   if (work.call != nullptr) {
     begin_row(type, name_of(work), *work.call);
+    if (work.site != work.call->site)
+      row_[column("site")] = unless_empty(playback_->site(work.site).text);
   } else {
     begin_row(type, name_of(work), 0, {});
     row_[column("thread")] = {};

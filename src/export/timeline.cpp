@@ -72,6 +72,7 @@ class Timeline final : public Exporter {
       model::append_path(text_, call->ranges);
       text("in range", text_);
       origin(*call);
+      if (work.site != call->site) text("put in its graph at", playback_->site(work.site).text);
     });
   }
 

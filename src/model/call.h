@@ -136,6 +136,7 @@ struct DeviceWork {
   Work kind = Work::none;
   const Call* call = nullptr;  // Null if it came through one that the trace does not have.
   Word queue = 0;
+  Word site = 0;  // That of its call or, in a graph, of the call that put it there.
   Word part = 0;
   uint64_t bytes = 0;
   bool ended = false;  // It was seen to end, if perhaps without times.

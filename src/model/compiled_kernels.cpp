@@ -28,6 +28,9 @@ void CompiledKernels::add(const Record& record) {
     for (size_t i = 0; i < origin.slots->size(); ++i) (*origin.slots)[i] = slots.at<wire::Slot>(i);
   }
   origin.target = blobs.next().bytes;
+  for (const char* variable : wire::cache_variables) {
+    if (const Blob folder = blobs.next(); folder.present) origin.caches[variable] = folder.bytes;
+  }
   const Word symbol_digest = XXH3_64bits(origin.symbol.data(), origin.symbol.size());
   const std::array identity{symbol_digest, origin.digest,
                             reinterpret_cast<Word>(origin.host_binary)};
@@ -71,7 +74,8 @@ Kernel::Parameters CompiledKernels::find_parameters(const Origin& origin) {
                                                 .code = code_.find(origin.digest),
                                                 .host_binary = *origin.host_binary,
                                                 .target = origin.target,
-                                                .code_digest = origin.digest});
+                                                .code_digest = origin.digest,
+                                                .caches = origin.caches});
     return to_text(
         nlohmann::json{{"parameters", found.parameters}, {"missing_names", found.missing_names}});
   });

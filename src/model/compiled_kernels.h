@@ -29,6 +29,7 @@ class CompiledKernels {
     const std::string* host_binary;
     std::optional<std::vector<wire::Slot>> slots;  // Where the driver gave them.
     std::string target;
+    binary::CacheSettings caches;
   };
   Kernel::Parameters find_parameters(const Origin& origin);
 

@@ -199,8 +199,10 @@ Element target_of(const Type& pointer, const binary::MemoryUse::Parameter& use, 
       says_nothing = element.may_hide_floats = true;
     }
   }
-  if (chosen == nullptr && says_nothing) chosen = choices.fallback();
+  const bool is_guess = chosen == nullptr && says_nothing;
+  if (is_guess) chosen = choices.fallback();
   if (chosen != nullptr) element = Element(chosen);
+  element.is_guess = is_guess;
   element.may_hold_pointers |= !addresses.runs.empty();
   element.addresses = std::move(addresses);
   return element;
@@ -229,6 +231,14 @@ std::optional<Scalar> scalar_of(const Type& type) {
 
 Type complex_type(Scalar part) {
   return binary::complex_of(scalar_type(part), fmt::format("complex{}", 16 * size_of(part)));
+}
+
+std::optional<Type> plain_type(Word layout_id) {
+  for (const wire::ScalarRun& run : wire::plain_runs) {
+    if (wire::plain_layout(run.scalar, run.count == 2).id() == layout_id)
+      return run.count == 2 ? complex_type(run.scalar) : scalar_type(run.scalar);
+  }
+  return std::nullopt;
 }
 
 Type scalar_type(Scalar scalar) {
@@ -297,6 +307,8 @@ TypeChoices::TypeChoices(const std::vector<std::string>& choices) {
   for (const std::string& text : choices) {
     const size_t equals = text.rfind('=');
     const Type type = type_named(text.substr(equals + 1));
+    if (equals == std::string::npos || text.find(":=") != std::string::npos)
+      guesses_.push_back(Element(&type).layout().id());
     if (equals == std::string::npos) {
       fallback_ = type;
       continue;
@@ -330,9 +342,10 @@ Pointer undeclared_pointer(const Kernel& kernel, uint32_t parameter, uint32_t po
   const bool is_part = declared.size > sizeof(Word);
   if (is_part) name += fmt::format("@{}", position);
   const Type* chosen = choices.for_argument(kernel, name);
-  return {parameter, position,
-          name,      is_part ? "void*" : binary::type_label(declared.type),
-          false,     Element(chosen != nullptr ? chosen : choices.for_undeclared(kernel))};
+  Element element(chosen != nullptr ? chosen : choices.for_undeclared(kernel));
+  element.is_guess = chosen == nullptr;
+  return {parameter, position,          name, is_part ? "void*" : binary::type_label(declared.type),
+          false,     std::move(element)};
 }
 
 std::vector<Pointer> pointers_of(const Kernel& kernel, const TypeChoices& choices) {

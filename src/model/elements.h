@@ -31,13 +31,16 @@ struct Element {
   std::vector<wire::ScalarRun> summed;  // The floats or, if there are none, the integers.
   bool may_hold_pointers = true;
   bool may_hide_floats = true;  // Besides those in `summed`: in a union, or behind a char*.
-  AddressSlots addresses;       // Also for a type that has nothing else, and so is not known.
+  bool is_guess = false;   // It comes from no declaration, and from no choice for this one pointer.
+  AddressSlots addresses;  // Also for a type that has nothing else, and so is not known.
 };
 
 // Nothing for a type that is not one number.
 std::optional<wire::Scalar> scalar_of(const binary::Type& type);
 binary::Type scalar_type(wire::Scalar scalar);
 binary::Type complex_type(wire::Scalar part);
+// The type whose wire::plain_layout has this id.
+std::optional<binary::Type> plain_type(Word layout_id);
 
 // As in "axpb@5f0c91d2". As the KERNEL of a choice, it reaches no other kernel of that name.
 std::string exact_name(const Kernel& kernel);
@@ -53,6 +56,8 @@ class TypeChoices {
   const binary::Type* for_undeclared(const Kernel& kernel) const;
   // For all whose type is not known.
   const binary::Type* fallback() const { return fallback_ ? &*fallback_ : nullptr; }
+  // Whether any choice, even one that a later overrides, gave such memory this layout.
+  bool has_guessed(Word layout_id) const { return std::ranges::count(guesses_, layout_id) != 0; }
 
  private:
   struct Choice {
@@ -62,6 +67,7 @@ class TypeChoices {
   };
   std::vector<Choice> choices_;
   std::optional<binary::Type> fallback_;
+  std::vector<Word> guesses_;
 };
 
 struct Pointer {

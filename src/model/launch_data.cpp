@@ -40,7 +40,7 @@ std::string_view skip_reason(wire::Skip skip) {
   switch (skip) {
     case wire::Skip::device_busy: return "its queue could not be waited for";
     case wire::Skip::out_of_memory: return "there was no memory for its buffers";
-    case wire::Skip::in_graph: return "it is part of a graph";
+    case wire::Skip::in_graph: return "it is part of a graph that had to be launched whole";
     case wire::Skip::native: return "it is a native kernel";
     case wire::Skip::collective: return "it is a collective, which cannot be waited for";
     default: return "its buffers could not be read";
@@ -65,27 +65,40 @@ std::shared_ptr<const Pointer> LaunchDataReader::declared(const Kernel& kernel, 
   return nullptr;
 }
 
+// A tensor or a descriptor tells the traced process a type that no signature has.
+std::optional<binary::Type> LaunchDataReader::found_type(const Element& element,
+                                                         Word layout_id) const {
+  const bool is_explained =
+      layout_id == 0 || layout_id == element.layout().id() || choices_.has_guessed(layout_id);
+  return element.is_guess && !is_explained ? plain_type(layout_id) : std::nullopt;
+}
+
 // It was read as the pointer that led to it, as something that this points to, or as the fallback.
 Element LaunchDataReader::surround_element(const Kernel& kernel, const Region& region,
                                            Word layout_id) {
   const auto pointer =
       layout_id != 0 ? declared(kernel, region.parameter, region.position) : nullptr;
-  if (pointer == nullptr) return Element(choices_.for_undeclared(kernel));
-  for (const Element& pointee : pointer->pointees) {
-    if (pointee.layout().id() == layout_id) return pointee;
+  if (pointer != nullptr) {
+    for (const Element& pointee : pointer->pointees) {
+      if (pointee.layout().id() == layout_id) return pointee;
+    }
+    if (pointer->element.layout().id() == layout_id) return pointer->element;
   }
-  return pointer->element.layout().id() == layout_id ? pointer->element
-                                                     : Element(choices_.for_undeclared(kernel));
+  Element element(choices_.for_undeclared(kernel));
+  element.is_guess = true;
+  return element;
 }
 
 std::shared_ptr<const Pointer> LaunchDataReader::pointer_for(const Kernel& kernel,
                                                              const Region& region,
                                                              std::string_view detail,
                                                              Word layout_id) {
-  if (region.kind == Region::Kind::address || region.kind == Region::Kind::buffer) {
-    if (auto pointer = declared(kernel, region.parameter, region.position)) return pointer;
-  }
-  Pointer pointer = undeclared_pointer(kernel, region.parameter, region.position, choices_);
+  const bool is_plain = region.kind == Region::Kind::address || region.kind == Region::Kind::buffer;
+  auto known = is_plain ? declared(kernel, region.parameter, region.position) : nullptr;
+  if (known != nullptr && !found_type(known->element, layout_id)) return known;
+  Pointer pointer = known != nullptr
+                        ? *known
+                        : undeclared_pointer(kernel, region.parameter, region.position, choices_);
   if (region.kind == Region::Kind::image)
     pointer.element =
         pixel_of(detail.empty() ? image_with(layout_id) : Blob{detail}.at<wire::Image>(0));
@@ -97,6 +110,7 @@ std::shared_ptr<const Pointer> LaunchDataReader::pointer_for(const Kernel& kerne
                               ? surround_element(kernel, region, layout_id)
                               : Element()};
   }
+  if (const auto type = found_type(pointer.element, layout_id)) pointer.element = Element(&*type);
   return std::make_shared<Pointer>(std::move(pointer));
 }
 

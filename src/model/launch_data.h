@@ -68,6 +68,7 @@ class LaunchDataReader {
  private:
   std::shared_ptr<const Pointer> pointer_for(const Kernel& kernel, const wire::Region& region,
                                              std::string_view detail, Word layout_id);
+  std::optional<binary::Type> found_type(const Element& element, Word layout_id) const;
   Element surround_element(const Kernel& kernel, const wire::Region& region, Word layout_id);
   void read_remarks(const Kernel& kernel, const Record& record, LaunchData& data);
 

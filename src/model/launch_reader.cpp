@@ -13,7 +13,7 @@ void LaunchReader::on_call(const Call& call) {
   for (const DeviceWork& work : call.work) {
     if (work.kind != Work::kernel || work.launch == 0 || (wants && !wants(call, work))) continue;
     Launch launch{work.launch, work.kernel, call.api,         call.function,
-                  work.shape,  {},          data_.read(work), playback_.site(call.site).text,
+                  work.shape,  {},          data_.read(work), playback_.site(work.site).text,
                   call.failed, work.device, call.thread};
     for (size_t i = 0; i < work.kernel->parameters().size(); ++i) {
       const Argument argument = work.argument(i);

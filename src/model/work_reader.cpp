@@ -11,13 +11,17 @@ DeviceWork compiled_launch(const Record& record, CompiledKernels& kernels) {
   while (dimensions > 1 && launch.grid[dimensions - 1] == 1 && launch.block[dimensions - 1] == 1) {
     --dimensions;
   }
+  trace::BlobReader blobs = record.blobs_after(sizeof launch / sizeof(Word));
+  const std::string_view arguments = blobs.next().bytes;
+  const auto origin = blobs.next().at<wire::LaunchOrigin>(0);
   return {.kind = Work::kernel,
           .queue = launch.queue,
+          .site = origin.site,
           .part = launch.part,
           .launch = launch.number,
           .kernel = &kernels.find(launch.kernel),
           .shape = {dimensions, launch.grid, launch.block, {}, launch.shared_bytes, true},
-          .packed_arguments = record.blobs_after(sizeof launch / sizeof(Word)).next().bytes};
+          .packed_arguments = arguments};
 }
 
 Work kind_of(const wire::DeviceSpan& span, Work by_call) {
@@ -99,6 +103,7 @@ void WorkReader::place(const Span& span, const Call* call, bool has_device_clock
 
   for (DeviceWork& each : work) {
     each.call = &call;
+    if (each.site == 0) each.site = call.site;
     if (each.kernel != nullptr) variants_.add_launch(*each.kernel);
     if (each.device == nullptr) each.device = &catalog_.devices.unknown();
   }

@@ -68,30 +68,6 @@ std::string clean_text(const NanSearch& search) {
   return fmt::format("{} a NaN{}.\n", launches, search.allows_infinity ? "" : " or an infinity");
 }
 
-std::string command_buffer_text(const NanFinding& finding, bool names_process) {
-  const NonFiniteValue& output = finding.output;
-  std::string text =
-      alarming(fmt::format("The command buffer enqueued{} wrote the first {}: {} of {}",
-                           at_site(finding.site), output.is_nan ? "NaN" : "infinity",
-                           element_text(output), printable(finding.kernel))) +
-      '\n';
-  if (names_process) text += fmt::format("  It ran in {}.\n", process_name(finding.process));
-  if (finding.suspects->empty())
-    return text + "  None of its kernels has that as an output, so look at its copies and fills.\n";
-  text += "  Its commands can be examined only together. These launches can have written one:\n";
-  constexpr size_t most_shown = 8;
-  const size_t shown = std::min(finding.suspects->size(), most_shown);
-  for (const auto& [launch, kernel] : std::span(*finding.suspects).first(shown))
-    text += fmt::format("    #{} of {}\n", launch, printable(kernel));
-  if (shown < finding.suspects->size())
-    text += fmt::format("    and {} more\n", count_text(finding.suspects->size() - shown));
-  return text;
-}
-
-Json suspect_json(const analysis::SuspectLaunch& suspect) {
-  return {{"launch", suspect.launch}, {"kernel", suspect.kernel}};
-}
-
 std::string kept_text(const NanFinding& finding, const analysis::Origin& download) {
   const std::string arrival =
       download.function.empty()
@@ -130,7 +106,6 @@ std::string written_text(const NanFinding& finding) {
 
 std::string first_nan_text(const NanFinding& finding, bool names_process,
                            const std::string& trace) {
-  if (finding.suspects) return command_buffer_text(finding, names_process);
   std::string text =
       finding.download ? kept_text(finding, *finding.download) : written_text(finding);
   if (names_process) text += fmt::format("  It ran in {}.\n", process_name(finding.process));
@@ -152,10 +127,6 @@ Json first_nan_json(const NanFinding& finding) {
   if (finding.download) json["reached_host"] = origin_call_json(*finding.download);
   if (finding.rival)
     json["or_launch"] = {{"launch", finding.rival->launch}, {"kernel", finding.rival->name}};
-  if (finding.suspects) {
-    for (const char* name : {"launch", "kernel", "inputs_finite"}) json[name] = nullptr;
-    json["suspects"] = json_array(*finding.suspects, suspect_json);
-  }
   return json;
 }
 

@@ -41,7 +41,7 @@ class JsonFormat final : public LineFormat {
       }
       device_side(*transfer);
     }
-    end(call);
+    end(call, call.site);
   }
 
   void transfer_without_call(const DeviceWork& transfer) override {
@@ -77,7 +77,7 @@ class JsonFormat final : public LineFormat {
     device_side(launch);
     if (!data.buffers.empty()) buffers(data);
     if (data.skipped) json_.member("skipped", model::skip_reason(*data.skipped));
-    launch.call != nullptr ? end(*launch.call) : end_without_call();
+    launch.call != nullptr ? end(*launch.call, launch.site) : end_without_call();
   }
 
   void marker(const model::Marker& marker) override {
@@ -185,12 +185,13 @@ class JsonFormat final : public LineFormat {
     json_.end_line();
   }
 
-  void end(const Call& call) {
+  void end(const Call& call, model::Word site) {
     if (call.failed) json_.member("error", model::error_text(playback_, call));
-    if (call.site != 0) json_.member("site", playback_.site(call.site).text);
-    if (const std::string& module = playback_.site(call.site).module; !module.empty())
+    if (site != 0) json_.member("site", playback_.site(site).text);
+    if (site != call.site) json_.member("graph_site", playback_.site(call.site).text);
+    if (const std::string& module = playback_.site(site).module; !module.empty())
       json_.member("module", module);
-    if (call.site != 0 && stacks_) stack(call.site);
+    if (site != 0 && stacks_) stack(site);
     end(call.thread, call.ranges);
   }
 

@@ -72,7 +72,7 @@ class TextFormat final : public LineFormat {
       out_ += launch.ended ? "no device time" : "not seen to finish";
     }
     within(call.ranges);
-    end(call.site);
+    end(launch.site, launch.site != call.site ? call.site : 0);
     outputs(data);
   }
 
@@ -172,11 +172,13 @@ class TextFormat final : public LineFormat {
     out_ += "] ";
   }
 
-  void end(model::Word site) {
+  void end(model::Word site, model::Word graph_site = 0) {
     if (site != 0) {
       const std::string& text = playback_.site(site).text;
       if (!text.empty()) out_.append("  ").append(text);
     }
+    if (graph_site != 0)
+      out_.append(", in a graph launched at ").append(playback_.site(graph_site).text);
     out_ += '\n';
     if (style_.stacks) stack(playback_.catalog().sites.stack(site));
   }

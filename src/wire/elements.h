@@ -59,6 +59,18 @@ struct Layout {
   }
 };
 
+inline constexpr auto plain_runs = [] {
+  std::array<ScalarRun, size_t{2} * scalar_count> runs{};
+  for (uint32_t i = 0; i < runs.size(); ++i) runs[i] = {0, 1 + i % 2, static_cast<Scalar>(i / 2)};
+  return runs;
+}();
+
+// That of a tensor, whose elements are real or complex numbers. It stays valid.
+constexpr Layout plain_layout(Scalar scalar, bool is_complex = false) {
+  const ScalarRun& run = plain_runs[2 * static_cast<size_t>(scalar) + (is_complex ? 1 : 0)];
+  return {static_cast<uint32_t>(run.count * size_of(scalar)), {&run, 1}};
+}
+
 inline constexpr Word nowhere = UINT64_MAX;
 
 // Positions are in bytes from the start of what was summed up.

@@ -14,8 +14,10 @@ enum Fact : uint32_t {
   code = 5,          // digest; source text or binary
   device = 6,        // device; name, DeviceIdentity
   notice = 7,        // ; text on what was not recorded, and any byte if that may be device work
-  kernel = 8,     // kernel, code digest, an address in the host binary; symbol, Slot array, target
-  launch = 9,     // LaunchRecord; the arguments, laid out by the kernel's slots
+  kernel = 8,     // kernel, code digest, an address in the host binary; symbol, Slot array, target,
+                  // the folders that cache_variables name
+  launch = 9,     // LaunchRecord; the arguments, laid out by the kernel's slots, and in a graph a
+                  // LaunchOrigin
   question = 10,  // ticket, kernel, Question; the answer goes in the pool's mailbox
   unlisted = 16,  // whether the thread's next calls and markers are kept only to explain others
 

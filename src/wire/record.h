@@ -88,6 +88,12 @@ struct LaunchRecord {
   Word shared_bytes;
 };
 
+// Where a kernel was put in the graph or the command buffer that now launches it.
+struct LaunchOrigin {
+  Word site;
+  Word op;
+};
+
 struct Marker {
   Word domain;
   Word id;            // Of a started range, or of the thread that is named.
@@ -105,6 +111,10 @@ struct PoolBlock {
 };
 inline constexpr Word host_pool = 0;
 
+// A program may set these itself, to say where its Triton kernels are compiled to.
+inline constexpr std::array cache_variables{"TRITON_CACHE_DIR", "TRITON_HOME",
+                                            "TORCHINDUCTOR_CACHE_DIR"};
+
 struct Slot {
   uint32_t offset;
   uint32_t size;
@@ -120,7 +130,7 @@ inline constexpr Word native_kernel = 1;
 // To an OpenCL command buffer. A command is one of its kernels, and has a handle as a clone would.
 enum class CommandChange : Word {
   emptied,      // command buffer, its queue or zero once it is released
-  added,        // command, command buffer, the kernel or command that it copies
+  added,        // command, command buffer, the kernel or command that it copies; LaunchOrigin
   linked,       // the same, where the command goes on to share that kernel's arguments
   shaped,       // command, dimensions; offset, global size and local size, where they change
   value_set,    // command, index, size; the value, unless it is local memory

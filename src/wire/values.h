@@ -46,6 +46,7 @@ struct PointerPlan {
   // Where each element is declared to hold pointers: this many more runs, after the others.
   uint32_t address_run_count;
   uint32_t address_stride;
+  uint32_t is_guess;  // Neither the signature nor the user gives this pointer a type of its own.
 };
 inline constexpr uint32_t no_parameter = UINT32_MAX;  // In the plan of a pointee.
 

@@ -93,4 +93,5 @@ def second_device():
     cuda.cuMemAlloc_v2(byref(c_uint64()), TOO_MUCH)
 
 
-globals()[sys.argv[1]]()
+if __name__ == "__main__":
+    globals()[sys.argv[1]]()

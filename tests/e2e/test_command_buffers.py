@@ -140,26 +140,34 @@ def test_arguments_are_those_that_the_driver_used(driver, trace):
 def test_a_kernel_that_is_alone_is_checked_like_any_launch(driver, tmp_path):
     driver.check(tmp_path / "clean", "clean", 0)
     text = driver.check(tmp_path / "alone", "alone", 1)
-    assert f"Launch #2 of divide at {site('command_buffers.c', 'enqueue')} wrote" in text
+    assert f"Launch #2 of divide at {site('command_buffers.c', 'added')} wrote" in text
     gputap("replay", tmp_path / "alone", "--launch", 2, env=driver.env)
 
 
-def test_a_nan_among_several_commands_is_not_blamed_on_one(driver, trace):
-    text = driver.check(trace, "several", 1)
-    assert "#3 of divide" in text and "#4 of divide" in text and "of clear" not in text
-    assert "gputap replay" not in text and "inputs were finite" not in text
-    assert [suspect["launch"] for suspect in first_nan(trace)["suspects"]] == [3, 4]
+def test_each_of_several_commands_is_checked_by_itself(driver, trace):
+    driver.check(trace, "several", 1)
+    first = first_nan(trace)
+    assert (first["launch"], first["kernel"], first["inputs_finite"]) == (3, "divide", True)
+    assert launches(trace)[2]["graph_site"] == site("command_buffers.c", "enqueue")
+    gputap("replay", trace, "--launch", 3, env=driver.env)
 
 
-def test_a_nan_that_a_later_command_overwrites_is_inconclusive(driver, tmp_path):
-    assert "graph" in driver.check(tmp_path / "all", "hidden", 3)
+def test_a_nan_that_a_later_command_overwrites_is_found(driver, tmp_path):
+    assert "Launch #3 of divide" in driver.check(tmp_path / "all", "hidden", 1)
     driver.check(tmp_path / "others", "hidden", 0, "--kernel", "copy")
     driver.record(tmp_path / "values", "hidden", "--values")
-    gputap("check", tmp_path / "values", status=3)
+    assert first_nan(tmp_path / "values")["launch"] == 3
+
+
+@pytest.mark.parametrize("scene", ["mixed", "gated"])
+def test_copies_and_fills_keep_their_places_among_the_kernels(driver, scene, trace):
+    driver.record(trace, scene, "--capture")
+    seen = [line["buffers"][0]["before"]["first"][6:10] for line in launches(trace)[1:]]
+    assert seen == [[6, 7, 3, 3], [1, 1, 3, 3]]
 
 
 def test_a_shape_is_updated(current, trace):
-    current.record(trace, "resize")
+    current.record(trace, "resize", "--values")
     shapes = re.findall(r"divide<<<(.*?)>>>", gputap("show", trace).stdout)
     assert shapes == ["256, 64", "128, 64"]
 

@@ -60,11 +60,6 @@ def test_a_surface_is_neither_checked_nor_compared(trace):
         assert "paint can write the surface object in surface" in gap["reason"]
 
 
-def test_launches_in_graphs_are_marked_as_not_looked_at(trace):
-    run = Recording(trace, "graphs", options=["--values"])
-    assert len(run.launches) == 11 and all("graph" in each["skipped"] for each in run.launches)
-
-
 def test_check(trace):
     command = ["check", "-o", trace, "--overwrite", "--", "./values"]
     assert ask(*command, "fine") == {"first": None, "unchecked": []}
@@ -80,7 +75,6 @@ def check(trace, *command, status):
 @pytest.mark.parametrize(
     "command, reason, count",
     [
-        (["./graphs"], "part of a graph", 11),
         (["./driver_scenes", "unknown-calls"], "no call that shows its arguments", 3000),
         (["./driver_scenes", "profiler"], "profiler of its own", 1),
     ],

@@ -5,7 +5,7 @@ import os
 import shutil
 
 import pytest
-from harness import BUILD, ROOT, execute, gputap, gputap_json
+from harness import BUILD, ROOT, execute, gputap, gputap_json, launches
 from scenes import answer, exported, place, replay_results
 
 SOURCES = ROOT / "tests" / "hip"
@@ -168,4 +168,19 @@ def test_values_are_captured_checked_compared_and_replayed(built, tmp_path, monk
 def test_values_leave_stream_capture_alone(built, trace):
     command = built / "simulated", "graphs"
     assert gputap("run", "--values", "-o", trace, *command).stdout == execute(*command).stdout
-    assert "it is part of a graph" in gputap("show", trace).stdout
+    assert ["buffers" in launch for launch in launches(trace)] == [True] * 61
+
+
+def test_a_graphs_kernels_are_checked_one_by_one(built, tmp_path, monkeypatch):
+    monkeypatch.setenv("ALL_SCALE", "1")
+    command = built / "simulated", "values-in-graph"
+    good, bad, newer = (tmp_path / name for name in ("good", "bad", "newer"))
+    assert gputap("run", "--values", "-o", good, *command, 5).stdout.split()[-1] == "40"
+    assert [each["buffers"][0]["after"]["first"][0] for each in launches(good)] == [4, 20, 40]
+    gputap("check", "-o", bad, "--", *command, 1e38, status=1)
+    first = answer("check", bad, status=1)["first"]
+    assert place(first) == (2, "scale", "data", 0)
+    number = int(first["site"].removeprefix("scenes.hip:"))
+    assert (SOURCES / "scenes.hip").read_text().splitlines()[number - 1].endswith("// captured")
+    done = gputap("check", "-o", newer, "--", *command, 1e38, env={"NEWER_RUNTIME": "1"}, status=3)
+    assert "launched whole" in done.stdout + done.stderr

@@ -172,6 +172,27 @@ void values(float last_factor) {
   SAY(hipStreamSynchronize(stream));
 }
 
+// The second kernel is changed to take this factor.
+void values_in_graph(float changed_factor) {
+  std::vector<float> host(size / sizeof(float), 2);
+  hipGraph_t graph = nullptr;
+  hipGraphExec_t executable = nullptr;
+  hipGraphNode_t nodes[3];
+  size_t node_count = 3;
+  SAY(hipMemcpy(data, host.data(), size, hipMemcpyHostToDevice));
+  SAY(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
+  for (int i = 0; i < 3; ++i) scale<<<1, 64, 0, stream>>>(2, data, count);  // captured
+  SAY(hipStreamEndCapture(stream, &graph));
+  SAY(hipGraphInstantiate(&executable, graph, nullptr, nullptr, 0));
+  SAY(hipGraphGetNodes(graph, nodes, &node_count));
+  factor = changed_factor;
+  const hipKernelNodeParams changed{64, nullptr, const_cast<void*>(scale_function), 1, arguments};
+  SAY(hipGraphExecKernelNodeSetParams(executable, nodes[1], &changed));
+  SAY(hipGraphLaunch(executable, stream));
+  SAY(hipMemcpy(host.data(), data, size, hipMemcpyDeviceToHost));
+  std::printf("%g\n", host[0]);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -186,6 +207,7 @@ int main(int argc, char** argv) {
   if (scene == "modules") modules(argv[2]);
   if (scene == "graphs") graphs();
   if (scene == "values") values(std::stof(argv[2]));
+  if (scene == "values-in-graph") values_in_graph(std::stof(argv[2]));
   if (scene == "threads") threads(std::stoi(argv[2]));
   if (scene == "reset" || scene == "crash") scale<<<9000000, 1>>>(factor, data, count);
   if (scene == "crash") std::raise(SIGKILL);

@@ -23,6 +23,8 @@ struct hipGraphNode {
   hipKernelNodeParams parameters;
   std::array<uint64_t, 3> values;
   std::array<void*, 3> pointers;
+  ihipGraph* graph;
+  const hipGraphNode* original;
 };
 struct ihipGraph {
   std::vector<hipGraphNode*> nodes;
@@ -87,13 +89,25 @@ void load(const void* function) {
 }
 
 // Only `scale` is ever captured, so its arguments' sizes are known.
-hipGraphNode* make_node(const void* function, dim3 grid, dim3 block, void** arguments) {
-  auto* node = new hipGraphNode{};
-  for (size_t i = 0; i < 3; ++i) {
-    node->pointers[i] = std::memcpy(&node->values[i], arguments[i], i == 1 ? 8 : 4);
-  }
-  node->parameters = {block, nullptr, const_cast<void*>(function), grid, node->pointers.data(), 0};
-  return node;
+void set_kernel(hipGraphNode& node, const hipKernelNodeParams& given) {
+  for (size_t i = 0; i < 3; ++i)
+    node.pointers[i] = std::memcpy(&node.values[i], given.kernelParams[i], i == 1 ? 8 : 4);
+  node.parameters = given;
+  node.parameters.kernelParams = node.pointers.data();
+}
+
+// Each node depends on the one before it.
+void add_node(ihipGraph* graph, const hipKernelNodeParams& kernel, const hipGraphNode* original) {
+  set_kernel(*graph->nodes.emplace_back(new hipGraphNode{.graph = graph, .original = original}),
+             kernel);
+}
+
+std::vector<hipGraphNode*>& nodes_of(hipGraphExec_t executable) {
+  return reinterpret_cast<ihipGraph*>(executable)->nodes;
+}
+
+hipGraphNode* copy_of(const hipGraphNode* node, const std::vector<hipGraphNode*>& copies) {
+  return *std::ranges::find(copies, node, &hipGraphNode::original);
 }
 
 hipError_t launch(unsigned blocks, unsigned threads, hipStream_t stream) {
@@ -215,7 +229,8 @@ hipError_t hipLaunchKernel(const void* function, dim3 grid, dim3 block, void** a
   load(function);
   if (state(stream).capture == nullptr)
     return run_scale(block.x, arguments), launch(grid.x, block.x, stream);
-  state(stream).capture->nodes.push_back(make_node(function, grid, block, arguments));
+  add_node(state(stream).capture, {block, nullptr, const_cast<void*>(function), grid, arguments, 0},
+           nullptr);
   return answer();
 }
 hipError_t hipLaunchKernel_spt(const void*, dim3 grid, dim3 block, void**, size_t, hipStream_t) {
@@ -276,21 +291,51 @@ hipError_t hipGraphNodeGetType(hipGraphNode_t, hipGraphNodeType* type) {
 hipError_t hipGraphKernelNodeGetParams(hipGraphNode_t node, hipKernelNodeParams* parameters) {
   return give(parameters, node->parameters);
 }
-hipError_t hipGraphInstantiate(hipGraphExec_t* executable, hipGraph_t graph, hipGraphNode_t*, char*,
-                               size_t) {
-  return give(executable, reinterpret_cast<hipGraphExec_t>(new ihipGraph(*graph)));
+hipError_t hipStreamGetCaptureInfo_v2(hipStream_t stream, hipStreamCaptureStatus* status,
+                                      unsigned long long*, hipGraph_t*, const hipGraphNode_t** last,
+                                      size_t* count) {
+  *last = &state(stream).capture->nodes.back();
+  *count = 1;
+  return hipStreamIsCapturing(stream, status);
 }
-hipError_t hipGraphExecKernelNodeSetParams(hipGraphExec_t, hipGraphNode_t,
-                                           const hipKernelNodeParams*) {
+hipError_t hipRuntimeGetVersion(int* version) {
+  return give(version, HIP_VERSION + (std::getenv("NEWER_RUNTIME") != nullptr ? 10000000 : 0));
+}
+hipError_t hipGraphNodeGetDependencies(hipGraphNode_t node, hipGraphNode_t* nodes, size_t* count) {
+  const auto own = std::ranges::find(node->graph->nodes, node);
+  if (nodes != nullptr) *nodes = own[-1];
+  return give(count, own != node->graph->nodes.begin() ? 1 : 0);
+}
+hipError_t hipGraphClone(hipGraph_t* clone, hipGraph_t graph) {
+  *clone = new ihipGraph;
+  for (const hipGraphNode* node : graph->nodes) add_node(*clone, node->parameters, node);
   return answer();
 }
-hipError_t hipGraphExecUpdate(hipGraphExec_t, hipGraph_t, hipGraphNode_t*,
+hipError_t hipGraphNodeFindInClone(hipGraphNode_t* found, hipGraphNode_t node, hipGraph_t clone) {
+  return give(found, copy_of(node, clone->nodes));
+}
+hipError_t hipGraphDestroyNode(hipGraphNode_t node) {
+  return std::erase(node->graph->nodes, node), answer();
+}
+hipError_t hipGraphInstantiate(hipGraphExec_t* executable, hipGraph_t graph, hipGraphNode_t*, char*,
+                               size_t) {
+  return hipGraphClone(reinterpret_cast<hipGraph_t*>(executable), graph);
+}
+hipError_t hipGraphExecKernelNodeSetParams(hipGraphExec_t executable, hipGraphNode_t node,
+                                           const hipKernelNodeParams* kernel) {
+  return set_kernel(*copy_of(node, nodes_of(executable)), *kernel), answer();
+}
+hipError_t hipGraphExecUpdate(hipGraphExec_t executable, hipGraph_t graph, hipGraphNode_t*,
                               hipGraphExecUpdateResult*) {
+  for (size_t i = 0; i < graph->nodes.size(); ++i)
+    set_kernel(*nodes_of(executable)[i], graph->nodes[i]->parameters);
   return answer();
 }
 hipError_t hipGraphLaunch(hipGraphExec_t executable, hipStream_t stream) {
-  for (const hipGraphNode* node : reinterpret_cast<ihipGraph*>(executable)->nodes)
+  for (const hipGraphNode* node : nodes_of(executable)) {
+    run_scale(node->parameters.blockDim.x, node->parameters.kernelParams);
     (void)launch(node->parameters.gridDim.x, 1, stream);
+  }
   return answer();
 }
 }

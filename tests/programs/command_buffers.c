@@ -46,15 +46,21 @@ static cl_kernel add(const char* name, cl_mem data, float value, cl_mutable_comm
   const cl_properties fields[] = {CL_MUTABLE_DISPATCH_UPDATABLE_FIELDS_KHR,
                                   CL_MUTABLE_DISPATCH_GLOBAL_SIZE_KHR, 0};
   cl_kernel kernel = kernel_for(name, data, sizeof value, &value);
-  CHECK(CALL(clCommandNDRangeKernelKHR)(commands, NULL, handle ? fields : NULL, kernel, 1, NULL,
-                                        &global, &local, has_last, has_last ? &before : NULL, &last,
-                                        handle));
+  const clCommandNDRangeKernelKHR_fn add_kernel = CALL(clCommandNDRangeKernelKHR);
+  const cl_properties* asked = handle ? fields : NULL;
+  const cl_sync_point_khr* waits = has_last ? &before : NULL;
+  // clang-format off
+  CHECK(add_kernel(commands, NULL, asked, kernel, 1, NULL, &global, &local, has_last, waits, &last, handle));  // added
+  // clang-format on
   has_last = 1;
   return kernel;
 }
 
-static void enqueue(void) {
-  CHECK(CALL(clEnqueueCommandBufferKHR)(0, NULL, commands, 0, NULL, NULL));  // enqueue
+static void enqueue(int is_gated) {
+  cl_event gate = is_gated ? clCreateUserEvent(gpu.context, NULL) : NULL;
+  const cl_event* waits = is_gated ? &gate : NULL;
+  CHECK(CALL(clEnqueueCommandBufferKHR)(0, NULL, commands, is_gated, waits, NULL));  // enqueue
+  if (is_gated) CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
   CHECK(clFinish(gpu.queue));
 }
 
@@ -100,12 +106,13 @@ static void run_commands(const char* scene) {
   cl_int status = CL_SUCCESS;
   commands = CALL(clCreateCommandBufferKHR)(1, &gpu.queue, changes ? can_change : NULL, &status);
   CHECK(status);
-  if (is(scene, "transfers")) add_transfers();
-  if (is(scene, "several") || is(scene, "hidden")) add("clear", y, 1, NULL);
+  const int is_mixed = is(scene, "mixed") || is(scene, "gated");
+  if (is(scene, "transfers") || is_mixed) add_transfers();
+  if (is(scene, "several") || is(scene, "hidden") || is_mixed) add("clear", y, 1, NULL);
   if (is(scene, "set-later")) {
     const float later = 99;
     CHECK(clSetKernelArg(add("clear", y, 1, NULL), 1, sizeof later, &later));
-  } else if (!is(scene, "transfers"))
+  } else if (!is(scene, "transfers") && !is_mixed)
     add("divide", x, changes || is(scene, "clean") ? 2 : 0, changes ? &handle : NULL);
   if (is(scene, "several")) add("divide", x, 2, NULL);
   if (is(scene, "hidden")) add("clear", x, 1, NULL);
@@ -119,9 +126,9 @@ static void run_commands(const char* scene) {
     CHECK(CALL(clReleaseCommandBufferKHR)(original));
   }
 #endif
-  enqueue();
+  enqueue(is(scene, "gated"));
   if (changes) update(handle, is(scene, "update") ? 2 : 0);
-  enqueue();
+  enqueue(is(scene, "gated"));
   CHECK(CALL(clReleaseCommandBufferKHR)(commands));
 }
 
@@ -162,6 +169,7 @@ int main(int argc, char** argv) {
     run_commands(scene);
   }
   CHECK(clFinish(gpu.queue));
-  if (is(scene, "transfers") || is(scene, "set-later")) SHOW(sum(gpu.queue, y));
+  if (is(scene, "transfers") || is(scene, "set-later") || is(scene, "mixed"))
+    SHOW(sum(gpu.queue, y));
   return 0;
 }

@@ -92,13 +92,24 @@ TEST(SignatureFinder, TakesTritonNamesOnlyFromTheEntryWithTheSameCode) {
   setenv("TRITON_CACHE_DIR", cache.path().c_str(), 1);
   cache.write("A/add.ptx", "// Another kernel.");
   cache.write("A/add.ttir", triton_ir("wrong"));
-  EXPECT_EQ(described(SignatureFinder().find({"add", triton_ptx}).parameters),
+  cache.write("B/add.source", "Triton has only begun this entry.");
+  SignatureFinder finder;
+  EXPECT_EQ(described(finder.find({"add", triton_ptx}).parameters),
             "pointer ; byte[4] ; pointer ; pointer ; ");
   cache.write("B/add.ptx", triton_ptx);
   cache.write("B/add.ttir", triton_ir("x_ptr"));
-  EXPECT_EQ(described(SignatureFinder().find({"add", triton_ptx}).parameters),
+  EXPECT_EQ(described(finder.find({"add", triton_ptx}).parameters),
             "half* x_ptr; int n; void* global_scratch; void* profile_scratch; ");
   unsetenv("TRITON_CACHE_DIR");
+}
+
+TEST(SignatureFinder, LooksInTheCacheThatTheProgramGaveTorchCompile) {
+  const ScratchFolder cache;
+  cache.write("triton/0/B/add.ptx", triton_ptx);
+  cache.write("triton/0/B/add.ttir", triton_ir("in_ptr0"));
+  const LaunchedKernel launched{
+      .symbol = "add", .code = triton_ptx, .caches = {{"TORCHINDUCTOR_CACHE_DIR", cache.path()}}};
+  EXPECT_EQ(SignatureFinder().find(launched).parameters.at(0).name, "in_ptr0");
 }
 
 TEST(SignatureFinder, GivesLessForLessInput) {

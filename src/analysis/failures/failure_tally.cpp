@@ -23,7 +23,7 @@ void FailureTally::add_call(const model::Call& call) {
 void FailureTally::add_unfinished(const model::DeviceWork& launch) {
   InFlight& item = unfinished_[launch.kernel];
   if (item.launches++ == 0)
-    item = {launch.kernel->name(), playback_.site(launch.call->site).text, 0, launch.launch, 1};
+    item = {launch.kernel->name(), playback_.site(launch.site).text, 0, launch.launch, 1};
 }
 
 // Where the trace has holes, a missing return or release says nothing about the program.

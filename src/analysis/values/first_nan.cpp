@@ -68,7 +68,6 @@ class ProcessSearch : private model::Observer {
       examine(work, data);
     } else if (data.skipped) {
       coverage_.add_launches(std::string(model::skip_reason(*data.skipped)));
-      if (data.skipped == wire::Skip::in_graph && data.is_whole) examine_graph(work, data);
     } else if (is_chosen) {
       coverage_.add_launches(work.call->returned && work.ended ? no_record
                                                                : "it was not seen to finish");
@@ -85,7 +84,7 @@ class ProcessSearch : private model::Observer {
                          launch.call->start,
                          launch.launch,
                          launch.kernel->name(),
-                         playback_.site(launch.call->site).text,
+                         playback_.site(launch.site).text,
                          written->value};
       const std::optional<RivalWork> rival = rival_of(launch, *written);
       if (!rival || rival->is_peer) {
@@ -117,20 +116,6 @@ class ProcessSearch : private model::Observer {
       reasons.insert("it was examined with other types; give --type along with the command");
     for (const std::string& reason : reasons) coverage_.add_launches(reason);
     search_.whole_launches += reasons.empty() ? 1 : 0;
-  }
-
-  // The launch's buffers were read before and after the whole graph.
-  void examine_graph(const model::DeviceWork& launch, model::LaunchData& data) {
-    const LaunchScan scan(context_, launch, data);
-    const auto written = scan.first_written();
-    if (!written || rival_of(launch, *written)) return;
-    finding_ = {playback_.info(),
-                launch.call->start,
-                launch.launch,
-                launch.kernel->name(),
-                playback_.site(launch.call->site).text,
-                written->value};
-    finding_->suspects = suspects_in(*launch.call, playback_.objects(), search_.allows_infinity);
   }
 
   std::optional<RivalWork> rival_of(const model::DeviceWork& launch,

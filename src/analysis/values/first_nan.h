@@ -3,7 +3,6 @@
 
 #include "analysis/coverage.h"
 #include "analysis/values/origins.h"
-#include "analysis/values/suspects.h"
 
 namespace gputap::analysis {
 
@@ -42,9 +41,6 @@ struct NanFinding {
   // function where the host needs none.
   std::optional<Origin> download{};
   std::optional<Rival> rival{};
-  // Set if a command buffer wrote it. The launch is then only one that has the buffer as an
-  // argument.
-  std::optional<std::vector<SuspectLaunch>> suspects{};
 };
 
 struct NanSearch {

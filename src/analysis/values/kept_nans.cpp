@@ -80,7 +80,7 @@ void KeptNans::add(const model::DeviceWork& launch, const model::Remark& remark,
                                                         launch.call->start,
                                                         launch.launch,
                                                         launch.kernel->name(),
-                                                        playback_.site(launch.call->site).text,
+                                                        playback_.site(launch.site).text,
                                                         {name}},
                                                        remark.pointer,
                                                        remark.region.memory_size});

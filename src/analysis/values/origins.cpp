@@ -218,10 +218,10 @@ void Origins::add_use(const model::DeviceWork& launch, const Location& place, co
     array.serial = ++serial_;
   }
   if (!use.may_write) return;
-  const LaunchWrite write{use.is_examined ? use.floats : 0,
-                          ++serial_,
-                          {launch.call->function, launch.call->site, false, launch.launch,
-                           launch.kernel, use.is_left_out}};
+  const LaunchWrite write{
+      use.is_examined ? use.floats : 0,
+      ++serial_,
+      {launch.call->function, launch.site, false, launch.launch, launch.kernel, use.is_left_out}};
   const auto same = std::ranges::find_if(array.writes, [&](const LaunchWrite& other) {
     return other.examined_floats == write.examined_floats &&
            other.author.is_left_out == use.is_left_out;

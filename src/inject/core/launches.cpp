@@ -24,13 +24,28 @@ size_t pack(const Slots& slots, void* const* arguments, char* block, size_t size
   return size;
 }
 
+void record_launch_with(const wire::LaunchRecord& launch, std::initializer_list<BlobSource> blobs) {
+  record(wire::launch,
+         {launch.kernel, launch.number, launch.part, launch.queue, launch.grid[0], launch.grid[1],
+          launch.grid[2], launch.block[0], launch.block[1], launch.block[2], launch.shared_bytes},
+         blobs);
+}
+
 }  // namespace
 
 void record_kernel(const KernelOrigin& origin, const Slots* slots) {
   if (origin.host_address != 0) record_module(origin.host_address);
-  record(wire::kernel, {origin.kernel, origin.code_digest, origin.host_address},
-         {own_text(origin.symbol), slots != nullptr ? slots->blob() : BlobSource{},
-          own_text(origin.target)});
+  const KeepErrno keep_errno;
+  std::array<char*, wire::cache_variables.size()> folders{};
+  for (size_t i = 0; i < folders.size(); ++i) {
+    if (const char* path = std::getenv(wire::cache_variables[i]))
+      folders[i] = realpath(path, nullptr);
+  }
+  record(
+      wire::kernel, {origin.kernel, origin.code_digest, origin.host_address},
+      {own_text(origin.symbol), slots != nullptr ? slots->blob() : BlobSource{},
+       own_text(origin.target), own_text(folders[0]), own_text(folders[1]), own_text(folders[2])});
+  std::ranges::for_each(folders, std::free);
   wake_recorder();
 }
 
@@ -48,10 +63,12 @@ void pack_arguments(const Slots& slots, void* const* arguments, Array<char>& blo
 }
 
 void record_launch(const wire::LaunchRecord& launch, BlobSource block) {
-  record(wire::launch,
-         {launch.kernel, launch.number, launch.part, launch.queue, launch.grid[0], launch.grid[1],
-          launch.grid[2], launch.block[0], launch.block[1], launch.block[2], launch.shared_bytes},
-         {block});
+  record_launch_with(launch, {block});
+}
+
+void record_launch(const wire::LaunchRecord& launch, BlobSource block,
+                   const wire::LaunchOrigin& origin) {
+  record_launch_with(launch, {block, own_bytes(&origin, sizeof origin)});
 }
 
 void record_launch(const wire::LaunchRecord& launch, const Slots& slots, void* const* arguments) {

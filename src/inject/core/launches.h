@@ -26,6 +26,8 @@ void pack_arguments(const Slots& slots, void* const* arguments, Array<char>& blo
 
 // Call it between the entry and the exit of the call that launches.
 void record_launch(const wire::LaunchRecord& launch, BlobSource block);
+void record_launch(const wire::LaunchRecord& launch, BlobSource block,
+                   const wire::LaunchOrigin& origin);
 void record_launch(const wire::LaunchRecord& launch, const Slots& slots, void* const* arguments);
 
 }  // namespace gputap::inject

@@ -82,7 +82,8 @@ bool record_activity(const Activity& activity, wire::Work work, Word bytes, Word
   if (is_own(activity.correlationId)) return true;
   record_span({.command = command_number(activity.correlationId),
                .part = part,
-               .order = activity.graphNodeId,
+               // Our copies of a graph's nodes have ids in no order, but run in turn.
+               .order = inspecting() ? Word{activity.graphNodeId != 0} : activity.graphNodeId,
                .device = device_key(activity.deviceId),
                .start = activity.start + clock_offset,
                .end = activity.end + clock_offset,

@@ -66,7 +66,11 @@ struct KernelCall {
   void** parameters;
   void** extra;
   std::span<const CUlaunchAttribute> attributes{};
+  const Array<KnownArray>* arrays = nullptr;  // For a kernel of a graph.
 };
+// Those that change what a kernel computes.
+inline constexpr std::array computing_attributes{CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
+                                                 CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
 inline constexpr std::array cooperative{
     CUlaunchAttribute{.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value = {.cooperative = 1}}};
 void launch_starting(const Callback& call, const KernelCall& launch);
@@ -87,12 +91,31 @@ void forget_handles();
 
 // Graphs (graphs.cpp).
 
+// `child` is the graph of which the node holds a copy, if any.
+void node_added(CUgraphNode node, CUgraph child);
+void kernel_captured(CUstream stream);
+void graph_cloned(CUgraph graph, CUgraph clone);
 void graph_instantiated(CUgraphExec exec, CUgraph graph);
+void graph_destroying(CUgraphExec exec);
+// `setter` is the driver's function that the program called.
+void node_changed(CUgraphExec exec, CUgraphNode node, const char* setter, const void* value,
+                  CUcontext context = nullptr);
 void node_changed(CUgraphExec exec, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS_v1* parameters);
 void node_changed(CUgraphExec exec, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS_v2* parameters);
 void node_changed(CUgraphExec exec, CUgraphNode node, const CUgraphNodeParams* parameters);
 // A null node stands for the whole graph.
 void node_changed(CUgraphExec exec, CUgraphNode node, CUgraph graph);
 void graph_launching(const Callback& call, CUgraphExec exec, CUstream stream);
+void graph_launched(const Callback& call, CUstream stream);
+// For a call of the driver that is ours, or that has no handler.
+void on_unrecorded_call(CUpti_CallbackId id, const CUpti_CallbackData& data);
+
+// Tensor maps (tensor_maps.cpp).
+
+void tensor_map_encoded(const CUtensorMap* map, CUtensorMapDataType type, uint32_t rank,
+                        const void* address, const cuuint64_t* sizes, const cuuint64_t* strides,
+                        CUtensorMapInterleave interleave);
+void tensor_map_moving(const CUtensorMap* map);
+void tensor_map_moved(const CUtensorMap* map, const void* address);
 
 }  // namespace gputap::inject::cuda

@@ -12,6 +12,9 @@
 namespace gputap::inject::cuda {
 namespace {
 
+// How many functions a driver may have beyond those in our headers.
+constexpr CUpti_CallbackId later_functions = 128;
+
 constinit std::atomic<CUpti_SubscriberHandle> subscriber{nullptr};
 constinit std::atomic<bool> program_has_cupti{false};
 
@@ -48,6 +51,7 @@ void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_Cal
   const auto& data = *static_cast<const CUpti_CallbackData*>(details);
   int& depth = open_calls.depth;
   if (own_calls != 0 && depth == 0) note_own_call(data.correlationId);
+  if (handler == nullptr && domain == CUPTI_CB_DOMAIN_DRIVER_API) on_unrecorded_call(id, data);
   if (handler == nullptr) return;
   if (data.callbackSite == CUPTI_API_ENTER) {
     // A call with a new id, unless the runtime makes it, shows that the last was left by longjmp.
@@ -98,6 +102,9 @@ void start() {
       if (handler_for(domain, id) != nullptr) CUPTI(cuptiEnableCallback)(1, handle, domain, id);
     }
   }
+  for (CUpti_CallbackId id = CUPTI_DRIVER_TRACE_CBID_SIZE;
+       inspecting() && id < CUPTI_DRIVER_TRACE_CBID_SIZE + later_functions; ++id)
+    CUPTI(cuptiEnableCallback)(1, handle, CUPTI_CB_DOMAIN_DRIVER_API, id);
   if (!start_activity()) record_notice("CUPTI gives no device times here, so launches have none");
 }
 

@@ -8,6 +8,8 @@ namespace gputap::inject::cuda {
 namespace {
 
 constinit std::atomic<int> captures{0};
+// The stream of this thread's present launch, if that goes into a graph.
+constinit thread_local CUstream captured_on __attribute__((tls_model("initial-exec"))) = nullptr;
 
 void record_devices() {
   int count = 0;
@@ -87,7 +89,8 @@ void capture_ended() { captures.fetch_sub(1); }
 void launch_starting(const Callback& call, const KernelCall& launch) {
   // Looked up during capture too: the body of a conditional node is seen at no other time.
   const Kernel* kernel = kernel_for(launch.function, call.data.symbolName);
-  if (kernel == nullptr || is_capturing(call.stream(launch.stream))) return;
+  captured_on = is_capturing(call.stream(launch.stream)) ? call.stream(launch.stream) : nullptr;
+  if (kernel == nullptr || captured_on != nullptr) return;
   const wire::LaunchRecord described{
       kernel->id,   number_launches(),  0, word(call.stream(launch.stream)), launch.grid,
       launch.block, launch.shared_bytes};
@@ -104,6 +107,7 @@ void launch_starting(const Callback& call, const KernelCall& launch) {
 }
 
 void launch_made(bool succeeded) {
+  if (succeeded && captured_on != nullptr) kernel_captured(captured_on);
   if (inspecting()) inspect_after(succeeded);
 }
 

@@ -45,14 +45,10 @@ void add_variables(Inspection& inspection, CUfunction function) {
   });
 }
 
-// Those that change what a kernel computes.
 void add_attributes(Inspection& inspection, const KernelCall& launch) {
   LocalArray<CUlaunchAttribute> kept;
   for (const CUlaunchAttribute& attribute : launch.attributes) {
-    if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE ||
-        attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
-      kept.append(attribute);
-    }
+    if (std::ranges::count(computing_attributes, attribute.id) != 0) kept.append(attribute);
   }
   if (kept.size() != 0)
     inspection.add({{wire::Region::Kind::attributes}, nullptr, {}, kept.blob()});
@@ -74,7 +70,7 @@ void inspect_before(const Kernel& kernel, const KernelCall& launch, CUstream str
   LocalArray<char> storage;
   inspection->ask_driver_with(ask_for_range);
   inspection->add_arguments(kernel.knows_slots ? &kernel.slots : nullptr,
-                            argument_block(kernel, launch, storage));
+                            argument_block(kernel, launch, storage), launch.arrays);
   add_variables(*inspection, launch.function);
   if (inspection->is_for_replay()) add_attributes(*inspection, launch);
   Stream device(stream);

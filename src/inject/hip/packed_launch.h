@@ -25,7 +25,8 @@ struct PackedLaunch {
   Array<char> arguments{};  // The owner must release them.
   Timer timer{};
   Inspection* inspection = nullptr;
-  bool is_collective = false;  // Known only while values are inspected.
+  const Array<KnownArray>* arrays = nullptr;  // For a kernel of a graph.
+  bool is_collective = false;                 // Known only while values are inspected.
 };
 
 PackedLaunch pack(const LaunchRequest& request);

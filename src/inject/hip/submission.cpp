@@ -9,7 +9,11 @@ namespace gputap::inject::hip {
 
 void Submission::add(LaunchRequest request) {
   if (request.stream == nullptr) request.stream = null_stream_;
-  if (process.pool == nullptr || is_capturing(request.stream)) return;
+  if (process.pool == nullptr) return;
+  if (is_capturing(request.stream)) {
+    captured_on_ = request.stream;
+    return;
+  }
   const KeepErrno keep_errno;
   PackedLaunch launch = pack(request);
   launch.is_collective = inspecting() && is_collective(symbol_of(request.function));
@@ -20,13 +24,8 @@ void Submission::add(LaunchRequest request) {
 hipError_t Submission::graph(decltype(&hipGraphLaunch) real, hipGraphExec_t executable,
                              hipStream_t stream) {
   hipStream_t target = stream != nullptr ? stream : null_stream_;
-  if (is_capturing(target)) return real(executable, stream);
-  const Word kernels = record_graph_launch(executable, word(target), id_);
-  Timer timer;
-  timer.start(target, {id_, 0, wire::Work::graph, kernels});
-  const hipError_t result = real(executable, stream);
-  timer.stop(result == hipSuccess);
-  return result;
+  return is_capturing(target) ? real(executable, stream)
+                              : launch_graph(real, executable, target, id_);
 }
 
 void Submission::before_call() {

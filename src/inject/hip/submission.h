@@ -18,6 +18,8 @@ class Submission {
   }
 
   Word id() const { return id_; }
+  // The stream, if the kernel went into a graph.
+  hipStream_t captured_on() const { return captured_on_; }
 
   template <typename Real, typename... Rest>
   hipError_t kernel(Real real, const void* function, dim3 grid, dim3 block, void** pointers,
@@ -104,6 +106,7 @@ class Submission {
 
   Word id_ = new_command();
   hipStream_t null_stream_;
+  hipStream_t captured_on_ = nullptr;
   LocalArray<PackedLaunch> launches_;  // Those that go to a device, and not into a graph.
   QueueLock queue_lock_;
 };

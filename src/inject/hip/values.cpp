@@ -33,7 +33,8 @@ Inspection* inspect_before(const PackedLaunch& launch, Word command) {
                                              launch.record.number, command);
   if (inspection == nullptr) return nullptr;
   inspection->ask_driver_with(ask_for_range);
-  inspection->add_arguments(slots.size() != 0 ? &slots : nullptr, launch.arguments.blob());
+  inspection->add_arguments(slots.size() != 0 ? &slots : nullptr, launch.arguments.blob(),
+                            launch.arrays);
   bool has_variables = false;
   inspection->plan().for_each_variable([&](const char* /*name*/) { has_variables = true; });
   if (has_variables) inspection->pass_over_variable();

@@ -103,13 +103,6 @@ void hold(cl_kernel kernel, cl_uint index, const void* value, size_t size, bool 
   if (value != nullptr) argument.bytes.append(static_cast<const char*>(value), size);
 }
 
-bool add_if_new(Array<Word>& sorted, Word value) {
-  const size_t place = std::ranges::lower_bound(sorted, value) - sorted.begin();
-  if (place < sorted.size() && sorted[place] == value) return false;
-  if (sorted.append(value)) std::rotate(&sorted[place], sorted.end() - 1, sorted.end());
-  return true;
-}
-
 }  // namespace
 
 void object_made(const void* handle, ObjectKind kind) {
@@ -139,9 +132,15 @@ void hold_address(cl_kernel kernel, cl_uint index, const void* address) {
   hold(kernel, index, static_cast<const void*>(&address), sizeof address, true);
 }
 
+bool may_inspect(cl_kernel kernel, Word launch) {
+  const KernelState* state = kernels.find(kernel);
+  return state != nullptr && state->plan != nullptr &&
+         KernelPlan::may_choose(*state->plan, word(kernel), launch);
+}
+
 void skip_command(cl_kernel kernel, Word launch, Word command) {
   if (KernelState* state = kernels.find(kernel); state != nullptr && state->plan != nullptr)
-    skip_in_graph(*state->plan, word(kernel), launch, command);
+    skip_launch(*state->plan, word(kernel), launch, command, wire::Skip::in_graph);
 }
 
 void skip_native_kernel(Word launch, Word command) {
@@ -149,18 +148,14 @@ void skip_native_kernel(Word launch, Word command) {
   skip_launch(plan, wire::native_kernel, launch, command, wire::Skip::native);
 }
 
-Inspection* begin_inspection(cl_kernel kernel, cl_command_queue queue, Word launch, Word command,
-                             Array<Word>* seen) {
+Inspection* begin_inspection(cl_kernel kernel, cl_command_queue queue, Word launch, Word command) {
   KernelState* state = queue != nullptr ? kernels.find(kernel) : nullptr;
   Inspection* inspection = state != nullptr && state->plan != nullptr
                                ? Inspection::begin(*state->plan, word(kernel), launch, command)
                                : nullptr;
-  if (inspection != nullptr && seen != nullptr)
-    record(wire::skipped, {command, launch, word(wire::Skip::in_graph)});
   for (uint32_t i = 0; inspection != nullptr && i < state->arguments.size(); ++i) {
     const auto& [bytes, is_address] = state->arguments[i];
     void* handle = bytes.size() == sizeof handle ? wire::load<void*>(bytes.begin()) : nullptr;
-    if (seen != nullptr && handle != nullptr && !add_if_new(*seen, word(handle))) continue;
     const std::atomic<ObjectKind>* known = objects.find(handle);
     // The handle of a released object may since have become an address.
     const bool is_object = known != nullptr && !is_address && allocation_at(word(handle)).size == 0;

@@ -9,6 +9,7 @@
 
 #include "inject/core/writer.h"
 #include "inject/opencl/api.h"
+#include "inject/opencl/command_pieces.h"
 #include "inject/opencl/values.h"
 
 namespace gputap::inject::opencl {
@@ -66,7 +67,8 @@ void collect_device_times();
 // Command buffers (command_buffers.cpp). The driver has accepted the arguments of each change.
 
 void command_buffer_made(cl_command_buffer_khr handle, cl_uint queue_count,
-                         const cl_command_queue* queues);
+                         const cl_command_queue* queues, const cl_properties* properties);
+void command_buffer_finalized(cl_command_buffer_khr handle);
 void command_buffer_remapped(cl_command_buffer_khr handle, cl_command_buffer_khr source,
                              cl_uint queue_count, const cl_command_queue* queues,
                              std::span<const cl_mutable_command_khr> old_handles,
@@ -75,8 +77,10 @@ void command_buffer_retained(cl_command_buffer_khr handle);
 void command_buffer_releasing(cl_command_buffer_khr handle);
 void kernel_added(cl_command_buffer_khr handle, cl_kernel kernel, cl_uint dimensions,
                   const size_t* offset, const size_t* global, const size_t* local,
-                  const cl_mutable_command_khr* mutable_handle);
-void transfer_added(cl_command_buffer_khr handle);
+                  const cl_mutable_command_khr* mutable_handle, const Piece& piece, Word site);
+void transfer_added(cl_command_buffer_khr handle, const Piece& piece);
+// The buffer to ask in its place: only our last piece knows whether the commands are still pending.
+cl_command_buffer_khr buffer_to_ask(cl_command_buffer_khr handle, cl_command_buffer_info_khr name);
 void commands_updated(const void* base_config);
 void commands_updated(cl_command_buffer_khr handle, cl_uint count, const cl_uint* types,
                       const void** configs);

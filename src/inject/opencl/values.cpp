@@ -206,7 +206,7 @@ void InspectedLaunch::before() {
   finish_inspections();
   const size_t list_size = wait_count_ * sizeof(cl_event);
   if (wait_count_ != 0 && checked_bytes(waits_, list_size).length != list_size) return;
-  inspection_ = begin_inspection(kernel_, queue_, number_, command_, seen_);
+  inspection_ = begin_inspection(kernel_, queue_, number_, command_);
   if (inspection_ == nullptr) return;
   wait_for_room(*inspection_);
   QueueReader queue(queue_, wait_count_, waits_);

@@ -3,6 +3,7 @@
 
 #include <CL/cl.h>
 
+#include "inject/opencl/api.h"
 #include "inject/values/inspection.h"
 #include "inject/values/queue_lock.h"
 
@@ -16,17 +17,12 @@ void object_made(const void* handle, ObjectKind kind);
 void kernel_made(cl_kernel kernel, Word identity, cl_kernel copied_from = nullptr);
 void hold_argument(cl_kernel kernel, cl_uint index, const void* value, size_t size);
 void hold_address(cl_kernel kernel, cl_uint index, const void* address);
-// Null unless this launch is to be inspected. `seen` is for kernels that can be inspected only
-// together: it gathers their arguments, so that each buffer is read once.
-Inspection* begin_inspection(cl_kernel kernel, cl_command_queue queue, Word launch, Word command,
-                             Array<Word>* seen);
+// Null unless this launch is to be inspected.
+Inspection* begin_inspection(cl_kernel kernel, cl_command_queue queue, Word launch, Word command);
+bool may_inspect(cl_kernel kernel, Word launch);
 // These mark a launch as skipped, if it was chosen.
 void skip_command(cl_kernel kernel, Word launch, Word command);
 void skip_native_kernel(Word launch, Word command);
-
-inline bool is_looking_for_nans() {
-  return process.pool->inspection.mode.load() == wire::Inspection::check;
-}
 
 // One launch (values.cpp).
 class InspectedLaunch {
@@ -37,10 +33,9 @@ class InspectedLaunch {
         kernel_(kernel),
         command_(command) {}
 
-  // For a kernel of a command buffer, whose launch calls `before` and `after`.
-  InspectedLaunch(cl_command_queue queue, cl_kernel kernel, Word command, Word number,
-                  Array<Word>* seen)
-      : number_(number), queue_(queue), kernel_(kernel), command_(command), seen_(seen) {}
+  // For a kernel of a command buffer.
+  InspectedLaunch(cl_command_queue queue, cl_kernel kernel, Word command, Word number)
+      : number_(number), queue_(queue), kernel_(kernel), command_(command) {}
 
   Word number() const { return number_; }
 
@@ -58,18 +53,14 @@ class InspectedLaunch {
                   [&] { return real(queue, kernel, wait_count_, waits_, event); });
   }
 
- private:
-  friend class CommandBufferLaunch;
-
-  // Changes the wait list to what the launch must now wait for.
-  void before(cl_uint& wait_count, const cl_event*& waits) {
-    wait_count_ = wait_count;
-    waits_ = waits;
-    before();
-    wait_count = wait_count_;
-    waits = waits_;
+  cl_int run(decltype(&clEnqueueCommandBufferKHR_since_0_9_0) real, cl_uint queue_count,
+             cl_command_queue* queues, cl_command_buffer_khr piece, cl_uint wait_count,
+             const cl_event* waits, cl_event* event) {
+    return around(wait_count, waits, event,
+                  [&] { return real(queue_count, queues, piece, wait_count_, waits_, event); });
   }
 
+ private:
   template <typename Launch>
   cl_int around(cl_uint wait_count, const cl_event* waits, const cl_event* event, Launch launch) {
     wait_count_ = wait_count;
@@ -91,7 +82,6 @@ class InspectedLaunch {
   cl_command_queue queue_;
   cl_kernel kernel_;
   Word command_;
-  Array<Word>* seen_ = nullptr;
   // What the kernel must wait for, which may come to be our own reads.
   cl_uint wait_count_ = 0;
   const cl_event* waits_ = nullptr;

@@ -98,4 +98,15 @@ Allocation pool_block_at(Word address) {
   return block != nullptr ? *block : Allocation{};
 }
 
+Allocation pool_part_at(Word address, const Allocation& pool) {
+  const Lock lock(process.pool_blocks_lock);
+  if (any_within(pool, process.pool_blocks) == nullptr) return {};
+  Allocation gap{address, end_of(pool) - address};
+  while (const Allocation* block = any_within(gap, process.pool_blocks)) {
+    if (block->start <= address) return *block;
+    gap.size = block->start - address;
+  }
+  return gap;
+}
+
 }  // namespace gputap::inject

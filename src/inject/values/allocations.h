@@ -32,5 +32,8 @@ void pool_block_allocated(const Allocation& block, bool on_host);
 void pool_block_freed(Word start, bool on_host);
 // Of size zero if there is none.
 Allocation pool_block_at(Word address);
+// The same or, in a pool's free memory, what lies from the address to the next block. Of size zero
+// if `pool` has no block at all.
+Allocation pool_part_at(Word address, const Allocation& pool);
 
 }  // namespace gputap::inject

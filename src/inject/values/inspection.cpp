@@ -290,8 +290,4 @@ void skip_launch(std::atomic<const KernelPlan*>& plan, Word kernel, Word launch,
     record(wire::skipped, {command, launch, word(reason)});
 }
 
-void skip_in_graph(std::atomic<const KernelPlan*>& plan, Word kernel, Word launch, Word command) {
-  skip_launch(plan, kernel, launch, command, wire::Skip::in_graph);
-}
-
 }  // namespace gputap::inject

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "inject/core/launches.h"
-#include "inject/values/allocations.h"
+#include "inject/values/arrays.h"
 #include "inject/values/device.h"
 #include "inject/values/plan.h"
 #include "inject/values/shadow.h"
@@ -22,8 +22,10 @@ class Inspection {
   void ask_driver_with(FindAllocation find) { ask_driver_ = find; }
   // Adds the memory that any of the argument's words points to.
   void add_argument(uint32_t parameter, const char* bytes, size_t size, bool is_address = false);
-  // `slots` is null if the kernel's parameters are not known.
-  void add_arguments(const Slots* slots, BlobSource block);
+  // `slots` is null if the kernel's parameters are not known. `arrays` are for a kernel of a graph:
+  // what find_arrays gave when it was put there.
+  void add_arguments(const Slots* slots, BlobSource block,
+                     const Array<KnownArray>* arrays = nullptr);
   // Says that the kernel's module has a variable whose address is not known.
   void pass_over_variable();
   // A buffer takes its layout from the plan. The detail is copied.
@@ -47,14 +49,22 @@ class Inspection {
     std::array<wire::Snapshot, 2> snapshots;
     std::array<Array<char>, 2> heads;
     Shadow::Observations observed;
+    bool is_bounded;  // Its array is known, so the rest of its memory is not read.
   };
   class Reader;
 
+  // `start` is where the argument lies among those that `arrays` were found in.
+  void add_words(uint32_t parameter, BlobSource argument, Word start, bool is_address,
+                 const Array<KnownArray>& arrays);
+  bool add_array(wire::Region::Kind kind, uint32_t parameter, uint32_t position,
+                 const KnownArray& array);
+  Allocation memory_read_at(Word address) const;
   void bound_addresses();
   void add_surround(const Source& from, const wire::PointerPlan& plan, const Allocation& memory,
                     Word address, Word size);
   Allocation find_allocation(Word address) const;
-  void follow(const Source& from, const Allocation& memory, Word address);
+  Allocation follow(const Source& from, Allocation memory, Word address);
+  void follow_descriptors(const Source& from, const char* bytes, size_t size);
   void follow_declared(const Source& from, Word start, const char* bytes, size_t size);
   void follow_pointers(size_t index, Word start, const char* bytes, size_t size);
   void remark(wire::Remark::Kind kind, const wire::Region& region);
@@ -75,7 +85,8 @@ class Inspection {
   Word launch_ = 0;
   Word command_ = 0;
   FindAllocation ask_driver_ = nullptr;
-  size_t wrong_guesses_ = 0;  // Untyped words that the driver did not know as addresses.
+  bool is_from_graph_ = false;  // The pool no longer tells whose its memory is.
+  size_t wrong_guesses_ = 0;    // Untyped words that the driver did not know as addresses.
   Array<Item> items_;
   Array<wire::Remark> remarks_;
   Array<wire::NanRun> nan_runs_;
@@ -87,7 +98,5 @@ class Inspection {
 // Marks a launch as skipped, if it was chosen.
 void skip_launch(std::atomic<const KernelPlan*>& plan, Word kernel, Word launch, Word command,
                  wire::Skip reason);
-// Nothing can be put between a graph's kernels, so those that were chosen are marked as skipped.
-void skip_in_graph(std::atomic<const KernelPlan*>& plan, Word kernel, Word launch, Word command);
 
 }  // namespace gputap::inject

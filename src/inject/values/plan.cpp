@@ -10,6 +10,11 @@ namespace {
 constinit HandleMap<std::atomic<const KernelPlan*>> plans;
 constinit HandleMap<std::atomic<Word>> launches_by_name;
 
+std::span<const wire::NumberRange> chosen_numbers() {
+  const wire::InspectionSettings& settings = process.pool->inspection;
+  return {settings.ranges.data(), std::min<size_t>(settings.range_count, settings.ranges.size())};
+}
+
 }  // namespace
 
 const KernelPlan* KernelPlan::ask(Word kernel) {
@@ -26,28 +31,35 @@ const KernelPlan* KernelPlan::ask(Word kernel) {
   return plan;
 }
 
-const KernelPlan* KernelPlan::for_launch(std::atomic<const KernelPlan*>& known, Word kernel,
-                                         Word launch) {
+const KernelPlan* KernelPlan::of(std::atomic<const KernelPlan*>& known, Word kernel) {
+  if (known.load() == nullptr) known.store(ask(kernel));
+  return known.load();
+}
+
+bool KernelPlan::may_choose(std::atomic<const KernelPlan*>& known, Word kernel, Word launch) {
   const wire::InspectionSettings& settings = process.pool->inspection;
   if (settings.mode.load() == wire::Inspection::none || process.pool->stopped.load() != 0 ||
       !window_is_open()) {
-    return nullptr;
+    return false;
   }
-  const auto plan = [&] {
-    if (known.load() == nullptr) known.store(ask(kernel));
-    return known.load();
-  };
-  const auto count_by_name = [&]() -> std::optional<int64_t> {
-    if (plan() == nullptr || plan()->header().chosen == 0) return std::nullopt;
+  if (settings.chooses_kernels == 0) return wire::is_chosen(chosen_numbers(), launch);
+  const KernelPlan* plan = of(known, kernel);
+  return plan != nullptr && plan->header().chosen != 0;
+}
+
+const KernelPlan* KernelPlan::for_launch(std::atomic<const KernelPlan*>& known, Word kernel,
+                                         Word launch) {
+  if (!may_choose(known, kernel, launch)) return nullptr;
+  const KernelPlan* plan = of(known, kernel);
+  const auto count_by_name = [plan]() -> std::optional<int64_t> {
     // A forked child counts from the start.
     std::atomic<Word>* count = launches_by_name.find_or_add(
-        reinterpret_cast<void*>(plan()->header().name_digest + process.epoch.load()));
+        reinterpret_cast<void*>(plan->header().name_digest + process.epoch.load()));
     return count != nullptr ? std::optional<int64_t>(++*count) : std::nullopt;
   };
-  const std::span numbers(settings.ranges.data(),
-                          std::min<size_t>(settings.range_count, settings.ranges.size()));
-  return wire::is_chosen_launch(numbers, settings.chooses_kernels != 0, launch, count_by_name)
-             ? plan()
+  return wire::is_chosen_launch(chosen_numbers(), process.pool->inspection.chooses_kernels != 0,
+                                launch, count_by_name)
+             ? plan
              : nullptr;
 }
 

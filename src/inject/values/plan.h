@@ -11,6 +11,8 @@ class KernelPlan {
   // Null if the launch is not to be inspected. It asks the recorder when `known` is still null.
   static const KernelPlan* for_launch(std::atomic<const KernelPlan*>& known, Word kernel,
                                       Word launch);
+  // Whether that may give a plan. Unlike it, this does not count the launch.
+  static bool may_choose(std::atomic<const KernelPlan*>& known, Word kernel, Word launch);
 
   const wire::PointerPlan& pointer(uint32_t parameter, uint32_t position) const;
   // The one for memory of which the signature says nothing.
@@ -30,6 +32,7 @@ class KernelPlan {
 
  private:
   static const KernelPlan* ask(Word kernel);
+  static const KernelPlan* of(std::atomic<const KernelPlan*>& known, Word kernel);
   const wire::Plan& header() const { return *reinterpret_cast<const wire::Plan*>(bytes_.begin()); }
   const wire::PointerPlan* pointers() const {
     return reinterpret_cast<const wire::PointerPlan*>(&header() + 1);

@@ -44,9 +44,47 @@ void Inspection::add(Source source) {
   if (!items_.append({source})) give_up(wire::Skip::out_of_memory);
 }
 
+bool Inspection::add_array(Region::Kind kind, uint32_t parameter, uint32_t position,
+                           const KnownArray& array) {
+  const Allocation memory = array.block.size != 0 ? array.block : find_allocation(array.address);
+  const size_t count = items_.size();
+  if (memory.size == 0) return false;
+  const Word offset = array.address - memory.start;
+  add({.region = {kind, 0, parameter, position, memory.start, memory.size, offset,
+                  std::min(array.size, memory.size - offset)},
+       .handle = reinterpret_cast<void*>(array.address),
+       .plan = &plan_->fallback()});
+  if (items_.size() == count) return true;
+  items_[count].is_bounded = true;
+  Source& source = items_[count].source;
+  if (array.layout.stride == source.layout.stride) source.shape = array.shape;
+  if (array.layout.stride != 0 && source.plan->is_guess != 0) {
+    source.plan = nullptr;
+    source.layout = array.layout;
+    source.shape = array.shape;
+    source.region.may_hold_pointers = 0;
+  }
+  return true;
+}
+
 void Inspection::add_argument(uint32_t parameter, const char* bytes, size_t size, bool is_address) {
-  for (uint32_t position = 0; position + sizeof(Word) <= size; position += sizeof(Word)) {
-    const Word address = wire::load<Word>(bytes + position);
+  LocalArray<KnownArray> arrays;
+  find_arrays(own_bytes(bytes, size), arrays);
+  add_words(parameter, own_bytes(bytes, size), 0, is_address, arrays);
+}
+
+void Inspection::add_words(uint32_t parameter, BlobSource argument, Word start, bool is_address,
+                           const Array<KnownArray>& arrays) {
+  for (uint32_t position = 0; position + sizeof(Word) <= argument.size();
+       position += sizeof(Word)) {
+    const KnownArray* array =
+        std::ranges::lower_bound(arrays, start + position, {}, &KnownArray::argument_start);
+    if (array != arrays.end() && array->argument_start == start + position &&
+        add_array(Region::Kind::address, parameter, position, *array)) {
+      position += array->argument_size - sizeof(Word);
+      continue;
+    }
+    const Word address = wire::load<Word>(static_cast<const char*>(argument.data) + position);
     if (!may_be_address(address)) continue;
     const Allocation memory = find_allocation(address);
     if (memory.size != 0) {
@@ -65,13 +103,19 @@ void Inspection::add_argument(uint32_t parameter, const char* bytes, size_t size
 }
 
 // A block may stop short within a parameter, of which the kernel then uses only that part.
-void Inspection::add_arguments(const Slots* slots, BlobSource block) {
+void Inspection::add_arguments(const Slots* slots, BlobSource block,
+                               const Array<KnownArray>* arrays) {
   if (slots == nullptr) return remark(wire::Remark::Kind::unread_arguments, {});
+  LocalArray<KnownArray> found;
+  is_from_graph_ = arrays != nullptr;
+  if (!is_from_graph_) find_arrays(block, found);
   for (size_t i = 0; i < slots->size(); ++i) {
     const auto [offset, size] = (*slots)[i];
     if (offset >= block.size()) continue;
-    add_argument(i, static_cast<const char*>(block.data) + offset,
-                 std::min<size_t>(size, block.size() - offset));
+    add_words(i,
+              own_bytes(static_cast<const char*>(block.data) + offset,
+                        std::min<size_t>(size, block.size() - offset)),
+              offset, false, is_from_graph_ ? *arrays : found);
   }
 }
 
@@ -97,7 +141,7 @@ void Inspection::bound_addresses() {
   const size_t count = items_.size();
   for (size_t i = 0; i < count; ++i) {
     Region& region = items_[i].source.region;
-    if (region.kind != Region::Kind::address) continue;
+    if (region.kind != Region::Kind::address || items_[i].source.shape.rank != 0) continue;
     const Word layout = items_[i].source.layout.id();
     Word lowest = region.offset;
     bool is_first_of_lowest = true;
@@ -108,10 +152,11 @@ void Inspection::bound_addresses() {
       if (other.region.offset > region.offset && (layout == 0 || other.layout.id() != layout)) {
         region.size = std::min(region.size, other.region.offset - region.offset);
       }
+      if (items_[j].is_bounded) continue;
       lowest = std::min(lowest, other.region.offset);
       is_first_of_lowest = is_first_of_lowest && (j >= i || other.region.offset != region.offset);
     }
-    if (lowest != 0 && lowest == region.offset && is_first_of_lowest) {
+    if (!items_[i].is_bounded && lowest != 0 && lowest == region.offset && is_first_of_lowest) {
       const Source source = items_[i].source;
       add_surround(source, *source.plan, {region.memory, region.memory_size},
                    region.memory + lowest, lowest);
@@ -119,12 +164,30 @@ void Inspection::bound_addresses() {
   }
 }
 
-void Inspection::follow(const Source& from, const Allocation& memory, Word address) {
-  const auto has_it = [&](const Item& item) { return item.source.region.memory == memory.start; };
-  if (std::any_of(items_.begin(), items_.end(), has_it)) return;
+Allocation Inspection::memory_read_at(Word address) const {
+  for (const Item& item : items_) {
+    const Region& region = item.source.region;
+    if (region.kind == Region::Kind::buffer || region.kind == Region::Kind::image) continue;
+    const Allocation read = item.is_bounded ? Allocation{region.memory + region.offset, region.size}
+                                            : Allocation{region.memory, region.memory_size};
+    if (address - read.start < read.size) return read;
+  }
+  return {};
+}
+
+// Returns the memory in which further pointers add nothing.
+Allocation Inspection::follow(const Source& from, Allocation memory, Word address) {
+  if (const KnownArray array = is_from_graph_ ? KnownArray{} : array_at(address);
+      array.block.size != 0)
+    memory = array.block;
+  if (const Allocation known = memory_read_at(address); known.size != 0) return known;
   // The launch has been enqueued, so it is too late to read more.
-  if (deferred_[0]) return remark(wire::Remark::Kind::not_followed, from.region);
-  add_surround(from, plan_->pointee(*from.plan), memory, address, memory.size);
+  if (deferred_[0]) {
+    remark(wire::Remark::Kind::not_followed, from.region);
+  } else {
+    add_surround(from, plan_->pointee(*from.plan), memory, address, memory.size);
+  }
+  return memory;
 }
 
 void Inspection::follow_declared(const Source& from, Word start, const char* bytes, size_t size) {
@@ -136,16 +199,27 @@ void Inspection::follow_declared(const Source& from, Word start, const char* byt
     const Word address = wire::load<Word>(bytes + (position - start));
     if (has_untracked || !may_be_address(address) || address - last.start < last.size) return;
     last = find_allocation(address);
-    if (last.size != 0) return follow(from, last, address);
-    has_untracked = find_allocation(address - 1).size == 0;
+    if (last.size != 0) last = follow(from, last, address);
+    has_untracked = last.size == 0 && find_allocation(address - 1).size == 0;
   });
   if (has_untracked) remark(wire::Remark::Kind::holds_untracked, from.region);
+}
+
+void Inspection::follow_descriptors(const Source& from, const char* bytes, size_t size) {
+  constexpr size_t alignment = 64;
+  for (size_t at = 0; at + descriptor_bytes <= size; at += alignment) {
+    const KnownArray array = array_described_by(bytes + at);
+    if (array.size != 0 && memory_read_at(array.address).size == 0)
+      add_array(Region::Kind::surround, from.region.parameter, from.region.position, array);
+  }
 }
 
 // A kernel reaches what its data points to as well. Each addition is read in its turn, and so on.
 void Inspection::follow_pointers(size_t index, Word start, const char* bytes, size_t size) {
   const Source from = items_[index].source;
   if (from.plan == nullptr) return;
+  if (start == 0 && !deferred_[0])
+    follow_descriptors(from, bytes, std::min(size, wire::piece_bytes));
   follow_declared(from, start, bytes, size);
   // Any other word counts as a pointer only if it lies in memory that is known.
   const Allocation span = allocated_span();
@@ -158,7 +232,7 @@ void Inspection::follow_pointers(size_t index, Word start, const char* bytes, si
     if ((address - span.start >= span.size && !is_worth_asking) || address - last.start < last.size)
       continue;
     last = is_worth_asking ? find_allocation(address) : allocation_at(address);
-    if (last.size != 0) follow(from, last, address);
+    if (last.size != 0) last = follow(from, last, address);
     wrong_guesses_ += is_worth_asking && last.size == 0 ? 1 : 0;
   }
 }

@@ -50,11 +50,11 @@ std::string plan_for(const model::Kernel& kernel, const trace::InspectionRequest
   };
   const auto add = [&](uint32_t parameter, uint32_t position, const model::Element& element,
                        const model::AddressSlots& addresses) {
-    pointers.push_back({parameter, position, element.stride, static_cast<uint32_t>(runs.size()),
-                        static_cast<uint32_t>(element.summed.size()),
-                        element.may_hold_pointers || !addresses.runs.empty(),
-                        element.may_hide_floats, UINT32_MAX,
-                        static_cast<uint32_t>(addresses.runs.size()), addresses.stride});
+    pointers.push_back(
+        {parameter, position, element.stride, static_cast<uint32_t>(runs.size()),
+         static_cast<uint32_t>(element.summed.size()),
+         element.may_hold_pointers || !addresses.runs.empty(), element.may_hide_floats, UINT32_MAX,
+         static_cast<uint32_t>(addresses.runs.size()), addresses.stride, element.is_guess});
     runs.insert(runs.end(), element.summed.begin(), element.summed.end());
     runs.insert(runs.end(), addresses.runs.begin(), addresses.runs.end());
   };
@@ -63,7 +63,8 @@ std::string plan_for(const model::Kernel& kernel, const trace::InspectionRequest
                std::span(element.addresses.runs).size_bytes() <=
            room / 4 * 3;
   };
-  const model::Element fallback(choices.for_undeclared(kernel));
+  model::Element fallback(choices.for_undeclared(kernel));
+  fallback.is_guess = true;
   for (const model::Pointer& pointer : model::pointers_of(kernel, choices)) {
     // Past this they count as of unknown type, which readers see and say.
     if (!fits(pointer.element)) break;

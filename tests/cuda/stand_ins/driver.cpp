@@ -62,6 +62,10 @@ CUresult copy_and_wait(CUdeviceptr to, CUdeviceptr from, size_t size) {
   return wait_for_device();
 }
 
+CUresult put_address(void* map, const void* address) {
+  return give(static_cast<CUdeviceptr*>(map) + address_in_map, ~address_of(address));
+}
+
 void load_injection() {
   const char* path = std::getenv("CUDA_INJECTION64_PATH");
   void* library = path != nullptr ? dlopen(path, RTLD_NOW) : nullptr;
@@ -199,6 +203,7 @@ DRIVER_API(cuMemAlloc_v2, (CUdeviceptr * address, size_t size), address, size) {
 
 DRIVER_API(cuMemAllocAsync, (CUdeviceptr * address, size_t size, CUstream stream), address, size,
            stream) {
+  capture_allocation(stream);
   return allocate(address, size);
 }
 
@@ -262,6 +267,22 @@ DRIVER_API(cuMemcpyAsync, (CUdeviceptr to, CUdeviceptr from, size_t size, CUstre
 DRIVER_API(cuMemsetD8_v2, (CUdeviceptr to, unsigned char value, size_t size), to, value, size) {
   return submit(nullptr, {.kind = CUPTI_ACTIVITY_KIND_MEMSET, .bytes = size},
                 [=] { std::memset(pointer(to), value, size); });
+}
+
+DRIVER_API(cuTensorMapEncodeTiled,
+           (CUtensorMap * map, CUtensorMapDataType type, cuuint32_t rank, void* address,
+            const cuuint64_t* sizes, const cuuint64_t* strides, const cuuint32_t* box,
+            const cuuint32_t* steps, CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
+            CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill),
+           map, type, rank, address, sizes, strides, box, steps, interleave, swizzle, promotion,
+           fill) {
+  const std::array<cuuint64_t, 16> words{type, sizes[0], sizes[rank - 1], strides[0]};
+  std::memcpy(map, words.data(), sizeof words);
+  return put_address(map, address);
+}
+
+DRIVER_API(cuTensorMapReplaceAddress, (CUtensorMap * map, void* address), map, address) {
+  return put_address(map, address);
 }
 
 struct cuProfilerStart_params {};

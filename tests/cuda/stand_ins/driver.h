@@ -54,6 +54,9 @@ void tell_resource(CUpti_CallbackId id, void* descriptor);
 // The function that a handle stands for, with its module loaded.
 CUfunction loaded(CUfunction function);
 
+// A tensor map is opaque. Here this word holds its address, with the bits flipped.
+inline constexpr size_t address_in_map = 5;
+
 struct Launch {
   CUfunction function;
   unsigned blocks;
@@ -65,6 +68,7 @@ uint64_t run_twin(const Launch& launch);
 
 // Runs it, or adds it to the graph that the stream is being captured into.
 CUresult submit(CUstream stream, const Work& work, const std::function<void()>& effect);
+void capture_allocation(CUstream stream);
 CUresult wait_for_device();
 void clear_fault();
 

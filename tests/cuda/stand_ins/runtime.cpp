@@ -63,6 +63,15 @@ CUfunction kernel_of(const void* function) {
 
 CUdeviceptr address(const void* pointer) { return reinterpret_cast<CUdeviceptr>(pointer); }
 
+CUDA_KERNEL_NODE_PARAMS for_driver(const cudaKernelNodeParams& p) {
+  return {kernel_of(p.func), p.gridDim.x,  p.gridDim.y,      p.gridDim.z,   p.blockDim.x,
+          p.blockDim.y,      p.blockDim.z, p.sharedMemBytes, p.kernelParams};
+}
+CUDA_HOST_NODE_PARAMS for_driver(const cudaHostNodeParams& p) { return {p.fn, p.userData}; }
+CUDA_MEMSET_NODE_PARAMS for_driver(const cudaMemsetParams& p) {
+  return {address(p.dst), p.pitch, p.value, p.elementSize, p.width, p.height};
+}
+
 }  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier): what nvcc's output calls.
@@ -232,15 +241,68 @@ RUNTIME_API(cudaGraphExecUpdate, v10020,
 RUNTIME_API(cudaGraphExecKernelNodeSetParams, v10010,
             (cudaGraphExec_t exec, cudaGraphNode_t node, const cudaKernelNodeParams* p), exec, node,
             p) {
-  const CUDA_KERNEL_NODE_PARAMS kernel{kernel_of(p->func), p->gridDim.x,      p->gridDim.y,
-                                       p->gridDim.z,       p->blockDim.x,     p->blockDim.y,
-                                       p->blockDim.z,      p->sharedMemBytes, p->kernelParams};
+  const CUDA_KERNEL_NODE_PARAMS kernel = for_driver(*p);
   return cuGraphExecKernelNodeSetParams(exec, node, &kernel);
 }
 
 RUNTIME_API(cudaGraphNodeSetEnabled, v11060,
             (cudaGraphExec_t exec, cudaGraphNode_t node, unsigned enabled), exec, node, enabled) {
   return cuGraphNodeSetEnabled(exec, node, enabled);
+}
+
+RUNTIME_API(cudaGraphAddKernelNode, v10000,
+            (cudaGraphNode_t * node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count,
+             const cudaKernelNodeParams* p),
+            node, graph, after, count, p) {
+  const auto kernel = for_driver(*p);
+  return cuGraphAddKernelNode(node, graph, after, count, &kernel);
+}
+
+RUNTIME_API(cudaGraphAddHostNode, v10000,
+            (cudaGraphNode_t * node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count,
+             const cudaHostNodeParams* p),
+            node, graph, after, count, p) {
+  const auto host = for_driver(*p);
+  return cuGraphAddHostNode(node, graph, after, count, &host);
+}
+
+RUNTIME_API(cudaGraphExecHostNodeSetParams, v10020,
+            (cudaGraphExec_t exec, cudaGraphNode_t node, const cudaHostNodeParams* p), exec, node,
+            p) {
+  const auto host = for_driver(*p);
+  return cuGraphExecHostNodeSetParams(exec, node, &host);
+}
+
+RUNTIME_API(cudaGraphAddMemsetNode, v10000,
+            (cudaGraphNode_t * node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count,
+             const cudaMemsetParams* p),
+            node, graph, after, count, p) {
+  const auto memset = for_driver(*p);
+  return cuGraphAddMemsetNode(node, graph, after, count, &memset, nullptr);
+}
+
+RUNTIME_API(cudaGraphExecMemsetNodeSetParams, v10020,
+            (cudaGraphExec_t exec, cudaGraphNode_t node, const cudaMemsetParams* p), exec, node,
+            p) {
+  const auto memset = for_driver(*p);
+  return cuGraphExecMemsetNodeSetParams(exec, node, &memset, nullptr);
+}
+
+RUNTIME_API(cudaGraphAddDependencies, v12030,
+            (cudaGraph_t graph, const cudaGraphNode_t* from, const cudaGraphNode_t* to,
+             const cudaGraphEdgeData* edges, size_t count),
+            graph, from, to, edges, count) {
+  return cuGraphAddDependencies(graph, from, to, nullptr, count);
+}
+
+RUNTIME_API(cudaGraphClone, v10000, (cudaGraph_t * clone, cudaGraph_t graph), clone, graph) {
+  return cuGraphClone(clone, graph);
+}
+
+RUNTIME_API(cudaGraphDestroy, v10000, (cudaGraph_t graph), graph) { return cuGraphDestroy(graph); }
+
+RUNTIME_API(cudaGraphExecDestroy, v10000, (cudaGraphExec_t exec), exec) {
+  return cuGraphExecDestroy(exec);
 }
 
 RUNTIME_API(cudaGraphLaunch, v10000, (cudaGraphExec_t exec, cudaStream_t stream), exec, stream) {

@@ -1,6 +1,8 @@
 // Launches, streams, events and graphs.
 #include <algorithm>
 #include <cstring>
+#include <set>
+#include <span>
 #include <thread>
 #include <utility>
 
@@ -16,7 +18,9 @@ struct CUgraphNode_st {
   std::vector<char> arguments{};
   std::vector<void*> pointers{};
   CUgraph child = nullptr;
-  CUgraphNode original = nullptr;  // In an executable graph.
+  CUgraphNode original = nullptr;  // In an executable graph, or a clone.
+  CUgraph graph = nullptr;
+  std::vector<CUgraphNode> dependencies{};
   bool enabled = true;
 };
 
@@ -57,6 +61,7 @@ bool spoils_capture(CUstream stream) {
 }
 
 void run(const CUgraphNode_st& node, uint64_t id) {
+  if (fault != CUDA_SUCCESS) return;
   Work work = node.work;
   if (node.type == CU_GRAPH_NODE_TYPE_KERNEL) {
     const CUDA_KERNEL_NODE_PARAMS& kernel = node.kernel;
@@ -76,10 +81,49 @@ void run(const CUgraphNode_st& node, uint64_t id) {
   if (on_work != nullptr) on_work(work);
 }
 
+CUgraphNode add_node(CUgraph graph, const CUgraphNode_st& node,
+                     std::span<const CUgraphNode> after) {
+  CUgraphNode added = graph->nodes.emplace_back(new CUgraphNode_st(node));
+  added->graph = graph;
+  added->dependencies.assign(after.begin(), after.end());
+  return added;
+}
+
 CUresult run_or_capture(CUstream stream, const CUgraphNode_st& node) {
-  CUgraph graph = capture_of(stream);
-  graph != nullptr ? graph->nodes.push_back(new CUgraphNode_st(node)) : run(node, 0);
+  if (CUgraph graph = capture_of(stream)) {
+    const std::vector<CUgraphNode> last(graph->nodes.end() - (graph->nodes.empty() ? 0 : 1),
+                                        graph->nodes.end());
+    add_node(graph, node, last);
+  } else {
+    run(node, 0);
+  }
   return CUDA_SUCCESS;
+}
+
+CUgraphNode clone_of(CUgraphNode node, CUgraph clone) {
+  const auto found = std::ranges::find(clone->nodes, node, &CUgraphNode_st::original);
+  return found != clone->nodes.end() ? *found : nullptr;
+}
+
+CUgraph clone_of(CUgraph graph) {
+  auto* clone = new CUgraph_st;
+  for (CUgraphNode node : graph->nodes) add_node(clone, *node, node->dependencies)->original = node;
+  for (CUgraphNode node : clone->nodes) {
+    if (node->child != nullptr) node->child = clone_of(node->child);
+    for (CUgraphNode& other : node->dependencies) other = clone_of(other, clone);
+  }
+  return clone;
+}
+
+CUgraphNode_st host_node(const CUDA_HOST_NODE_PARAMS& host) {
+  return {
+      CU_GRAPH_NODE_TYPE_HOST, {CUPTI_ACTIVITY_KIND_INVALID}, [host] { host.fn(host.userData); }};
+}
+
+CUgraphNode_st fill_node(const CUDA_MEMSET_NODE_PARAMS& fill) {
+  return {CU_GRAPH_NODE_TYPE_MEMSET,
+          {CUPTI_ACTIVITY_KIND_MEMSET, 1000, nullptr, 4 * fill.width},
+          [fill] { std::fill_n(reinterpret_cast<unsigned*>(fill.dst), fill.width, fill.value); }};
 }
 
 void set_kernel(CUgraphNode_st& node, const CUDA_KERNEL_NODE_PARAMS& kernel) {
@@ -106,13 +150,23 @@ CUresult launch(CUstream stream, const CUDA_KERNEL_NODE_PARAMS& kernel) {
 }
 
 void flatten(CUgraph graph, std::vector<CUgraphNode_st>& nodes) {
-  for (CUgraphNode node : graph->nodes) {
+  std::set<CUgraphNode> placed;
+  const std::function<void(CUgraphNode)> place = [&](CUgraphNode node) {
+    if (!placed.insert(node).second) return;
+    std::ranges::for_each(node->dependencies, place);
     if (node->child != nullptr) {
       flatten(node->child, nodes);
     } else {
       nodes.emplace_back(*node).original = node;
     }
-  }
+  };
+  std::ranges::for_each(graph->nodes, place);
+}
+
+template <typename Handle>
+CUresult give_list(const std::vector<Handle>& list, Handle* room, size_t* count) {
+  if (room != nullptr) std::copy_n(list.begin(), std::min(*count, list.size()), room);
+  return give(count, list.size());
 }
 
 CUgraphNode_st& node_in(CUgraphExec exec, CUgraphNode original) {
@@ -123,6 +177,11 @@ CUgraphNode_st& node_in(CUgraphExec exec, CUgraphNode original) {
 
 CUresult stand_in::submit(CUstream stream, const Work& work, const std::function<void()>& effect) {
   return run_or_capture(stream, {CU_GRAPH_NODE_TYPE_MEMCPY, work, effect});
+}
+
+void stand_in::capture_allocation(CUstream stream) {
+  if (capture_of(stream) != nullptr)
+    run_or_capture(stream, {CU_GRAPH_NODE_TYPE_MEM_ALLOC, {CUPTI_ACTIVITY_KIND_INVALID}, [] {}});
 }
 
 CUresult stand_in::wait_for_device() {
@@ -231,15 +290,89 @@ DRIVER_API(cuGraphAddChildGraphNode,
            (CUgraphNode * node, CUgraph graph, const CUgraphNode* after, size_t count,
             CUgraph child),
            node, graph, after, count, child) {
-  return give(node, graph->nodes.emplace_back(
-                        new CUgraphNode_st{.type = CU_GRAPH_NODE_TYPE_GRAPH, .child = child}));
+  return give(node, add_node(graph, {.type = CU_GRAPH_NODE_TYPE_GRAPH, .child = clone_of(child)},
+                             {after, count}));
+}
+
+DRIVER_API(cuGraphAddKernelNode_v2,
+           (CUgraphNode * node, CUgraph graph, const CUgraphNode* after, size_t count,
+            const CUDA_KERNEL_NODE_PARAMS* kernel),
+           node, graph, after, count, kernel) {
+  set_kernel(*(*node = add_node(graph, {CU_GRAPH_NODE_TYPE_KERNEL}, {after, count})), *kernel);
+  return CUDA_SUCCESS;
+}
+
+DRIVER_API(cuGraphAddHostNode,
+           (CUgraphNode * node, CUgraph graph, const CUgraphNode* after, size_t count,
+            const CUDA_HOST_NODE_PARAMS* host),
+           node, graph, after, count, host) {
+  return give(node, add_node(graph, host_node(*host), {after, count}));
+}
+
+DRIVER_API(cuGraphAddMemsetNode,
+           (CUgraphNode * node, CUgraph graph, const CUgraphNode* after, size_t count,
+            const CUDA_MEMSET_NODE_PARAMS* fill, CUcontext context),
+           node, graph, after, count, fill, context) {
+  return give(node, add_node(graph, fill_node(*fill), {after, count}));
+}
+
+DRIVER_API(cuGraphAddDependencies_v2,
+           (CUgraph graph, const CUgraphNode* from, const CUgraphNode* to,
+            const CUgraphEdgeData* edges, size_t count),
+           graph, from, to, edges, count) {
+  for (size_t i = 0; i < count; ++i) to[i]->dependencies.push_back(from[i]);
+  return CUDA_SUCCESS;
 }
 
 DRIVER_API(cuGraphGetNodes, (CUgraph graph, CUgraphNode* nodes, size_t* count), graph, nodes,
            count) {
-  if (nodes != nullptr)
-    std::copy_n(graph->nodes.begin(), std::min(*count, graph->nodes.size()), nodes);
-  return give(count, graph->nodes.size());
+  return give_list(graph->nodes, nodes, count);
+}
+
+DRIVER_API(cuGraphNodeGetDependencies_v2,
+           (CUgraphNode node, CUgraphNode* nodes, CUgraphEdgeData* edges, size_t* count), node,
+           nodes, edges, count) {
+  return give_list(node->dependencies, nodes, count);
+}
+
+DRIVER_API(cuGraphClone, (CUgraph * clone, CUgraph graph), clone, graph) {
+  if (std::ranges::count(graph->nodes, CU_GRAPH_NODE_TYPE_MEM_ALLOC, &CUgraphNode_st::type) != 0)
+    return CUDA_ERROR_NOT_SUPPORTED;
+  return give(clone, clone_of(graph));
+}
+
+DRIVER_API(cuGraphNodeFindInClone, (CUgraphNode * found, CUgraphNode node, CUgraph clone), found,
+           node, clone) {
+  return (*found = clone_of(node, clone)) != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+DRIVER_API(cuGraphDestroyNode, (CUgraphNode node), node) {
+  std::erase(node->graph->nodes, node);
+  for (CUgraphNode other : node->graph->nodes) std::erase(other->dependencies, node);
+  delete node;
+  return CUDA_SUCCESS;
+}
+
+DRIVER_API(cuGraphDestroy, (CUgraph graph), graph) {
+  for (CUgraphNode node : graph->nodes) delete node;
+  delete graph;
+  return CUDA_SUCCESS;
+}
+
+DRIVER_API(cuGraphExecDestroy, (CUgraphExec exec), exec) {
+  delete exec;
+  return CUDA_SUCCESS;
+}
+
+DRIVER_API(cuStreamGetCaptureInfo_v3,
+           (CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph* graph,
+            const CUgraphNode** last, const CUgraphEdgeData** edges, size_t* count),
+           stream, status, id, graph, last, edges, count) {
+  CUgraph capture = capture_of(stream);
+  if (capture == nullptr) return give(status, CU_STREAM_CAPTURE_STATUS_NONE);
+  *count = capture->nodes.empty() ? 0 : 1;
+  *last = capture->nodes.data() + capture->nodes.size() - *count;
+  return give(status, CU_STREAM_CAPTURE_STATUS_ACTIVE);
 }
 
 DRIVER_API(cuGraphNodeGetType, (CUgraphNode node, CUgraphNodeType* type), node, type) {
@@ -283,14 +416,37 @@ DRIVER_API(cuGraphExecKernelNodeSetParams_v2,
   return CUDA_SUCCESS;
 }
 
+DRIVER_API(cuGraphExecHostNodeSetParams,
+           (CUgraphExec exec, CUgraphNode node, const CUDA_HOST_NODE_PARAMS* host), exec, node,
+           host) {
+  return give(&node_in(exec, node).effect, host_node(*host).effect);
+}
+
+DRIVER_API(cuGraphExecMemsetNodeSetParams,
+           (CUgraphExec exec, CUgraphNode node, const CUDA_MEMSET_NODE_PARAMS* fill,
+            CUcontext context),
+           exec, node, fill, context) {
+  return give(&node_in(exec, node).effect, fill_node(*fill).effect);
+}
+
 DRIVER_API(cuGraphNodeSetEnabled, (CUgraphExec exec, CUgraphNode node, unsigned enabled), exec,
            node, enabled) {
   return give(&node_in(exec, node).enabled, enabled != 0);
 }
 
-DRIVER_API(cuGraphLaunch, (CUgraphExec exec, CUstream stream), exec, stream) {
-  for (size_t i = 0; i < exec->nodes.size(); ++i) {
-    if (exec->nodes[i].enabled) run(exec->nodes[i], exec->id << 32 | i);
-  }
-  return CUDA_SUCCESS;
+// NVIDIA's driver 595 reads its arguments back from the struct after the callback. Nothing says
+// that others do.
+extern "C" CUresult cuGraphLaunch(CUgraphExec given, CUstream stream) {
+  cuGraphLaunch_params parameters{given, stream};
+  return with_callbacks(
+      CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, parameters, [&] {
+        const std::lock_guard lock(driver_lock);
+        CUgraphExec exec =
+            std::getenv("STAND_IN_KEEPS_ARGUMENTS") != nullptr ? given : parameters.hGraph;
+        if (exec == nullptr) return CUDA_ERROR_INVALID_VALUE;
+        for (size_t i = 0; i < exec->nodes.size(); ++i) {
+          if (exec->nodes[i].enabled) run(exec->nodes[i], exec->id << 32 | i);
+        }
+        return CUDA_SUCCESS;
+      });
 }

@@ -89,6 +89,12 @@ void reverse(int i, float* values) {
   if (i < 512) std::swap(values[i], values[1023 - i]);
 }
 void root(int i, const float* in, float shift, float* out) { out[i] = std::sqrt(in[i] + shift); }
+using TensorMap = std::array<CUdeviceptr, 16>;
+void spoil(int /*i*/, TensorMap map, int byte) {
+  const uint16_t nan = 0x7fc0;
+  std::memcpy(reinterpret_cast<char*>(~map[address_in_map]) + byte, &nan, sizeof nan);
+}
+void spoil_through(int i, const TensorMap* map, int byte) { spoil(i, *map, byte); }
 
 }  // namespace
 
@@ -115,6 +121,8 @@ uint64_t run_twin(const Launch& launch) {
   if (is("narrow")) for_each_thread(launch, narrow);
   if (is("reverse")) for_each_thread(launch, reverse);
   if (is("root")) for_each_thread(launch, root);
+  if (is("spoil")) for_each_thread(launch, spoil);
+  if (is("spoil_through")) for_each_thread(launch, spoil_through);
   // Tests tell by its length whose time a launch got.
   return 1000 * symbol.size();
 }

@@ -119,6 +119,7 @@ class Kernels final : public Tracker {
     struct Command {
       Word handle;  // In `shapes_`.
       Word kernel;  // In `kernels_`: the same handle, unless it shares a kernel's arguments.
+      wire::LaunchOrigin origin;
     };
     std::vector<Command> commands;
   };
@@ -136,8 +137,9 @@ class Kernels final : public Tracker {
       command_buffers_.erase(subject);
       if (fact.word(2) != 0) command_buffers_[subject].queue = fact.word(2);
     } else if (change == added || change == linked) {
-      command_buffers_[fact.word(2)].commands.push_back(
-          {subject, change == linked ? fact.word(3) : subject});
+      command_buffers_[fact.word(2)].commands.push_back({subject,
+                                                         change == linked ? fact.word(3) : subject,
+                                                         blobs.next().at<wire::LaunchOrigin>(0)});
       State copy = kernels_[fact.word(3)];
       kernels_[subject] = std::move(copy);
       const auto shape = shapes_.find(fact.word(3));
@@ -173,11 +175,12 @@ class Kernels final : public Tracker {
     const auto buffer = command_buffers_.find(call.word(enqueue_commands::command_buffer));
     if (buffer == command_buffers_.end()) return;
     const Word queue = call.blob(enqueue_commands::queues).at<Word>(0);
-    for (const auto& [command, kernel] : buffer->second.commands) {
+    for (const auto& [command, kernel, origin] : buffer->second.commands) {
       const auto state = kernels_.find(kernel);
       const bool is_known = state != kernels_.end() && state->second.kernel != nullptr;
       work.push_back({.kind = Work::kernel,
                       .queue = queue != 0 ? queue : buffer->second.queue,
+                      .site = origin.site,
                       .launch = number++,
                       .kernel = is_known ? state->second.kernel : &unknown_kernel(),
                       .shape = shapes_[command],

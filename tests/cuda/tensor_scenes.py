@@ -1,0 +1,81 @@
+"""Usage: tensor_scenes.py FILE SCENE [ARGUMENT...]. Launches kernels on tensors in a pool of 1 GiB,
+whose blocks it reports to the real libc10. FILE gets the bytes of the pool that were touched."""
+
+import ctypes
+import mmap
+import sys
+from ctypes import byref, c_float, c_int, c_size_t, c_uint32, c_uint64, c_void_p
+from pathlib import Path
+
+from memory_scenes import FIRST_GPU, MIB, ON_FIRST_GPU, cuda, reporters
+
+POOL = 1024 * MIB
+libc = ctypes.CDLL(None)
+pool, handle, module, stream = c_uint64(), c_uint64(), c_void_p(), c_void_p()
+cuda.cuMemAddressReserve(byref(pool), POOL, 0, 0, 0)
+libc.madvise(pool, c_size_t(POOL), mmap.MADV_NOHUGEPAGE)
+cuda.cuMemCreate(byref(handle), POOL, ON_FIRST_GPU, 0)
+cuda.cuMemMap(pool, POOL, 0, handle, 0)
+cuda.cuModuleLoadData(byref(module), Path("tensors.cubin").read_bytes())
+cuda.cuStreamCreate(byref(stream), 0)
+
+
+def report(address, change):
+    reporters()[0](address, change, 0, POOL, FIRST_GPU)
+    return address
+
+
+def launch(symbol, *arguments):
+    function = c_void_p()
+    cuda.cuModuleGetFunction(byref(function), module, symbol)
+    pointers = (c_void_p * len(arguments))(*map(ctypes.addressof, arguments))
+    cuda.cuLaunchKernel(function, 1, 1, 1, 64, 1, 1, 0, stream, pointers, None)
+
+
+def root(source, target, shift):
+    launch(b"_Z4rootPKvfPv", c_uint64(source), c_float(shift), c_uint64(target))
+
+
+def eager(shift):
+    first, second = (report(pool.value + at * MIB, MIB) for at in (100, 500))
+    root(first, second + 256, float(shift))
+
+
+def graph():
+    """By the time of the launch, the pool has other blocks in those places."""
+    first, second = (report(pool.value + at * MIB, MIB) for at in (100, 500))
+    captured, executable = c_void_p(), c_void_p()
+    cuda.cuStreamBeginCapture_v2(stream, 0)
+    root(first, second, 1)
+    cuda.cuStreamEndCapture(stream, byref(captured))
+    for block in first, second:
+        report(block, -MIB)
+    report(second, 512)
+    cuda.cuGraphInstantiateWithFlags(byref(executable), captured, c_uint64(0))
+    cuda.cuGraphLaunch(executable, stream)
+
+
+def mapped(how, offset):
+    """The map has 4 rows of 8 bfloat16, 64 bytes apart. The kernel spoils the given byte."""
+    byte = c_int(int(offset))
+    tensor_map = (c_uint64 * 16)()
+    sizes, strides, ones = (c_uint64 * 2)(8, 4), (c_uint64 * 1)(64), (c_uint32 * 2)(1, 1)
+    bfloat16 = 9
+    cuda.cuTensorMapEncodeTiled(
+        tensor_map, bfloat16, 2, pool, sizes, strides, ones, ones, 0, 0, 0, 0
+    )
+    if how == "moved":
+        cuda.cuTensorMapReplaceAddress(tensor_map, c_uint64(pool.value + MIB))
+    if how != "pointer":
+        return launch(b"_Z5spoil14CUtensorMap_sti", tensor_map, byte)
+    copy = c_uint64()
+    cuda.cuMemAlloc_v2(byref(copy), 128)
+    cuda.cuMemcpyHtoD_v2(copy, tensor_map, c_size_t(128))
+    launch(b"_Z13spoil_throughPK14CUtensorMap_sti", copy, byte)
+
+
+globals()[sys.argv[2]](*sys.argv[3:])
+cuda.cuStreamSynchronize(stream)
+pages = ctypes.create_string_buffer(POOL // mmap.PAGESIZE)
+libc.mincore(pool, c_size_t(POOL), pages)
+Path(sys.argv[1]).write_text(str(pages.raw.count(1) * mmap.PAGESIZE))
