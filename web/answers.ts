@@ -8,6 +8,7 @@ export type Kind =
   | "transfer"
   | "range"
   | "mark"
+  | "operator"
   | "state"
   | "instruction"
   | "bytes"

@@ -133,16 +133,21 @@ bool Selection::wants(const model::Call& call) {
 
 bool Selection::wants(const model::Allocation& allocation, std::optional<int64_t> end) {
   const bool by_function = allocation.function != nullptr
-                               ? wants_function({.function = allocation.function})
+                               ? wants_function(allocation.function, allocation.function->name)
                                : filter_.functions.empty() && !chooses_launches();
   return by_function && end.value_or(INT64_MAX) >= filter_.time.first &&
          allocation.start <= filter_.time.last && wants(allocation.range_path());
 }
 
-bool Selection::wants_function(const model::Call& call) {
+bool Selection::wants(const model::Operator& op) {
+  return (op.end >= filter_.time.first || !op.ended) && op.start <= filter_.time.last &&
+         wants(op.ranges) && wants_function(op.label, op.name());
+}
+
+bool Selection::wants_function(const void* function, const std::string& name) {
   if (filter_.functions.empty()) return !chooses_launches();
-  const auto [known, added] = functions_.try_emplace(call.function);
-  if (added) known->second = any_matches(filter_.functions, call.function->name);
+  const auto [known, added] = functions_.try_emplace(function);
+  if (added) known->second = any_matches(filter_.functions, name);
   return known->second;
 }
 

@@ -43,14 +43,18 @@ class Selection {
   bool wants(const model::DeviceWork& work);
   bool wants(const model::Marker& marker);
   bool wants(const model::Allocation& allocation, std::optional<int64_t> end);
+  bool wants(const model::Operator& op);
 
  private:
   bool wants(model::RangePath path);
-  bool wants_function(const model::Call& call);
+  bool wants_function(const model::Call& call) {
+    return wants_function(call.function, call.function->name);
+  }
+  bool wants_function(const void* function, const std::string& name);
   bool chooses_launches() const { return !filter_.kernels.empty() || !filter_.launches.empty(); }
 
   const Filter& filter_;
-  std::unordered_map<const apigen::Function*, bool> functions_;
+  std::unordered_map<const void*, bool> functions_;  // And operators, by label.
   std::unordered_map<const model::Kernel*, int64_t*> kernels_;  // Null for those not chosen.
   std::unordered_map<std::string, int64_t> launches_by_name_;
   uint64_t recent_range_ = 0;

@@ -40,8 +40,8 @@ void SelectionOptions::add_to(std::vector<Option>& options, const char* launch_n
                  {{"-k,--kernel", "PATTERN", "Launches of these kernels", &kernels},
                   {launch_names, "RANGE",
                    "These launches, as in 10-20; with --kernel, that kernel's own", &launches},
-                  {"-f,--function", "PATTERN", "Calls to these functions", &functions},
-                  {"-r,--range", "PATTERN", "Only inside these NVTX or ROCTX ranges", &ranges},
+                  {"-f,--function", "PATTERN", "Calls to these functions or operators", &functions},
+                  {"-r,--range", "PATTERN", "Only inside these ranges", &ranges},
                   {"--time", "RANGE", "Only this time since the start, as in 1.5s-2s", &time}});
   add_processes_to(options);
 }

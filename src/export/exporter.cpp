@@ -48,6 +48,12 @@ class Chooser final : public model::Observer, public model::AllocationObserver {
     exporter_.allocation(allocation, end);
   }
 
+  void on_operator(const model::Operator& op) override {
+    if (!selection_.wants(op)) return;
+    count(op.start, op.end);
+    exporter_.operation(op);
+  }
+
  private:
   void count(int64_t start, int64_t end) {
     ++totals_.events;

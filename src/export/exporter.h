@@ -25,6 +25,7 @@ class Exporter {
   // With no end, it was never freed.
   virtual void allocation(const model::Allocation& /*allocation*/, std::optional<int64_t> /*end*/) {
   }
+  virtual void operation(const model::Operator& op) = 0;
   virtual void end_process() {}
   virtual void finish() = 0;
 };

@@ -9,7 +9,7 @@ namespace {
 using model::Call;
 using model::DeviceWork;
 
-constexpr std::array<std::string_view, 5> type_names{"call", "launch", "transfer", "range", "mark"};
+constexpr std::array<std::string_view, 6> type_names{"call", "launch", "transfer", "range", "mark", "operator"};
 
 // A name that no column has does not compile.
 consteval size_t column(std::string_view name) {
@@ -43,8 +43,15 @@ void RowExporter::begin_row(RowType type, std::string_view name, uint32_t thread
 void RowExporter::begin_row(RowType type, std::string_view name, const Call& call) {
   begin_row(type, name, call.thread, call.ranges);
   row_[column("call")] = calls_;
-  row_[column("site")] = unless_empty(playback_->site(call.site).text);
+  set_origin(call.op, call.site);
   if (call.failed) row_[column("error")] = error_ = model::error_text(*playback_, call);
+}
+
+void RowExporter::set_origin(const model::Operator* op, model::Word site) {
+  const model::Site& place = playback_->site(site);
+  row_[column("site")] = unless_empty(place.text);
+  row_[column("module")] = unless_empty(place.module);
+  row_[column("operator")] = op != nullptr ? Cell(std::string_view(op->name())) : Cell();
 }
 
 void RowExporter::set_times(int64_t start, std::optional<int64_t> end) {
@@ -84,12 +91,11 @@ void RowExporter::work(const DeviceWork& work) {
   const RowType type = work.kind == model::Work::kernel ? RowType::launch : RowType::transfer;
   if (work.call != nullptr) {
     begin_row(type, name_of(work), *work.call);
-    if (work.site != work.call->site)
-      row_[column("site")] = unless_empty(playback_->site(work.site).text);
   } else {
     begin_row(type, name_of(work), 0, {});
     row_[column("thread")] = {};
   }
+  set_origin(work.op, work.site);
   if (work.timed) set_times(work.start, work.end);
   if (!work.device->name.empty()) row_[column("device")] = device_ = work.device->label();
   row_[column("queue")] = queue_ = model::queue_text(*playback_, work);
@@ -127,6 +133,19 @@ void RowExporter::marker(const model::Marker& marker) {
   set_times(type == RowType::mark ? marker.time : marker.path.back().start,
             marker.kind == Kind::end ? std::optional(marker.time) : std::nullopt);
   add(type, row_);
+}
+
+void RowExporter::operation(const model::Operator& op) {
+  begin_row(RowType::operation, op.name(), op.thread, op.ranges);
+  set_origin(op.parent, op.site);
+  set_times(op.start, op.ended ? std::optional(op.end) : std::nullopt);
+  if (op.outputs != nullptr) row_[column("result")] = std::string_view(op.outputs->text);
+  if (op.inputs != nullptr) {
+    set_arguments([&](JsonWriter& json, model::Values& /*values*/) {
+      for (const model::Tensor& tensor : op.inputs->list) json.member(tensor.name, tensor.text());
+    });
+  }
+  add(RowType::operation, row_);
 }
 
 }  // namespace gputap::exporting

@@ -34,7 +34,9 @@ CREATE TABLE calls (
   error TEXT,                   -- NULL unless it failed
   site TEXT,                    -- as in main.c:58
   range_path TEXT,              -- the ranges around it, as in train/step 3/forward
-  args TEXT                     -- a JSON object, by parameter name
+  args TEXT,                    -- a JSON object, by parameter name
+  operator TEXT,                -- the innermost around it, as in aten::mm
+  module TEXT                   -- as in blocks.3.attn
 );
 CREATE TABLE launches (
   call INTEGER REFERENCES calls, process INTEGER REFERENCES processes,
@@ -46,14 +48,26 @@ CREATE TABLE launches (
   block_x INTEGER, block_y INTEGER, block_z INTEGER,  -- NULL if left to the driver
   offset_x INTEGER, offset_y INTEGER, offset_z INTEGER, shared_bytes INTEGER,
   error TEXT, site TEXT, range_path TEXT, args TEXT,
-  variant INTEGER               -- from 1; tells a process's different kernels of one name apart
+  variant INTEGER,              -- from 1; tells a process's different kernels of one name apart
+  operator TEXT, module TEXT
 );
 CREATE TABLE transfers (
   call INTEGER REFERENCES calls, process INTEGER REFERENCES processes,
   name TEXT,                    -- to_device, to_host, on_device, copy, fill, map, unmap, migrate,
                                 -- or graph for one that was timed as a whole
   device TEXT, queue TEXT, start_ns INTEGER, end_ns INTEGER, duration_ns INTEGER, bytes INTEGER,
-  site TEXT, range_path TEXT
+  site TEXT, range_path TEXT, operator TEXT, module TEXT
+);
+CREATE TABLE operators (
+  process INTEGER REFERENCES processes, thread INTEGER, name TEXT,
+  start_ns INTEGER,
+  end_ns INTEGER,               -- NULL if it did not return
+  duration_ns INTEGER,
+  site TEXT,                    -- in the backward pass, the forward line
+  module TEXT, range_path TEXT,
+  operator TEXT,                -- the one that called it
+  args TEXT,                    -- with --tensors, a JSON object: {"self": "float32[8, 16]"}
+  result TEXT
 );
 CREATE TABLE ranges (
   process INTEGER REFERENCES processes, thread INTEGER, name TEXT,
@@ -86,7 +100,7 @@ CREATE TABLE buffers (          -- what `run --values` or `--capture` saw
 )";
 
 // In the order of RowType.
-constexpr std::array event_tables{"calls", "launches", "transfers", "ranges", "marks"};
+constexpr std::array event_tables{"calls", "launches", "transfers", "ranges", "marks", "operators"};
 
 class SqliteExporter final : public RowExporter {
  public:

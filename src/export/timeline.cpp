@@ -71,6 +71,7 @@ class Timeline final : public Exporter {
       text_.clear();
       model::append_path(text_, call->ranges);
       text("in range", text_);
+      if (work.op != nullptr) text("in operator", work.op->name());
       origin(*call);
       if (work.site != call->site) text("put in its graph at", playback_->site(work.site).text);
     });
@@ -93,6 +94,19 @@ class Timeline final : public Exporter {
       event.end = slice.end;
     }
     add(event, [&] { text("its end", closed ? "" : "never closed"); });
+  }
+
+  void operation(const model::Operator& op) override {
+    last_exported_ = playback_->now();
+    analysis::TrackSlice slice = tracks_->slice_of(op);
+    const size_t row = layout_.nest(slice, op.ranges);
+    TimelineEvent event{row, op.name(), "operator", "operator", slice.start, slice.end};
+    add(event, [&] {
+      if (op.inputs != nullptr) text("its inputs", op.inputs->text);
+      if (op.outputs != nullptr) text("its outputs", op.outputs->text);
+      text("its end", op.ended ? "" : "did not return");
+      place(op.site);
+    });
   }
 
   // Whoever is handed the file should learn what it lacks.
@@ -139,7 +153,13 @@ class Timeline final : public Exporter {
 
   void origin(const Call& call) {
     if (call.failed) writer_->argument("failed with", cells_->error(call));
-    text("call site", playback_->site(call.site).text);
+    place(call.site);
+  }
+
+  void place(model::Word id) {
+    const model::Site& site = playback_->site(id);
+    text("call site", site.text);
+    text("in module", site.module);
   }
 
   void launch_arguments(const DeviceWork& launch) {

@@ -21,7 +21,7 @@ struct TimelineRow {
 struct TimelineEvent {
   size_t row = 0;
   std::string_view name;
-  std::string_view kind;  // "call", "kernel", "transfer", "graph", "range" or "mark".
+  std::string_view kind;  // "call", "kernel", "transfer", "graph", "operator", "range" or "mark".
   std::string_view api;   // Or "marker". It is the same at both ends of a flow.
   int64_t start = 0;
   std::optional<int64_t> end{};  // An instant has none.

@@ -10,6 +10,7 @@
 #include "model/devices.h"
 #include "model/range.h"
 #include "trace/record.h"
+#include "model/operator.h"
 
 namespace gputap::model {
 
@@ -135,6 +136,7 @@ struct Call;
 struct DeviceWork {
   Work kind = Work::none;
   const Call* call = nullptr;  // Null if it came through one that the trace does not have.
+  const Operator* op = nullptr;  // The innermost that asked for it.
   Word queue = 0;
   Word site = 0;  // That of its call or, in a graph, of the call that put it there.
   Word part = 0;
@@ -174,6 +176,7 @@ struct Call {
   std::span<const DeviceWork> work;
   trace::Words late;  // The records that complete its command.
   RangePath ranges;
+  const Operator* op = nullptr;  // The innermost that it was made in.
 
   // A parameter's word, or the result for apigen::the_result.
   Word word(int parameter) const {
@@ -211,6 +214,8 @@ class Observer {
   virtual void on_work(const DeviceWork& /*work*/) {}
   // Among the calls, in order of time.
   virtual void on_marker(const Marker& /*marker*/) {}
+  // As it ends, and so after all that it called. Those that never ended come last.
+  virtual void on_operator(const Operator& /*op*/) {}
 };
 
 }  // namespace gputap::model

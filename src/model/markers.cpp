@@ -51,7 +51,7 @@ void Markers::add(uint32_t thread, const Record& record, int64_t time, Observer&
   switch (record.type) {
     case wire::range_push:
     case wire::range_start: return begin(thread, record, time, observer);
-    case wire::range_pop: return pop(thread, marker.domain, time, observer);
+    case wire::range_pop: return pop(thread, marker, time, observer);
     case wire::range_end: return end(started_.find({marker.domain, marker.id}), time, observer);
     case wire::mark:
       return observer.on_marker(
@@ -90,12 +90,20 @@ void Markers::make_room(uint32_t thread, const Range& range, Observer& observer)
   remove(open, newest);
 }
 
-void Markers::pop(uint32_t thread, Word domain, int64_t time, Observer& observer) {
-  Stack& open = stacks_[thread];
-  for (size_t i = open.size(); i-- > 0;) {
-    if (!open[i].pushed || open[i].domain != domain) continue;
-    announce_end(thread, RangePath(open).first(i + 1), time, observer);
-    return remove(open, i);
+// A pop with an id ends that very range, which may be out of turn or on another thread.
+void Markers::pop(uint32_t thread, const wire::Marker& marker, int64_t time, Observer& observer) {
+  const auto pop_from = [&](uint32_t owner, Stack& open) {
+    for (size_t i = open.size(); i-- > 0;) {
+      if (!open[i].pushed || open[i].domain != marker.domain || open[i].id != marker.id) continue;
+      announce_end(owner, RangePath(open).first(i + 1), time, observer);
+      remove(open, i);
+      return true;
+    }
+    return false;
+  };
+  if (pop_from(thread, stacks_[thread]) || marker.id == 0) return;
+  for (auto& [owner, open] : stacks_) {
+    if (pop_from(owner, open)) return;
   }
 }
 

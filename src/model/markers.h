@@ -31,7 +31,7 @@ class Markers {
 
   void begin(uint32_t thread, const Record& record, int64_t time, Observer& observer);
   void make_room(uint32_t thread, const Range& range, Observer& observer);
-  void pop(uint32_t thread, Word domain, int64_t time, Observer& observer);
+  void pop(uint32_t thread, const wire::Marker& marker, int64_t time, Observer& observer);
   void end(StartedRanges::iterator started, std::optional<int64_t> time, Observer& observer);
   void abandon(uint32_t thread, size_t outermost, Observer& observer);
   void remove(Stack& stack, size_t index, size_t count = 1);

@@ -152,6 +152,8 @@ void Playback::finish_call(uint32_t id, Thread& thread, const Record* exit, Obse
   call.entry = Record::at(&thread.words[frame.start]);
   call.start = call.end = time_of(call.entry.ticks);
   call.site = function.site_word != none ? call.entry.word(function.site_word) : frame.failure_site;
+  call.op = operators_.innermost(id);
+  if (call.op != nullptr && (call.op->is_backward || call.site == 0)) call.site = call.op->site;
   call.returned = exit != nullptr;
   call.failed = false;
   call.exit = exit != nullptr ? *exit : Record{};
@@ -179,6 +181,9 @@ void Playback::finish_call(uint32_t id, Thread& thread, const Record* exit, Obse
   }
   if (traits.order_rule != nullptr) [[unlikely]]
     ordering_.follow(*traits.order_rule, call);
+  if (call.op != nullptr) [[unlikely]] {
+    for (DeviceWork& work : work_) work.op = work.op != nullptr ? work.op : call.op;
+  }
   call.ranges = markers_.open_on(id);
   if (!frame.unlisted) {
     now_ = std::max(now_, call.end);
@@ -263,9 +268,15 @@ void Playback::take_marker(uint32_t id, const Thread& thread, const Record& mark
 [[gnu::noinline]] void Playback::take_fact(uint32_t id, Thread& thread, const Record& fact,
                                            Observer& observer) {
   if (wire::is_marker(fact.type)) return take_marker(id, thread, fact, observer);
+  if (wire::use_of(fact.type) == wire::FactUse::operation) {
+    const int64_t time = time_of(fact.ticks);
+    now_ = std::max(now_, time);
+    return operators_.add(id, fact, time, observer);
+  }
   switch (fact.type) {
     case trace::gap_type:
       abandon_calls(id, thread, 0, observer);
+      operators_.abandon(id, observer);
       markers_.abandon(id, observer);
       for (const auto& tracker : catalog_.trackers) tracker->forget_arguments();
       return;
@@ -324,6 +335,7 @@ bool Playback::play(Observer& observer) {
     has_work_in_flight_ |= !thread.frames.empty();
     abandon_calls(id, thread, 0, observer);
   }
+  operators_.finish(observer);
   markers_.finish(observer);
   if (!std::exchange(has_ended_, true)) add_closing_notices();
   return true;

@@ -9,6 +9,7 @@
 #include "model/trace.h"
 #include "model/work_reader.h"
 #include "trace/record_merger.h"
+#include "model/operators.h"
 
 namespace gputap::model {
 
@@ -58,6 +59,7 @@ class Playback {
   const Site& site(Word id) { return catalog_.sites.find(id); }
   const Objects& objects() const { return objects_; }
   const Markers& markers() const { return markers_; }
+  Operators& operators() { return operators_; }
 
   // The latest time that the process is known to have reached.
   int64_t now() const { return now_; }
@@ -118,6 +120,7 @@ class Playback {
   Objects objects_;
   Markers markers_;
   std::optional<Allocations> allocations_;
+  Operators operators_{markers_};
   Ordering ordering_;
   std::deque<OrderRule> order_rules_;
   bool follows_order_ = false;

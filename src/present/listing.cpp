@@ -10,7 +10,8 @@ Listing::Listing(model::Playback& playback, const analysis::Filter& filter,
       data_(style.types),
       stream_(stream),
       format_(style.json ? json_format(playback, out_, style.stacks)
-                         : text_format(playback, style, out_)) {}
+                         : text_format(playback, style, out_)),
+ lists_inner_operators_(style.json || style.whole_values || !filter.functions.empty()) {}
 
 void Listing::on_call(const model::Call& call) {
   if (selection_.wants(call)) {
@@ -31,6 +32,14 @@ void Listing::on_work(const model::DeviceWork& work) {
 void Listing::on_marker(const model::Marker& marker) {
   if (!selection_.wants(marker)) return;
   format_->marker(marker);
+  ++lines_;
+  if (out_.size() > 65536) flush();
+}
+
+void Listing::on_operator(const model::Operator& op) {
+  const bool is_inner = &op.outermost_at_site() != &op || op.is_engine();
+  if ((is_inner && !lists_inner_operators_) || !selection_.wants(op)) return;
+  format_->operation(op);
   ++lines_;
   if (out_.size() > 65536) flush();
 }

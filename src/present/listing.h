@@ -27,6 +27,7 @@ class LineFormat {
   // One that has a call is on that call's line.
   virtual void transfer_without_call(const model::DeviceWork& transfer) = 0;
   virtual void marker(const model::Marker& marker) = 0;
+  virtual void operation(const model::Operator& op) = 0;
 };
 
 std::unique_ptr<LineFormat> text_format(model::Playback& playback, const ListingStyle& style,
@@ -42,6 +43,7 @@ class Listing : public model::Observer {
   void on_call(const model::Call& call) override;
   void on_work(const model::DeviceWork& work) override;
   void on_marker(const model::Marker& marker) override;
+  void on_operator(const model::Operator& op) override;
   void flush();
   bool is_empty() const { return lines_ == 0; }
 
@@ -51,6 +53,7 @@ class Listing : public model::Observer {
   std::FILE* stream_;
   std::string out_;
   std::unique_ptr<LineFormat> format_;
+  bool lists_inner_operators_;
   uint64_t lines_ = 0;
 };
 

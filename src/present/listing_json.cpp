@@ -41,7 +41,7 @@ class JsonFormat final : public LineFormat {
       }
       device_side(*transfer);
     }
-    end(call, call.site);
+    end(call, call.op, call.site);
   }
 
   void transfer_without_call(const DeviceWork& transfer) override {
@@ -77,7 +77,7 @@ class JsonFormat final : public LineFormat {
     device_side(launch);
     if (!data.buffers.empty()) buffers(data);
     if (data.skipped) json_.member("skipped", model::skip_reason(*data.skipped));
-    launch.call != nullptr ? end(*launch.call, launch.site) : end_without_call();
+    launch.call != nullptr ? end(*launch.call, launch.op, launch.site) : end_without_call();
   }
 
   void marker(const model::Marker& marker) override {
@@ -96,7 +96,48 @@ class JsonFormat final : public LineFormat {
     end(marker.thread, marker.path);
   }
 
+  void operation(const model::Operator& op) override {
+    json_.begin_object();
+    json_.member("type", "operator");
+    json_.member("name", op.name());
+    json_.member("number", op.number);
+    json_.key("parent");
+    op.parent != nullptr ? json_.value(op.parent->number) : json_.null();
+    json_.key("backward").boolean(op.is_backward);
+    json_.member("start_ns", op.start);
+    json_.key("end_ns");
+    op.ended ? json_.value(op.end) : json_.null();
+    tensors("inputs", op.inputs);
+    tensors("outputs", op.outputs);
+    const model::Site& site = playback_.site(op.site);
+    for (const auto& [key, text] : {std::pair("site", &site.text), std::pair("module", &site.module)}) {
+      json_.key(key);
+      text->empty() ? json_.null() : json_.value(*text);
+    }
+    if (op.site != 0 && stacks_) stack(op.site);
+    end(op.thread, op.ranges);
+  }
+
  private:
+  void tensors(std::string_view key, const model::Tensors* tensors) {
+    if (tensors == nullptr) return;
+    json_.key(key).begin_array();
+    for (const model::Tensor& tensor : tensors->list) {
+      json_.begin_object();
+      json_.member("name", tensor.name);
+      json_.member("dtype", tensor.type().name);
+      json_.member("device", tensor.device());
+      for (const auto& [name, values] :
+           {std::pair("shape", &tensor.sizes), std::pair("strides", &tensor.strides)}) {
+        json_.key(name).begin_array();
+        for (const int64_t value : *values) json_.value(value);
+        json_.end_array();
+      }
+      json_.end_object();
+    }
+    json_.end_array();
+  }
+
   void buffers(const model::LaunchData& data) {
     json_.key("buffers").begin_array();
     for (const model::Buffer& buffer : data.buffers) {
@@ -185,13 +226,16 @@ class JsonFormat final : public LineFormat {
     json_.end_line();
   }
 
-  void end(const Call& call, model::Word site) {
+  void end(const Call& call, const model::Operator* op, model::Word site) {
     if (call.failed) json_.member("error", model::error_text(playback_, call));
-    if (site != 0) json_.member("site", playback_.site(site).text);
-    if (site != call.site) json_.member("graph_site", playback_.site(call.site).text);
-    if (const std::string& module = playback_.site(site).module; !module.empty())
-      json_.member("module", module);
-    if (site != 0 && stacks_) stack(site);
+    if (op != nullptr) json_.member("operator", op->name());
+    if (site != 0) {
+      const model::Site& place = playback_.site(site);
+      json_.member("site", place.text);
+      if (site != call.site) json_.member("graph_site", playback_.site(call.site).text);
+      if (!place.module.empty()) json_.member("module", place.module);
+      if (stacks_) stack(site);
+    }
     end(call.thread, call.ranges);
   }
 

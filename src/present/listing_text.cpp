@@ -72,6 +72,7 @@ class TextFormat final : public LineFormat {
       out_ += launch.ended ? "no device time" : "not seen to finish";
     }
     within(call.ranges);
+    if (launch.op != nullptr) append_printable(out_.append("  for "), launch.op->name());
     end(launch.site, launch.site != call.site ? call.site : 0);
     outputs(data);
   }
@@ -91,6 +92,16 @@ class TextFormat final : public LineFormat {
         append_duration(out_.append("  "), marker.time - marker.path.back().start);
     }
     out_ += '\n';
+  }
+
+  void operation(const model::Operator& op) override {
+    begin(op.thread, op.start);
+    append_printable(out_, op.name());
+    if (op.inputs != nullptr) append_printable(out_, '(' + op.inputs->text + ')');
+    if (op.outputs != nullptr) append_printable(out_.append(" -> "), op.outputs->text);
+    op.ended ? append_duration(out_.append("  "), op.end - op.start) : void(out_ += " did not return");
+    if (op.is_backward) out_ += "  backward";
+    end(op.site);
   }
 
  private:
@@ -174,8 +185,9 @@ class TextFormat final : public LineFormat {
 
   void end(model::Word site, model::Word graph_site = 0) {
     if (site != 0) {
-      const std::string& text = playback_.site(site).text;
-      if (!text.empty()) out_.append("  ").append(text);
+      const model::Site& place = playback_.site(site);
+      if (!place.text.empty()) out_.append("  ").append(place.text);
+      if (!place.module.empty()) append_printable(out_.append(" in "), place.module);
     }
     if (graph_site != 0)
       out_.append(", in a graph launched at ").append(playback_.site(graph_site).text);

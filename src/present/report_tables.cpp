@@ -8,6 +8,7 @@
 #include "support/sorting.h"
 #include "support/text.h"
 #include "trace/process_text.h"
+#include "present/breakdown.h"
 
 namespace gputap::present {
 namespace {
@@ -303,7 +304,7 @@ std::vector<Section> report_sections(const Report& report, const Ranks& ranks, b
                      device_time_cell("", graphs.device_ns).text));
   }
   list.insert(list.end(),
-              {ranges(report), section("Transfers", "transfers", report.transfers, transfer_row),
+              {code_section(By::operator_name, report.operators), ranges(report), section("Transfers", "transfers", report.transfers, transfer_row),
                section("Devices", "devices", report.devices, device_row)});
   const size_t devices = report.devices.size();
   for (const auto& [label, time] :

@@ -38,6 +38,8 @@ std::string report_headline(const Report& report) {
   if (const uint64_t time = kernel_time(report) + report.graphs.device_ns)
     line += fmt::format(" ({} on the device)", duration_text(time));
   line += ", " + count_text(sum(report.transfers, &TransferTotals::count), "transfer");
+  if (const uint64_t operators = sum(report.operators, &CodeTotals::count))
+    line += ", " + count_text(operators, "operator");
   if (const uint64_t ranges = sum(report.ranges, &RangeTotals::count))
     line += ", " + count_text(ranges, "range");
   if (report.marks != 0) line += ", " + count_text(report.marks, "mark");

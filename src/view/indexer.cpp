@@ -122,6 +122,15 @@ void Indexer::add(const model::Marker& marker) {
       {start, until, timeline_.folded_name(is_mark ? Kind::mark : Kind::range, marker.name)});
 }
 
+void Indexer::add(const model::Operator& op) {
+  const auto [track, start, end] = tracks_.slice_of(op);
+  std::vector<Row>& rows = rows_of(track).operators;
+  if (op.depth >= rows.size()) rows.resize(op.depth + 1);
+  const auto key = reinterpret_cast<model::Word>(op.label);
+  if (!names_.contains(key)) names_[key] = timeline_.name(Kind::operation, op.name());
+  group_.add(place(rows[op.depth], Kind::operation, start, end), {start, end, names_[key]});
+}
+
 void Indexer::list(const analysis::Track& track, std::vector<Track>& listed) {
   Rows& rows = rows_of(track);
   if (rows.memory) {
@@ -138,9 +147,12 @@ void Indexer::list(const analysis::Track& track, std::vector<Track>& listed) {
   if (track.kind != analysis::Track::Kind::thread) return;
   std::string name = tracks_.thread_name(track.thread);
   if (playback_.markers().thread_name(track.thread).empty()) name[0] = std::toupper(name[0]);
-  listed.push_back({name + " markers", "", {}, track.thread});
-  for (const Row& row : rows.ranges)
-    std::ranges::copy(row.lanes, std::back_inserter(listed.back().lanes));
+  for (const auto& [suffix, by_depth] :
+       {std::pair(" markers", &rows.ranges), std::pair(" operators", &rows.operators)}) {
+    listed.push_back({name + suffix, "", {}, track.thread});
+    for (const Row& row : *by_depth)
+      std::ranges::copy(row.lanes, std::back_inserter(listed.back().lanes));
+  }
   listed.push_back({name, "", std::move(rows.calls.lanes), track.thread});
 }
 

@@ -20,6 +20,7 @@ class Indexer {
   // For work without a call.
   void add(const model::DeviceWork& work) { add_work(work, no_lane); }
   void add(const model::Marker& marker);
+  void add(const model::Operator& op);
   void finish(const std::vector<trace::Usage>& usage);
 
   uint64_t last_launch() const { return last_launch_; }
@@ -43,7 +44,8 @@ class Indexer {
   // What a track has depends on its kind.
   struct Rows {
     Row calls;
-    std::vector<Row> ranges;  // By depth.
+    std::vector<Row> ranges;  // By depth, as is the next.
+    std::vector<Row> operators;
     std::map<Kind, Queue> work;
     std::optional<Level> memory;
   };

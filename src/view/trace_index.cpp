@@ -70,6 +70,11 @@ class ReportAndIndex final : public model::Observer {
     indexer_.add(marker);
   }
 
+  void on_operator(const model::Operator& op) override {
+    tally_.on_operator(op);
+    indexer_.add(op);
+  }
+
  private:
   model::Observer& tally_;
   Indexer& indexer_;

@@ -42,6 +42,10 @@ enum Fact : uint32_t {
   python_stack,      // site, module path, is whole; PythonFrame array, innermost first
   joined_stack,      // site, the site of its native frames, that of its Python frames
   module_path,       // path, the path that it extends or 0; its last part
+  operator_label = 64,  // label, site, Pass; name
+  operands,             // id; each tensor's TensorHeader, sizes and strides, the arguments' names
+  operator_begin,       // label, and with --tensors the id of its inputs
+  operator_end,         // with --tensors the id of its outputs
 
   block_allocated = 72,  // PoolBlock
   block_freed,           // address
@@ -63,6 +67,7 @@ enum class FactUse {
   recorder,  // It asks the recorder something.
   thread,    // It belongs to the thread's calls.
   marker,
+  operation,  // Of a framework.
   block,  // Of a framework's pool of memory.
   timing,
   data,
@@ -99,6 +104,10 @@ constexpr FactUse use_of(uint32_t type) {
     case range_end:
     case mark:
     case thread_name: return FactUse::marker;
+    case operator_label:
+    case operands:
+    case operator_begin:
+    case operator_end: return FactUse::operation;
     case block_allocated:
     case block_freed:
     case block_refused: return FactUse::block;

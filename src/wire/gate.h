@@ -23,6 +23,7 @@ struct Gate {
   uint64_t closes_ns;
   bool follows_profiler;
   bool excludes_markers;
+  bool excludes_operators;
   std::array<char, 256> range;  // A pattern, or empty.
   uint32_t api_count;
 };

@@ -19,6 +19,7 @@ enum class Cause : uint8_t {
   // The rest are no shares of idle time of their own.
   tiny_launches,   // The part of the launch overhead that comes before very short kernels.
   first_launches,  // The part of the builds that a driver puts off until a kernel is launched.
+  hidden_synchronization,  // The part of the two kinds of waiting that operators do unasked.
   repeated_builds,
   repeated_uploads,
 };
@@ -27,7 +28,7 @@ inline constexpr size_t idle_cause_count = 7;
 constexpr std::string_view cause_name(Cause cause) {
   constexpr std::array names{"program builds",  "blocking transfers", "synchronization",
                              "allocation",      "launch overhead",    "host code",
-                             "MPI waits",       "tiny launches",      "first launches",
+                             "MPI waits",       "tiny launches",      "first launches", "hidden synchronization",
                              "repeated builds", "repeated uploads"};
   return names[static_cast<size_t>(cause)];
 }

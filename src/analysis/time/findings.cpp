@@ -35,6 +35,8 @@ constexpr std::array rules{
          "Keep data on the device, or copy asynchronously on a second queue or stream."},
     Rule{Cause::synchronization, 10, "The device ran out of work at {}", "synchronization",
          "Wait only when the host needs a result; a queue or stream keeps its order anyway."},
+    Rule{Cause::hidden_synchronization, 5, "An operator made the host wait for the device {}",
+         "time", "Keep the value on the device, and fetch it once after the loop."},
     Rule{Cause::allocation, 5, "The device waited for {} that allocate or free memory", "call",
          "Allocate once and reuse the memory, or use a pool."},
     Rule{Cause::tiny_launches, 100, "The device waited to start {} that ran for under 10 µs",
@@ -48,7 +50,10 @@ Finding sum_up(const Rule& rule, const Evidence& evidence) {
   Finding finding{rule.cause};
   int64_t largest = -1;
   for (const auto& [blame, cost] : evidence.costs) {
-    if (blame.cause != rule.cause) continue;
+    // Setting up a model waits once at each of many lines.
+    if (blame.cause != rule.cause ||
+        (rule.cause == Cause::hidden_synchronization && cost.count < rule.least_count))
+      continue;
     finding.cost.add(cost);
     if (cost.ns <= largest) continue;
     largest = cost.ns;
@@ -85,8 +90,9 @@ std::vector<Finding> make_findings(const Evidence& evidence, const Report& repor
     const bool is_repeat =
         rule.cause == Cause::repeated_builds || rule.cause == Cause::repeated_uploads;
     // Looking at data holds up every launch, so shares of the time then mean nothing.
-    const bool matters =
-        report.is_disturbed() ? is_repeat : finding.cost.ns >= std::max(least_ns, window / 10);
+    // A wait that the code does not show is worth knowing of, however little it costs now.
+    const bool matters = rule.cause == Cause::hidden_synchronization ||
+        (report.is_disturbed() ? is_repeat : finding.cost.ns >= std::max(least_ns, window / 10));
     const bool is_said = rule.cause == Cause::builds && !findings.empty() &&
                          findings[0].cause == Cause::repeated_builds;
     if (!matters || is_said) continue;

@@ -10,7 +10,13 @@ constexpr int64_t least_host_code_ns = 10'000;
 constexpr int64_t least_lazy_build_ns = 1'000'000;
 
 bool drains_device(Cause cause) {
-  return cause == Cause::synchronization || cause == Cause::blocking_transfers;
+  return cause == Cause::synchronization || cause == Cause::blocking_transfers ||
+         cause == Cause::hidden_synchronization;
+}
+
+Cause share_of(Cause cause) {
+  if (cause == Cause::hidden_synchronization) return Cause::synchronization;
+  return cause == Cause::first_launches ? Cause::builds : cause;
 }
 
 }  // namespace
@@ -54,8 +60,7 @@ inline void IdleSplitter::charge(const CallBlame& culprit, uint64_t count, int64
                                  const TimedWork& next, DeviceTime& device) {
   if (ns == 0) return;
   const Cost cost{count, ns, 0, {gap_.start, gap_.end, ns}};
-  const auto share =
-      static_cast<size_t>(culprit.cause == Cause::first_launches ? Cause::builds : culprit.cause);
+  const auto share = static_cast<size_t>(share_of(culprit.cause));
   device.idle_by_cause[share] += ns;
   device.worst_by_cause[share].keep_heavier(cost.worst);
   const bool is_overhead = culprit.cause == Cause::launch_overhead;

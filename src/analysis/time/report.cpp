@@ -116,6 +116,7 @@ Report make_report(model::Trace& trace, const std::vector<trace::ProcessFiles>& 
   report.span_ns = totals.last_ns > totals.first_ns ? totals.last_ns - totals.first_ns : 0;
   report.calls = largest_first(totals.calls, &CallTotals::total_ns);
   report.kernels = largest_first(totals.kernels, size_of_kernel);
+  report.operators = sorted_rows(totals.operators);
   report.transfers = largest_first(totals.transfers, &TransferTotals::device_ns);
   report.devices = devices.rows();
   std::map<std::string, RangeTotals> ranges = totals.ranges.totals_by_path();

@@ -9,6 +9,7 @@
 #include "analysis/time/range_tree.h"
 #include "model/playback.h"
 #include "trace/samples.h"
+#include "analysis/time/breakdown.h"
 
 namespace gputap::analysis {
 
@@ -72,6 +73,7 @@ struct Report {
   std::vector<ProcessReport> processes;
   TotalsBy<std::string, CallTotals> calls;
   TotalsBy<std::string, KernelTotals> kernels;  // By label.
+  CodeRows operators;
   TotalsBy<model::Work, TransferTotals> transfers;
   TotalsBy<std::string, DeviceTotals> devices;
   TotalsBy<std::string, RangeTotals> ranges;  // By path.

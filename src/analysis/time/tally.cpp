@@ -51,7 +51,14 @@ void Tally::on_marker(const model::Marker& marker) {
     ranges_.add_range(marker, last_ns_);
 }
 
+void Tally::on_operator(const model::Operator& op) {
+  first_ns_ = std::min(first_ns_, op.start);
+  last_ns_ = std::max(last_ns_, op.end);
+  operators_.add(op);
+}
+
 void Tally::on_work(const DeviceWork& work) {
+  if (work.op != nullptr) operators_.add(work);
   if (work.call != nullptr && &work == work.call->work.data()) repeats_.add_work(work);
   if (work.timed) add_to_device(work);
   if (work.timed && work.call == nullptr) {
@@ -93,7 +100,9 @@ void Tally::add_to_device(const DeviceWork& work) {
 }
 
 void Tally::add_possible_delay(const Call& call) {
-  idle_.add_call(call, cause_of(call));
+  const Cause cause = cause_of(call);
+  const bool waits = cause == Cause::synchronization || cause == Cause::blocking_transfers;
+  idle_.add_call(call, waits && hidden_waits_.add(call) ? Cause::hidden_synchronization : cause);
   last_thread_ = call.thread;
   if (++delay_count_ % 1024 != 0) return;
   const int64_t settled = playback_.settled_time();
@@ -109,12 +118,17 @@ void Tally::add_evidence(Evidence& evidence) {
   for (const auto* costs : {&idle_.costs(), &repeats_.costs()}) {
     for (auto [blame, cost] : *costs) {
       cost.worst.process = options_.process;
-      evidence
-          .costs[{blame.cause, blame.function != nullptr ? blame.function->name : "",
-                  playback_.site(blame.site).text, blame.is_before_site}]
+      std::string function = blame.function != nullptr ? blame.function->name : "";
+      if (blame.cause == Cause::hidden_synchronization) {
+        if (blame.is_before_site) continue;
+        function = hidden_waits_.name_at(blame.site);
+        cost.count = 0;
+      }
+      evidence.costs[{blame.cause, function, playback_.site(blame.site).text, blame.is_before_site}]
           .add(cost);
     }
   }
+  hidden_waits_.add_counts(evidence, playback_);
 }
 
 void Tally::add_kernels(Totals& totals, ProcessReport& process) {
@@ -157,6 +171,7 @@ ProcessReport Tally::add_to(Totals& totals, DeviceTable& devices) {
   process.load = graphs_;
   process.last_ns = std::max<int64_t>(last_ns_, 0);
   add_kernels(totals, process);
+  operators_.add_to(totals.operators, playback_);
   for (const auto& [kind, own] : transfers_) totals.transfers[kind].add(own);
   for (auto& [slot, use] : devices_) {
     use.settle(INT64_MAX, idle_);

@@ -5,6 +5,7 @@
 #include "analysis/time/repeats.h"
 #include "analysis/time/report.h"
 #include "model/playback.h"
+#include "analysis/time/hidden_waits.h"
 
 namespace gputap::analysis {
 
@@ -14,6 +15,7 @@ struct Totals {
   std::map<std::string, KernelTotals> kernels;  // By label.
   model::SharedVariants variants;
   std::map<model::Work, TransferTotals> transfers;
+  CodeTable operators;
   Places builds;
   Places failures;
   Places unreleased;
@@ -39,6 +41,7 @@ class Tally final : public model::Observer {
   void on_call(const model::Call& call) override;
   void on_work(const model::DeviceWork& work) override;
   void on_marker(const model::Marker& marker) override;
+  void on_operator(const model::Operator& op) override;
   ProcessReport add_to(Totals& totals, DeviceTable& devices);
   IdleSplitter& idle() { return idle_; }
 
@@ -62,6 +65,8 @@ class Tally final : public model::Observer {
   std::map<uint32_t, DeviceUse> devices_;  // By Device::slot.
   IdleSplitter idle_;
   Repeats repeats_;
+  CodeTally operators_{By::operator_name};
+  HiddenWaits hidden_waits_;
   std::map<PlaceKey, PlaceTotals> builds_;
   FailureTally failures_{playback_, options_.process};
   RangeTree ranges_;

@@ -42,6 +42,9 @@ class Tracks {
   TrackSlice slice_of(const model::DeviceWork& work) {
     return {queue_of(work), work.start, work.end};
   }
+  TrackSlice slice_of(const model::Operator& op) {
+    return {of_thread(op.thread), op.start, op.ended ? op.end : assumed_end()};
+  }
   // For a mark, or the end of a range.
   TrackSlice slice_of(const model::Marker& marker);
 

@@ -29,7 +29,7 @@ Verb show_verb() {
        type_option(settings->style.types),
        {"-t,--timestamps", "", "Start each line with its time in seconds", &settings->style.times},
        {"--stacks", "", "Print the call stack under each call site", &settings->style.stacks},
-       {"-a,--all", "", "Print long strings and arrays in full, and each buffer's min and max",
+       {"-a,--all", "", "Print values in full, buffers' min and max, and inner operators",
         &settings->style.whole_values}},
       [settings] { return show(*settings); }};
   settings->selection.add_to(verb.options);

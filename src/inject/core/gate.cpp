@@ -207,6 +207,8 @@ GateDecision decide(uint32_t type, std::span<const Word> words, std::span<const 
   return dropped ? GateDecision::dropped : GateDecision::kept;
 }
 
+bool records_operators() { return !gate.excludes_operators && window() == Window::open; }
+
 bool window_is_open() { return !process.is_gated || window() == Window::open; }
 
 }  // namespace gputap::inject

@@ -25,5 +25,7 @@ GateDecision decide(uint32_t type, std::span<const wire::Word> words,
                     std::span<const BlobSource> blobs);
 
 bool window_is_open();
+// For a process that is gated. An operator that is left out has its end left out too.
+bool records_operators();
 
 }  // namespace gputap::inject

@@ -14,6 +14,7 @@
 #include "inject/core/own_work.h"
 #include "inject/python/interpreter.h"
 #include "wire/session.h"
+#include "inject/torch/operators.h"
 
 namespace gputap::inject {
 namespace {
@@ -85,6 +86,7 @@ GPUTAP_EXPORT void __gmon_start__() {  // NOLINT(bugprone-reserved-identifier)
   const LoadedObject object = object_at(word(__builtin_return_address(0)));
   if (object.end == 0) return;
   python::note_loaded_object(object.info);
+  torch::note_loaded_object(object.info);
   const Imports imports(object.info);
   imports.for_each([&](const char* name, bool is_weak, void** slot) {
     if (is_weak && *slot != nullptr && *slot == wrapper_for(name) &&

@@ -95,6 +95,7 @@ std::optional<GateMessages> make_gate(const std::filesystem::path& trace,
   }
   gate.follows_profiler = scope.profiler_api;
   gate.excludes_markers = std::ranges::count(scope.exclude, "markers") != 0;
+  gate.excludes_operators = std::ranges::count(scope.exclude, "operators") != 0;
   scope.range.copy(gate.range.data(), gate.range.size() - 1);
   for (const Description& api : descriptions_in({trace, library_directory() / "apis"}))
     messages.apis.push_back(rules_message(api, scope));
@@ -106,7 +107,7 @@ void check_api_patterns(const trace::Scope& scope) {
   if (scope.include.empty() && scope.exclude.empty()) return;
   std::vector<std::string> names;
   for (const model::Adapter& adapter : model::adapters()) names.emplace_back(adapter.api);
-  names.emplace_back("markers");
+  names.insert(names.end(), {"markers", "operators"});
   const std::string apis = fmt::format("{}", fmt::join(names, ", "));
   for (const Description& api : descriptions_in({library_directory() / "apis"})) {
     for (const apigen::Function& function : api.functions) names.push_back(function.name);

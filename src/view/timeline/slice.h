@@ -16,6 +16,7 @@ enum class Kind : uint8_t {
   transfer,
   range,
   mark,
+  operation,
   state,
   instruction,
   bytes,  // This and the next are levels, which a slice holds in its `detail`.
@@ -25,7 +26,7 @@ enum class Kind : uint8_t {
 constexpr bool is_level(Kind kind) { return kind >= Kind::bytes; }
 constexpr std::string_view kind_name(Kind kind) {
   constexpr std::array names{"call", "failed", "unfinished",  "kernel", "transfer", "range",
-                             "mark", "state",  "instruction", "bytes",  "count"};
+                             "mark", "operator", "state",  "instruction", "bytes",  "count"};
   return names.at(static_cast<size_t>(kind));
 }
 

@@ -1,0 +1,95 @@
+#include "analysis/time/breakdown.h"
+
+#include "support/error.h"
+#include "support/sorting.h"
+
+namespace gputap::analysis {
+namespace {
+
+class ChosenCode final : public model::Observer {
+ public:
+  ChosenCode(const Filter& filter, CodeTally& tally) : selection_(filter), tally_(tally) {}
+
+  void on_operator(const model::Operator& op) override { add_if_chosen(op); }
+  void on_call(const model::Call& call) override { add_if_chosen(call); }
+  void on_work(const model::DeviceWork& work) override { add_if_chosen(work); }
+  bool has_chosen() const { return has_chosen_; }
+
+ private:
+  template <typename Event>
+  void add_if_chosen(const Event& event) {
+    if (!selection_.wants(event)) return;
+    tally_.add(event);
+    has_chosen_ = true;
+  }
+
+  Selection selection_;
+  CodeTally& tally_;
+  bool has_chosen_ = false;
+};
+
+}  // namespace
+
+CodeTotals& CodeTally::totals_of(const model::Operator* op, model::Word site) {
+  if (is_by_site()) return totals_[{.site = site}];
+  if (op == nullptr) return totals_[{}];
+  return totals_[{op->label, by_ == By::shape ? op->inputs : nullptr}];
+}
+
+void CodeTally::add(const model::Operator& op) {
+  const bool is_inner = is_by_site() && op.parent != nullptr && op.parent->site == op.site;
+  totals_of(&op, op.site)
+      .add({is_inner ? 0U : 1U, is_by_site() ? op.own_ns() : op.end - op.start, op.own_ns()});
+}
+
+// Inside an operator its time is the operator's.
+void CodeTally::add(const model::Call& call) {
+  if (call.op != nullptr || !is_by_site()) return;
+  totals_of(nullptr, call.site).add({1, call.end - call.start, call.end - call.start});
+}
+
+void CodeTally::add(const model::DeviceWork& work) {
+  totals_of(work.op, work.site)
+      .add({.device_ns = work.timed ? work.duration() : 0,
+            .launches = work.kind == model::Work::kernel ? 1U : 0U});
+}
+
+void CodeTally::add_to(CodeTable& table, model::Playback& playback) const {
+  for (const auto& [key, totals] : totals_) {
+    const model::Site& site = playback.site(key.site);
+    const std::string& name = key.label != nullptr ? key.label->name
+                              : by_ == By::module  ? site.module
+                                                   : site.text;
+    table[{name, key.inputs != nullptr ? key.inputs->text : ""}].add(totals);
+  }
+}
+
+CodeRows sorted_rows(const CodeTable& table) {
+  CodeRows rows(table.begin(), table.end());
+  sort_largest_first(
+      rows, [](const auto& row) { return std::pair(row.second.device_ns, row.second.own_host_ns); });
+  return rows;
+}
+
+Breakdown break_down(const TracePart& part, By by,
+                     const std::function<void(std::string_view)>& warn) {
+  CodeTable table;
+  uint64_t operators = 0;
+  const auto count = [&](model::Playback& playback) {
+    CodeTally tally(by);
+    ChosenCode chosen(part.filter, tally);
+    playback.play(chosen);
+    tally.add_to(table, playback);
+    operators += playback.operators().count();
+    return chosen.has_chosen();
+  };
+  part.play_each(count, warn);
+  const std::string path = part.trace.directory().path();
+  if (by != By::line && operators == 0)
+    throw Error("{} has no PyTorch operators; use --by line or --by range", path);
+  if (by == By::shape && !part.trace.inspection().records_tensors)
+    throw Error("{} has no shapes; record with 'gputap run --tensors'", path);
+  return {by, sorted_rows(table)};
+}
+
+}  // namespace gputap::analysis

@@ -1,0 +1,33 @@
+#include "inject/torch/shapes.h"
+
+#include "inject/python/memo.h"
+
+namespace gputap::inject::torch {
+
+Word record_shapes(BoxedList values, Schema schema, Word name_digest, Array<Word>& scratch) {
+  scratch.resize(0);
+  for_each_tensor(values, [&](Tensor tensor, const wire::TensorHeader& header) {
+    const size_t size = wire::tensor_header_words + 2 * size_t{header.rank};
+    if (!scratch.resize(scratch.size() + size)) return;
+    Word* out = scratch.end() - size;
+    std::memcpy(out, &header, sizeof header);
+    out += wire::tensor_header_words;
+    for (const int64_t length : tensor.sizes()) *out++ = length;
+    for (const int64_t stride : tensor.strides()) *out++ = stride;
+  });
+  if (scratch.size() == 0) return 0;
+  // Overloads of one name differ in their arguments' names.
+  const Word seed = schema ? name_digest + schema.address() : 0;
+  const Word id = python::mix(seed, digest(scratch.begin(), scratch.blob().size())) | 1;
+  const Word key = python::mix(python::seed(python::Key::operands), id);
+  if (python::memo.find(key) != 0) return id;
+  LocalArray<char> names;
+  for (size_t i = 0; i < schema.argument_count(); ++i) {
+    const char* name = schema.argument(i).name;
+    names.append(name, std::strlen(name) + 1);
+  }
+  record(wire::operands, {id}, {scratch.blob(), names.blob()});
+  return python::memo.keep(key, id);
+}
+
+}  // namespace gputap::inject::torch

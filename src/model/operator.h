@@ -1,0 +1,69 @@
+// What a framework such as PyTorch says that it is computing.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/range.h"
+#include "wire/operators.h"
+
+namespace gputap::model {
+
+struct Tensor {
+  std::string name;  // "self", "tensors[2]" or "result".
+  wire::TensorHeader header{};
+  std::vector<int64_t> sizes{};
+  std::vector<int64_t> strides{};
+
+  wire::TensorType type() const { return wire::tensor_type(header.type); }
+  uint64_t element_count() const;
+  std::string device() const;  // "cpu" or "cuda:1".
+  std::string text() const;    // "bfloat16[8, 128, 768]".
+  // The indices of the element that comes at this place in row-major order.
+  std::vector<int64_t> position_of(uint64_t element) const;
+};
+
+struct Tensors {
+  std::vector<Tensor> list;
+  std::string text;  // As in "self=float32[8, 16], mat2=float32[16, 4]".
+};
+
+// One name at one site. It lasts as long as its playback.
+struct OperatorLabel {
+  std::string name;
+  wire::Word site = 0;
+  wire::Pass pass{};
+};
+
+// It holds only while the observer is looking at it, or at something inside it.
+struct Operator {
+  const OperatorLabel* label = nullptr;
+  wire::Word site = 0;  // In the backward pass, the forward line.
+  bool is_backward = false;
+  uint64_t number = 0;  // A process numbers them from 1 as they begin.
+  uint32_t thread = 0;
+  uint32_t depth = 0;
+  const Operator* parent = nullptr;
+  int64_t start = 0;
+  int64_t end = 0;  // Its start, unless it has ended.
+  bool ended = false;
+  int64_t inner_ns = 0;  // In the operators that it called.
+  // Null without `run --tensors`, and where there are none.
+  const Tensors* inputs = nullptr;
+  const Tensors* outputs = nullptr;
+  RangePath ranges{};  // Set as it ends.
+
+  const std::string& name() const { return label->name; }
+  // As opposed to a scope such as a compiled region or a node of the autograd graph.
+  bool is_dispatched() const {
+    const size_t colons = name().find("::");
+    return colons != std::string::npos && colons == name().rfind("::");
+  }
+  // The scope that the autograd engine opens around each node.
+  bool is_engine() const { return name().starts_with("autograd::engine::"); }
+  int64_t own_ns() const { return std::max<int64_t>(end - start - inner_ns, 0); }
+  // The one that the program itself called: aten::item, for the aten::_local_scalar_dense in it.
+  const Operator& outermost_at_site() const;
+};
+
+}  // namespace gputap::model

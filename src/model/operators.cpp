@@ -1,0 +1,175 @@
+#include "model/operators.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "support/text.h"
+
+namespace gputap::model {
+namespace {
+
+// Far deeper than Python lets a program recurse through them.
+constexpr uint32_t max_operator_depth = 4096;
+constexpr size_t tensors_shown_of_a_list = 3;
+
+// Stands in for a label that was in a damaged part of the trace.
+const OperatorLabel unknown_label{"(unknown operator)"};
+
+// Without `names` they are results, or the arguments of a scope that has no signature.
+void name_tensors(std::vector<Tensor>& tensors, const std::vector<std::string_view>& names) {
+  const bool has_several = !tensors.empty() && tensors.back().header.argument != 0;
+  for (Tensor& tensor : tensors) {
+    const uint32_t argument = tensor.header.argument;
+    tensor.name = argument < names.size() ? std::string(names[argument])
+                  : has_several           ? fmt::format("result{}", argument)
+                                          : "result";
+    if (tensor.header.item != 0) tensor.name += fmt::format("[{}]", tensor.header.item - 1);
+  }
+}
+
+std::string list_text(const std::vector<Tensor>& tensors) {
+  std::string text;
+  for (auto tensor = tensors.begin(); tensor != tensors.end();) {
+    const auto end = std::find_if(tensor, tensors.end(), [&](const Tensor& other) {
+      return other.header.argument != tensor->header.argument;
+    });
+    const size_t count = end - tensor;
+    const size_t shown = count <= tensors_shown_of_a_list + 1 ? count : tensors_shown_of_a_list;
+    for (const Tensor& each : std::span(tensor, shown))
+      text += fmt::format("{}{}={}", text.empty() ? "" : ", ", each.name, each.text());
+    if (shown != count) text += fmt::format(" and {} more", count_text(count - shown));
+    tensor = end;
+  }
+  return text;
+}
+
+}  // namespace
+
+uint64_t Tensor::element_count() const {
+  return std::accumulate(sizes.begin(), sizes.end(), uint64_t{1}, std::multiplies());
+}
+
+std::string Tensor::device() const {
+  const std::string kind = header.device_type == wire::cpu_device    ? "cpu"
+                           : header.device_type == wire::cuda_device ? "cuda"
+                           : header.device_type == wire::hip_device  ? "hip"
+                           : header.device_type == wire::meta_device
+                               ? "meta"
+                               : fmt::format("device{}", header.device_type);
+  return header.device_index < 0 ? kind : fmt::format("{}:{}", kind, header.device_index);
+}
+
+std::string Tensor::text() const {
+  return fmt::format("{}[{}]", type().name, fmt::join(sizes, ", "));
+}
+
+std::vector<int64_t> Tensor::position_of(uint64_t element) const {
+  std::vector<int64_t> position(sizes.size());
+  for (size_t i = sizes.size(); i-- > 0;) {
+    const uint64_t size = std::max<int64_t>(sizes[i], 1);
+    position[i] = static_cast<int64_t>(element % size);
+    element /= size;
+  }
+  return position;
+}
+
+const Operator& Operator::outermost_at_site() const {
+  const Operator* outer = this;
+  while (outer->parent != nullptr && outer->parent->site == site &&
+         outer->parent->is_dispatched())
+    outer = outer->parent;
+  return *outer;
+}
+
+void Operators::add(uint32_t thread, const Record& record, int64_t time, Observer& observer) {
+  if (record.type == wire::operator_label) return add_label(record);
+  if (record.type == wire::operands) return add_tensors(record);
+  Stack& stack = stacks_[thread];
+  if (record.type == wire::operator_begin) {
+    if (stack.top != nullptr && stack.top->depth == max_operator_depth) abandon(thread, observer);
+    return begin(thread, record, time);
+  }
+  // A forked child ends what its parent began.
+  if (stack.top == nullptr) return;
+  stack.top->end = std::max(stack.top->start, time);
+  stack.top->ended = true;
+  stack.top->outputs = tensors(record.word(0));
+  close(stack, observer);
+}
+
+void Operators::add_label(const Record& record) {
+  if (labels_.contains(record.word(0))) return;
+  auto known = std::make_unique<Labelled>();
+  known->label = {std::string(record.blobs_after(3).next().bytes), record.word(1),
+                  static_cast<wire::Pass>(record.word(2))};
+  known->timeless = {&known->label, known->label.site, known->label.pass != wire::Pass::forward};
+  labels_.emplace(record.word(0), std::move(known));
+}
+
+void Operators::add_tensors(const Record& record) {
+  if (tensors_.contains(record.word(0))) return;
+  trace::BlobReader blobs = record.blobs_after(1);
+  const Blob words = blobs.next();
+  auto known = std::make_unique<Tensors>();
+  for (size_t at = 0; at + wire::tensor_header_words <= words.count<Word>();) {
+    Tensor tensor{"", Blob{words.bytes.substr(at * sizeof(Word))}.at<wire::TensorHeader>(0)};
+    at += wire::tensor_header_words;
+    if (2 * size_t{tensor.header.rank} > words.count<Word>() - at) break;
+    for (std::vector<int64_t>* values : {&tensor.sizes, &tensor.strides}) {
+      for (uint32_t i = 0; i < tensor.header.rank; ++i) values->push_back(words.at<int64_t>(at++));
+    }
+    known->list.push_back(std::move(tensor));
+  }
+  name_tensors(known->list, split(blobs.next().bytes, '\0'));
+  known->text = list_text(known->list);
+  tensors_.emplace(record.word(0), std::move(known));
+}
+
+void Operators::begin(uint32_t thread, const Record& record, int64_t time) {
+  Stack& stack = stacks_[thread];
+  Operator* parent = stack.top;
+  const uint32_t depth = parent != nullptr ? parent->depth + 1 : 0;
+  if (depth == stack.operators.size()) stack.operators.emplace_back();
+  Operator& begun = *(stack.top = &stack.operators[depth]);
+  const Operator* known = labelled(record.word(0));
+  begun = known != nullptr ? *known : Operator{&unknown_label};
+  begun.number = ++count_;
+  begun.thread = thread;
+  begun.depth = depth;
+  begun.parent = parent;
+  begun.start = begun.end = time;
+  begun.inputs = tensors(record.word(1));
+  if (begun.label->pass == wire::Pass::backward_node && parent != nullptr && parent->is_engine()) {
+    parent->site = begun.site;
+    parent->is_backward = true;
+  }
+}
+
+void Operators::close(Stack& stack, Observer& observer) {
+  Operator& closed = *stack.top;
+  closed.ranges = markers_.open_on(closed.thread);
+  observer.on_operator(closed);
+  stack.top = closed.depth != 0 ? &stack.operators[closed.depth - 1] : nullptr;
+  if (stack.top != nullptr) stack.top->inner_ns += closed.end - closed.start;
+}
+
+void Operators::abandon(uint32_t thread, Observer& observer) {
+  for (Stack& stack = stacks_[thread]; stack.top != nullptr;) close(stack, observer);
+}
+
+void Operators::finish(Observer& observer) {
+  for (const auto& [thread, stack] : stacks_) abandon(thread, observer);
+}
+
+const Operator* Operators::labelled(Word label) const {
+  const auto found = labels_.find(label);
+  return found != labels_.end() ? &found->second->timeless : nullptr;
+}
+
+const Tensors* Operators::tensors(Word id) const {
+  const auto found = id != 0 ? tensors_.find(id) : tensors_.end();
+  return found != tensors_.end() ? found->second.get() : nullptr;
+}
+
+}  // namespace gputap::model
