@@ -54,7 +54,7 @@ class Selection {
   bool chooses_launches() const { return !filter_.kernels.empty() || !filter_.launches.empty(); }
 
   const Filter& filter_;
-  std::unordered_map<const void*, bool> functions_;  // And operators, by label.
+  std::unordered_map<const void*, bool> functions_;             // And operators, by label.
   std::unordered_map<const model::Kernel*, int64_t*> kernels_;  // Null for those not chosen.
   std::unordered_map<std::string, int64_t> launches_by_name_;
   uint64_t recent_range_ = 0;

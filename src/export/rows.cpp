@@ -9,7 +9,8 @@ namespace {
 using model::Call;
 using model::DeviceWork;
 
-constexpr std::array<std::string_view, 6> type_names{"call", "launch", "transfer", "range", "mark", "operator"};
+constexpr std::array<std::string_view, 6> type_names{"call",  "launch", "transfer",
+                                                     "range", "mark",   "operator"};
 
 // A name that no column has does not compile.
 consteval size_t column(std::string_view name) {

@@ -8,9 +8,9 @@
 #include "apigen/description.h"
 #include "binary/kernel.h"
 #include "model/devices.h"
+#include "model/operator.h"
 #include "model/range.h"
 #include "trace/record.h"
-#include "model/operator.h"
 
 namespace gputap::model {
 
@@ -135,7 +135,7 @@ struct Call;
 // One launch, transfer, fill or map.
 struct DeviceWork {
   Work kind = Work::none;
-  const Call* call = nullptr;  // Null if it came through one that the trace does not have.
+  const Call* call = nullptr;    // Null if it came through one that the trace does not have.
   const Operator* op = nullptr;  // The innermost that asked for it.
   Word queue = 0;
   Word site = 0;  // That of its call or, in a graph, of the call that put it there.

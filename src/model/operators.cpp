@@ -76,8 +76,7 @@ std::vector<int64_t> Tensor::position_of(uint64_t element) const {
 
 const Operator& Operator::outermost_at_site() const {
   const Operator* outer = this;
-  while (outer->parent != nullptr && outer->parent->site == site &&
-         outer->parent->is_dispatched())
+  while (outer->parent != nullptr && outer->parent->site == site && outer->parent->is_dispatched())
     outer = outer->parent;
   return *outer;
 }

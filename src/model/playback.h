@@ -5,11 +5,11 @@
 #include "model/catalog.h"
 #include "model/lifetimes.h"
 #include "model/markers.h"
+#include "model/operators.h"
 #include "model/ordering.h"
 #include "model/trace.h"
 #include "model/work_reader.h"
 #include "trace/record_merger.h"
-#include "model/operators.h"
 
 namespace gputap::model {
 

@@ -11,7 +11,7 @@ Listing::Listing(model::Playback& playback, const analysis::Filter& filter,
       stream_(stream),
       format_(style.json ? json_format(playback, out_, style.stacks)
                          : text_format(playback, style, out_)),
- lists_inner_operators_(style.json || style.whole_values || !filter.functions.empty()) {}
+      lists_inner_operators_(style.json || style.whole_values || !filter.functions.empty()) {}
 
 void Listing::on_call(const model::Call& call) {
   if (selection_.wants(call)) {

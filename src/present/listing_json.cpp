@@ -110,7 +110,8 @@ class JsonFormat final : public LineFormat {
     tensors("inputs", op.inputs);
     tensors("outputs", op.outputs);
     const model::Site& site = playback_.site(op.site);
-    for (const auto& [key, text] : {std::pair("site", &site.text), std::pair("module", &site.module)}) {
+    for (const auto& [key, text] :
+         {std::pair("site", &site.text), std::pair("module", &site.module)}) {
       json_.key(key);
       text->empty() ? json_.null() : json_.value(*text);
     }

@@ -99,7 +99,8 @@ class TextFormat final : public LineFormat {
     append_printable(out_, op.name());
     if (op.inputs != nullptr) append_printable(out_, '(' + op.inputs->text + ')');
     if (op.outputs != nullptr) append_printable(out_.append(" -> "), op.outputs->text);
-    op.ended ? append_duration(out_.append("  "), op.end - op.start) : void(out_ += " did not return");
+    op.ended ? append_duration(out_.append("  "), op.end - op.start)
+             : void(out_ += " did not return");
     if (op.is_backward) out_ += "  backward";
     end(op.site);
   }

@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "present/breakdown.h"
 #include "present/memory.h"
 #include "present/sentences.h"
 #include "support/shortened.h"
 #include "support/sorting.h"
 #include "support/text.h"
 #include "trace/process_text.h"
-#include "present/breakdown.h"
 
 namespace gputap::present {
 namespace {
@@ -303,9 +303,9 @@ std::vector<Section> report_sections(const Report& report, const Ranks& ranks, b
                      count_text(graphs.launches, "graph launch", "graph launches"),
                      device_time_cell("", graphs.device_ns).text));
   }
-  list.insert(list.end(),
-              {code_section(By::operator_name, report.operators), ranges(report), section("Transfers", "transfers", report.transfers, transfer_row),
-               section("Devices", "devices", report.devices, device_row)});
+  list.insert(list.end(), {code_section(By::operator_name, report.operators), ranges(report),
+                           section("Transfers", "transfers", report.transfers, transfer_row),
+                           section("Devices", "devices", report.devices, device_row)});
   const size_t devices = report.devices.size();
   for (const auto& [label, time] :
        std::span(report.devices).first(all ? devices : std::min(devices, usual_groups)))

@@ -42,6 +42,7 @@ enum Fact : uint32_t {
   python_stack,      // site, module path, is whole; PythonFrame array, innermost first
   joined_stack,      // site, the site of its native frames, that of its Python frames
   module_path,       // path, the path that it extends or 0; its last part
+
   operator_label = 64,  // label, site, Pass; name
   operands,             // id; each tensor's TensorHeader, sizes and strides, the arguments' names
   operator_begin,       // label, and with --tensors the id of its inputs
@@ -68,7 +69,7 @@ enum class FactUse {
   thread,    // It belongs to the thread's calls.
   marker,
   operation,  // Of a framework.
-  block,  // Of a framework's pool of memory.
+  block,      // Of a framework's pool of memory.
   timing,
   data,
   verdict,  // It says how far a launch was examined, and holds none of its data.

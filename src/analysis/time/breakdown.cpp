@@ -66,8 +66,9 @@ void CodeTally::add_to(CodeTable& table, model::Playback& playback) const {
 
 CodeRows sorted_rows(const CodeTable& table) {
   CodeRows rows(table.begin(), table.end());
-  sort_largest_first(
-      rows, [](const auto& row) { return std::pair(row.second.device_ns, row.second.own_host_ns); });
+  sort_largest_first(rows, [](const auto& row) {
+    return std::pair(row.second.device_ns, row.second.own_host_ns);
+  });
   return rows;
 }
 

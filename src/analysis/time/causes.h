@@ -26,9 +26,11 @@ enum class Cause : uint8_t {
 inline constexpr size_t idle_cause_count = 7;
 
 constexpr std::string_view cause_name(Cause cause) {
-  constexpr std::array names{"program builds",  "blocking transfers", "synchronization",
-                             "allocation",      "launch overhead",    "host code",
-                             "MPI waits",       "tiny launches",      "first launches", "hidden synchronization",
+  constexpr std::array names{"program builds",  "blocking transfers",
+                             "synchronization", "allocation",
+                             "launch overhead", "host code",
+                             "MPI waits",       "tiny launches",
+                             "first launches",  "hidden synchronization",
                              "repeated builds", "repeated uploads"};
   return names[static_cast<size_t>(cause)];
 }

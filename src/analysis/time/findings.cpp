@@ -91,7 +91,8 @@ std::vector<Finding> make_findings(const Evidence& evidence, const Report& repor
         rule.cause == Cause::repeated_builds || rule.cause == Cause::repeated_uploads;
     // Looking at data holds up every launch, so shares of the time then mean nothing.
     // A wait that the code does not show is worth knowing of, however little it costs now.
-    const bool matters = rule.cause == Cause::hidden_synchronization ||
+    const bool matters =
+        rule.cause == Cause::hidden_synchronization ||
         (report.is_disturbed() ? is_repeat : finding.cost.ns >= std::max(least_ns, window / 10));
     const bool is_said = rule.cause == Cause::builds && !findings.empty() &&
                          findings[0].cause == Cause::repeated_builds;

@@ -15,7 +15,8 @@ bool HiddenWaits::add(const model::Call& call) {
 void HiddenWaits::add_counts(Evidence& evidence, model::Playback& playback) const {
   std::map<NamedBlame, uint64_t> counts;
   for (const auto& [site, waits] : by_site_)
-    counts[{Cause::hidden_synchronization, waits.label->name, playback.site(site).text}] += waits.count;
+    counts[{Cause::hidden_synchronization, waits.label->name, playback.site(site).text}] +=
+        waits.count;
   for (const auto& [blame, count] : counts) evidence.costs[blame].count += count;
 }
 

@@ -3,13 +3,13 @@
 
 #include "analysis/failures/failure_tally.h"
 #include "analysis/memory/memory_use.h"
+#include "analysis/time/breakdown.h"
 #include "analysis/time/device_totals.h"
 #include "analysis/time/distribution.h"
 #include "analysis/time/findings.h"
 #include "analysis/time/range_tree.h"
 #include "model/playback.h"
 #include "trace/samples.h"
-#include "analysis/time/breakdown.h"
 
 namespace gputap::analysis {
 

@@ -2,10 +2,10 @@
 
 #include <map>
 
+#include "analysis/time/hidden_waits.h"
 #include "analysis/time/repeats.h"
 #include "analysis/time/report.h"
 #include "model/playback.h"
-#include "analysis/time/hidden_waits.h"
 
 namespace gputap::analysis {
 

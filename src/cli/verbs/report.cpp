@@ -50,16 +50,16 @@ int report(const ReportOptions& settings) {
 
 Verb report_verb() {
   const auto settings = std::make_shared<ReportOptions>();
-  Verb verb{"report",
-            "What happened, what was slow, what failed or leaked",
-            "gputap report saxpy.gputap",
-            {trace_option(settings->trace),
-             json_option(settings->json),
-             {"--by", "KEY", "Give the time by line, operator, module, shape or range",
-              &settings->by},
-             {"--by-range", "", "The same as --by range", &settings->by_range},
-             {"-a,--all", "", "Print every row, and names in full", &settings->all}},
-            [settings] { return report(*settings); }};
+  Verb verb{
+      "report",
+      "What happened, what was slow, what failed or leaked",
+      "gputap report saxpy.gputap",
+      {trace_option(settings->trace),
+       json_option(settings->json),
+       {"--by", "KEY", "Give the time by line, operator, module, shape or range", &settings->by},
+       {"--by-range", "", "The same as --by range", &settings->by_range},
+       {"-a,--all", "", "Print every row, and names in full", &settings->all}},
+      [settings] { return report(*settings); }};
   settings->selection.add_to(verb.options);
   return verb;
 }

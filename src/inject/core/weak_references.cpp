@@ -13,8 +13,8 @@
 #include "inject/core/modules.h"
 #include "inject/core/own_work.h"
 #include "inject/python/interpreter.h"
-#include "wire/session.h"
 #include "inject/torch/operators.h"
+#include "wire/session.h"
 
 namespace gputap::inject {
 namespace {

@@ -12,7 +12,18 @@ constexpr Word mix(Word key, Word value) {
 }
 
 // Each kind of key starts from its own seed.
-enum class Key : Word { frames = 1, stack, code_object, code, pair, path, home, joined, label, operands };
+enum class Key : Word {
+  frames = 1,
+  stack,
+  code_object,
+  code,
+  pair,
+  path,
+  home,
+  joined,
+  label,
+  operands
+};
 
 // A forked child has a trace of its own, so none of its parent's keys hold.
 inline Word seed(Key kind) {

@@ -62,13 +62,15 @@ void probe_tensor(void* handle) {
     return;
   const Tensor tensor{*made};
   for (size_t at = storage_field + sizeof(Word); at <= 96; at += sizeof(Word)) {
-    if (field(*made, at) == sizes.size() && field(*made, at + sizeof(Word)) == sizes[0])
+    if (field(*made, at) == sizes.size() && field<int64_t>(*made, at + sizeof(Word)) == sizes[0])
       library.dimensions = at;
   }
   if (library.dimensions != 0 &&
       !(tensor.is_defined() && std::ranges::equal(tensor.sizes(), sizes) &&
         std::ranges::equal(tensor.strides(), strides) && tensor.header().type == int16 &&
-        tensor.first_element() == word(&elements[offset])))
+        tensor.storage() == word(elements.data()) && tensor.element_count() == 3 * 5 * 7 &&
+        field(*made, library.dimensions + storage_offset_field) == offset &&
+        field(field(*made, storage_field), storage_size_field) - 1 < sizeof elements))
     library.dimensions = 0;
   destroy(made);
 }

@@ -158,8 +158,9 @@ void close_innermost(OperatorThread& thread, BoxedList outputs) {
   if (thread.open.size() == 0 || thread.innermost()->site != current.site)
     claim_nodes(thread, current.site);
   if (!current.is_recorded) return;
-  outputs.empty() ? record(wire::operator_end, {})
-                  : record(wire::operator_end, {record_shapes(outputs, Schema(), 0, thread.scratch)});
+  outputs.empty()
+      ? record(wire::operator_end, {})
+      : record(wire::operator_end, {record_shapes(outputs, Schema(), 0, thread.scratch)});
 }
 
 // A scope that Python opened may end out of turn, in a generator. Those inside it end with it.

@@ -25,8 +25,8 @@ enum class Kind : uint8_t {
 
 constexpr bool is_level(Kind kind) { return kind >= Kind::bytes; }
 constexpr std::string_view kind_name(Kind kind) {
-  constexpr std::array names{"call", "failed", "unfinished",  "kernel", "transfer", "range",
-                             "mark", "operator", "state",  "instruction", "bytes",  "count"};
+  constexpr std::array names{"call", "failed",   "unfinished", "kernel",      "transfer", "range",
+                             "mark", "operator", "state",      "instruction", "bytes",    "count"};
   return names.at(static_cast<size_t>(kind));
 }
 
