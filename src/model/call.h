@@ -139,6 +139,7 @@ struct DeviceWork {
   const Operator* op = nullptr;  // The innermost that asked for it.
   Word queue = 0;
   Word site = 0;  // That of its call or, in a graph, of the call that put it there.
+  Word origin_label = 0;  // In a graph: the label of the operator that put it there.
   Word part = 0;
   uint64_t bytes = 0;
   bool ended = false;  // It was seen to end, if perhaps without times.

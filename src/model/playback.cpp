@@ -181,9 +181,8 @@ void Playback::finish_call(uint32_t id, Thread& thread, const Record* exit, Obse
   }
   if (traits.order_rule != nullptr) [[unlikely]]
     ordering_.follow(*traits.order_rule, call);
-  if (call.op != nullptr) [[unlikely]] {
-    for (DeviceWork& work : work_) work.op = work.op != nullptr ? work.op : call.op;
-  }
+  for (DeviceWork& work : work_)
+    work.op = work.origin_label != 0 ? operators_.labelled(work.origin_label) : call.op;
   call.ranges = markers_.open_on(id);
   if (!frame.unlisted) {
     now_ = std::max(now_, call.end);

@@ -17,6 +17,7 @@ DeviceWork compiled_launch(const Record& record, CompiledKernels& kernels) {
   return {.kind = Work::kernel,
           .queue = launch.queue,
           .site = origin.site,
+          .origin_label = origin.op,
           .part = launch.part,
           .launch = launch.number,
           .kernel = &kernels.find(launch.kernel),

@@ -1,5 +1,7 @@
 #include "inject/graphs/origins.h"
 
+#include "inject/torch/operators.h"
+
 namespace gputap::inject {
 namespace {
 
@@ -28,7 +30,10 @@ void copy_origin(const void* node, const void* copy) {
 
 }  // namespace
 
-wire::LaunchOrigin origin_at(Word site) { return {site, 0}; }
+wire::LaunchOrigin origin_at(Word site) {
+  const Word operator_site = torch::current_operator_site();
+  return {operator_site != 0 ? operator_site : site, torch::current_operator()};
+}
 
 void node_made(const GraphApi& api, void* node, Word site) {
   NodeOrigin made{origin_at(site)};
