@@ -161,7 +161,7 @@ std::string folded_stacks(const model::Trace& trace) {
       for (size_t i = source.size(); i-- > 0;) {
         // A kernel is inlined into the function that runs it, which has been given its name.
         if (i + 1 == source.size() || source[i].function != source[i + 1].function)
-          line += ';' + folded_name(source[i].function);
+          line += ';' + folded_name(samples.python_name(*frame).value_or(source[i].function));
       }
     }
     totals[line] += hits;

@@ -123,6 +123,13 @@ bool CpuSamples::add_note(const trace::Chunk& chunk, trace::NoteReader& reader) 
     Module& module = modules_[take_number(rest)];
     module.path = take_field(rest);
     module.build_id = rest;
+  } else if (key == trace::python_key) {
+    std::string_view rest = value;
+    Module& module = modules_[take_number(rest)];
+    const uint64_t address = take_number(rest);
+    if (!module.python) module.python.emplace(module.path);
+    module.code[address].source = {
+        {std::string(rest), module.path, static_cast<uint32_t>(address)}};
   } else if (key == trace::usage_key) {
     for (const trace::Usage& point : array_in<trace::Usage>(value))
       usage_.push_back({trace::bounded_ns(point.ns - start_ns_), trace::bounded_ns(point.cpu_ns),
@@ -160,8 +167,9 @@ std::vector<uint64_t> CpuSamples::count_hits() const {
 void CpuSamples::name_code(uint64_t id, const std::filesystem::path& file, Notes notes) {
   Module& module = modules_[id];
   module.is_named = true;
-  std::string_view note = notes.get(
-      fmt::format("code {}", id), [&] { return file.is_absolute() ? describe(module, file) : ""; });
+  std::string_view note = notes.get(fmt::format("code {}", id), [&] {
+    return file.is_absolute() && !module.python ? describe(module, file) : "";
+  });
   while (!note.empty()) {
     Code& code = module.code[take_number(note)];
     const uint64_t size = take_number(note), count = take_number(note);
@@ -189,6 +197,35 @@ const CpuSamples::Code& CpuSamples::code_at(uint32_t frame) {
   Module& module = modules_[place.module];
   if (!module.is_named) name_code(place.module, module.path, notes());
   return module.code.at(place.address);
+}
+
+std::optional<std::string> CpuSamples::python_name(uint32_t frame) {
+  if (!module_of(frame).python) return std::nullopt;
+  const binary::SourceFrame& source = code_at(frame).source.back();
+  return fmt::format("{} ({}:{})", source.function, source.file.substr(source.file.rfind('/') + 1),
+                     source.line);
+}
+
+std::string CpuSamples::responsible_for(uint32_t leaf) {
+  std::vector<uint32_t> native, python;
+  std::vector<const PythonFile*> files;
+  for (uint32_t frame = leaf; frame != 0; frame = frames_[frame].parent) {
+    const Module& module = module_of(frame);
+    if (module.python) {
+      python.push_back(frame);
+      files.push_back(&*module.python);
+    } else if (!module.is_runtime()) {  // Time in memcpy or sin is the doing of its caller.
+      native.push_back(frame);
+    }
+  }
+  if (!python.empty()) {
+    std::erase_if(native, [&](uint32_t frame) {
+      return code_at(frame).source.back().file.empty() ||
+             is_installed_library(module_of(frame).path, files);
+    });
+    if (native.empty()) return python_name(python[own_python_frame(files)]).value_or("");
+  }
+  return code_at(native.empty() ? leaf : native[0]).source.back().function;
 }
 
 void CpuSamples::write_notes(const std::map<uint64_t, std::filesystem::path>& stand_ins,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "binary/symbolizer.h"
+#include "model/python_code.h"
 #include "model/sampled_profile.h"
 #include "trace/directory.h"
 #include "trace/notes.h"
@@ -20,6 +21,7 @@ class CpuSamples {
     std::string build_id;
     std::map<uint64_t, Code> code;  // By address.
     bool is_named = false;
+    std::optional<PythonFile> python;  // If it is a file of Python code.
 
     // The C and C++ libraries, whose lines are not the user's to change.
     bool is_runtime() const;
@@ -39,6 +41,10 @@ class CpuSamples {
   const trace::StackFrame& frame(uint32_t id) const { return frames_[id]; }
   const Module& module_of(uint32_t frame) { return modules_[frames_[frame].module]; }
   const Code& code_at(uint32_t frame);
+  // "solve (main.py:12)", or nothing for a native frame.
+  std::optional<std::string> python_name(uint32_t frame);
+  // The user's function that the samples which end in this frame are the doing of.
+  std::string responsible_for(uint32_t leaf);
   Notes notes() { return Notes(notes_); }
 
   // Works out all that needs files outside the trace. `stand_ins` are for those that have gone.

@@ -122,6 +122,11 @@ uint32_t PythonLines::at(uint64_t offset) const {
 
 PythonFile::PythonFile(std::string path) : path(std::move(path)), origin(origin_of(this->path)) {}
 
+bool is_interpreter(const std::string& path) {
+  return any_matches({"python", "python[0-9]*", "libpython[0-9]*"},
+                     path.substr(path.rfind('/') + 1));
+}
+
 bool is_installed_library(const std::string& path, std::span<const PythonFile* const> files) {
   const size_t folder = path.find("/lib/");
   return any_matches(package_folders, path) ||

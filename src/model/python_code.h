@@ -44,6 +44,9 @@ struct PythonFile {
   Origin origin;
 };
 
+// Whether an executable or library is Python itself, whose native frames say nothing to the user.
+bool is_interpreter(const std::string& path);
+
 // Whether a shared library came with the system, with Python or with a package. `files` are those
 // of a Python stack in the same process.
 bool is_installed_library(const std::string& path, std::span<const PythonFile* const> files);

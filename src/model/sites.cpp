@@ -10,7 +10,7 @@ namespace gputap::model {
 namespace {
 
 // Nothing further out is the user's compiled code.
-const Adapter::Names outermost_modules{"libc.so*", "ld-linux*", "python*", "libpython*"};
+const Adapter::Names outermost_modules{"libc.so*", "ld-linux*"};
 const Adapter::Names system_headers{"/usr/include/*", "*/include/c++/*"};
 
 bool is_glue(Adapter::Names Adapter::* patterns, const std::string& text) {
@@ -133,7 +133,7 @@ std::string Sites::describe(const std::vector<Word>& addresses) {
     if (module == nullptr) continue;
     const std::string name = file_name(module->path);
     if (name == "libgputap.so" || is_glue(&Adapter::glue_modules, name)) continue;
-    is_whole = any_matches(outermost_modules, name);
+    is_whole = any_matches(outermost_modules, name) || is_interpreter(name);
     if (is_whole) break;
     if (!std::exchange(module->opened, true)) {
       try {

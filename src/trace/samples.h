@@ -11,6 +11,9 @@ inline constexpr std::string_view samples_extension = ".samples";
 inline constexpr std::string_view period_key = "period";  // Nanoseconds, in decimal.
 inline constexpr std::string_view module_key =
     "module";  // Id in decimal, NUL, path, NUL, build id.
+// A line of a Python file, which is a module: its id, NUL, an address, NUL, the function. The low
+// 32 bits of the address are the line.
+inline constexpr std::string_view python_key = "python";
 inline constexpr std::string_view frames_key = "frames";  // Each array follows the last.
 inline constexpr std::string_view batch_key = "samples";  // In order of time.
 inline constexpr std::string_view usage_key = "usage";

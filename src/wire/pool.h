@@ -16,6 +16,7 @@
 #include <climits>
 #include <ctime>
 
+#include "wire/samples.h"
 #include "wire/values.h"
 
 namespace gputap::wire {
@@ -68,6 +69,7 @@ struct Pool {
   BlockBitmap sealed;
   InspectionSettings inspection;
   Mailbox mailbox;
+  SampledPython python;
 
   // The header takes the room of one block; the file holds as many more as have been needed.
   Block* blocks() { return reinterpret_cast<Block*>(this) + 1; }

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "wire/record.h"
+#include "wire/samples.h"
 #include "wire/utf8.h"
 
 namespace gputap::wire {
@@ -35,24 +36,33 @@ struct PythonLayout {
   struct {
     uint32_t ascii, compact;  // The sizes of the two headers.
   } text;
+  struct {
+    uint32_t interpreters, next_interpreter, threads;
+  } lists;
 
   // Before 3.11, frames are objects and count their instructions.
   bool has_frame_objects() const { return code.instructions == 0; }
 };
 
 inline constexpr std::array<PythonLayout, 6> python_layouts{{
-    {9, {24, -1, 176}, {24, 32, 104, 0, 360}, {104, 112, 40, 120, 0}, {48, 72}},
-    {10, {24, -1, 176}, {24, 32, 96, 0, 352}, {104, 112, 40, 120, 0}, {48, 72}},
-    {11, {56, 8, 152}, {48, 32, 56, 69, 72}, {112, 120, 72, 136, 184}, {48, 72}},
-    {12, {56, 0, 136}, {8, 0, 56, 70, 72}, {112, 120, 68, 136, 192}, {40, 56}},
-    {13, {72, -1, 152}, {8, 0, 56, 70, 72}, {112, 120, 68, 136, 200}, {40, 56}},
-    {14, {72, -1, 152}, {8, 0, 56, 74, 80}, {112, 120, 68, 136, 208}, {40, 56}},
+    {9, {24, -1, 176}, {24, 32, 104, 0, 360}, {104, 112, 40, 120, 0}, {48, 72}, {32, 0, 8}},
+    {10, {24, -1, 176}, {24, 32, 96, 0, 352}, {104, 112, 40, 120, 0}, {48, 72}, {32, 0, 8}},
+    {11, {56, 8, 152}, {48, 32, 56, 69, 72}, {112, 120, 72, 136, 184}, {48, 72}, {40, 0, 16}},
+    {12, {56, 0, 136}, {8, 0, 56, 70, 72}, {112, 120, 68, 136, 192}, {40, 56}, {40, 0, 72}},
+    {13, {72, -1, 152}, {8, 0, 56, 70, 72}, {112, 120, 68, 136, 200}, {40, 56}, {40, 64, 72}},
+    {14, {72, -1, 152}, {8, 0, 56, 74, 80}, {112, 120, 68, 136, 208}, {40, 56}, {40, 64, 72}},
 }};
 
 // Null for a version that we do not know.
 inline const PythonLayout* python_layout(Word minor) {
   const auto* found = std::ranges::find(python_layouts, minor, &PythonLayout::minor);
   return found != python_layouts.end() ? found : nullptr;
+}
+
+// The traced process counts the code objects that have died, as their addresses are reused at once.
+inline constexpr size_t death_counters = 4096;
+constexpr size_t death_counter(Word object) {
+  return (object >> 4 ^ object >> 16) % death_counters;
 }
 
 // These are the same in every version.

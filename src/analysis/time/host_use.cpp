@@ -22,15 +22,8 @@ void HostUse::add_host_code(const DeviceTime& device, uint32_t thread, int64_t f
 
 void HostUse::add_to(Evidence& evidence, ProcessReport& process) {
   evidence.is_sampled = evidence.is_sampled || samples_.period_ns() != 0;
-  for (const auto& [leaf, hits] : hits_) {
-    // Time in memcpy or sin is the doing of its caller.
-    uint32_t frame = leaf;
-    while (samples_.frame(frame).parent != 0 && samples_.module_of(frame).is_runtime())
-      frame = samples_.frame(frame).parent;
-    if (samples_.module_of(frame).is_runtime()) frame = leaf;
-    evidence.host_functions[samples_.code_at(frame).source.back().function] +=
-        hits * samples_.period_ns();
-  }
+  for (const auto& [leaf, hits] : hits_)
+    evidence.host_functions[samples_.responsible_for(leaf)] += hits * samples_.period_ns();
   std::ranges::copy(samples_.notices(), std::back_inserter(process.notices));
   const std::vector<trace::Usage>& usage = samples_.usage();
   const size_t step = usage.size() / max_usage_points + 1;

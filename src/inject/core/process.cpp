@@ -18,6 +18,7 @@
 #include "inject/core/modules.h"
 #include "inject/core/own_work.h"
 #include "inject/core/writer.h"
+#include "inject/python/interpreter.h"
 #include "wire/session.h"
 
 namespace gputap::inject {
@@ -178,6 +179,7 @@ wire::Pool* attach() {
       const LoadedObject self = object_at(word(&process));
       hide_from_race_detectors(reinterpret_cast<void*>(self.start), self.end - self.start);
       open_pool();
+      python::answer_sampler();
       process.pid = getpid();
       process.epoch.store(++attachments);
     }

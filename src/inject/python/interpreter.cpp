@@ -1,6 +1,7 @@
 #include "inject/python/interpreter.h"
 
 #include <dlfcn.h>
+#include <sys/prctl.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -21,6 +22,7 @@ enum class Trust { unchecked, readable, unknown };
 constinit std::atomic<Trust> trust{Trust::unchecked};
 
 constinit void* interpreter_scope = nullptr;
+constinit Word runtime = 0;
 constinit Word code_type = 0;
 constinit Word text_type = 0;
 int (*is_initialized)() = nullptr;
@@ -54,7 +56,9 @@ void adopt_interpreter(void* scope) {
   if (known != nullptr) layout = *known;
   look_up(state_with_gil,
           layout.minor >= 13 ? "PyThreadState_GetUnchecked" : "_PyThreadState_UncheckedGet");
+  runtime = word(symbol("_PyRuntime"));
   thread_state.store(state);
+  answer_sampler();
 }
 
 __attribute__((constructor)) void find_linked_interpreter() {
@@ -74,7 +78,8 @@ bool has_type(Word object, Word type) {
 }
 
 // Free-threaded builds, and those that trace references, have longer headers on their objects.
-bool has_usual_objects() {
+bool is_known_build() {
+  if (layout.minor == 0 || state_with_gil == nullptr) return false;
   const Word name = CheckedMemory::at<Word>(code_type + type_name_offset);
   return CheckedMemory::at<std::array<char, 5>>(name) == std::to_array("code");
 }
@@ -85,14 +90,17 @@ void count_and_deallocate_code(Word code) {
 }
 
 void watch_code_objects() {
-  auto& slot = *reinterpret_cast<decltype(deallocate_code)*>(code_type + type_deallocator_offset);
-  deallocate_code = slot;
-  std::atomic_ref(slot).store(count_and_deallocate_code);
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] {
+    auto& slot = *reinterpret_cast<decltype(deallocate_code)*>(code_type + type_deallocator_offset);
+    deallocate_code = slot;
+    std::atomic_ref(slot).store(count_and_deallocate_code);
+  });
 }
 
 // The first stack is read with care, to see that the layout is this build's.
 Trust check_layout(Word thread) {
-  if (layout.minor == 0 || state_with_gil == nullptr || !has_usual_objects()) return Trust::unknown;
+  if (!is_known_build()) return Trust::unknown;
   bool is_sound = true, is_empty = true;
   CheckedMemory memory;
   wire::walk_python_stack(memory, layout, thread, [&](Word, Word code, uint32_t) {
@@ -103,8 +111,7 @@ Trust check_layout(Word thread) {
   });
   if (is_empty) return Trust::unchecked;
   if (!is_sound) return Trust::unknown;
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, watch_code_objects);
+  watch_code_objects();
   return Trust::readable;
 }
 
@@ -134,6 +141,21 @@ void note_loaded_object(const dl_phdr_info& object) {
     return;
   // Never closed, so that our pointers stay good if the program closes its own handle.
   if (void* library = dlopen(object.dlpi_name, RTLD_LAZY | RTLD_NOLOAD)) adopt_interpreter(library);
+}
+
+void answer_sampler() {
+  if (thread_state.load() == nullptr || process.pool == nullptr ||
+      process.pool->stopped.load() != 0)
+    return;
+  wire::SampledPython& answer = process.pool->python;
+  // In another namespace, the sampler's pid would be some other process's.
+  if (answer.process != getpid() || !is_known_build()) return;
+  watch_code_objects();
+  prctl(PR_SET_PTRACER, answer.sampler);  // Yama lets only ancestors read a process unasked.
+  answer.runtime = runtime;
+  answer.code_type = code_type;
+  answer.code_deaths = word(&code_deaths);
+  answer.minor.store(layout.minor);
 }
 
 void* symbol(const char* name) {

@@ -17,6 +17,9 @@ extern constinit std::atomic<Word (*)()> thread_state;
 // Has a library looked at as it starts, in case a program opens libpython itself.
 void note_loaded_object(const dl_phdr_info& object);
 
+// Tells the sampler, if there is one, where to find the stacks.
+void answer_sampler();
+
 // Null if the interpreter has no such symbol.
 void* symbol(const char* name);
 

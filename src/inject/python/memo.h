@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "inject/core/process.h"
+#include "wire/python.h"
 
 namespace gputap::inject::python {
 
@@ -69,8 +70,12 @@ inline constinit Memo memo{};
 // outlives its object. Addresses that share a counter only cost some work again.
 class Deaths {
  public:
-  Word at(Word object) const { return counts_[slot(object)].load(std::memory_order_relaxed); }
-  void count(Word object) { counts_[slot(object)].fetch_add(1, std::memory_order_relaxed); }
+  Word at(Word object) const {
+    return counts_[wire::death_counter(object)].load(std::memory_order_relaxed);
+  }
+  void count(Word object) {
+    counts_[wire::death_counter(object)].fetch_add(1, std::memory_order_relaxed);
+  }
 
   // Stands for the object that lives at this address, and a detail of it.
   Word identity(Word object, uint32_t detail = 0) const {
@@ -78,10 +83,7 @@ class Deaths {
   }
 
  private:
-  static constexpr size_t slots = 4096;
-  static size_t slot(Word object) { return (object >> 4 ^ object >> 16) % slots; }
-
-  std::array<std::atomic<uint32_t>, slots> counts_;
+  std::array<std::atomic<uint32_t>, wire::death_counters> counts_;
 };
 
 }  // namespace gputap::inject::python

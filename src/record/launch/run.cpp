@@ -22,7 +22,7 @@ int64_t default_capture_limit(const std::string& output) {
 }
 
 bool may_sample() try {
-  const PerfEvents trial(getpid(), 1'000'000'000);
+  const PerfEvents trial(getpid(), 1'000'000'000, false);
   return true;
 } catch (const Error& error) {
   notify(error.what());

@@ -64,7 +64,8 @@ Recording::Recording(const Session& session, trace::ProcessInfo info,
       contents_.emplace(files_, settings, capture_room);
     publish(session.inspection, settings);
     if (session.sample_rate > 0)
-      sampler_.emplace(files_, info_.monotonic_to_real_ns, session.sample_rate);
+      sampler_.emplace(files_, info_.monotonic_to_real_ns, session.sample_rate,
+                       pool_.pool().python);
   } catch (const SystemError& error) {
     stop(error.what());
   }

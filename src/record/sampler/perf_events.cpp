@@ -47,10 +47,11 @@ struct MappingEvent {
 };
 
 // The clock is a software event, so it works in virtual machines and takes no hardware counter.
-File open_event(int thread, int cpu, int64_t period_ns) {
+File open_event(int thread, int cpu, int64_t period_ns, bool wakes_for_each) {
   perf_event_attr event{
       .type = PERF_TYPE_SOFTWARE, .size = sizeof event, .config = PERF_COUNT_SW_TASK_CLOCK};
   event.sample_period = period_ns;
+  event.wakeup_events = wakes_for_each ? 1 : 0;
   event.sample_type =
       PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
   event.sample_regs_user = 1U << PERF_REG_X86_BP | 1U << PERF_REG_X86_SP | 1U << PERF_REG_X86_IP;
@@ -78,7 +79,7 @@ File open_event(int thread, int cpu, int64_t period_ns) {
 }  // namespace
 
 // An event that new threads inherit needs a ring for each CPU.
-PerfEvents::PerfEvents(int pid, int64_t period_ns) : pid_(pid) {
+PerfEvents::PerfEvents(int pid, int64_t period_ns, bool wakes_for_each) : pid_(pid) {
   const int cpus = static_cast<int>(sysconf(_SC_NPROCESSORS_CONF));
   ring_bytes_ =
       std::clamp(std::bit_floor(most_bytes_in_all / cpus), least_ring_bytes, most_ring_bytes);
@@ -90,7 +91,7 @@ PerfEvents::PerfEvents(int pid, int64_t period_ns) : pid_(pid) {
   for (int cpu = 0; cpu < cpus; ++cpu) {
     const size_t first = events_.size();
     for (const int thread : threads) {
-      File event = open_event(thread, cpu, period_ns);
+      File event = open_event(thread, cpu, period_ns, wakes_for_each);
       if (!event && (errno == ENODEV || errno == ESRCH)) continue;
       if (!event) refuse(errno);
       if (events_.size() == first) {

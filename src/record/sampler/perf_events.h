@@ -27,14 +27,15 @@ struct CodeMapping {
 class PerfEvents {
  public:
   // Throws Error, which says how to allow it where it is forbidden.
-  PerfEvents(int pid, int64_t period_ns);
+  PerfEvents(int pid, int64_t period_ns, bool wakes_for_each);
 
   // Delivers all pending events, the mappings first.
   void read(const std::function<void(CodeMapping)>& on_mapping,
             const std::function<void(const RawSample&)>& on_sample);
   // How many samples one CPU can hold between two reads.
   size_t capacity() const;
-  // Each is readable once its ring is half full, and hangs up when its thread has ended.
+  // Each is readable once its ring is half full, or if `wakes_for_each` has one sample. It hangs up
+  // when its thread has ended.
   std::vector<int> descriptors() const;
   uint64_t lost() const { return lost_; }
 

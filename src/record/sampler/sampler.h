@@ -10,12 +10,15 @@ namespace gputap::record {
 // What goes wrong is noted in that file, and never reaches the recording of calls.
 class Sampler {
  public:
-  Sampler(const trace::ProcessFiles& files, int64_t monotonic_to_real_ns, int rate);
+  Sampler(const trace::ProcessFiles& files, int64_t monotonic_to_real_ns, int rate,
+          wire::SampledPython& python);
   Sampler(const Sampler&) = delete;
   ~Sampler();
 
  private:
   void work();
+  void start_events();
+  bool finds_python();
   void read_samples();
   void read_usage();
   void write_batch();
@@ -26,6 +29,8 @@ class Sampler {
   trace::ProcessWriter writer_;
   Unwinder unwinder_{writer_};
   std::optional<PerfEvents> events_;
+  wire::SampledPython& python_answer_;
+  std::optional<PythonReader> python_;
   std::vector<trace::Sample> samples_;
   std::vector<trace::Usage> usage_;
   uint64_t sample_count_ = 0;

@@ -54,19 +54,35 @@ Unwinder::Mapping* Unwinder::mapping_at(uint64_t address) {
   Module& module = modules_[{mapping.path, status.st_ino}];
   mapping.module = &module;
   if (module.id != 0) return &mapping;
-  module.id = modules_.size();
+  module.is_interpreter = model::is_interpreter(mapping.path);
   try {
     if (is_file) module.table.emplace(mapping.path);
   } catch (const Error&) {
     module.table.reset();  // Frame pointers may still lead through it.
   }
-  writer_.write_note(trace::module_key,
-                     fmt::format("{1}{0}{2}{0}{3}", '\0', module.id, mapping.path,
-                                 module.table ? module.table->build_id() : ""));
+  number_module(module, mapping.path);
   return &mapping;
 }
 
-uint32_t Unwinder::unwind(const RawSample& sample) {
+void Unwinder::number_module(Module& module, const std::string& path) {
+  module.id = modules_.size();
+  writer_.write_note(trace::module_key, fmt::format("{1}{0}{2}{0}{3}", '\0', module.id, path,
+                                                    module.table ? module.table->build_id() : ""));
+}
+
+trace::StackFrame Unwinder::place_of(const PythonReader::Frame& frame) {
+  Module& module = modules_[{frame.code->file, 0}];
+  if (module.id == 0) number_module(module, frame.code->file);
+  // The same in each process, so that their profiles can be merged.
+  const uint64_t address = std::hash<std::string>()(frame.code->name) >> 48 << 32 | frame.line;
+  if (module.named.insert(address).second) {
+    writer_.write_note(trace::python_key,
+                       fmt::format("{1}{0}{2}{0}{3}", '\0', module.id, address, frame.code->name));
+  }
+  return {.module = module.id, .address = address};
+}
+
+uint32_t Unwinder::unwind(const RawSample& sample, std::span<const PythonReader::Frame> python) {
   using Base = binary::UnwindRule::Base;
   const auto read = [&](uint64_t address) -> std::optional<uint64_t> {
     const uint64_t offset = address - sample.stack_pointer;
@@ -76,6 +92,7 @@ uint32_t Unwinder::unwind(const RawSample& sample) {
   stack_.clear();
   uint64_t pc = sample.instruction_pointer, sp = sample.stack_pointer, bp = sample.frame_pointer;
   while (const Mapping* mapping = mapping_at(pc)) {
+    if (mapping->module->is_interpreter && !python.empty()) break;
     std::optional<binary::UnwindTable>& table = mapping->module->table;
     const uint64_t offset = pc - mapping->start + mapping->file_offset;
     const uint64_t address = table ? table->address_of(offset) : offset;
@@ -89,6 +106,7 @@ uint32_t Unwinder::unwind(const RawSample& sample) {
     sp = frame;
     pc = *caller - 1;
   }
+  for (const PythonReader::Frame& frame : python) stack_.push_back(place_of(frame));
   if (stack_.empty()) stack_.emplace_back();
   uint32_t parent = 0;
   for (auto frame = stack_.rbegin(); frame != stack_.rend(); ++frame) {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "binary/unwind_table.h"
 #include "record/sampler/perf_events.h"
+#include "record/sampler/python_reader.h"
 #include "trace/process_writer.h"
 #include "trace/samples.h"
 
@@ -17,8 +19,9 @@ class Unwinder {
   void add_mapping(CodeMapping mapping);
   // The mappings that the process has now.
   void add_mappings_of(int pid);
-  // The id of the innermost frame.
-  uint32_t unwind(const RawSample& sample);
+  // The id of the innermost frame. Python's frames, if any, stand for the interpreter's and all
+  // that are further out.
+  uint32_t unwind(const RawSample& sample, std::span<const PythonReader::Frame> python);
 
   std::vector<trace::StackFrame> take_new_frames() { return std::exchange(new_frames_, {}); }
   // By module, a path that leads to its file even if that has been deleted.
@@ -27,6 +30,8 @@ class Unwinder {
  private:
   struct Module {
     uint64_t id = 0;
+    bool is_interpreter = false;
+    std::set<uint64_t> named;  // The addresses in a Python file.
     std::optional<binary::UnwindTable> table;
   };
   struct Mapping : CodeMapping {
@@ -40,6 +45,8 @@ class Unwinder {
   };
 
   Mapping* mapping_at(uint64_t address);
+  void number_module(Module& module, const std::string& path);
+  trace::StackFrame place_of(const PythonReader::Frame& frame);
 
   trace::ProcessWriter& writer_;
   std::map<uint64_t, Mapping> mappings_;                        // By start.
