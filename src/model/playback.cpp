@@ -283,6 +283,10 @@ void Playback::take_marker(uint32_t id, const Thread& thread, const Record& mark
     case wire::block_freed:
     case wire::block_refused: return take_block(id, fact);
     case wire::unlisted: thread.unlisted = fact.word(0) != 0; return;
+    case wire::command_seen:
+      if (follows_order_)
+        sightings_[fact.word(0)] = {wire::Progress{fact.word(1)}, time_of(fact.ticks)};
+      return;
     case wire::failure_site:
       if (!thread.frames.empty()) thread.frames.back().failure_site = fact.word(0);
       return;
@@ -367,6 +371,18 @@ trace::Integrity Playback::integrity() const {
   if (undescribed_calls_ != 0) ++integrity.damaged_chunks;
   integrity.damaged_calls += undescribed_calls_;
   return integrity;
+}
+
+const Playback::Sighting* Playback::sighting(Word command) const {
+  const auto found = sightings_.find(command);
+  return found != sightings_.end() ? &found->second : nullptr;
+}
+
+int64_t Playback::known_until() const {
+  const uint64_t since_1970 = reader_.integrity().running
+                                  ? wire::clock_ns(CLOCK_REALTIME)
+                                  : reader_.last_seen_ns() + info().monotonic_to_real_ns;
+  return trace::bounded_ns(since_1970 - trace_.start_ns());
 }
 
 int64_t Playback::settled_time() {

@@ -29,6 +29,12 @@ class Playback {
   // Call it before playing. `ordering` then tells of each call while the observer looks at it.
   void follow_order() { follows_order_ = true; }
   const Ordering& ordering() const { return ordering_; }
+  // With that too: the last that the driver said of an unfinished command, if it was ever asked.
+  struct Sighting {
+    wire::Progress progress;
+    int64_t time;
+  };
+  const Sighting* sighting(Word command) const;
 
   // Plays all that is left, and then the calls that never returned.
   // Returns false if the observer paused it, in which case the next call goes on from there.
@@ -63,6 +69,8 @@ class Playback {
 
   // The latest time that the process is known to have reached.
   int64_t now() const { return now_; }
+  // For a process that runs, the present. Otherwise when it ended, or its trace breaks off.
+  int64_t known_until() const;
   // No work that is yet to be shown starts before this. It is too slow to ask for at each call.
   int64_t settled_time();
 
@@ -123,6 +131,7 @@ class Playback {
   Operators operators_{markers_};
   Ordering ordering_;
   std::deque<OrderRule> order_rules_;
+  trace::WordMap<Sighting> sightings_;
   bool follows_order_ = false;
   std::vector<std::optional<std::vector<Traits>>> traits_;  // By API, then function.
   uint32_t last_api_ = UINT32_MAX;

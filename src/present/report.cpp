@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "present/hangs.h"
 #include "present/report_tables.h"
 #include "present/sentences.h"
 #include "present/table.h"
@@ -41,8 +42,9 @@ Json finding_json(const Finding& finding) {
 
 Json straggler_json(const std::optional<Straggler>& straggler) {
   if (!straggler) return {};
+  constexpr std::array names{"device_ns", "end_ns", "collective"};
   return {{"rank", straggler->rank},
-          {"by", straggler->on_device ? "device_ns" : "end_ns"},
+          {"by", names[static_cast<size_t>(straggler->by)]},
           {"excess_ns", straggler->excess_ns}};
 }
 
@@ -88,6 +90,8 @@ Json report_json(const Report& report) {
       {"tracing_ns", nullptr},
       {"graphs", {{"launches", report.graphs.launches}, {"device_ns", report.graphs.device_ns}}},
       {"marks", report.marks},
+      {"stalls", stalls_json(report)},
+      {"first_failure", first_failure_json(report)},
       {"straggler", straggler_json(ranks.straggler)},
       {"clock_uncertainty_ns", or_null(ranks.clock_uncertainty_ns)}};
   for (const Section& section : report_sections(report, ranks, true)) {

@@ -4,6 +4,7 @@
 
 #include "present/breakdown.h"
 #include "present/memory.h"
+#include "present/hangs.h"
 #include "present/sentences.h"
 #include "support/shortened.h"
 #include "support/sorting.h"
@@ -178,15 +179,16 @@ Section rank_spread(const Ranks& ranks) {
   add("Last call at", &RankTotals::end_ns, time_cell);
   Section table =
       section(count_text(ranks.ranks.size(), "rank"), "", std::move(rows), std::identity());
-  const auto dead = std::ranges::count_if(ranks.ranks, &RankTotals::died);
-  if (dead != 0 && dead != std::ssize(ranks.ranks))
+  if (const auto dead = std::ranges::count_if(ranks.ranks, &RankTotals::stopped_early))
     table.notes.push_back(
-        fmt::format("These figures leave out {} that died.", count_text(dead, "rank")));
+        fmt::format("These figures leave out {} that failed.", count_text(dead, "rank")));
   if (const auto& last = ranks.straggler) {
-    table.notes.push_back(fmt::format(
-        "The straggler is rank {} on {}: {} {} than the median rank.", last->rank,
-        std::ranges::find(ranks.ranks, last->rank, &RankTotals::rank)->host,
-        duration_text(last->excess_ns), last->on_device ? "more device time" : "later to end"));
+    constexpr std::array phrases{"more device time than the median rank",
+                                 "later to end than the median rank", "late for a collective"};
+    table.notes.push_back(
+        fmt::format("The straggler is rank {} on {}: {} {}.", last->rank,
+                    std::ranges::find(ranks.ranks, last->rank, &RankTotals::rank)->host,
+                    duration_text(last->excess_ns), phrases[static_cast<size_t>(last->by)]));
   } else {
     table.notes.emplace_back("No rank lags behind the others.");
   }
@@ -228,6 +230,7 @@ Section processes(const Report& report) {
                    json_cell("rank", or_null(process.info.rank)),
                    json_cell("complete", integrity.is_complete()),
                    json_cell("in_flight", json_array(process.in_flight, &InFlight::name)),
+                   json_cell("blocked", json_array(process.whereabouts.blocked, blocked_json)),
                    json_cell("host", process.info.host),
                    json_cell("parent", process.info.parent),
                    json_cell("command", process.info.command),
@@ -238,6 +241,8 @@ Section processes(const Report& report) {
                    json_cell("running", integrity.running),
                    json_cell("died", integrity.died()),
                    json_cell("signal", integrity.signal != 0 ? Json(integrity.signal) : Json()),
+                   json_cell("exit_status",
+                             integrity.exit_status != 0 ? Json(integrity.exit_status) : Json()),
                    json_cell("lost_calls", integrity.lost_calls),
                    json_cell("damaged_chunks", integrity.damaged_chunks),
                    json_cell("cut", integrity.cut),

@@ -5,27 +5,14 @@
 #include <set>
 
 #include "analysis/filter.h"
+#include "present/hangs.h"
 #include "present/memory.h"
 #include "support/shortened.h"
 #include "support/text.h"
-#include "trace/process_text.h"
 
 namespace gputap::present {
-namespace {
 
 using namespace analysis;
-
-std::string in_flight_line(const InFlight& item) {
-  const std::string site = item.site.empty() ? "" : ", from " + item.site;
-  if (item.launches == 0)
-    return fmt::format("  in flight: {} on thread {}{}", printable(item.name), item.thread, site);
-  const std::string more =
-      item.launches > 1 ? fmt::format(" and {} more", count_text(item.launches - 1)) : "";
-  return fmt::format("  in flight: kernel {}, launch #{}{}{}", shortened(printable(item.name), 100),
-                     item.launch, more, site);
-}
-
-}  // namespace
 
 std::string report_headline(const Report& report) {
   if (report.processes.empty())
@@ -45,7 +32,17 @@ std::string report_headline(const Report& report) {
   if (report.marks != 0) line += ", " + count_text(report.marks, "mark");
   if (report.processes.size() > 1)
     line += ", " + count_text(report.processes.size(), "process", "processes");
-  return line + ", in " + duration_text(report.span_ns);
+  line += ", in " + duration_text(report.span_ns);
+  int64_t last_call_ns = 0, blocked_until_ns = 0;
+  for (const ProcessReport& process : report.processes) {
+    last_call_ns = std::max(last_call_ns, process.last_ns);
+    if (!process.whereabouts.blocked.empty())
+      blocked_until_ns = std::max(blocked_until_ns, process.whereabouts.until_ns);
+  }
+  constexpr int64_t least_ns = 100'000'000;
+  if (blocked_until_ns - last_call_ns > least_ns)
+    line += ", and then blocked for " + duration_text(blocked_until_ns - last_call_ns);
+  return line;
 }
 
 std::vector<std::string> report_problems(const Report& report) {
@@ -73,10 +70,9 @@ std::vector<std::string> report_problems(const Report& report) {
   if (const std::string scope = report.manifest ? scope_text(report.manifest->scope) : "";
       !scope.empty())
     lines.push_back(scope);
+  std::ranges::move(process_problems(report), std::back_inserter(lines));
   std::set<std::string> said;
   for (const ProcessReport& process : report.processes) {
-    std::ranges::move(problems(process.info, process.integrity), std::back_inserter(lines));
-    std::ranges::transform(process.in_flight, std::back_inserter(lines), in_flight_line);
     for (const std::string& notice : process.notices) {
       if (said.insert(notice).second) lines.push_back(printable(notice));
     }

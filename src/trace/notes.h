@@ -8,6 +8,8 @@ namespace gputap::trace {
 
 // What the recorder notes when a process has ended, as decimal numbers.
 inline constexpr const char* signal_note = "end signal";
+inline constexpr const char* exit_status_note = "end status";
+inline constexpr const char* end_time_note = "end time";  // On the monotonic clock.
 inline constexpr const char* contents_size_note = "end contents";
 
 struct Note {

@@ -188,6 +188,7 @@ Integrity ProcessReader::integrity() const {
   // Damage that was seen explains the holes; otherwise whole chunks have gone.
   if (result.damaged_chunks == 0) result.damaged_chunks = holes_;
   result.signal = static_cast<int>(noted_number(signal_note).value_or(0));
+  result.exit_status = static_cast<int>(noted_number(exit_status_note).value_or(0));
   const int status = files_.wait_status.value_or(0);
   if (WIFSIGNALED(status) && result.ending != wire::Ending::exec) result.signal = WTERMSIG(status);
   return result;

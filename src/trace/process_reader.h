@@ -28,8 +28,10 @@ struct Integrity {
   bool unrecorded = false;  // There is only the marker that it left.
   wire::Ending ending = wire::Ending::none;
   int signal = 0;
+  int exit_status = 0;
 
   bool died() const { return !running && (signal != 0 || (!cut && ending == wire::Ending::none)); }
+  bool has_failed() const { return died() || (!running && exit_status != 0); }
   bool is_whole() const { return lost_calls == 0 && damaged_chunks == 0 && !cut; }
   bool is_complete() const { return is_whole() && !running && !died(); }
 };
@@ -56,6 +58,10 @@ class ProcessReader {
   const std::deque<Run>& runs() const { return runs_; }
   // Damage inside a run counts once `load` has met it.
   Integrity integrity() const;
+  // On the monotonic clock: when the process ended, or else the last that its recorder saw of it.
+  uint64_t last_seen_ns() const {
+    return noted_number(end_time_note).value_or(last_checkpoint_.monotonic_ns);
+  }
   // Whether its file of contents is shorter than it was written. This may read all its headers.
   bool has_cut_contents() const;
 

@@ -52,6 +52,8 @@ enum Fact : uint32_t {
   block_freed,           // address
   block_refused,         // PoolBlock, with no address
 
+  command_seen = 80,  // command, Progress
+
   // From here on records are late: written after their command's call, they start with the command.
   device_span = 256,  // DeviceSpan
   snapshot,           // command; Snapshot, the first bytes, the region's detail
@@ -70,6 +72,7 @@ enum class FactUse {
   marker,
   operation,  // Of a framework.
   block,      // Of a framework's pool of memory.
+  progress,
   timing,
   data,
   verdict,  // It says how far a launch was examined, and holds none of its data.
@@ -96,6 +99,7 @@ constexpr FactUse use_of(uint32_t type) {
     case sampled_code:
     case gpu_samples: return FactUse::catalog;
     case question: return FactUse::recorder;
+    case command_seen: return FactUse::progress;
     case failure_site:
     case launch:
     case unlisted: return FactUse::thread;

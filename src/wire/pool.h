@@ -63,6 +63,7 @@ struct Pool {
   std::atomic<uint32_t> passes;    // Counts drains. Threads that find no block sleep on this.
   std::atomic<uint32_t> seal_count;
   std::atomic<uint32_t> block_count;
+  std::atomic<uint32_t> exit_status;
   alignas(64) std::atomic<uint64_t> lost_calls;
   alignas(64) pthread_mutex_t recorder_alive;  // Robust, and held for the recorder's life.
   alignas(64) BlockBitmap free;

@@ -34,6 +34,7 @@ constexpr uint32_t entry_type(uint32_t api, uint32_t function) { return api << 1
 constexpr uint32_t exit_type(uint32_t api, uint32_t function) {
   return entry_type(api, function) | 1;
 }
+inline constexpr uint32_t last_built_in_api = 15;
 constexpr uint32_t api_of(uint32_t type) { return type >> 16; }
 constexpr uint32_t function_of(uint32_t type) { return (type & 0xffff) >> 1; }
 constexpr bool is_entry(uint32_t type) { return api_of(type) != 0 && (type & 1) == 0; }
@@ -76,6 +77,10 @@ struct DeviceSpan {
   Work work;  // This and `bytes` are set where the driver knows better than the call.
   Word bytes;
 };
+
+// What the driver said of a command that had been pending for a while. One that has finished gets
+// its DeviceSpan instead of a record of this.
+enum class Progress : Word { unseen, waiting, running, finished };
 
 // Written inside the call that launches. OpenCL has no need of it: its calls say it all.
 struct LaunchRecord {

@@ -73,7 +73,7 @@ def test_immediate_exit(trace):
 @pytest.mark.parametrize("recorder_too", [False, True])
 def test_killing_a_hung_job(trace, recorder_too):
     with started(GPUTAP, "run", "-o", trace, PROGRAMS / "dying", "hang") as job:
-        wait_until(lambda: "in flight: clFinish" in gputap("report", trace, status=None).stdout)
+        wait_until(lambda: "has been in clFinish" in gputap("report", trace, status=None).stdout)
         assert report(trace)["processes"][0]["running"]
         kill_with_recorder(job) if recorder_too else os.killpg(job.pid, signal.SIGKILL)
     wait_until(lambda: not report(trace)["processes"][0]["running"])

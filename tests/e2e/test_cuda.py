@@ -5,7 +5,8 @@ import signal
 
 import pytest
 from apis import compile_text
-from cuda_harness import BUILT, Recording, needs_toolkit, site
+from cuda_harness import BUILT, Recording, needs_toolkit, on_stand_ins, site
+from hanging import blocked_by, chain, hung
 from harness import arguments
 
 pytestmark = needs_toolkit
@@ -181,6 +182,17 @@ def test_a_crash_keeps_every_launch_and_the_times_of_finished_work(trace):
     assert timed == sorted(timed, reverse=True)
     (process,) = run.report["processes"]
     assert not process["complete"] and "spin" in process["in_flight"]
+
+
+def test_a_hang_leads_from_the_default_stream_to_another(trace):
+    with hung(trace, BUILT / "endings", "hang", env=on_stand_ins()["env"]):
+        blocked = blocked_by(trace, "unfinished")
+    assert blocked["call"] == "cudaStreamSynchronize"
+    assert chain(blocked) == [
+        ("launch", "spin", 102, "queued"),
+        ("launch", "spin", 101, "unfinished"),
+    ]
+    assert [link["queue"] for link in blocked["waits_for"]] == ["the default stream", "stream#1"]
 
 
 def test_calls_after_one_that_was_left_by_longjmp(tmp_path, trace):

@@ -5,6 +5,7 @@ import os
 import shutil
 
 import pytest
+from hanging import blocked_by, chain, hung
 from harness import BUILD, ROOT, execute, gputap, gputap_json, launches
 from scenes import answer, exported, place, replay_results
 
@@ -148,6 +149,13 @@ def test_a_crash_shows_the_kernel_in_flight(built, tmp_path):
     run = Recording(tmp_path, built / "simulated", "crash", status=None)
     assert run.report["processes"][0]["in_flight"] == ["scale"]
     assert values(run.launches[0])["count"] == 7
+
+
+def test_a_hang_names_the_running_launch(built, trace):
+    with hung(trace, built / "simulated", "hang"):
+        blocked = blocked_by(trace, "running")
+    assert blocked["call"] == "hipDeviceSynchronize" and "scenes.hip:" in blocked["site"]
+    assert chain(blocked) == [("launch", "scale", 2, "running")]
 
 
 def test_values_are_captured_checked_compared_and_replayed(built, tmp_path, monkeypatch):

@@ -20,7 +20,7 @@ UNSTABLE = [
     r"[-+]?\d+(\.\d+(e[-+]?\d+)?|e[-+]?\d+)",
     r"(?<=, on ).*|^\S*(pthread|cpu)-.*",
     r"(?<= functions of ).*",
-    r"(?<=process )\d+|(?<=\.so\+)\w+",
+    r"(?<=process )\d+|(?<=thread )\d+|(?<=\.so\+)\w+",
     r"(?<= differs in )[\d,]+|(?<=  first  ).*|(?<=  worst  ).*",
     r"(?<=\d )\[.*?\.\.\.\]( \(.*?\))?",
 ]

@@ -164,6 +164,14 @@ void threads(int launches) {
   for (std::thread& worker : workers) worker.join();
 }
 
+// The null stream waits for the other.
+void hang() {
+  scale<<<1, 1, 0, stream>>>(factor, data, count);
+  scale<<<200000000, 1, 0, stream>>>(factor, data, count);
+  scale<<<200000000, 1>>>(factor, data, count);
+  SAY(hipDeviceSynchronize());
+}
+
 void values(float last_factor) {
   const std::vector<float> host(size / sizeof(float), 2);
   SAY(hipMemcpy(data, host.data(), size, hipMemcpyHostToDevice));
@@ -211,6 +219,7 @@ int main(int argc, char** argv) {
   if (scene == "threads") threads(std::stoi(argv[2]));
   if (scene == "reset" || scene == "crash") scale<<<9000000, 1>>>(factor, data, count);
   if (scene == "crash") std::raise(SIGKILL);
+  if (scene == "hang") hang();
   if (scene == "reset") {
     SAY(hipDeviceReset());
     scale<<<100, 1, 0, stream>>>(factor, data, count);

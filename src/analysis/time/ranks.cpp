@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/failures/job_failure.h"
+
 namespace gputap::analysis {
 namespace {
 
@@ -30,19 +32,44 @@ std::optional<Straggler> find_straggler(const Ranks& ranks, int64_t span_ns) {
   const Spread end = ranks.spread(&RankTotals::end_ns);
   const int64_t delay = end.max - end.median;
   if (more_work > std::max({device.median / 10, span_ns / 100, delay / 4}))
-    return Straggler{device.rank_of_max, true, more_work};
+    return Straggler{device.rank_of_max, Straggler::By::device_time, more_work};
   if (delay > span_ns / 10 + ranks.clock_uncertainty_ns.value_or(0))
-    return Straggler{end.rank_of_max, false, delay};
+    return Straggler{end.rank_of_max, Straggler::By::end, delay};
   return std::nullopt;
+}
+
+// A rank that lived on while the others waited for it.
+std::optional<Straggler> find_latecomer(const Report& report, const std::vector<Stall>& stalls) {
+  for (const Stall& stall : stalls) {
+    for (const auto& [process, entered] : stall.absent) {
+      if (entered || report.processes[process].integrity.is_complete()) continue;
+      return Straggler{report.processes[process].info.rank.value_or(0), Straggler::By::collective,
+                       stall.ns};
+    }
+  }
+  return std::nullopt;
+}
+
+// Where one rank's failure or a kill ended the whole job, the others all had the same time.
+void mark_early_stops(const Report& report, std::optional<size_t> first_failure, Ranks& ranks) {
+  const bool any_ended_well = std::ranges::any_of(report.processes, [](const ProcessReport& each) {
+    return each.info.rank && !each.integrity.has_failed();
+  });
+  for (RankTotals& rank : ranks.ranks) {
+    rank.stopped_early = (any_ended_well && rank.died) ||
+                         (first_failure && report.processes[*first_failure].info.rank == rank.rank);
+  }
+  if (std::ranges::all_of(ranks.ranks, &RankTotals::stopped_early)) {
+    for (RankTotals& rank : ranks.ranks) rank.stopped_early = false;
+  }
 }
 
 }  // namespace
 
 Spread Ranks::spread(RankFigure figure) const {
-  const bool all_died = std::ranges::all_of(ranks, &RankTotals::died);
   std::vector<std::pair<int64_t, int64_t>> values;  // Of equals, the lowest rank comes last.
   for (const RankTotals& rank : ranks) {
-    if (all_died || !rank.died) values.emplace_back(rank.*figure, -rank.rank);
+    if (!rank.stopped_early) values.emplace_back(rank.*figure, -rank.rank);
   }
   std::ranges::sort(values);
   return {values.front().first, values[(values.size() - 1) / 2].first, values.back().first,
@@ -65,7 +92,11 @@ Ranks compare_ranks(const Report& report) {
   Ranks ranks;
   for (auto& [rank, totals] : by_rank) ranks.ranks.push_back(std::move(totals));
   bound_clocks(report, ranks);
-  ranks.straggler = find_straggler(ranks, report.span_ns);
+  const std::vector<Stall> stalls = find_stalls(report);
+  const std::optional<size_t> first_failure = find_first_failure(report, stalls);
+  mark_early_stops(report, first_failure, ranks);
+  if (!first_failure) ranks.straggler = find_latecomer(report, stalls);
+  if (!ranks.straggler) ranks.straggler = find_straggler(ranks, report.span_ns);
   return ranks;
 }
 

@@ -14,6 +14,7 @@ struct RankTotals {
   int64_t device_ns = 0;
   int64_t end_ns = 0;  // When its last call ended.
   bool died = false;
+  bool stopped_early = false;  // So its figures say nothing of its speed.
 };
 using RankFigure = int64_t RankTotals::*;
 
@@ -25,9 +26,10 @@ struct Spread {
 };
 
 struct Straggler {
+  enum class By { device_time, end, collective };
   int64_t rank = 0;
-  bool on_device = false;  // Otherwise it ended late.
-  int64_t excess_ns = 0;   // Over the median rank.
+  By by{};
+  int64_t excess_ns = 0;  // Over the median rank, or that others have waited for it.
 };
 
 struct Ranks {
@@ -37,7 +39,7 @@ struct Ranks {
   // How far times from two hosts may be out. Nothing if a host's clock is not synchronized.
   std::optional<int64_t> clock_uncertainty_ns;
 
-  // Over the ranks that lived, if any did. There must be a rank.
+  // Without those that stopped early. There must be a rank.
   Spread spread(RankFigure figure) const;
 };
 

@@ -1,6 +1,7 @@
 // What happened in a trace, summed over its processes. Every list has the largest first.
 #pragma once
 
+#include "analysis/failures/blocked.h"
 #include "analysis/failures/failure_tally.h"
 #include "analysis/memory/memory_use.h"
 #include "analysis/time/breakdown.h"
@@ -60,6 +61,7 @@ struct ProcessReport {
   // The most that it had allocated at once on each device, the largest first.
   std::vector<std::pair<model::Device, uint64_t>> peak_bytes{};
   std::optional<MemoryFailure> out_of_memory{};  // The first.
+  Whereabouts whereabouts{};
 
   uint64_t largest_peak_bytes() const { return peak_bytes.empty() ? 0 : peak_bytes[0].second; }
 };

@@ -32,7 +32,9 @@ void Tally::on_call(const Call& call) {
   if (api >= functions_.size()) functions_.resize(api + 1);
   if (functions_[api].empty()) functions_[api].resize(call.api->functions.size());
   FunctionTally& tally = functions_[api][wire::function_of(call.entry.type)];
-  tally.function = call.function;
+  if (tally.function == nullptr) [[unlikely]]
+    tally = {call.function, {}, whereabouts_.wants(*call.function)};
+  if (tally.tells_whereabouts) whereabouts_.add_call(call);
   tally.totals.add({1, call.failed ? 1U : 0U, call.end - call.start});
   first_ns_ = std::min(first_ns_, call.start);
   last_ns_ = std::max(last_ns_, call.end);
@@ -162,12 +164,13 @@ ProcessReport Tally::add_to(Totals& totals, DeviceTable& devices) {
   ProcessReport process{playback_.info(), playback_.integrity(), 0, failures_.in_flight(),
                         catalog.notices};
   for (const auto& api : functions_) {
-    for (const auto& [function, tally] : api) {
+    for (const auto& [function, tally, tells_whereabouts] : api) {
       if (function == nullptr) continue;
       totals.calls[function->name].add(tally);
       process.calls += tally.count;
     }
   }
+  process.whereabouts = whereabouts_.result();
   process.load = graphs_;
   process.last_ns = std::max<int64_t>(last_ns_, 0);
   add_kernels(totals, process);

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "analysis/time/hidden_waits.h"
+#include "analysis/failures/whereabouts_tally.h"
 #include "analysis/time/repeats.h"
 #include "analysis/time/report.h"
 #include "model/playback.h"
@@ -49,6 +50,7 @@ class Tally final : public model::Observer {
   struct FunctionTally {
     const apigen::Function* function = nullptr;
     CallTotals totals;
+    bool tells_whereabouts = false;
   };
 
   void add_to_device(const model::DeviceWork& work);
@@ -69,6 +71,7 @@ class Tally final : public model::Observer {
   HiddenWaits hidden_waits_;
   std::map<PlaceKey, PlaceTotals> builds_;
   FailureTally failures_{playback_, options_.process};
+  WhereaboutsTally whereabouts_{playback_};
   RangeTree ranges_;
   uint64_t marks_ = 0;
   DeviceLoad graphs_;

@@ -196,7 +196,8 @@ class Planner {
     const bool wants_site =
         function.creates != none || function.builds != none || function.work != wire::Work::none ||
         (overlay_.is_tracer() && function.role != Role::none && function.role != Role::mpi);
-    if (site.empty() && wants_site && !function.takes_more) site = code_.site;
+    if (site == "always" || (site.empty() && wants_site))
+      site = function.takes_more ? "" : code_.site;
     function.site_word = append(entry_words_, site);
     function.command_word = append(entry_words_, plan.rule.setting("command"));
     function.launch_word = append(entry_words_, plan.rule.setting("launch"));

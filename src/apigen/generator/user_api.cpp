@@ -151,7 +151,8 @@ void check_rules(UserApi& api) {
     for (const auto& [key, code] : rule.settings) {
       if (!any_matches({"call", "work", "queue", "command", "launch", "builds", "site", "writes",
                         "reads", "offset", "written", "device", "read", "read_offset"},
-                       key))
+                       key) ||
+          (key == "site" && code == "always"))
         continue;
       throw Error("{}: '{}' is for the built-in APIs only; see docs/overlays.md", rule.place, key);
     }

@@ -46,6 +46,11 @@ const Libc& libc() {
 
 __attribute__((constructor)) void look_up_before_main() { libc(); }
 
+// A process's status goes to its parent, which the recorder is not.
+__attribute__((constructor)) void note_status_at_exit() {
+  on_exit([](int status, void* /*unused*/) { mark_ending(wire::Ending::exit, status); }, nullptr);
+}
+
 template <typename Function, typename... Arguments>
 int start_traced(Function* start, char* const* environment, Arguments... arguments) {
   void* memory = alloca(traced_environment_bytes(environment));
@@ -146,7 +151,7 @@ GPUTAP_EXPORT FILE* popen(const char* command, const char* modes) {
 }
 
 GPUTAP_EXPORT void _exit(int status) {  // NOLINT(bugprone-reserved-identifier)
-  mark_ending(wire::Ending::exit);
+  mark_ending(wire::Ending::exit, status);
   libc().exit(status);
   __builtin_unreachable();
 }

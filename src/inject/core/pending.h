@@ -38,6 +38,28 @@ class PendingList {
     }
   }
 
+  // For the watcher. If the oldest command is the same as at the last call, this offers commands to
+  // `look` in order, which may change them, until it has returned false `max_refusals` times. They
+  // stay in the list, and none is collected meanwhile.
+  template <typename Look>
+  void look_if_stalled(size_t max_refusals, Look look) {
+    pthread_mutex_lock(&mutex_);
+    const Word oldest = first_ < commands_.size() ? commands_.begin()[first_].command : 0;
+    const bool is_stalled = oldest == oldest_at_last_look_;
+    oldest_at_last_look_ = oldest;
+    is_looked_at_.store(1);
+    for (size_t i = first_; is_stalled && i < commands_.size() && max_refusals > 0; ++i) {
+      Command command = commands_.begin()[i];
+      pthread_mutex_unlock(&mutex_);
+      if (!look(command)) --max_refusals;
+      pthread_mutex_lock(&mutex_);
+      commands_.begin()[i] = command;
+    }
+    is_looked_at_.store(0);
+    pthread_mutex_unlock(&mutex_);
+    if (is_stalled && oldest != 0) wire::wake(is_looked_at_);
+  }
+
   template <typename Predicate>
   bool any(Predicate predicate) {
     const Lock lock(mutex_);
@@ -52,6 +74,14 @@ class PendingList {
  private:
   size_t take(Command* out, size_t most) {
     const Lock lock(mutex_);
+    if (is_looked_at_.load(std::memory_order_relaxed) != 0) [[unlikely]] {
+      // Not for ever: the watcher may be waiting for a lock of the driver's that this thread holds.
+      constexpr long patience_ms = 100;
+      pthread_mutex_unlock(&mutex_);
+      wire::sleep_while(is_looked_at_, 1, patience_ms);
+      pthread_mutex_lock(&mutex_);
+      if (is_looked_at_.load() != 0) return 0;
+    }
     if (first_ >= commands_.size() / 2) {
       commands_.erase_front(first_);
       first_ = 0;
@@ -76,6 +106,8 @@ class PendingList {
   Array<Command> commands_;
   size_t first_ = 0;
   size_t added_ = 0;
+  Word oldest_at_last_look_ = 0;
+  std::atomic<uint32_t> is_looked_at_{0};
 };
 
 }  // namespace gputap::inject

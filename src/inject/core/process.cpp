@@ -209,8 +209,10 @@ bool recorder_is_working(wire::Pool& pool) {
   return false;
 }
 
-void mark_ending(wire::Ending ending) {
-  if (process.pool != nullptr && process.pid == getpid()) process.pool->ending.store(ending);
+void mark_ending(wire::Ending ending, int exit_status) {
+  if (process.pool == nullptr || process.pid != getpid()) return;
+  if (exit_status != 0) process.pool->exit_status.store(exit_status & 0xff);
+  process.pool->ending.store(ending);
 }
 
 Word number_launches(Word count) {

@@ -54,7 +54,7 @@ bool map_new_blocks(wire::Pool& pool);
 bool recorder_is_working(wire::Pool& pool);
 
 // Notes how this process image is about to end. Safe in a signal handler and after vfork.
-void mark_ending(wire::Ending ending);
+void mark_ending(wire::Ending ending, int exit_status = 0);
 
 // Reserves `count` launch numbers and returns the first.
 Word number_launches(Word count = 1);

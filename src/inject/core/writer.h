@@ -13,6 +13,11 @@ void record(uint32_t type, std::initializer_list<Word> words,
             std::initializer_list<BlobSource> blobs = {});
 
 void record_span(const wire::DeviceSpan& span);
+// Records what the driver says of an unfinished command, unless `known` is the same.
+inline void record_progress(Word command, wire::Progress progress, wire::Progress& known) {
+  if (known != progress) record(wire::command_seen, {command, static_cast<Word>(progress)});
+  known = progress;
+}
 
 void record_device(Word device, const char* name, const wire::DeviceIdentity& identity);
 // Tells the user, once, of something that the trace lacks.

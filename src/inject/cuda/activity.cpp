@@ -1,11 +1,11 @@
 #include "inject/cuda/activity.h"
 
-#include <csignal>
 #include <cstdlib>
 #include <utility>
 
 #include "inject/core/containers.h"
 #include "inject/core/launches.h"
+#include "inject/core/watcher.h"
 #include "inject/cuda/hooks.h"
 #include "inject/cuda/libraries.h"
 #include "inject/cuda/sampling.h"
@@ -193,16 +193,6 @@ void* flush_regularly(void* /*unused*/) {
   }
 }
 
-void start_flushing() {
-  sigset_t all;
-  sigfillset(&all);
-  sigset_t before;
-  pthread_sigmask(SIG_SETMASK, &all, &before);  // Signals belong to the program's threads.
-  pthread_t thread{};
-  if (pthread_create(&thread, nullptr, flush_regularly, nullptr) == 0) pthread_detach(thread);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-}
-
 // Returns whether it was active.
 bool stop_flushing() {
   if (getpid() != owner) return false;
@@ -226,7 +216,8 @@ bool start_activity() {
   }
   active = true;
   owner = getpid();
-  start_flushing();
+  if (pthread_t thread{}; start_own_thread(thread, flush_regularly, nullptr))
+    pthread_detach(thread);
   std::atexit([] { stop_flushing(); });
   return enabled;
 }

@@ -7,6 +7,7 @@
 
 #include "generated/hip/real.h"
 #include "inject/core/pending.h"
+#include "inject/core/watcher.h"
 #include "inject/hip/devices.h"
 #include "inject/hip/queue.h"
 
@@ -16,6 +17,7 @@ struct Pending {
   Timed timed;
   int device;
   EventPair events;
+  wire::Progress progress{};  // As far as the trace has it.
 };
 
 struct Stream {
@@ -60,11 +62,34 @@ bool finish(const Pending& pending) {
   return true;
 }
 
-void collect_while_locked() {
+bool finish_or_note(Pending& pending) {
+  if (finish(pending)) return true;
+  const bool has_started = real::hipEventQuery()(pending.events.start) == hipSuccess;
+  record_progress(pending.timed.command,
+                  has_started ? wire::Progress::running : wire::Progress::waiting,
+                  pending.progress);
+  return false;
+}
+
+template <typename Finish>
+void collect_while_locked(Finish each) {
   if (captures.load() != 0) return;
   const OwnCalls calls;
   if (calls.device() < 0) return;
-  streams.for_each([](Stream& stream) { stream.pending.collect(1, finish); });
+  streams.for_each([&](Stream& stream) { stream.pending.collect(1, each); });
+}
+
+void look_at_streams() {
+  if (unfinished.load() == 0) return;
+  const Lock lock(collecting);
+  collect_while_locked(finish_or_note);
+}
+
+constinit Watcher watcher(look_at_streams);
+
+void collect_at_exit() {
+  watcher.stop();
+  collect_device_times();
 }
 
 // Nothing if HIP will not say, as for the null stream while a blocking stream captures.
@@ -89,7 +114,8 @@ void Timer::start(hipStream_t stream, const Timed& timed, bool is_collective) {
   if (inspecting()) note_work_on(stream, device_, is_collective);
   Device* device = Device::find(device_);
   if (device == nullptr) return;
-  run_at_exit<collect_device_times>();
+  run_at_exit<collect_at_exit>();
+  watcher.start();
   start_ = device->take_event(calls);
   end_ = device->take_event(calls);
   enqueued_ns_ = wire::clock_ns();
@@ -115,7 +141,7 @@ void Timer::stop(bool succeeded) {
 void collect_device_times() {
   if (unfinished.load() == 0) return;
   const Lock lock(collecting);
-  collect_while_locked();
+  collect_while_locked(finish);
 }
 
 void collect_now_and_then() {
@@ -123,7 +149,7 @@ void collect_now_and_then() {
       unfinished.load() == 0 || pthread_mutex_trylock(&collecting) != 0) {
     return;
   }
-  collect_while_locked();
+  collect_while_locked(finish);
   pthread_mutex_unlock(&collecting);
 }
 

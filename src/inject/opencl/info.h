@@ -41,4 +41,8 @@ inline cl_int answer(BlobSource answer, size_t size, void* value, size_t* size_o
   return CL_SUCCESS;
 }
 
+inline cl_int status_of(cl_event event) {
+  return info<cl_int>(real::clGetEventInfo(), event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+}
+
 }  // namespace gputap::inject::opencl

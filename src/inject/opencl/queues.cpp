@@ -2,6 +2,7 @@
 // drivers flush a queue or start a thread for them, which changes what is being measured.
 #include "inject/opencl/queues.h"
 
+#include "inject/core/watcher.h"
 #include "inject/opencl/info.h"
 
 namespace gputap::inject::opencl {
@@ -24,12 +25,13 @@ void release_events(const PendingEvent& pending) {
   if (pending.marker != nullptr) real::clReleaseEvent()(pending.marker);
 }
 
-bool finish(const PendingEvent& pending) {
+// False if the command has not finished.
+bool record_times(const PendingEvent& pending) {
+  if (pending.progress == wire::Progress::finished) return true;
   wire::DeviceSpan span{.command = pending.command, .device = word(pending.device)};
   span.end = device_time(pending.event, CL_PROFILING_COMMAND_END);
   if (span.end == 0) {
-    const cl_event_info status = CL_EVENT_COMMAND_EXECUTION_STATUS;
-    if (info<cl_int>(real::clGetEventInfo(), pending.event, status) > CL_COMPLETE) return false;
+    if (status_of(pending.event) > CL_COMPLETE) return false;
     span.end = device_time(pending.event, CL_PROFILING_COMMAND_END);
   }
   span.queued = device_time(pending.event, CL_PROFILING_COMMAND_QUEUED);
@@ -42,9 +44,35 @@ bool finish(const PendingEvent& pending) {
     }
   }
   record_span(span);
+  return true;
+}
+
+bool finish(const PendingEvent& pending) {
+  if (!record_times(pending)) return false;
   release_events(pending);
   return true;
 }
+
+// It only asks. A release could run the program's callbacks, and not every driver locks for one.
+bool look_at(PendingEvent& pending) {
+  if (pending.progress == wire::Progress::finished) return true;
+  const cl_int status = status_of(pending.event);
+  if (status <= CL_COMPLETE && record_times(pending)) {
+    pending.progress = wire::Progress::finished;
+    return true;
+  }
+  record_progress(pending.command,
+                  status == CL_RUNNING ? wire::Progress::running : wire::Progress::waiting,
+                  pending.progress);
+  return false;
+}
+
+void look_at_stalled_queues() {
+  queues.for_each(
+      [](Queue& queue) { queue.pending.look_if_stalled(queue.out_of_order ? 256 : 1, look_at); });
+}
+
+constinit Watcher watcher(look_at_stalled_queues);
 
 void collect(Queue& queue) {
   queue.pending.collect(queue.out_of_order ? 4 : 1, finish);
@@ -72,6 +100,7 @@ bool finish_in_callback(const PendingEvent& pending) {
 }
 
 void collect_everything() {
+  watcher.stop();
   finish_inspections();
   queues.for_each([](Queue& queue) { queue.pending.collect(everything, finish); });
 }
@@ -89,6 +118,7 @@ void track(cl_command_queue handle, cl_device_id device, cl_command_queue_proper
                                  asked_list.size() / sizeof(cl_queue_properties));
   describe_device(device);
   run_at_exit<collect_everything>();
+  watcher.start();
 }
 
 bool may_add_profiling(cl_command_queue_properties asked) {

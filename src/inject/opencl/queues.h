@@ -9,7 +9,8 @@ struct PendingEvent {
   cl_event event;  // We hold one reference.
   Word command;
   cl_device_id device;
-  cl_event marker;  // If there is one, the command could start once it had ended.
+  cl_event marker;            // If there is one, the command could start once it had ended.
+  wire::Progress progress{};  // As far as the trace has it.
 };
 
 struct Queue {

@@ -49,10 +49,6 @@ cl_event retain_reads_of(cl_event launched) {
   return *known;
 }
 
-cl_int status_of(cl_event event) {
-  return info<cl_int>(real::clGetEventInfo(), event, CL_EVENT_COMMAND_EXECUTION_STATUS);
-}
-
 void release(cl_event event) {
   if (event != nullptr) real::clReleaseEvent()(event);
 }

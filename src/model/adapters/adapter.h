@@ -73,6 +73,8 @@ struct Adapter {
   const char* marker_hook = nullptr;
   // Otherwise the injected code has put device times on the host's clock.
   bool has_device_clock = false;
+  // Finished work gets its times within moments, whatever the program is doing.
+  bool reports_times_unasked = false;
 
   // Any of the rest may be null.
   std::unique_ptr<Tracker> (*track)(Catalog& catalog) = nullptr;

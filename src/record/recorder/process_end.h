@@ -1,5 +1,8 @@
-// Learns which signal killed a process that is not our child.
+// Learns when and how a process that is not our child ended.
 #pragma once
+
+#include <future>
+#include <optional>
 
 #include "support/file.h"
 
@@ -12,9 +15,12 @@ class ProcessEnd {
   // Once it has ended. Zero if it exited, or if the kernel no longer knows: before Linux 6.15 it
   // forgets as soon as the parent has waited.
   int signal() const;
+  // Once it has ended: when, on the monotonic clock.
+  std::optional<uint64_t> time() const;
 
  private:
   File process_;
+  std::shared_future<uint64_t> time_;
 };
 
 }  // namespace gputap::record

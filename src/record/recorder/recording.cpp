@@ -99,7 +99,14 @@ void Recording::drain(bool all, bool checkpoint) {
     // A fact may depend on another thread's, so facts are passed on only after a full drain.
     if (all) annotator_->add(drainer_.take_facts());
     if (!checkpoint) return;
-    if (std::exchange(has_new_records_, false) || live_) writer_.write(now);
+    // Checkpoints also show how long a silence lasts, so they go on in one, ever more rarely.
+    if (std::exchange(has_new_records_, false)) last_written_ns_ = silent_since_ns_ = 0;
+    if (silent_since_ns_ == 0) silent_since_ns_ = now.monotonic_ns;
+    const uint64_t pause_ns = (now.monotonic_ns - silent_since_ns_) / 32;
+    if (live_ || now.monotonic_ns - last_written_ns_ >= std::max(pause_ns, relaxed_period_ns)) {
+      writer_.write(now);
+      last_written_ns_ = now.monotonic_ns;
+    }
     last_checkpoint_ns_ = now.monotonic_ns;
   } catch (const SystemError& error) {
     stop(error.what());
@@ -140,6 +147,13 @@ void Recording::stop(std::string reason) {
 void Recording::note_end(wire::Ending ending) {
   if (const int signal = ending == wire::Ending::none ? end_.signal() : 0)
     writer_.write_note(trace::signal_note, std::to_string(signal));
+  if (const uint32_t status = ending == wire::Ending::exit ? pool_.pool().exit_status.load() : 0)
+    writer_.write_note(trace::exit_status_note, std::to_string(status));
+  // Only a failure is worth waiting for the exact time.
+  if (ending == wire::Ending::none || pool_.pool().exit_status.load() != 0) {
+    if (const std::optional<uint64_t> time = end_.time())
+      writer_.write_note(trace::end_time_note, std::to_string(*time));
+  }
   std::error_code absent;
   const uint64_t size = std::filesystem::file_size(files_.with(trace::contents_extension), absent);
   if (!absent && size != 0) writer_.write_note(trace::contents_size_note, std::to_string(size));

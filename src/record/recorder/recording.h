@@ -69,6 +69,8 @@ class Recording {
   bool live_;
   uint64_t period_ns_;
   uint64_t last_checkpoint_ns_ = 0;
+  uint64_t last_written_ns_ = 0;
+  uint64_t silent_since_ns_ = 0;
   bool has_new_records_ = false;
   uint32_t seals_seen_ = 0;
   int stuck_passes_ = 0;

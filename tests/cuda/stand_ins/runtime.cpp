@@ -196,6 +196,10 @@ RUNTIME_API(cudaStreamCreateWithFlags, v5000, (cudaStream_t * stream, unsigned f
   return cuStreamCreate(stream, flags);
 }
 
+RUNTIME_API(cudaStreamSynchronize, v3020, (cudaStream_t stream), stream) {
+  return cuStreamSynchronize(stream);
+}
+
 RUNTIME_API(cudaStreamDestroy, v5050, (cudaStream_t stream), stream) {
   return cuStreamDestroy(stream);
 }

@@ -1,4 +1,4 @@
-// Usage: endings abort|busy|fault|fork|reset
+// Usage: endings abort|busy|fault|fork|hang|reset
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -33,6 +33,13 @@ int main(int, char** argv) {
   if (how == "fault") {
     spin<<<1, 1>>>(0, nullptr);
     std::printf("%d\n", cudaDeviceSynchronize());
+  }
+  if (how == "hang") {
+    cudaStream_t stream = nullptr;
+    CHECK(cudaStreamCreate(&stream));
+    spin<<<1, 1, 0, stream>>>(200'000'000'000, out);
+    spin<<<1, 1>>>(1000, out);
+    CHECK(cudaStreamSynchronize(nullptr));
   }
   if (how == "fork") {
     if (fork() == 0) std::exit(0);

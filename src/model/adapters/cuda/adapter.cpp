@@ -117,6 +117,7 @@ Adapter adapter() {
           .settings{"CUDA_VISIBLE_DEVICES", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING"},
           .call_hook = injection_variable,
           .marker_hook = "NVTX_INJECTION64_PATH",
+          .reports_times_unasked = true,
           .track = [](Catalog& catalog) -> std::unique_ptr<Tracker> {
             return std::make_unique<PcSamples>(catalog);
           },

@@ -181,6 +181,7 @@ class Kernels final : public Tracker {
       work.push_back({.kind = Work::kernel,
                       .queue = queue != 0 ? queue : buffer->second.queue,
                       .site = origin.site,
+                      .origin_label = origin.op,
                       .launch = number++,
                       .kernel = is_known ? state->second.kernel : &unknown_kernel(),
                       .shape = shapes_[command],

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "analysis/failures/pending_work.h"
+
+namespace gputap::analysis {
+
+// Finds out where one process's threads stand. Make it before the playback begins.
+class WhereaboutsTally {
+ public:
+  explicit WhereaboutsTally(model::Playback& playback);
+
+  // The other calls can be left out. In a process that ended well, those are nearly all.
+  bool wants(const apigen::Function& function) const;
+  void add_call(const model::Call& call);
+  Whereabouts result();
+
+ private:
+  // The innermost call of a thread that has not returned.
+  struct OpenCall {
+    const apigen::Function* function;
+    model::Word site;
+    int64_t start;
+    std::vector<model::Dependency> waits{};
+    model::Collective collective{};
+  };
+
+  const model::CollectiveRule& rule_for(const model::Call& call);
+  void add_open_call(const model::Call& call, const model::Collective& collective);
+  std::vector<Blocked> blocked_threads();
+
+  model::Playback& playback_;
+  bool may_be_blocked_;
+  int64_t until_ns_;
+  PendingWork pending_{playback_};
+  model::Collectives collectives_{playback_};
+  trace::WordMap<model::CollectiveRule> rules_;  // By type of record.
+  std::map<uint32_t, OpenCall> open_calls_;      // By thread.
+  struct {
+    const apigen::Function* function = nullptr;
+    model::Word site = 0;
+    int64_t end = INT64_MIN;
+  } last_;
+};
+
+}  // namespace gputap::analysis
