@@ -6,10 +6,10 @@ file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE gputap_analysis gputap_att gputap_record gputap_replay gputap_view
                                          GTest::gtest_main)
-# Both versions of the injected vector code, of which a traced program runs only one.
+# All versions of the injected vector code, of which a traced program runs only one.
 add_library(baseline_scanning OBJECT ${PROJECT_SOURCE_DIR}/src/inject/values/scanning.cpp)
 target_include_directories(baseline_scanning PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(unit_tests PRIVATE baseline_scanning gputap_scanning_avx2)
+target_link_libraries(unit_tests PRIVATE baseline_scanning gputap_scanning_avx2 gputap_scanning_avx512)
 gputap_unity(unit_tests)
 target_compile_definitions(unit_tests PRIVATE GPUTAP_APIS="${GPUTAP_LIB_DIR}/apis")
 target_compile_options(unit_tests PRIVATE -O0)
@@ -19,6 +19,7 @@ add_subdirectory(cuda)
 add_subdirectory(fuzz)
 add_subdirectory(programs)
 add_subdirectory(races)
+add_subdirectory(scan)
 add_subdirectory(time)
 add_subdirectory(web)
 

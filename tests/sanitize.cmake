@@ -31,7 +31,7 @@ get_directory_property(tests TESTS)
 set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT GPUTAP_SANITIZED=1)
 
 # The injected library enters programs that hold no sanitizer runtime, so it can only trap.
-foreach(target IN ITEMS gputap_inject gputap_scanning_avx2)
+foreach(target IN ITEMS gputap_inject gputap_scanning_avx2 gputap_scanning_avx512)
   target_compile_options(${target} PRIVATE -fsanitize=undefined -fno-sanitize=function,vptr
                                            -fsanitize-trap=all)
 endforeach()

@@ -17,6 +17,13 @@ int64_t capture_limit(const std::string& text) {
   throw Error("cannot read '--capture-limit {}'; give a size such as 500M or 20G", text);
 }
 
+wire::ScanPlace scan_place(const std::string& text) {
+  if (text.empty() || text == "auto") return wire::ScanPlace::automatic;
+  if (text == "host") return wire::ScanPlace::host;
+  if (text == "device") return wire::ScanPlace::device;
+  throw Error("cannot read '--scan-on {}'; give auto, host or device", text);
+}
+
 trace::InspectionRequest inspection_request(const RecordingOptions& options) {
   if (options.mode == wire::Inspection::none) {
     if (options.kernels.empty() && options.launches.empty() && options.types.empty() &&
@@ -33,6 +40,7 @@ trace::InspectionRequest inspection_request(const RecordingOptions& options) {
                                    options.allows_infinity,
                                    capture_limit(options.capture_limit)};
   request.records_tensors = true;
+  request.scan_place = scan_place(options.scan_on);
   if (const size_t most = wire::InspectionSettings().ranges.size();
       request.launches.size() > most) {
     throw Error("--launches takes at most {} ranges; join some", most);
@@ -72,7 +80,10 @@ void RecordingOptions::add_to(std::vector<Option>& options) {
        type_option(types),
        {"--capture-limit", "SIZE",
         "Store no more contents than this; by default 32G, or half of the free space",
-        &capture_limit}});
+        &capture_limit},
+       {"--scan-on", "PLACE",
+        "Where buffers are scanned: host, device, or by default auto, whichever is faster",
+        &scan_on}});
 }
 
 void check_inspection(const RecordingOptions& options) { inspection_request(options); }

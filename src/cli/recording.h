@@ -17,6 +17,7 @@ struct RecordingOptions : record::RunRequest {
   std::string launches;
   std::vector<std::string> types;
   std::string capture_limit;
+  std::string scan_on;
   bool tensors = false;  // Any inspection implies it.
   bool allows_infinity = false;
   bool verbose = false;

@@ -30,6 +30,8 @@ gputap_scanner(avx2 -mavx2)
 gputap_scanner(avx512 -mavx512bw -Wno-uninitialized $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 set_source_files_properties(values/scanning.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
+include(values/scan_code.cmake)
+
 # Adds a back end: its folder's sources, and what its overlay generates from the vendor's headers.
 function(gputap_backend name)
   cmake_parse_arguments(PARSE_ARGV 1 backend "" "" "DEFINES;INCLUDES")

@@ -19,6 +19,7 @@ struct InspectionRequest {
   std::vector<std::string> types;
   bool allows_infinity = false;
   int64_t capture_limit = 0;
+  wire::ScanPlace scan_place = wire::ScanPlace::automatic;
   bool records_tensors = false;  // Operators' shapes and types, and the memory of CPU tensors.
 };
 

@@ -15,6 +15,8 @@ enum class Inspection : uint32_t {
   check,    // Both, but only of the first launch that writes a NaN or an infinity.
 };
 
+enum class ScanPlace : uint32_t { automatic, host, device };
+
 struct InspectionSettings {
   std::atomic<Inspection> mode;  // The recorder lowers `capture` to `values` at its size limit.
   uint32_t records_tensors;
@@ -22,6 +24,7 @@ struct InspectionSettings {
   uint32_t chooses_kernels;  // The ranges then count each kernel's own launches.
   uint32_t range_count;
   std::array<NumberRange, 16> ranges;
+  ScanPlace scan_place;
 };
 
 // The answer to Question::plan is a Plan, its PointerPlans, their ScalarRuns, and then the names of

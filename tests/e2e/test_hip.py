@@ -7,6 +7,7 @@ import shutil
 import pytest
 from hanging import blocked_by, chain, hung
 from harness import BUILD, ROOT, execute, gputap, gputap_json, launches
+from scanning import PLACES, scan_tensors, scanned_on
 from scenes import answer, exported, place, replay_results
 
 SOURCES = ROOT / "tests" / "hip"
@@ -22,7 +23,7 @@ def built(tmp_path_factory):
     hipcc = ["hipcc", "--offload-arch=gfx90a", "-std=c++17", "-g", "-O1"]
     execute(*hipcc, "-c", SOURCES / "scenes.hip", cwd=folder)
     execute(*hipcc, "--genco", SOURCES / "module.hip", "-o", "module.co", cwd=folder)
-    library = ["-std=c++20", "-D__HIP_PLATFORM_AMD__", "-shared", "-fPIC", "-Wl,-Bsymbolic"]
+    library = ["-std=c++20", "-O1", "-D__HIP_PLATFORM_AMD__", "-shared", "-fPIC", "-Wl,-Bsymbolic"]
     execute("c++", *library, SOURCES / "stand_in.cpp", "-o", folder / "libstand_in.so")
     execute("hipcc", "--offload-arch=gfx90a", "scenes.o", "-o", "real", cwd=folder)
     execute("c++", "scenes.o", folder / "libstand_in.so", "-o", "simulated", cwd=folder)
@@ -171,6 +172,26 @@ def test_values_are_captured_checked_compared_and_replayed(built, tmp_path, monk
     monkeypatch.delenv("ALL_SCALE")
     outcome = answer("replay", good, "--launch", 1, status=3)
     assert outcome["result"] == "refused" and "variable module_state," in outcome["reason"]
+
+
+def test_the_scanning_kernel_records_what_the_host_does(built, tmp_path):
+    command = built / "simulated", "values", 1e38
+    found = [scanned_on(place, tmp_path, *command, env={"ALL_SCALE": 1}) for place in PLACES]
+    assert found[0] == found[1] and found[0][1][0]["after"]["infinities"] != 0
+    for scene in ["errors"], ["graphs"], ["reset"]:
+        options = "--values", "--scan-on", "device", "--overwrite", "-o", tmp_path / "other"
+        traced = gputap("run", *options, built / "simulated", *scene)
+        assert traced.stdout == execute(built / "simulated", *scene).stdout
+
+
+def test_a_chip_without_the_scanning_kernel_gets_a_notice(built, trace):
+    command = "--scan-on", "device", "-o", trace, "--", built / "simulated", "values", 1e38
+    done = gputap("check", *command, env={"ALL_SCALE": 1, "STAND_IN_CHIP": "gfx803"}, status=1)
+    assert "could not be loaded" in done.stderr
+
+
+def test_tensors_are_scanned_on_their_device(built, tmp_path):
+    scan_tensors(tmp_path, built / "libstand_in.so")
 
 
 def test_values_leave_stream_capture_alone(built, trace):

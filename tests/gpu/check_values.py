@@ -3,9 +3,13 @@
 import json
 import sys
 
-from runner import NVIDIA_OPENCL, PROGRAMS, execute, fixture, record, skip_without
+from runner import NVIDIA_OPENCL, PROGRAMS, Skipped, execute, fixture, record, skip_without
 
 VALUES = PROGRAMS / "values"
+SCANS = PROGRAMS / "scans"
+PEAK_MEMORY = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 FRAMEWORKS = [sys.executable, PROGRAMS / "frameworks.py"]
 
 
@@ -61,6 +65,44 @@ def check_diff():
 def check_kernel_that_waits_for_the_host():
     launches = record(VALUES, "spin", options=["--values"]).launches()
     assert "skipped" in launches[-1] and "skipped" not in launches[-2]
+
+
+def check_scans_agree_with_the_host():
+    """On the device, in CUDA and in OpenCL. A failed self-test would leave a notice."""
+    for command, env in ([VALUES, "nan"], None), ([PROGRAMS / "heat", 50], NVIDIA_OPENCL):
+        traces = [
+            record(*command, options=["--capture", "--scan-on", place], env=env)
+            for place in ("host", "device")
+        ]
+        assert "scanning kernel" not in json.dumps(traces[1].report())
+        assert traces[0].report()["transfers"][0]["count"] == traces[1].report()["transfers"][0]["count"]
+        assert ask("diff", traces[0].path, traces[1].path, status=0)["first"] is None
+        assert_replays(traces[1], env=env)
+
+
+def check_host_memory_for_a_large_buffer():
+    def megabytes(*command):
+        return int(execute(sys.executable, "-c", PEAK_MEMORY, *command, cwd=PROGRAMS).stdout) // 1024
+
+    trace = record("true").path
+    command = ["check", "-o", trace, "--overwrite", "--", SCANS, "large", 4000]
+    added = megabytes("gputap", *command) - megabytes(SCANS, "large", 4000)
+    assert added < 256, added
+    assert ask(*command, "nan", status=1, cwd=PROGRAMS)["first"]["index"] == 999_999_999
+    assert ask("replay", trace, "--launch", 2, status=0)["result"] == "same"
+    return f"{added} MB above the untraced program (target 256)"
+
+
+def check_collective_is_not_waited_for():
+    first, second = record(SCANS, "collective", options=["--values"]).launches()
+    assert "collective" in first["skipped"] and "skipped" not in second
+
+
+def check_devices_do_not_wait_for_each_other():
+    if execute(SCANS, "devices", status=None).returncode != 0:
+        raise Skipped("there is only one GPU")
+    launches = record(SCANS, "devices", options=["--values"]).launches()
+    assert len(launches) == 2 and not any("skipped" in each for each in launches)
 
 
 def check_replay_of_pytorch():

@@ -10,11 +10,14 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <mutex>
 #include <set>
 #include <thread>
 #include <utility>
 #include <vector>
+
+#include "../scan/kernel_on_host.h"
 
 // NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier): HIP's names.
 using Clock = std::chrono::steady_clock;
@@ -49,6 +52,8 @@ std::mutex mutex;
 Clock::time_point all_done;
 int captures = 0;
 bool capture_is_broken = false;
+auto& owners = *new std::map<const void*, int, std::greater<>>;  // Each allocation's device.
+char scan_kernel;  // Its address is the handle of gputap's own.
 
 hipError_t answer(hipError_t status = hipSuccess) {
   static const bool sticky = std::getenv("STICKY_ERRORS") != nullptr;
@@ -174,7 +179,35 @@ hipError_t hipDeviceSynchronize() {
 }
 hipError_t hipDeviceReset() { return answer(); }
 
-hipError_t hipMalloc(void** pointer, size_t size) { return give(pointer, std::malloc(size)); }
+hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int) {
+  const char* chip = std::getenv("STAND_IN_CHIP");
+  std::snprintf(properties->gcnArchName, sizeof properties->gcnArchName, "%s:sramecc+:xnack-",
+                chip != nullptr ? chip : "gfx90a");
+  return answer();
+}
+
+hipError_t hipMalloc(void** pointer, size_t size) {
+  const std::scoped_lock lock(mutex);
+  *pointer = std::malloc(size);
+  owners[static_cast<char*>(*pointer) + size] = -1;
+  owners.erase(owners.upper_bound(static_cast<char*>(*pointer) + size), owners.lower_bound(*pointer));
+  owners[*pointer] = current_device;
+  return answer();
+}
+hipError_t hipPointerGetAttribute(void* value, hipPointer_attribute name, void* pointer) {
+  const std::scoped_lock lock(mutex);
+  const auto owner = owners.lower_bound(pointer);
+  if (name != HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL || owner == owners.end() || owner->second < 0)
+    return answer(hipErrorInvalidValue);
+  return give(static_cast<int*>(value), owner->second);
+}
+hipError_t hipMemPoolCreate(hipMemPool_t* pool, const hipMemPoolProps*) { return give(pool, nullptr); }
+hipError_t hipMemPoolSetAttribute(hipMemPool_t, hipMemPoolAttr, void*) { return answer(); }
+hipError_t hipMallocFromPoolAsync(void** pointer, size_t size, hipMemPool_t, hipStream_t) {
+  if (captures != 0) capture_is_broken = true;
+  return hipMalloc(pointer, size);
+}
+hipError_t hipFreeAsync(void* pointer, hipStream_t) { return hipFree(pointer); }
 hipError_t hipFree(void* pointer) { return std::free(pointer), answer(); }
 hipError_t hipMemcpy(void* to, const void* from, size_t size, hipMemcpyKind) {
   return std::memmove(to, from, size), transfer(nullptr, size, true);
@@ -198,6 +231,7 @@ hipError_t hipMemsetD32Async(void*, int, size_t count, hipStream_t stream) {
 hipError_t hipStreamCreate(hipStream_t* stream) {
   return give(stream, new ihipStream_t{current_device});
 }
+hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned) { return hipStreamCreate(stream); }
 hipError_t hipStreamDestroy(hipStream_t stream) { return delete stream, answer(); }
 hipError_t hipStreamQuery(hipStream_t stream) { return ready(state(stream).busy_until); }
 hipError_t hipStreamSynchronize(hipStream_t stream) { return transfer(stream, 0, true); }
@@ -258,13 +292,19 @@ hipError_t hipModuleLoad(hipModule_t* module, const char*) {
 }
 hipError_t hipModuleLoadData(hipModule_t* module, const void*) { return hipModuleLoad(module, ""); }
 hipError_t hipModuleUnload(hipModule_t) { return answer(); }
-hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t, const char*) {
+hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t, const char* name) {
+  if (std::strcmp(name, "gputap_scan") == 0)
+    return give(function, reinterpret_cast<hipFunction_t>(&scan_kernel));
   return give(function, reinterpret_cast<hipFunction_t>(&all_done));
 }
-hipError_t hipModuleLaunchKernel(hipFunction_t, unsigned x, unsigned, unsigned, unsigned block,
+hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned x, unsigned, unsigned, unsigned block,
                                  unsigned, unsigned, unsigned, hipStream_t stream, void** arguments,
-                                 void**) {
-  run_scale(block, arguments);
+                                 void** extra) {
+  if (function == reinterpret_cast<hipFunction_t>(&scan_kernel)) {
+    kernel_on_host::run(extra[1], x);
+  } else {
+    run_scale(block, arguments);
+  }
   return launch(x, block, stream);
 }
 

@@ -56,7 +56,9 @@ TEST(Elements, SummariesOfPiecesAddUpToThatOfEachNumberInTurn) {
     ASSERT_EQ(fields(found), fields(expected)) << round;
     // Traces from different CPUs are compared by these.
     const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-    for (const inject::Scanner* scanner : {&inject::baseline_scanner, &inject::scanner()}) {
+    const inject::Scanner* narrower =
+        __builtin_cpu_supports("avx2") ? &inject::avx2_scanner : &inject::baseline_scanner;
+    for (const inject::Scanner* scanner : {&inject::baseline_scanner, narrower, &inject::scanner()}) {
       ASSERT_EQ(fields(scanner->summarize(layout, 0, bytes.data(), bytes.size())),
                 fields(expected));
       ASSERT_EQ(scanner->digest(bytes.data(), bytes.size()),

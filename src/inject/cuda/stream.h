@@ -19,7 +19,13 @@ class Stream final : public StreamDevice {
 
  private:
   bool is_busy(const void* stream) override;
-  bool copy_out(void* host, const void* device, size_t size) override;
+  bool copy(void* to, const void* from, size_t size) override;
+  std::atomic<ScanKernelState>* kernel_state() override;
+  bool load() override;
+  bool reaches(const Source& source) override;
+  Scratch allocate(size_t size) override;
+  bool launch(const Source& data, const ScanJob& job, Word pieces, const Scratch& copy,
+              const Scratch& results) override;
 
   CUstream stream_;
   CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;

@@ -12,6 +12,8 @@ namespace gputap::inject::hip {
 class OwnCalls {
  public:
   OwnCalls();
+  // After a call of the program's that may have failed, with the last error as it left it.
+  explicit OwnCalls(hipError_t error) : OwnCalls() { error_ = error; }
   OwnCalls(const OwnCalls&) = delete;
   ~OwnCalls();
 

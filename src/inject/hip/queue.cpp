@@ -9,6 +9,9 @@ namespace {
 // What we keep on a device, until it is reset.
 struct OwnObjects {
   std::atomic<hipStream_t> stream{nullptr};
+  std::atomic<ScanKernelState> state{};
+  hipFunction_t kernel = nullptr;
+  hipMemPool_t pool = nullptr;  // Its memory is freed in a stream's order, while hipFree waits.
 };
 constinit HandleMap<OwnObjects> own_objects;
 
@@ -58,7 +61,10 @@ void note_work_on(hipStream_t stream, int device, bool is_collective) {
 
 void device_resetting(int device) {
   forget_streams_of(device);
-  if (OwnObjects* own = objects_of(device)) own->stream.store(nullptr);
+  if (OwnObjects* own = objects_of(device)) {
+    own->stream.store(nullptr);
+    own->state.store(ScanKernelState::untried);
+  }
 }
 
 bool Queue::is_busy(const void* stream) {
@@ -66,9 +72,68 @@ bool Queue::is_busy(const void* stream) {
          hipErrorNotReady;
 }
 
-bool Queue::copy_out(void* host, const void* device, size_t size) {
-  return real::hipMemcpyAsync()(host, device, size, hipMemcpyDefault, stream_) == hipSuccess &&
+bool Queue::copy(void* to, const void* from, size_t size) {
+  return real::hipMemcpyAsync()(to, from, size, hipMemcpyDefault, stream_) == hipSuccess &&
          real::hipStreamSynchronize()(stream_) == hipSuccess;
+}
+
+// Allocating would invalidate a capture.
+std::atomic<ScanKernelState>* Queue::kernel_state() {
+  OwnObjects* own = is_any_stream_captured() ? nullptr : objects_of(device());
+  return own != nullptr ? &own->state : nullptr;
+}
+
+bool Queue::load() {
+  // With room for a runtime that is newer than our headers.
+  std::array<hipDeviceProp_t, 2> properties{};
+  auto* const get_properties = real::hipGetDeviceProperties(if_any);
+  auto* const create_pool = real::hipMemPoolCreate(if_any);
+  if (get_properties == nullptr || create_pool == nullptr ||
+      get_properties(properties.data(), device()) != hipSuccess)
+    return false;
+  // As in "gfx942:sramecc+:xnack-". Some runtimes abort when given code for another chip.
+  const char* chip = properties[0].gcnArchName;
+  const char* code = scan_code_for({chip, std::strcspn(chip, ":")});
+  OwnObjects& own = *objects_of(device());
+  hipModule_t module = nullptr;
+  hipMemPoolProps pool{};
+  pool.allocType = hipMemAllocationTypePinned;
+  pool.location = {hipMemLocationTypeDevice, device()};
+  uint64_t kept = kept_pool_bytes;
+  return code != nullptr && real::hipModuleLoadData()(&module, code) == hipSuccess &&
+         real::hipModuleGetFunction()(&own.kernel, module, scan_kernel_name) == hipSuccess &&
+         create_pool(&own.pool, &pool) == hipSuccess &&
+         real::hipMemPoolSetAttribute()(own.pool, hipMemPoolAttrReleaseThreshold, &kept) ==
+             hipSuccess;
+}
+
+bool Queue::reaches(const Source& source) {
+  const char* first = static_cast<const char*>(source.handle);
+  return ordinal_of(first) == device() && ordinal_of(first + source.region.size - 1) == device();
+}
+
+Scratch Queue::allocate(size_t size) {
+  void* address = nullptr;
+  if (real::hipMallocFromPoolAsync()(&address, size, objects_of(device())->pool, stream_) !=
+      hipSuccess)
+    return {};
+  return {address, wire::Region::Kind::address, size, stream_, [](const Scratch& scratch) {
+            const OwnCalls calls(real::hipPeekAtLastError()());  // The launch may have failed.
+            (void)real::hipFreeAsync()(scratch.handle, static_cast<hipStream_t>(scratch.queue));
+          }};
+}
+
+bool Queue::launch(const Source& data, const ScanJob& job, Word pieces, const Scratch& copy,
+                   const Scratch& results) {
+  struct {
+    std::array<void*, 3> buffers;
+    ScanJob job;
+  } arguments{{data.handle, copy.handle, results.handle}, job};
+  size_t size = sizeof arguments;
+  std::array<void*, 5> extra{HIP_LAUNCH_PARAM_BUFFER_POINTER, &arguments,
+                             HIP_LAUNCH_PARAM_BUFFER_SIZE, &size, HIP_LAUNCH_PARAM_END};
+  return real::hipModuleLaunchKernel()(objects_of(device())->kernel, pieces, 1, 1, scan_group_size,
+                                       1, 1, 0, stream_, nullptr, extra.data()) == hipSuccess;
 }
 
 }  // namespace gputap::inject::hip

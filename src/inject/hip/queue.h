@@ -16,7 +16,13 @@ class Queue final : public StreamDevice {
 
  private:
   bool is_busy(const void* stream) override;
-  bool copy_out(void* host, const void* device, size_t size) override;
+  bool copy(void* to, const void* from, size_t size) override;
+  std::atomic<ScanKernelState>* kernel_state() override;
+  bool load() override;
+  bool reaches(const Source& source) override;
+  Scratch allocate(size_t size) override;
+  bool launch(const Source& data, const ScanJob& job, Word pieces, const Scratch& copy,
+              const Scratch& results) override;
 
   hipStream_t stream_;
 };

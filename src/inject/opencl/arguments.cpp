@@ -106,6 +106,7 @@ void hold(cl_kernel kernel, cl_uint index, const void* value, size_t size, bool 
 }  // namespace
 
 void object_made(const void* handle, ObjectKind kind) {
+  buffers_changed();
   if (std::atomic<ObjectKind>* known = inspecting() ? objects.find_or_add(handle) : nullptr)
     known->store(kind);
 }

@@ -119,6 +119,7 @@ extern "C" __attribute__((used)) void* gputap_opencl_unknown_called(const void* 
   const KeepErrno keep_errno;
   record_gap(notices.find(function)->data());
   changed_unseen(first_argument);
+  buffers_may_change_unseen();
   return function;
 }
 

@@ -37,7 +37,9 @@ void* wrap_extension(cl_platform_id platform, const char* name, void* function);
 // Gives an enqueued command an event, through which its times are read once it has finished.
 class TimedCommand {
  public:
-  TimedCommand(cl_command_queue queue, cl_event* event) : queue_(queue), event_(event) {}
+  TimedCommand(cl_command_queue queue, cl_event* event) : queue_(queue), event_(event) {
+    command_beginning();
+  }
 
   Word id() const { return id_; }
   cl_event* event() { return event_ != nullptr ? event_ : &own_event_; }

@@ -71,7 +71,10 @@ cl_int set_queue_property(decltype(&clSetCommandQueueProperty) real, cl_command_
 
 cl_int get_context_info(decltype(&clGetContextInfo) real, cl_context context, cl_context_info name,
                         size_t size, void* value, size_t* size_out) {
-  if (name == CL_CONTEXT_REFERENCE_COUNT) collect_device_times();
+  if (name == CL_CONTEXT_REFERENCE_COUNT) {
+    collect_device_times();
+    drop_scan_programs(context);
+  }
   return real(context, name, size, value, size_out);
 }
 

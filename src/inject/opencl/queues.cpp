@@ -21,6 +21,7 @@ cl_ulong device_time(cl_event event, cl_profiling_info which) {
 }
 
 void release_events(const PendingEvent& pending) {
+  command_ended();
   if (pending.event != nullptr) real::clReleaseEvent()(pending.event);
   if (pending.marker != nullptr) real::clReleaseEvent()(pending.marker);
 }

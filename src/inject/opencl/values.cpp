@@ -6,6 +6,7 @@
 
 #include "inject/core/pending.h"
 #include "inject/opencl/info.h"
+#include "inject/opencl/scan_commands.h"
 
 namespace gputap::inject::opencl {
 namespace {
@@ -79,17 +80,14 @@ void wait_for_room(const Inspection& inspection) {
   if (!is_stuck.load()) is_stuck.store(!wait_at_most(last_timeout_seconds, may_go_on));
 }
 
-// Our commands form a chain that starts at the given events, which also suits an out-of-order
-// queue.
-class QueueReader final : public Device {
+class QueueReader final : public Device, public EventChain {
  public:
-  QueueReader(cl_command_queue queue, cl_uint wait_count, const cl_event* waits)
-      : queue_(queue), wait_count_(wait_count), waits_(waits) {}
-  QueueReader(const QueueReader&) = delete;
-  ~QueueReader() { release(last_); }
+  // `version` is what the buffers are as of once the queue has settled, if that is known.
+  QueueReader(cl_command_queue queue, cl_uint wait_count, const cl_event* waits, Word version = 0)
+      : EventChain(queue, wait_count, waits), scan_commands_(queue), version_(version) {}
 
-  // The end of the chain, if there is one.
-  cl_event take_last() { return std::exchange(last_, nullptr); }
+  ScanQueue* scan_queue() override { return &scan_commands_; }
+  Word version(const Source& source) override { return confirm_version(source, version_); }
 
   bool settle(Word extra_seconds) override {
     if (awaited_user_events.load() > 0 || overdue.load() > 0) return false;
@@ -145,19 +143,6 @@ class QueueReader final : public Device {
   bool timed_out = false;
 
  private:
-  template <typename Enqueue, typename... Arguments>
-  bool chain(Enqueue enqueue, Arguments... arguments) {
-    cl_event next = nullptr;
-    const bool first = last_ == nullptr;
-    if (enqueue(queue_, arguments..., first ? wait_count_ : 1, first ? waits_ : &last_, &next) !=
-        CL_SUCCESS)
-      return false;
-    release(std::exchange(last_, next));
-    return true;
-  }
-
-  bool wait() { return real::clWaitForEvents()(1, &last_) == CL_SUCCESS; }
-
   decltype(&clEnqueueSVMMemcpy) copy_function_for(const Source& source) const {
     if (!allocation_at(source.region.memory).is_unified) return real::clEnqueueSVMMemcpy();
     auto* const device = info<cl_device_id>(real::clGetCommandQueueInfo(), queue_, CL_QUEUE_DEVICE);
@@ -184,15 +169,11 @@ class QueueReader final : public Device {
   // A map spares a copy, but would refresh the memory of a buffer that lies in the program's own,
   // or that it has mapped.
   static bool can_map(const Source& source) {
-    return is_readable_buffer(source) && (flags_of(source) & CL_MEM_USE_HOST_PTR) == 0 &&
-           info<cl_uint>(real::clGetMemObjectInfo(), static_cast<cl_mem>(source.handle),
-                         CL_MEM_MAP_COUNT) == 0;
+    return is_readable_buffer(source) && is_held_by_driver(static_cast<cl_mem>(source.handle));
   }
 
-  cl_command_queue queue_;
-  cl_uint wait_count_;
-  const cl_event* waits_;
-  cl_event last_ = nullptr;
+  ScanCommands scan_commands_;
+  Word version_;
 };
 
 }  // namespace
@@ -205,7 +186,7 @@ void InspectedLaunch::before() {
   inspection_ = begin_inspection(kernel_, queue_, number_, command_);
   if (inspection_ == nullptr) return;
   wait_for_room(*inspection_);
-  QueueReader queue(queue_, wait_count_, waits_);
+  QueueReader queue(queue_, wait_count_, waits_, version_ != 0 ? version_ - 1 : 0);
   inspection_->before(queue);
   if (!inspection_->has_reads_pending()) return;
   is_overdue_ = queue.timed_out;
@@ -218,7 +199,7 @@ void InspectedLaunch::after(cl_event launched) {
   if (inspection_ == nullptr) return;
   const KeepErrno keep_errno;
   if (launched != nullptr) {
-    QueueReader queue(queue_, 1, &launched);
+    QueueReader queue(queue_, 1, &launched, version_);
     inspection_->after(queue);
     is_overdue_ = is_overdue_ || queue.timed_out;
     if (cl_event last = queue.take_last()) release(std::exchange(reads_done_, last));

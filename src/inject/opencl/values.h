@@ -4,6 +4,7 @@
 #include <CL/cl.h>
 
 #include "inject/opencl/api.h"
+#include "inject/opencl/changes.h"
 #include "inject/values/inspection.h"
 #include "inject/values/queue_lock.h"
 
@@ -23,6 +24,17 @@ bool may_inspect(cl_kernel kernel, Word launch);
 // These mark a launch as skipped, if it was chosen.
 void skip_command(cl_kernel kernel, Word launch, Word command);
 void skip_native_kernel(Word launch, Word command);
+
+inline bool is_looking_for_nans() {
+  return process.pool->inspection.mode.load() == wire::Inspection::check;
+}
+
+// Our scanning kernel holds a reference to its context, so it goes with the program's last one, and
+// before the program asks for their count (scan_commands.cpp).
+void context_made(cl_context context);
+void context_retained(cl_context context);
+void context_releasing(cl_context context);
+void drop_scan_programs(cl_context context);
 
 // One launch (values.cpp).
 class InspectedLaunch {
@@ -66,6 +78,7 @@ class InspectedLaunch {
     wait_count_ = wait_count;
     waits_ = waits;
     if (!inspecting()) return launch();
+    version_ = version_of_own_command();
     QueueLock queue_lock;
     queue_lock.take(queue_);
     before();
@@ -88,6 +101,7 @@ class InspectedLaunch {
   Inspection* inspection_ = nullptr;
   cl_event reads_done_ = nullptr;
   bool is_overdue_ = false;
+  Word version_ = 0;  // Zero unless the kernel is a command by itself.
 };
 
 // While a command waits for a user event, waiting for a queue could wait for the program itself.

@@ -18,6 +18,12 @@ struct Source {
   // the first. Its digest and its contents cover the gaps too, as a replay needs them in place.
   Shape shape{};
 
+  // An argument needs a type once it changes. Other memory of unknown type, which the user cannot
+  // name, and types that only may hide floats need one if what was written would not be finite.
+  bool is_probed() const {
+    return plan != nullptr && plan->may_hide_floats != 0 &&
+           (layout.stride != 0 || !region.is_argument());
+  }
   Rows rows() const {
     return shape.rank != 0 && layout.stride != 0 ? Rows::in_memory(shape, layout.stride) : Rows{};
   }
@@ -31,6 +37,8 @@ class ByteSink {
   ~ByteSink() = default;
 };
 
+class ScanQueue;
+
 // The queue of one launch.
 class Device {
  public:
@@ -40,6 +48,10 @@ class Device {
   virtual bool read(const Source& source, ByteSink& sink) = 0;
   // Instead of `settle` and `read`: enqueues a copy of the source, and does not wait.
   virtual bool read_later(const Source& /*source*/, char* /*bytes*/) { return false; }
+  // After `settle`. Null if its memory can only be read.
+  virtual ScanQueue* scan_queue() { return nullptr; }
+  // After `settle`. While this number is the same, so are the source's bytes. Zero if not known.
+  virtual Word version(const Source& /*source*/) { return 0; }
 
  protected:
   ~Device() = default;

@@ -4,8 +4,6 @@
 
 #include "inject/core/own_work.h"
 #include "inject/values/claims.h"
-#include "inject/values/scanning.h"
-#include "inject/values/store.h"
 
 namespace gputap::inject {
 namespace {
@@ -14,52 +12,8 @@ namespace {
 constexpr size_t max_staged_bytes = size_t{64} << 20;
 constexpr Word bytes_per_timeout_second = 128 << 20;
 constinit std::atomic<size_t> staged_bytes{0};
-// From then on, a launch may overwrite them through a pointer of another type.
-constinit std::atomic<bool> has_left_nans{false};
-
-size_t head_size(const Source& source) {
-  return std::min<size_t>(source.region.size,
-                          std::clamp<size_t>(3 * source.layout.stride, 64, 1024));
-}
-
-// An argument needs a type once it changes. Other memory of unknown type, which the user cannot
-// name, and types that only may hide floats need one if what was written would not be finite.
-bool is_probed(const Source& source) {
-  return source.plan != nullptr && source.plan->may_hide_floats != 0 &&
-         (source.layout.stride != 0 || !source.region.is_argument());
-}
 
 }  // namespace
-
-class Inspection::Reader final : public ByteSink {
- public:
-  Reader(Inspection& inspection, size_t index, bool is_after, bool stores)
-      : inspection_(inspection), index_(index), is_after_(is_after), stores_(stores) {}
-
-  bool take(Word start, const char* bytes, size_t size) override {
-    Item& item = inspection_.items_[index_];
-    if (start == 0) item.heads[is_after_].append(bytes, std::min(size, head_size(item.source)));
-    const Shadow::Options options{
-        item.source.layout,
-        item.source.rows(),
-        is_after_,
-        stores_,
-        inspection_.mode_ == wire::Inspection::check || inspection_.follows_nans_,
-        is_probed(item.source),
-        inspection_.follows_nans_};
-    if (!item.shadow->absorb(options, start, bytes, size, item.snapshots[is_after_], item.observed))
-      return false;
-    if (!is_after_ && item.source.region.may_hold_pointers != 0)
-      inspection_.follow_pointers(index_, start, bytes, size);
-    return true;
-  }
-
- private:
-  Inspection& inspection_;
-  size_t index_;
-  bool is_after_;
-  bool stores_;
-};
 
 Inspection* Inspection::begin(std::atomic<const KernelPlan*>& plan, Word kernel, Word launch,
                               Word command) {
@@ -94,44 +48,23 @@ bool Inspection::stage(Device& device, bool is_after) {
     give_up(wire::Skip::device_busy);
     return false;
   }
-  for (Item& item : items_) {
-    const size_t size = item.source.region.size;
-    if (size == 0) continue;
-    char* bytes = static_cast<char*>(std::malloc(size));
-    if (bytes == nullptr || !device.read_later(item.source, bytes)) {
+  const auto stage_one = [&](const Source& source, char*& staged) {
+    char* bytes = static_cast<char*>(std::malloc(source.region.size));
+    if (bytes == nullptr || !device.read_later(source, bytes)) {
       give_up(bytes == nullptr ? wire::Skip::out_of_memory : wire::Skip::device_busy);
       std::free(bytes);
       return false;
     }
-    staged_bytes.fetch_add(size);
-    item.staged[is_after] = bytes;
+    staged_bytes.fetch_add(source.region.size);
+    staged = bytes;
     deferred_[is_after] = true;
-  }
-  return true;
-}
-
-// From the device or, without one, from what was staged.
-bool Inspection::look(Device* device, bool is_after, bool stores) {
-  follows_nans_ = has_left_nans.load(std::memory_order_relaxed);
-  for (size_t i = 0; i < items_.size() && !has_failed_; ++i) {
-    const Source source = items_[i].source;
-    if (items_[i].shadow == nullptr)
-      items_[i].shadow = Shadow::take(source.region, source.layout.id() ^ source.rows().id());
-    items_[i].snapshots[is_after] = {launch_, is_after, stores, source.region, source.layout.id()};
-    items_[i].heads[is_after].resize(0);
-    Reader reader(*this, i, is_after, stores);
-    if (items_[i].shadow == nullptr) {
-      give_up(wire::Skip::out_of_memory);
-    } else if (source.region.size != 0 &&
-               !(device != nullptr
-                     ? device->read(source, reader)
-                     : reader.take(0, items_[i].staged[is_after], source.region.size))) {
-      give_up(wire::Skip::unreadable);
-    } else {
-      items_[i].snapshots[is_after].digest = root_digest(items_[i].shadow->digests(), stores);
-    }
-  }
-  return !has_failed_;
+    return true;
+  };
+  return std::ranges::all_of(items_, [&](Item& item) {
+    return item.source.region.size == 0 ||
+           (stage_one(item.source, item.staged[is_after]) &&
+            (item.kept.handle == nullptr || stage_one(item.kept.source(), item.staged[0])));
+  });
 }
 
 void Inspection::claim_memory() {
@@ -186,7 +119,7 @@ void Inspection::conclude(Device* device) {
   // A second look stores the contents. It sees no change, so the first look's counts are kept.
   LocalArray<wire::NonFinite> fresh;
   for (const Item& item : items_) fresh.append(item.snapshots[1].fresh);
-  if (fresh.size() != items_.size() || !store_before() || !look(device, true, true)) return;
+  if (fresh.size() != items_.size() || !store_before(device) || !look(device, true, true)) return;
   for (size_t i = 0; i < items_.size(); ++i) items_[i].snapshots[1].fresh = fresh[i];
   record_snapshots(false);
   record_snapshots(true);
@@ -206,7 +139,7 @@ void Inspection::remark_on_items() {
     const Source& source = item.source;
     const Shadow::Observations& observed = item.observed;
     const bool has_changed = item.snapshots[0].digest != item.snapshots[1].digest;
-    if (is_probed(source) ? observed.may_not_be_finite : has_changed && source.layout.stride == 0)
+    if (source.is_probed() ? observed.may_not_be_finite : has_changed && source.layout.stride == 0)
       remark(wire::Remark::Kind::untyped, source.region);
     const auto remark_with = [&](wire::Remark::Kind kind, const wire::NanRun* runs, size_t count) {
       if (!nan_runs_.append(runs, count) ||
@@ -227,21 +160,6 @@ void Inspection::record_examined() const {
   if (has_failed_) return;
   if (remarks_.size() == 0) return record(wire::examined, {command_, launch_});
   record(wire::examined, {command_, launch_}, {remarks_.blob(), nan_runs_.blob()});
-}
-
-bool Inspection::store_before() {
-  for (Item& item : items_) {
-    LocalArray<wire::Digest> pieces;
-    for (Word start = 0; start < item.source.region.size; start += wire::piece_bytes) {
-      const char* bytes = item.shadow->copy() + start;
-      const size_t size = std::min(wire::piece_bytes, item.source.region.size - start);
-      if (!pieces.append(scanner().digest(bytes, size))) return false;
-      store_piece(pieces.end()[-1], bytes, size);
-    }
-    root_digest(pieces, true);
-    item.snapshots[0].is_stored = 1;
-  }
-  return true;
 }
 
 void Inspection::record_snapshots(bool is_after) const {
@@ -266,6 +184,7 @@ void Inspection::finish(bool reads_succeeded) {
   if (deferred_[1] && !has_failed_) conclude(nullptr);
   for (Item& item : items_) {
     if (item.shadow != nullptr) item.shadow->put_back();
+    item.kept.release();
     for (const bool is_after : {false, true}) {
       if (item.staged[is_after] != nullptr) staged_bytes.fetch_sub(item.source.region.size);
       std::free(item.staged[is_after]);

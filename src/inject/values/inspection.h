@@ -4,9 +4,12 @@
 #include "inject/values/arrays.h"
 #include "inject/values/device.h"
 #include "inject/values/plan.h"
+#include "inject/values/scan_queue.h"
 #include "inject/values/shadow.h"
 
 namespace gputap::inject {
+
+class DeviceScan;
 
 // Reads and summarizes one launch's buffers, before and after it runs.
 class Inspection {
@@ -50,6 +53,15 @@ class Inspection {
     std::array<Array<char>, 2> heads;
     Shadow::Observations observed;
     bool is_bounded;  // Its array is known, so the rest of its memory is not read.
+    bool is_on_device;  // It is scanned there.
+    Scratch kept;       // The device's copy of "before".
+    // Of the present look.
+    Word version;
+    bool is_pending;
+  };
+  struct Look {
+    bool is_after;
+    bool stores;
   };
   class Reader;
 
@@ -75,10 +87,20 @@ class Inspection {
   bool settle(Device& device) const;
   bool stage(Device& device, bool is_after);
   bool look(Device* device, bool is_after, bool stores);
+  Shadow::Options options_for(const Item& item, Look look) const;
+  bool start_looking_at(Item& item, Device* device, Look look);
+  void recall(Item& item, Look look) const;
+  void look_on_device(ScanQueue& queue, size_t first, size_t end, Look look);
+  bool absorb_scan(ScanQueue& queue, const DeviceScan& scan, size_t request, size_t index,
+                   Look look);
+  void look_on_host(Device* device, size_t index, Look look);
   void conclude(Device* device);
-  bool store_before();
+  bool store_before(Device* device);
   void record_snapshots(bool is_after) const;
   void give_up(wire::Skip reason);
+
+  // From then on, a launch may overwrite them through a pointer of another type.
+  static constinit inline std::atomic<bool> has_left_nans{false};
 
   const KernelPlan* plan_ = nullptr;
   wire::Inspection mode_{};

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "inject/values/scan_job.h"
 #include "inject/values/scanning.h"
 #include "inject/values/store.h"
 
@@ -19,7 +20,6 @@ constinit Array<Shadow*> cache;  // The most recently used last.
 void locate_unchanged(Word start, const char* before, const char* now, size_t size,
                       Shadow::Observations& observed) {
   constexpr uint16_t exponent_bits = 0x7c00;
-  if (before == nullptr) return observed.add_unchanged({start, start + size, 0});
   const auto is_same = [&](size_t at) {
     return at + 2 <= size && wire::load<uint16_t>(before + at) == wire::load<uint16_t>(now + at);
   };
@@ -31,6 +31,18 @@ void locate_unchanged(Word start, const char* before, const char* now, size_t si
     if (may_hold_nan) observed.add_unchanged({start + first, start + at, 1});
   }
 }
+
+class HostBytes final : public PieceBytes {
+ public:
+  HostBytes(const char* now, const char* before) : now_(now), before_(before) {}
+  const char* now() override { return now_; }
+  const char* before() override { return before_; }
+  bool has_before() const override { return before_ != nullptr; }
+
+ private:
+  const char* now_;
+  const char* before_;
+};
 
 }  // namespace
 
@@ -53,7 +65,7 @@ Shadow* Shadow::take(const wire::Region& region, Word layout_id) {
   shadow->offset_ = region.offset;
   shadow->size_ = region.size;
   shadow->layout_id_ = layout_id;
-  const size_t count = (region.size + wire::piece_bytes - 1) / wire::piece_bytes;
+  const size_t count = piece_count(region.size);
   if (!shadow->digests_.resize(count) || !shadow->pieces_.resize(count)) {
     shadow->destroy();
     return nullptr;
@@ -79,64 +91,108 @@ void Shadow::put_back() {
 void Shadow::destroy() {
   digests_.release();
   pieces_.release();
+  head_.release();
   std::free(copy_);
   std::free(this);
 }
 
-void Shadow::Piece::locate_nans(const wire::Layout& layout, Word start, const char* bytes,
+void Shadow::Piece::locate_nans(const Options& options, Word start, const char* bytes,
                                 size_t size) {
-  if (nan_count != 0) return;
-  wire::for_each_scalar(layout, start, start + size, [&](wire::Scalar scalar, Word position) {
-    if (std::isnan(wire::read_scalar(scalar, bytes + (position - start))))
-      nan_count = add_nan_run(nans, nan_count, {position, position + size_of(scalar), 1});
+  options.rows.for_each(start, start + size, [&](Word first, Word end) {
+    wire::for_each_scalar(options.layout, first, end, [&](wire::Scalar scalar, Word position) {
+      if (std::isnan(wire::read_scalar(scalar, bytes + (position - start))))
+        nan_count = add_nan_run(nans, nan_count, {position, position + size_of(scalar), 1});
+    });
   });
+}
+
+void Shadow::absorb(const Options& options, Word start, const PieceScan& scan, PieceBytes& bytes,
+                    wire::Snapshot& snapshot, Observations& observed) {
+  const size_t size = std::min(wire::piece_bytes, size_ - start);
+  wire::Digest& digest = digests_[start / wire::piece_bytes];
+  Piece& piece = pieces_[start / wire::piece_bytes];
+  if (options.stores && !is_piece_stored(scan.digest) && bytes.now() != nullptr)
+    store_piece(scan.digest, bytes.now(), size);
+  observed.has_met_nans |= piece.summary.non_finite.nans != 0;
+  if (digest != scan.digest) {
+    if (!scan.numbers && bytes.now() == nullptr) return;
+    const PieceSummary numbers =
+        scan.numbers ? *scan.numbers
+                     : summarize_piece(options.layout, options.rows, start,
+                                       options.is_after ? bytes.before() : nullptr, bytes.now(), size);
+    digest = scan.digest;
+    piece = {numbers.summary, false};
+    if (options.is_after) snapshot.fresh.merge(numbers.fresh);
+    if (options.is_after && options.probes && !observed.may_not_be_finite &&
+        (scan.signs & scan_changed_suspect) != 0 && bytes.now() != nullptr) {
+      observed.may_not_be_finite =
+          fresh_non_finite(wire::any_float, start, bytes.before(), bytes.now(), size).count() != 0;
+    }
+    if (options.is_after && options.locates_unchanged) {
+      if (!bytes.has_before()) {
+        observed.add_unchanged({start, start + size, 0});
+      } else if ((scan.signs & scan_unchanged_suspect) != 0 && bytes.before() != nullptr &&
+                 bytes.now() != nullptr) {
+        locate_unchanged(start, bytes.before(), bytes.now(), size, observed);
+      }
+    }
+  } else if (options.is_after && options.locates_unchanged) {
+    observed.add_unchanged({start, start + size, 1});
+  }
+  snapshot.summary.merge(piece.summary);
+  if (options.is_after && piece.summary.non_finite.nans != 0 && snapshot.fresh.nans == 0) {
+    if (piece.nan_count == 0 && bytes.now() != nullptr)
+      piece.locate_nans(options, start, bytes.now(), size);
+    for (const wire::NanRun& run : std::span(piece.nans).first(piece.nan_count))
+      observed.nan_count = add_nan_run(observed.nans, observed.nan_count, run);
+  }
 }
 
 bool Shadow::absorb(const Options& options, Word start, const char* bytes, size_t size,
                     wire::Snapshot& snapshot, Observations& observed) {
   for (const Word end = start + size; start < end;
        start += wire::piece_bytes, bytes += wire::piece_bytes) {
-    const size_t length = std::min(wire::piece_bytes, end - start);
-    const wire::Digest digest = scanner().digest(bytes, length);
-    Piece& piece = pieces_[start / wire::piece_bytes];
-    if (options.stores) store_piece(digest, bytes, length);
-    observed.has_met_nans |= piece.summary.non_finite.nans != 0;
-    if (std::exchange(digests_[start / wire::piece_bytes], digest) != digest) {
-      const char* before = piece.is_copied ? copy_ + start : nullptr;
-      piece = {};
-      options.rows.for_each(start, start + length, [&](Word first, Word last) {
-        const size_t at = first - start;
-        const wire::Summary row =
-            scanner().summarize(options.layout, first, bytes + at, last - first);
-        piece.summary.merge(row);
-        if (!options.is_after || row.non_finite.count() == 0) return;
-        snapshot.fresh.merge(wire::fresh_non_finite(options.layout, first,
-                                                    before != nullptr ? before + at : nullptr,
-                                                    bytes + at, last - first));
-      });
-      if (options.is_after && options.probes && !observed.may_not_be_finite) {
-        observed.may_not_be_finite =
-            wire::fresh_non_finite(wire::any_float, start, before, bytes, length).count() != 0;
-      }
-      if (options.is_after && options.locates_unchanged)
-        locate_unchanged(start, before, bytes, length, observed);
-    } else if (options.is_after && options.locates_unchanged) {
-      observed.add_unchanged({start, start + length, 1});
-    }
-    snapshot.summary.merge(piece.summary);
-    if (options.is_after && piece.summary.non_finite.nans != 0 && snapshot.fresh.nans == 0) {
-      piece.locate_nans(options.layout, start, bytes, length);
-      for (const wire::NanRun& run : std::span(piece.nans).first(piece.nan_count))
-        observed.nan_count = add_nan_run(observed.nans, observed.nan_count, run);
-    }
-    if (options.is_after || piece.is_copied ||
-        (!options.keeps_all && piece.summary.non_finite.count() == 0))
-      continue;
-    if (copy_ == nullptr) copy_ = static_cast<char*>(std::malloc(size_));
-    if (copy_ == nullptr) return false;
-    std::memcpy(copy_ + start, bytes, length);
-    piece.is_copied = true;
+    const Piece& piece = pieces_[start / wire::piece_bytes];
+    const wire::Digest digest =
+        options.is_unchanged ? digests_[start / wire::piece_bytes]
+                             : scanner().digest(bytes, std::min(wire::piece_bytes, end - start));
+    HostBytes host(bytes, piece.is_copied ? copy_ + start : nullptr);
+    absorb(options, start, {digest}, host, snapshot, observed);
+    if (!options.is_after && !piece.is_copied && piece.needs_copy(options) &&
+        !copy_piece(start, bytes))
+      return false;
   }
+  return true;
+}
+
+bool Shadow::copy_piece(Word start, const char* bytes) {
+  if (copy_ == nullptr) copy_ = static_cast<char*>(std::malloc(size_));
+  if (copy_ == nullptr) return false;
+  std::memcpy(copy_ + start, bytes, std::min(wire::piece_bytes, size_ - start));
+  pieces_[start / wire::piece_bytes].is_copied = true;
+  return true;
+}
+
+bool Shadow::set_copy(const char* bytes) {
+  for (Word start = 0; start < size_; start += wire::piece_bytes) {
+    if (!copy_piece(start, bytes + start)) return false;
+  }
+  return true;
+}
+
+void Shadow::set_version(Word version, const Array<char>& head) {
+  head_.resize(0);
+  version_ = version != 0 && head_.append(head.begin(), head.size()) ? version : 0;
+}
+
+bool Shadow::recall(const Options& options, bool is_on_device, wire::Snapshot& snapshot,
+                    Array<char>& head) const {
+  const auto lacks_copy = [&](const Piece& piece) {
+    return piece.needs_copy(options) && (is_on_device || !piece.is_copied);
+  };
+  if (std::ranges::any_of(pieces_, lacks_copy) || !head.append(head_.begin(), head_.size()))
+    return false;
+  for (const Piece& piece : pieces_) snapshot.summary.merge(piece.summary);
   return true;
 }
 

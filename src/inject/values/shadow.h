@@ -1,7 +1,7 @@
 #pragma once
 
 #include "inject/core/containers.h"
-#include "inject/values/shape.h"
+#include "inject/values/pieces.h"
 #include "wire/values.h"
 
 namespace gputap::inject {
@@ -23,6 +23,7 @@ class Shadow {
     bool keeps_all;
     bool probes;  // Reads what has changed as wire::any_float too.
     bool locates_unchanged;
+    bool is_unchanged;  // Since it was last seen, so that nothing is hashed.
   };
   struct Observations {
     bool may_not_be_finite;  // What the probe found.
@@ -40,10 +41,21 @@ class Shadow {
   // Returns false if memory has run out.
   bool absorb(const Options& options, Word start, const char* bytes, size_t size,
               wire::Snapshot& snapshot, Observations& observed);
+  // The same for one piece that was scanned on the device. It asks for few pieces' bytes.
+  void absorb(const Options& options, Word start, const PieceScan& scan, PieceBytes& bytes,
+              wire::Snapshot& snapshot, Observations& observed);
+
+  // See Device::version.
+  bool is_as_of(Word version) const { return version != 0 && version == version_; }
+  void set_version(Word version, const Array<char>& head);
+  // Instead of `absorb`, for a region that is unchanged. False if it is yet to be copied.
+  bool recall(const Options& options, bool is_on_device, wire::Snapshot& snapshot,
+              Array<char>& head) const;
 
   const Array<wire::Digest>& digests() const { return digests_; }
   // The copy of "before", which lasts until the next launch.
   const char* copy() const { return copy_; }
+  bool set_copy(const char* bytes);
 
  private:
   struct Piece {
@@ -52,9 +64,13 @@ class Shadow {
     size_t nan_count = 0;  // Zero until they are asked for.
     std::array<wire::NanRun, 16> nans{};
 
-    void locate_nans(const wire::Layout& layout, Word start, const char* bytes, size_t size);
+    bool needs_copy(const Options& options) const {
+      return options.keeps_all || summary.non_finite.count() != 0;
+    }
+    void locate_nans(const Options& options, Word start, const char* bytes, size_t size);
   };
 
+  bool copy_piece(Word start, const char* bytes);
   void destroy();
 
   Word memory_ = 0;
@@ -64,6 +80,8 @@ class Shadow {
   Array<wire::Digest> digests_;
   Array<Piece> pieces_;
   char* copy_ = nullptr;
+  Word version_ = 0;
+  Array<char> head_;
 };
 
 }  // namespace gputap::inject

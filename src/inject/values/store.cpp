@@ -22,6 +22,10 @@ class DigestSet {
     return std::exchange(slot, digest) != digest;
   }
 
+  bool contains(const Digest& digest) const {
+    return epoch_ == process.epoch.load() && count_ != 0 && slot_for(slots_, digest) == digest;
+  }
+
   uint32_t epoch_ = 0;
   size_t count_ = 0;
   Array<Digest> slots_{};
@@ -48,6 +52,11 @@ class DigestSet {
 constinit DigestSet stored;
 
 }  // namespace
+
+bool is_piece_stored(const Digest& digest) {
+  const WaitingLock lock(process.ring_lock);
+  return stored.contains(digest);
+}
 
 void store_piece(const Digest& digest, const void* bytes, size_t size) {
   wire::ContentRing* ring = process.ring;

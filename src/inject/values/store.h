@@ -6,6 +6,7 @@
 
 namespace gputap::inject {
 
+bool is_piece_stored(const wire::Digest& digest);
 void store_piece(const wire::Digest& digest, const void* bytes, size_t size);
 
 // The digest of the whole, from those of its pieces. With `store`, the tree goes to the recorder.

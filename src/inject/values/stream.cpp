@@ -68,18 +68,26 @@ bool StreamDevice::settle(Word extra_seconds) {
                            [this] { return !is_busy(stream_); });
 }
 
-// An idle stream stays listed while it is a thread's own default, as each thread has another.
 StreamDevice::Busy StreamDevice::poll_streams() {
-  constexpr Word per_thread = 2;
   Busy busy = Busy::no;
-  forget_streams_if([&](const UsedStream& used) {
-    if (used.device != device_) return false;
-    if (!is_busy(used.stream)) return word(used.stream) != per_thread;
-    const bool is_awaited = !used.ends_with_collective || used.stream == last_used.stream;
-    busy = std::max(busy, is_awaited ? Busy::yes : Busy::with_collectives);
-    return false;
-  });
+  const Lock lock(used_streams_mutex);
+  for (const UsedStream& used : used_streams) {
+    if (used.device != device_ || !is_busy(used.stream)) continue;
+    if (!used.ends_with_collective || used.stream == last_used.stream) return Busy::yes;
+    busy = Busy::with_collectives;
+  }
   return busy;
+}
+
+// Loading code waits for all the device's kernels, of which one may be waiting for the host.
+bool StreamDevice::may_load_now() { return poll_streams() == Busy::no; }
+
+bool StreamDevice::upload(const Scratch& to, const void* bytes, size_t size) {
+  return copy(to.handle, bytes, size);
+}
+
+bool StreamDevice::download(const Scratch& from, Word offset, void* bytes, size_t size) {
+  return copy(bytes, static_cast<const char*>(from.handle) + offset, size);
 }
 
 TensorScan StreamDevice::scan_tensor(const TensorView& tensor, TensorDetail detail) {
@@ -87,12 +95,18 @@ TensorScan StreamDevice::scan_tensor(const TensorView& tensor, TensorDetail deta
   if (is_behind_collective && poll_streams() == Busy::yes) return {wire::Skip::collective};
   if (!wait_unless_stuck(stream_, 0, [this] { return poll_streams() != Busy::yes; }))
     return {wire::Skip::device_busy};
+  const Word extent = tensor.rows().extent();
+  const Source source{{.kind = wire::Region::Kind::address, .size = extent},
+                      const_cast<void*>(tensor.address)};
+  if (is_chosen_for(extent) && reaches(source)) {
+    if (const auto scan = scan_tensor_on(*this, source, tensor, detail)) return *scan;
+  }
   LocalArray<char> bytes;
-  if (!bytes.resize(tensor.rows().extent())) return {wire::Skip::out_of_memory};
-  if (!copy_out(bytes.begin(), tensor.address, bytes.size())) return {wire::Skip::unreadable};
-  TensorView copy = tensor;
-  copy.address = bytes.begin();
-  return scan_host_tensor(copy, detail);
+  if (!bytes.resize(extent)) return {wire::Skip::out_of_memory};
+  if (!copy(bytes.begin(), tensor.address, bytes.size())) return {wire::Skip::unreadable};
+  TensorView on_host = tensor;
+  on_host.address = bytes.begin();
+  return scan_host_tensor(on_host, detail);
 }
 
 bool StreamDevice::read(const Source& source, ByteSink& sink) {
@@ -100,7 +114,7 @@ bool StreamDevice::read(const Source& source, ByteSink& sink) {
   if (!window.resize(std::min(window_bytes, source.region.size))) return false;
   for (Word start = 0; start < source.region.size; start += window_bytes) {
     const size_t size = std::min(window_bytes, source.region.size - start);
-    if (!copy_out(window.begin(), static_cast<const char*>(source.handle) + start, size) ||
+    if (!copy(window.begin(), static_cast<const char*>(source.handle) + start, size) ||
         !sink.take(start, window.begin(), size)) {
       return false;
     }

@@ -20,7 +20,7 @@ inline const void* stream_key(const void* stream, int device) {
 // library start its network thread, or launch on the next device.
 bool is_collective(std::string_view symbol);
 
-// While values are inspected, these keep the list of streams that may be busy.
+// While values are inspected, these keep the list of streams that have been used.
 void stream_given_work(const void* stream, int device, bool is_collective = false);
 // Before it is destroyed or captured, after which it must not be queried.
 void forget_stream(const void* stream);
@@ -28,10 +28,13 @@ void forget_streams_of(int device);
 
 // Neither API can copy to ordinary memory without waiting, so a launch that stays busy is left
 // uninspected.
-class StreamDevice : public Device {
+class StreamDevice : public Device, public ScanQueue {
  public:
   bool settle(Word extra_seconds) final;
   bool read(const Source& source, ByteSink& sink) final;
+  ScanQueue* scan_queue() final { return this; }
+  bool upload(const Scratch& to, const void* bytes, size_t size) final;
+  bool download(const Scratch& from, Word offset, void* bytes, size_t size) final;
   // For a stream of our own. See scan_device_tensor.
   TensorScan scan_tensor(const TensorView& tensor, TensorDetail detail);
 
@@ -42,11 +45,16 @@ class StreamDevice : public Device {
 
   virtual bool is_busy(const void* stream) = 0;
   // Returns once the bytes have arrived.
-  virtual bool copy_out(void* host, const void* device, size_t size) = 0;
+  virtual bool copy(void* to, const void* from, size_t size) = 0;
+  int device() const { return device_; }
+
+  // Of our own pool of device memory, so much is kept from launch to launch.
+  static constexpr uint64_t kept_pool_bytes = 256 << 20;
 
  private:
   enum class Busy { no, with_collectives, yes };
   Busy poll_streams();
+  bool may_load_now() final;
 
   const void* stream_;
   int device_;

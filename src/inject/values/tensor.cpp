@@ -1,6 +1,7 @@
 #include "inject/values/tensor.h"
 
 #include "inject/core/own_work.h"
+#include "inject/values/device_scan.h"
 #include "inject/values/scanning.h"
 #include "inject/values/store.h"
 
@@ -42,6 +43,30 @@ TensorScan scan_host_tensor(const TensorView& tensor, TensorDetail detail) {
     if (detail == TensorDetail::summary) continue;
     if (!pieces.append(scanner().digest(bytes, length))) return {wire::Skip::out_of_memory};
     if (detail == TensorDetail::contents) store_piece(pieces.end()[-1], bytes, length);
+  }
+  scan.digest = root_digest(pieces, detail == TensorDetail::contents);
+  return scan;
+}
+
+std::optional<TensorScan> scan_tensor_on(ScanQueue& queue, Source extent, const TensorView& tensor,
+                                         TensorDetail detail) {
+  const wire::ScalarRun run{0, 1, tensor.scalar};
+  extent.layout = {static_cast<uint32_t>(size_of(tensor.scalar)), {&run, 1}};
+  const ScanRequest request{.source = extent, .gathered = tensor.rows()};
+  DeviceScan device(queue);
+  if (!device.add(request) || !device.run()) return std::nullopt;
+  TensorScan scan;
+  std::copy_n(device.head(0), std::min(request.size(), scan.head.size()), scan.head.begin());
+  PieceFetcher bytes(queue, request);
+  LocalArray<wire::Digest> pieces;
+  for (Word start = 0; start < request.size(); start += wire::piece_bytes) {
+    const PieceScan piece = device.piece(0, start);
+    scan.summary.merge(piece.numbers->summary);
+    if (detail != TensorDetail::summary && !pieces.append(piece.digest)) return std::nullopt;
+    if (detail != TensorDetail::contents || is_piece_stored(piece.digest)) continue;
+    bytes.go_to(start);
+    if (bytes.now() == nullptr) return std::nullopt;
+    store_piece(piece.digest, bytes.now(), std::min(wire::piece_bytes, request.size() - start));
   }
   scan.digest = root_digest(pieces, detail == TensorDetail::contents);
   return scan;

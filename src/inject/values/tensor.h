@@ -39,6 +39,12 @@ TensorScan scan_host_tensor(const TensorView& tensor, TensorDetail detail);
 // and Skip::in_graph while any stream is being captured.
 TensorScan scan_device_tensor(const TensorView& tensor, TensorDetail detail);
 
+class ScanQueue;
+struct Source;
+// `extent` is all that the tensor spans. Nothing if the device fails.
+std::optional<TensorScan> scan_tensor_on(ScanQueue& queue, Source extent, const TensorView& tensor,
+                                         TensorDetail detail);
+
 // An API offers its function with the first work that it gives a device.
 using TensorScanner = TensorScan (*)(const TensorView& tensor, TensorDetail detail);
 void scan_device_tensors_with(TensorScanner scanner);

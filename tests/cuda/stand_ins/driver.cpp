@@ -20,10 +20,21 @@ thread_local int depth = 0;
 struct Allocation {
   size_t size;
   int device;
+  CUmemorytype type = CU_MEMORYTYPE_DEVICE;
 };
 std::map<CUdeviceptr, Allocation, std::greater<>> allocations;
 std::set<CUmemGenericAllocationHandle> physical_handles;
 std::array<char, 10> contexts;  // Their addresses are the handles, by device.
+
+thread_local std::vector<int> pushed_devices;
+
+// With STAND_IN_TRAFFIC set, it prints how many bytes went to the host.
+struct Traffic {
+  size_t bytes = 0;
+  ~Traffic() {
+    if (std::getenv("STAND_IN_TRAFFIC") != nullptr) std::printf("%zu\n", bytes);
+  }
+} to_host;
 
 // Each digit is a GPU of the machine.
 std::string visible_devices() {
@@ -54,6 +65,7 @@ CUresult copy(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
   work.direction =
       is_on_device(to) ? CUPTI_ACTIVITY_MEMCPY_KIND_DTOD : CUPTI_ACTIVITY_MEMCPY_KIND_DTOH;
   if (!is_on_device(from)) work.direction = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD;
+  if (work.direction == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH) to_host.bytes += size;
   return submit(stream, work, [=] { std::memcpy(pointer(to), pointer(from), size); });
 }
 
@@ -105,6 +117,7 @@ void leave(CUpti_CallbackDomain domain, CUpti_CallbackId id, CUpti_CallbackData&
 
 void tell_resource(CUpti_CallbackId id, void* descriptor) {
   CUpti_ResourceData data{};
+  data.context = reinterpret_cast<CUcontext>(&contexts.at(current_device));
   data.resourceDescriptor = descriptor;
   if (on_callback != nullptr) on_callback(CUPTI_CB_DOMAIN_RESOURCE, id, &data);
 }
@@ -150,7 +163,7 @@ DRIVER_API(cuPointerGetAttribute, (void* value, CUpointer_attribute attribute, C
 }
 
 DRIVER_API(cuMemHostRegister_v2, (void* host, size_t size, unsigned flags), host, size, flags) {
-  allocations[address_of(host)] = {size, current_device};
+  allocations[address_of(host)] = {size, current_device, CU_MEMORYTYPE_HOST};
   return CUDA_SUCCESS;
 }
 
@@ -167,6 +180,16 @@ DRIVER_API(cuPointerGetAttributes,
       give(static_cast<size_t*>(values[i]), is_known ? found->second.size : 0);
     } else if (names[i] == CU_POINTER_ATTRIBUTE_MAPPED) {
       give(static_cast<bool*>(values[i]), is_known);
+    } else if (names[i] == CU_POINTER_ATTRIBUTE_CONTEXT) {
+      give(static_cast<void**>(values[i]), is_known ? &contexts.at(found->second.device) : nullptr);
+    } else if (names[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) {
+      give(static_cast<unsigned*>(values[i]), is_known ? found->second.type : 0);
+    } else if (names[i] == CU_POINTER_ATTRIBUTE_IS_MANAGED) {
+      give(static_cast<bool*>(values[i]), false);
+    } else if (names[i] == CU_POINTER_ATTRIBUTE_ACCESS_FLAGS) {
+      give(static_cast<unsigned*>(values[i]), is_known ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE : 0);
+    } else if (names[i] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) {
+      give(static_cast<int*>(values[i]), is_known ? found->second.device : CU_DEVICE_INVALID);
     } else {
       return CUDA_ERROR_INVALID_VALUE;
     }
@@ -194,6 +217,29 @@ DRIVER_API(cuCtxSetCurrent, (CUcontext context), context) {
   return give(&current_device,
               context != nullptr ? reinterpret_cast<char*>(context) - contexts.data() : 0);
 }
+
+DRIVER_API(cuCtxGetCurrent, (CUcontext * context), context) {
+  return give(context, reinterpret_cast<CUcontext>(&contexts.at(current_device)));
+}
+
+DRIVER_API(cuCtxPushCurrent_v2, (CUcontext context), context) {
+  pushed_devices.push_back(current_device);
+  return cuCtxSetCurrent(context);
+}
+
+DRIVER_API(cuCtxPopCurrent_v2, (CUcontext * context), context) {
+  cuCtxGetCurrent(context);
+  current_device = pushed_devices.back();
+  pushed_devices.pop_back();
+  return CUDA_SUCCESS;
+}
+
+DRIVER_API(cuDevicePrimaryCtxGetState, (CUdevice device, unsigned* flags, int* is_active), device,
+           flags, is_active) {
+  return give(is_active, 1);
+}
+
+DRIVER_API(cuDevicePrimaryCtxRelease_v2, (CUdevice device), device) { return CUDA_SUCCESS; }
 
 DRIVER_API(cuCtxGetDevice, (CUdevice * device), device) { return give(device, current_device); }
 

@@ -65,6 +65,12 @@ struct Launch {
 };
 // Runs the kernel's twin if it has one. Returns its time on the device, or zero for a fault.
 uint64_t run_twin(const Launch& launch);
+// By device: it stays busy while this points to zero.
+extern std::map<int, const volatile int*> awaited_flags;
+
+// Of all PTX, only gputap's scanning kernel is known.
+bool read_ptx(CUmod_st& module, const void* image);
+void run_scan(const Launch& launch);
 
 // Runs it, or adds it to the graph that the stream is being captured into.
 CUresult submit(CUstream stream, const Work& work, const std::function<void()>& effect);

@@ -92,6 +92,7 @@ CUmodule unloaded = nullptr;
 CUmodule make_module(const void* image) {
   CUmodule module = unloaded != nullptr ? std::exchange(unloaded, nullptr) : new CUmod_st;
   module->id = 0;
+  if (read_ptx(*module, image)) return module;
   module->cubin = cubin_in(image);
   read_cubin(*module);
   return module;

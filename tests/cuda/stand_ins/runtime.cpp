@@ -128,6 +128,16 @@ RUNTIME_API(cudaMallocAsync, v11020, (void** pointer, size_t size, cudaStream_t 
   return cuMemAllocAsync(reinterpret_cast<CUdeviceptr*>(pointer), size, stream);
 }
 
+RUNTIME_API(cudaMallocHost, v3020, (void** pointer, size_t size), pointer, size) {
+  return cuMemHostRegister(*pointer = new char[size], size, 0);
+}
+
+RUNTIME_API(cudaSetDevice, v3020, (int device), device) {
+  CUcontext context = nullptr;
+  cuDevicePrimaryCtxRetain(&context, device);
+  return cuCtxSetCurrent(context);
+}
+
 RUNTIME_API(cudaFree, v3020, (void* pointer), pointer) { return cuMemFree(address(pointer)); }
 
 RUNTIME_API(cudaMemcpy, v3020, (void* to, const void* from, size_t size, cudaMemcpyKind kind), to,

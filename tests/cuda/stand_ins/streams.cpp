@@ -238,7 +238,8 @@ DRIVER_API(cuStreamSynchronize, (CUstream stream), stream) {
 
 DRIVER_API(cuStreamQuery, (CUstream stream), stream) {
   if (spoils_capture(stream)) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
-  return now_ns() < busy_until ? CUDA_ERROR_NOT_READY : fault;
+  const volatile int* flag = awaited_flags[current_device];
+  return now_ns() < busy_until || (flag != nullptr && *flag == 0) ? CUDA_ERROR_NOT_READY : fault;
 }
 
 DRIVER_API(cuEventCreate, (CUevent * event, unsigned flags), event, flags) {

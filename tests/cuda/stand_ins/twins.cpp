@@ -95,8 +95,15 @@ void spoil(int /*i*/, TensorMap map, int byte) {
   std::memcpy(reinterpret_cast<char*>(~map[address_in_map]) + byte, &nan, sizeof nan);
 }
 void spoil_through(int i, const TensorMap* map, int byte) { spoil(i, *map, byte); }
+void mark(int /*i*/, float* values, size_t at, float value) { values[at] = value; }
+void await_host(int /*i*/, int* flags) {
+  awaited_flags[current_device] = flags;
+  flags[1] = 1;
+}
 
 }  // namespace
+
+std::map<int, const volatile int*> awaited_flags;
 
 uint64_t run_twin(const Launch& launch) {
   const std::string& symbol = launch.function->symbol;
@@ -123,6 +130,9 @@ uint64_t run_twin(const Launch& launch) {
   if (is("root")) for_each_thread(launch, root);
   if (is("spoil")) for_each_thread(launch, spoil);
   if (is("spoil_through")) for_each_thread(launch, spoil_through);
+  if (is("mark")) for_each_thread(launch, mark);
+  if (is("hold") || is("ncclDevKernel_AllReduce")) for_each_thread(launch, await_host);
+  if (symbol == "gputap_scan") run_scan(launch);
   // Tests tell by its length whose time a launch got.
   return 1000 * symbol.size();
 }

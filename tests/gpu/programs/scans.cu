@@ -1,0 +1,58 @@
+// Usage: scans large MEGABYTES [nan] | collective | devices.
+#include <string>
+#include <thread>
+
+#include "check.cuh"
+
+__global__ void mark(float* values, size_t at, float value) { values[at] = value; }
+
+// flags[1] says that it has begun.
+__device__ void await_host(volatile int* flags) {
+  flags[1] = 1;
+  __threadfence_system();
+  while (flags[0] == 0) {
+  }
+}
+__global__ void hold(volatile int* flags) { await_host(flags); }
+// Like NCCL's, it cannot end before its launch has returned.
+__global__ void ncclDevKernel_AllReduce(volatile int* flags) { await_host(flags); }
+
+float* zeros(size_t bytes) {
+  float* values = nullptr;
+  CHECK(cudaMalloc(&values, bytes));
+  CHECK(cudaMemset(values, 0, bytes));
+  return values;
+}
+
+int main(int argc, char** argv) {
+  const std::string how = argv[1];
+  volatile int* flags = nullptr;
+  CHECK(cudaMallocHost((void**)&flags, 2 * sizeof *flags));
+  flags[0] = flags[1] = 0;
+  if (how == "large") {
+    const size_t count = std::stoul(argv[2]) * 250'000;
+    float* values = zeros(count * sizeof(float));
+    mark<<<1, 1>>>(values, 1, -2);
+    mark<<<1, 1>>>(values, count - 1, argc > 3 ? NAN : 3);
+  } else if (how == "collective") {
+    float* values = zeros(1 << 20);
+    ncclDevKernel_AllReduce<<<1, 1>>>(flags);
+    flags[0] = 1;
+    mark<<<1, 1>>>(values, 1, 2);
+  } else {
+    CHECK(cudaSetDevice(1));
+    CHECK(cudaSetDevice(0));
+    // The first device's kernel ends only once the second's has been launched.
+    std::thread second([flags] {
+      CHECK(cudaSetDevice(1));
+      float* values = zeros(1 << 20);
+      while (flags[1] == 0) std::this_thread::yield();
+      mark<<<1, 1>>>(values, 1, 2);
+      flags[0] = 1;
+    });
+    hold<<<1, 1>>>(flags);
+    second.join();
+  }
+  CHECK(cudaDeviceSynchronize());
+  CHECK(cudaGetLastError());
+}

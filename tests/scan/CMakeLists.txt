@@ -1,0 +1,5 @@
+add_library(inject_with_hook SHARED tensor_hook.cpp $<TARGET_OBJECTS:gputap_inject>)
+target_include_directories(inject_with_hook PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(inject_with_hook PRIVATE -fno-exceptions -fvisibility=hidden)
+target_link_options(inject_with_hook PRIVATE $<TARGET_PROPERTY:gputap_inject,LINK_OPTIONS>)
+target_link_libraries(inject_with_hook PRIVATE gputap_scanning_avx2 gputap_scanning_avx512)
