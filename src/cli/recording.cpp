@@ -41,6 +41,7 @@ trace::InspectionRequest inspection_request(const RecordingOptions& options) {
                                    capture_limit(options.capture_limit)};
   request.records_tensors = true;
   request.scan_place = scan_place(options.scan_on);
+  request.checks = options.checks;
   if (const size_t most = wire::InspectionSettings().ranges.size();
       request.launches.size() > most) {
     throw Error("--launches takes at most {} ranges; join some", most);

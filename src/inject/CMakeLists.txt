@@ -1,5 +1,5 @@
 # The library that runs inside traced programs. It needs libc alone and exports only wrappers.
-file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp graphs/*.cpp python/*.cpp torch/*.cpp values/*.cpp)
+file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp graphs/*.cpp hazards/*.cpp python/*.cpp torch/*.cpp values/*.cpp)
 add_library(gputap_inject SHARED ${core_sources})
 # A unit for each back end, as the vendors' headers clash.
 gputap_unity(gputap_inject)
@@ -28,7 +28,7 @@ endfunction()
 gputap_scanner(avx2 -mavx2)
 # At this width GCC 12 warns wrongly inside its own intrinsics (GCC bug 105593).
 gputap_scanner(avx512 -mavx512bw -Wno-uninitialized $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
-set_source_files_properties(values/scanning.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(values/scanning.cpp hazards/changes.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 include(values/scan_code.cmake)
 

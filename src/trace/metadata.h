@@ -21,6 +21,7 @@ struct InspectionRequest {
   int64_t capture_limit = 0;
   wire::ScanPlace scan_place = wire::ScanPlace::automatic;
   bool records_tensors = false;  // Operators' shapes and types, and the memory of CPU tensors.
+  uint32_t checks = wire::Checks::nans;
 };
 
 // Which processes and calls are to be recorded. What is empty or zero leaves nothing out.

@@ -60,6 +60,9 @@ enum Fact : uint32_t {
   inspected,          // command, launch, whether all that a replay needs was looked for
   skipped,            // command, launch, Skip
   examined,           // command, launch; Remark array, their NanRuns
+
+  watched = 272,  // command, launch; WatchedArray array, their ByteRuns
+  lent,           // LentMemory
 };
 
 // Who a fact is for.
@@ -120,6 +123,8 @@ constexpr FactUse use_of(uint32_t type) {
     case snapshot:
     case inspected:
     case skipped: return FactUse::data;
+    case watched:
+    case lent:
     case examined: return FactUse::verdict;
   }
   return FactUse::unknown;

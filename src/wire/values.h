@@ -16,6 +16,14 @@ enum class Inspection : uint32_t {
 };
 
 enum class ScanPlace : uint32_t { automatic, host, device };
+// What `check` looks for, as bits.
+struct Checks {
+  static constexpr uint32_t nans = 1;
+  static constexpr uint32_t bounds = 2;
+  static constexpr uint32_t races = 4;
+  static constexpr uint32_t unset = 8;
+  static constexpr uint32_t hazards = bounds | races | unset;
+};
 
 struct InspectionSettings {
   std::atomic<Inspection> mode;  // The recorder lowers `capture` to `values` at its size limit.
@@ -25,6 +33,7 @@ struct InspectionSettings {
   uint32_t range_count;
   std::array<NumberRange, 16> ranges;
   ScanPlace scan_place;
+  uint32_t checks;
 };
 
 // The answer to Question::plan is a Plan, its PointerPlans, their ScalarRuns, and then the names of
@@ -50,6 +59,7 @@ struct PointerPlan {
   uint32_t address_run_count;
   uint32_t address_stride;
   uint32_t is_guess;  // Neither the signature nor the user gives this pointer a type of its own.
+  uint32_t is_const;
 };
 inline constexpr uint32_t no_parameter = UINT32_MAX;  // In the plan of a pointee.
 

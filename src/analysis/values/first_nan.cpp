@@ -239,6 +239,8 @@ NanSearch find_first_nan(model::Trace& trace, const std::vector<std::string>& ty
         "{} has no values; run 'gputap check -- COMMAND', or record with 'gputap run --values'",
         path);
   }
+  if ((request.checks & wire::Checks::nans) == 0)
+    throw Error("{} was not recorded for nan; run 'gputap check -- COMMAND'", path);
   const bool was_allowed = request.mode == wire::Inspection::check && request.allows_infinity;
   allows_infinity |= was_allowed;
   if (request.mode == wire::Inspection::check && allows_infinity != was_allowed) {

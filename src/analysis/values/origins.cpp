@@ -39,6 +39,17 @@ Location Origins::place_of(const wire::Region& region) const {
                                         : place_of(region.memory + region.offset);
 }
 
+model::Word Origins::sub_buffer_at(const Location& place) const {
+  std::pair<uint64_t, model::Word> smallest{UINT64_MAX, 0};
+  for (const auto& [handle, range] : ranges_in_parents_) {
+    const uint64_t size = range.second - range.first;
+    if (place.offset.value_or(0) - range.first >= size) continue;
+    if (handle != place.memory && place_of(handle).object == place.object)
+      smallest = std::min(smallest, {size, handle});
+  }
+  return smallest.second;
+}
+
 Location Origins::place_in_call(model::Word word, const model::Call& call, int offset) const {
   Location place = place_of(word);
   if (offset != apigen::none) return place + call.word(offset);

@@ -71,6 +71,9 @@ class Origins {
   void add_seen(model::LaunchData& data);
 
   Location place_of(const wire::Region& region) const;
+  Location place_of(model::Word handle_or_address) const;
+  // The handle of the smallest live one that holds this byte, or zero.
+  model::Word sub_buffer_at(const Location& place) const;
   // Calls `visit(parameter, position, place)` for each word of the arguments that names memory.
   template <typename Visit>
   void for_each_memory(const model::DeviceWork& launch, Visit visit) const {
@@ -122,7 +125,6 @@ class Origins {
     bool has_unseen_launches = false;
   };
 
-  Location place_of(model::Word handle_or_address) const;
   Location place_in_call(model::Word word, const model::Call& call, int offset) const;
   std::optional<Transfer> transfer_of(const model::Call& call) const;
   void initialize(const apigen::Function& function, const Transfer& transfer,

@@ -39,13 +39,14 @@ static void handle_{index}(const CUpti_CallbackData& gputap_data, bool gputap_re
   if (gputap_recorded) {record_entry}{before}  return;
   }}
   const auto result = *static_cast<const {result}*>(gputap_data.functionReturnValue);
-{judge}  if (gputap_recorded) {{
+{judge}{amend}  if (gputap_recorded) {{
 {record_exit}  }}
 {after}}}
 )",
       fmt::arg("index", index), fmt::arg("per_thread", declaration.null_is_per_thread()),
       fmt::arg("parameters", parameters), fmt::arg("record_entry", plan.record_entry),
       fmt::arg("before", statement(plan.rule, "before")),
+      fmt::arg("amend", statement(plan.rule, "amend")),
       fmt::arg("result", code_for(declaration.result)), fmt::arg("judge", plan.judge),
       fmt::arg("record_exit", plan.record_exit), fmt::arg("after", statement(plan.rule, "after")));
 }

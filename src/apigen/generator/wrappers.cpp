@@ -39,7 +39,7 @@ std::string wrapper(const FunctionPlan& plan, size_t index, bool exported) {
   const auto gputap_real = reinterpret_cast<{pointer}>(binding.target({index}));
   if (binding.is_inside_library(__builtin_return_address(0))) return gputap_real({variables});
 {before}{record_entry}{supply_outputs}  {keep}{call};
-{judge}{record_exit}{after}  return{value};
+{judge}{amend}{record_exit}{after}  return{value};
 }}
 )",
       fmt::arg("linkage", exported ? "GPUTAP_EXPORT" : "static"),
@@ -52,6 +52,7 @@ std::string wrapper(const FunctionPlan& plan, size_t index, bool exported) {
       fmt::arg("record_entry", plan.record_entry), fmt::arg("supply_outputs", plan.supply_outputs),
       fmt::arg("keep", returns ? "auto result = " : ""), fmt::arg("call", forwarded_call(plan)),
       fmt::arg("judge", plan.judge), fmt::arg("record_exit", plan.record_exit),
+      fmt::arg("amend", statement(plan.rule, "amend")),
       fmt::arg("after", statement(plan.rule, "after")),
       fmt::arg("value", returns ? " result" : ""));
 }

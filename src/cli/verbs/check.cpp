@@ -6,6 +6,7 @@
 #include "cli/recording.h"
 #include "cli/shared_options.h"
 #include "present/check.h"
+#include "present/hazards.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "trace/roster.h"
@@ -16,18 +17,39 @@ namespace {
 struct CheckOptions {
   std::string trace;
   RecordingOptions recording;
+  std::string checks;
+  bool keeps_going = false;
   bool json = false;
 };
 
-analysis::NanSearch search_in(model::Trace trace, const CheckOptions& settings) {
-  return analysis::find_first_nan(trace, settings.recording.types,
-                                  settings.recording.allows_infinity);
+struct Searches {
+  analysis::NanSearch nans{};
+  std::optional<analysis::HazardSearch> hazards{};
+
+  uint64_t launches() const { return std::max(nans.launches, hazards ? hazards->launches : 0); }
+  analysis::Coverage& coverage() { return hazards ? hazards->coverage : nans.coverage; }
+  bool has_finding() const { return nans.first || (hazards && !hazards->findings.empty()); }
+};
+
+// By default a trace is checked for all that it was recorded for.
+Searches search_in(model::Trace trace, const CheckOptions& settings) {
+  const RecordingOptions& options = settings.recording;
+  const uint32_t checks = settings.checks.empty() ? trace.inspection().checks : options.checks;
+  analysis::require_checks(trace, checks);
+  Searches searches;
+  if ((checks & wire::Checks::nans) != 0)
+    searches.nans = analysis::find_first_nan(trace, options.types, options.allows_infinity);
+  if ((checks & wire::Checks::hazards) != 0) {
+    searches.hazards =
+        analysis::find_hazards(trace, options.types, checks, settings.keeps_going, searches.nans);
+  }
+  return searches;
 }
 
 // One rank of a job may well launch nothing. The last to end can tell if none did.
 bool peers_may_launch(const Recorded& recorded, const CheckOptions& settings) {
   return recorded.shared_as && (trace::Roster(trace::Directory(recorded.path)).awaits_runs() ||
-                                search_in(model::Trace(recorded.path), settings).launches != 0);
+                                search_in(model::Trace(recorded.path), settings).launches() != 0);
 }
 
 void say_whose_verdict(const Recorded& recorded) {
@@ -39,26 +61,35 @@ void say_whose_verdict(const Recorded& recorded) {
 
 // `recorded` is empty unless the command was run just now.
 int answer(const CheckOptions& settings, const std::string& path, const Recorded& recorded = {}) {
-  analysis::NanSearch search = search_in(model::Trace(path, recorded.shared_as), settings);
-  if (recorded.outcome.failure[0] != '\0') search.coverage.add(recorded.outcome.failure.data());
-  if (search.launches == 0 && search.coverage.is_complete() &&
+  Searches searches = search_in(model::Trace(path, recorded.shared_as), settings);
+  const auto& [search, hazards] = searches;
+  analysis::Coverage& coverage = searches.coverage();
+  const auto& idle_filters = hazards ? hazards->idle_filters : search.idle_filters;
+  if (recorded.outcome.failure[0] != '\0') coverage.add(recorded.outcome.failure.data());
+  if (searches.launches() == 0 && !searches.has_finding() && coverage.is_complete() &&
       !peers_may_launch(recorded, settings)) {
     throw Error("{}; see 'gputap report {}' for its kernels",
-                search.idle_filters.empty() ? "no launch was checked"
-                                            : fmt::to_string(fmt::join(search.idle_filters, "; ")),
+                idle_filters.empty() ? "no launch was checked"
+                                            : fmt::to_string(fmt::join(idle_filters, "; ")),
                 path);
   }
-  std::ranges::for_each(search.idle_filters, notify);
-  settings.json ? print_json(present::check_json(search))
-                : print(present::check_text(search, path));
+  std::ranges::for_each(idle_filters, notify);
+  if (settings.json) {
+    print_json(hazards ? present::hazards_json(*hazards, search, settings.keeps_going)
+                       : present::check_json(search));
+  } else {
+    print(hazards ? present::hazards_text(*hazards, search, path)
+                  : present::check_text(search, path));
+  }
   if (!settings.json && search.first && search.first->output.nans == 0)
     notify("if infinities are intended, look for NaNs only with --allow-inf");
   if (recorded.shared_as) say_whose_verdict(recorded);
-  return analysis::verdict_status(search.first.has_value(), search.coverage);
+  return analysis::verdict_status(searches.has_finding(), coverage);
 }
 
 int check(CheckOptions& settings) {
   RecordingOptions& options = settings.recording;
+  if (!settings.checks.empty()) options.checks = analysis::parse_checks(settings.checks);
   if (options.command.empty()) {
     if (!options.kernels.empty() || !options.launches.empty() || !options.output.empty()) {
       throw Error("--kernel, --launches and -o go with a command; a trace is checked whole");
@@ -83,10 +114,13 @@ int check(CheckOptions& settings) {
 Verb check_verb() {
   const auto settings = std::make_shared<CheckOptions>();
   Verb verb{"check",
-            "Find the first launch that wrote a NaN or an infinity",
+            "Find the first NaN, overrun, race or use of uninitialized memory",
             "gputap check -- ./solver --steps 1000",
             {trace_option(settings->trace),
              json_option(settings->json),
+             {"--for", "LIST", "Look for nan, bounds, races, unset or all; by default nan",
+              &settings->checks},
+             {"--keep-going", "", "List all findings, not just the first", &settings->keeps_going},
              {"--allow-inf", "", "Take infinities as intended, and look for NaNs only",
               &settings->recording.allows_infinity}},
             [settings] { return check(*settings); },

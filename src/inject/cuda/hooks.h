@@ -5,6 +5,7 @@
 
 #include <span>
 
+#include "inject/cuda/guards.h"
 #include "inject/graphs/mirror.h"
 #include "inject/values/stream.h"
 

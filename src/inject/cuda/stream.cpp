@@ -28,14 +28,9 @@ OwnObjects* objects_of_current_context() {
 }
 
 TensorScan scan_in_current_context(const TensorView& tensor, TensorDetail detail) {
-  OwnObjects* own = objects_of_current_context();
-  if (own == nullptr) return {wire::Skip::unreadable};
-  if (CUstream made = nullptr; own->stream.load() == nullptr) {
-    if (DRIVER(cuStreamCreate)(&made, CU_STREAM_NON_BLOCKING) != CUDA_SUCCESS)
-      return {wire::Skip::unreadable};
-    own->stream.store(made);
-  }
-  return Stream(own->stream.load()).scan_tensor(tensor, detail);
+  CUstream stream = own_stream();
+  if (stream == nullptr) return {wire::Skip::unreadable};
+  return Stream(stream).scan_tensor(tensor, detail);
 }
 
 TensorScan scan_tensor(const TensorView& tensor, TensorDetail detail) {
@@ -67,6 +62,15 @@ int current_device() {
   CUdevice device = -1;
   DRIVER(cuCtxGetDevice)(&device);
   return device;
+}
+
+CUstream own_stream() {
+  OwnObjects* own = objects_of_current_context();
+  if (own == nullptr) return nullptr;
+  if (CUstream made = nullptr; own->stream.load() == nullptr &&
+                               DRIVER(cuStreamCreate)(&made, CU_STREAM_NON_BLOCKING) == CUDA_SUCCESS)
+    own->stream.store(made);
+  return own->stream.load();
 }
 
 void note_work_on(CUstream stream, bool is_collective) {

@@ -8,6 +8,8 @@ namespace gputap::inject::cuda {
 
 int current_device();
 void note_work_on(CUstream stream, bool is_collective = false);
+// One that waits for no other, in the current context. Null if it cannot be made.
+CUstream own_stream();
 void context_ending(CUcontext context);
 
 // Of the current context.

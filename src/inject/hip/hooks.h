@@ -2,6 +2,7 @@
 #pragma once
 
 #include "inject/hip/graphs.h"
+#include "inject/hip/guards.h"
 #include "inject/hip/kernels.h"
 #include "inject/hip/queue.h"
 #include "inject/hip/submission.h"
@@ -28,6 +29,8 @@ class Transfer {
               : kind == hipMemcpyDeviceToHost   ? wire::Work::to_host
               : kind == hipMemcpyDeviceToDevice ? wire::Work::on_device
                                                 : wire::Work::none) {}
+
+  Word id() const { return id_; }
 
   // Returns its command, which is zero if it only goes into a graph.
   Word on(hipStream_t stream) {

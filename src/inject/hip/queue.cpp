@@ -30,14 +30,9 @@ int ordinal_of(const void* address) {
 }
 
 TensorScan scan_on_current(int device, const TensorView& tensor, TensorDetail detail) {
-  OwnObjects* own = objects_of(device);
-  if (own == nullptr) return {wire::Skip::out_of_memory};
-  if (hipStream_t made = nullptr; own->stream.load() == nullptr) {
-    if (real::hipStreamCreateWithFlags()(&made, hipStreamNonBlocking) != hipSuccess)
-      return {wire::Skip::unreadable};
-    own->stream.store(made);
-  }
-  return Queue(own->stream.load(), device).scan_tensor(tensor, detail);
+  hipStream_t stream = own_stream(device);
+  if (stream == nullptr) return {wire::Skip::unreadable};
+  return Queue(stream, device).scan_tensor(tensor, detail);
 }
 
 TensorScan scan_tensor(const TensorView& tensor, TensorDetail detail) {
@@ -53,6 +48,15 @@ TensorScan scan_tensor(const TensorView& tensor, TensorDetail detail) {
 }
 
 }  // namespace
+
+hipStream_t own_stream(int device) {
+  OwnObjects* own = objects_of(device);
+  if (own == nullptr) return nullptr;
+  if (hipStream_t made = nullptr; own->stream.load() == nullptr &&
+                                  real::hipStreamCreateWithFlags()(&made, hipStreamNonBlocking) == hipSuccess)
+    own->stream.store(made);
+  return own->stream.load();
+}
 
 void note_work_on(hipStream_t stream, int device, bool is_collective) {
   scan_device_tensors_with(scan_tensor);

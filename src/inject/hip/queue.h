@@ -6,6 +6,8 @@
 namespace gputap::inject::hip {
 
 void note_work_on(hipStream_t stream, int device, bool is_collective);
+// One that waits for no other, on the current device. Null if it cannot be made.
+hipStream_t own_stream(int device);
 void device_resetting(int device);
 
 // A stream of the current device.

@@ -1,3 +1,4 @@
+#include "inject/opencl/guards.h"
 #include "inject/opencl/info.h"
 #include "inject/opencl/values.h"
 
@@ -68,7 +69,7 @@ void add_image(Inspection& inspection, uint32_t parameter, cl_mem memory, cl_mem
 }
 
 void add_memory(Inspection& inspection, uint32_t parameter, cl_mem memory) {
-  const auto query = real::clGetMemObjectInfo();
+  const auto query = shown_memory_info;
   const auto type = info<cl_mem_object_type>(query, memory, CL_MEM_TYPE);
   if (type == CL_MEM_OBJECT_PIPE || type == 0) return;
   if (type != CL_MEM_OBJECT_BUFFER) return add_image(inspection, parameter, memory, type);

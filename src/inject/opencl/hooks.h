@@ -10,6 +10,7 @@
 #include "inject/core/writer.h"
 #include "inject/opencl/api.h"
 #include "inject/opencl/command_pieces.h"
+#include "inject/opencl/guards.h"
 #include "inject/opencl/values.h"
 
 namespace gputap::inject::opencl {

@@ -15,7 +15,7 @@ size_t memory_size(cl_mem memory) {
 
 size_t allocated_size(cl_mem memory) {
   const bool has_parent =
-      info<cl_mem>(real::clGetMemObjectInfo(), memory, CL_MEM_ASSOCIATED_MEMOBJECT) != nullptr;
+      info<cl_mem>(shown_memory_info, memory, CL_MEM_ASSOCIATED_MEMOBJECT) != nullptr;
   return has_parent ? 0 : memory_size(memory);
 }
 

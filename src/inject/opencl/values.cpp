@@ -116,6 +116,16 @@ class QueueReader final : public Device, public EventChain {
     return true;
   }
 
+  bool read_part(const Source& source, Word start, Word size, char* bytes) override {
+    if (source.region.kind == wire::Region::Kind::buffer) {
+      return chain(real::clEnqueueReadBuffer(), static_cast<cl_mem>(source.handle), cl_bool{CL_TRUE},
+                   start, size, bytes);
+    }
+    const auto copy = copy_function_for(source);
+    return copy != nullptr &&
+           chain(copy, cl_bool{CL_TRUE}, bytes, static_cast<char*>(source.handle) + start, size);
+  }
+
   bool read_later(const Source& source, char* bytes) override {
     const size_t size = source.region.size;
     if (source.region.kind != wire::Region::Kind::buffer &&

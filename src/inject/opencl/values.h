@@ -25,10 +25,6 @@ bool may_inspect(cl_kernel kernel, Word launch);
 void skip_command(cl_kernel kernel, Word launch, Word command);
 void skip_native_kernel(Word launch, Word command);
 
-inline bool is_looking_for_nans() {
-  return process.pool->inspection.mode.load() == wire::Inspection::check;
-}
-
 // Our scanning kernel holds a reference to its context, so it goes with the program's last one, and
 // before the program asks for their count (scan_commands.cpp).
 void context_made(cl_context context);

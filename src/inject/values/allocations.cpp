@@ -3,6 +3,7 @@
 #include <search.h>
 
 #include "inject/core/containers.h"
+#include "inject/hazards/prepared.h"
 
 namespace gputap::inject {
 namespace {
@@ -57,6 +58,7 @@ void memory_allocated(const Allocation& allocation) {
 
 void memory_freed(Word start, Word size) {
   if (!inspecting()) return;
+  forget_prepared(reinterpret_cast<void*>(start));
   const Lock lock(allocations_mutex);
   const Word end = start + size;
   if (const Allocation* around = any_within({start, 1}); around != nullptr && around->start < start)
@@ -73,7 +75,7 @@ Allocation allocation_at(Word address) {
   const Allocation* last = first;
   while (const Allocation* below = joined_at(*first, first->start - 1)) first = below;
   while (const Allocation* above = joined_at(*last, end_of(*last))) last = above;
-  return {first->start, end_of(*last) - first->start, false, first->is_unified};
+  return {first->start, end_of(*last) - first->start, false, first->is_unified, first->is_on_host};
 }
 
 Allocation allocated_span() {
@@ -81,7 +83,8 @@ Allocation allocated_span() {
   return tree != nullptr ? Allocation{lowest, highest - lowest} : Allocation{};
 }
 
-void pool_block_allocated(const Allocation& block, bool /*on_host*/) {
+void pool_block_allocated(const Allocation& block, bool on_host) {
+  if (!on_host) prepare_pool_block(block);
   const Lock lock(process.pool_blocks_lock);
   insert(block, process.pool_blocks);
 }

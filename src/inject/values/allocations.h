@@ -13,6 +13,7 @@ struct Allocation {
   // A piece of mapped virtual memory, which one array may share with its neighbours.
   bool joins_neighbours = false;
   bool is_unified = false;  // OpenCL's second kind of shared memory, which has calls of its own.
+  bool is_on_host = false;  // Pinned.
 };
 
 void memory_allocated(const Allocation& allocation);

@@ -46,6 +46,8 @@ class Device {
   virtual bool settle(Word extra_seconds) = 0;
   // After `settle`. Gives the sink all of the source in order, in multiples of wire::piece_bytes.
   virtual bool read(const Source& source, ByteSink& sink) = 0;
+  // After `settle`. `start` counts from the source's handle, whatever its region says.
+  virtual bool read_part(const Source& source, Word start, Word size, char* bytes) = 0;
   // Instead of `settle` and `read`: enqueues a copy of the source, and does not wait.
   virtual bool read_later(const Source& /*source*/, char* /*bytes*/) { return false; }
   // After `settle`. Null if its memory can only be read.

@@ -73,25 +73,42 @@ void Inspection::claim_memory() {
   claim(this, {regions.begin(), regions.size()});
 }
 
+void Inspection::watch(Device& device) {
+  if (watch_ == nullptr || has_failed_) return;
+  for (const Item& item : items_) watch_->add(item.source);
+  watch_->before(device);
+}
+
+void Inspection::end_watch() {
+  if (watch_ != nullptr) std::exchange(watch_, nullptr)->finish();
+}
+
 void Inspection::before(Device& device) {
   const KeepErrno keep_errno;
   const OwnWork own_work;
   bound_addresses();
   if (has_failed_) return;
+  watch_ = Watch::begin(command_, launch_);
   claim_memory();
   if (!settle(device)) {
     release_claims(this);
     stage(device, false);
     if (deferred_[0] || has_failed_) return;
   }
+  const auto may_lead_on = [](const Item& item) { return item.source.region.may_hold_pointers != 0; };
+  if (!checks_for(wire::Checks::nans) && std::ranges::none_of(items_, may_lead_on))
+    return watch(device);
   // Recorded at once, so that a kernel that crashes the process can be replayed.
   if (look(&device, false, mode_ == wire::Inspection::capture) && mode_ != wire::Inspection::check)
     record_snapshots(false);
+  watch(device);
 }
 
 void Inspection::after(Device& device) {
   const KeepErrno keep_errno;
   const OwnWork own_work;
+  if (watch_ != nullptr) watch_->after(device);
+  end_watch();
   if (has_failed_) return;
   if (deferred_[0] || !settle(device)) {
     release_claims(this);
@@ -102,6 +119,7 @@ void Inspection::after(Device& device) {
 }
 
 void Inspection::conclude(Device* device) {
+  if (!checks_for(wire::Checks::nans)) return record_examined();
   if (!look(device, true, mode_ == wire::Inspection::capture)) return;
   remark_on_items();
   if (mode_ != wire::Inspection::check) {
@@ -176,6 +194,7 @@ void Inspection::record_snapshots(bool is_after) const {
 void Inspection::finish(bool reads_succeeded) {
   const KeepErrno keep_errno;
   const OwnWork own_work;
+  end_watch();
   if (has_reads_pending() && !reads_succeeded) give_up(wire::Skip::unreadable);
   if (deferred_[0] && look(nullptr, false, mode_ == wire::Inspection::capture) &&
       mode_ != wire::Inspection::check) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "inject/core/launches.h"
+#include "inject/hazards/watch.h"
 #include "inject/values/arrays.h"
 #include "inject/values/device.h"
 #include "inject/values/plan.h"
@@ -84,6 +85,8 @@ class Inspection {
   void record_examined() const;
   Word total_bytes() const;
   void claim_memory();
+  void watch(Device& device);
+  void end_watch();
   bool settle(Device& device) const;
   bool stage(Device& device, bool is_after);
   bool look(Device* device, bool is_after, bool stores);
@@ -109,6 +112,7 @@ class Inspection {
   FindAllocation ask_driver_ = nullptr;
   bool is_from_graph_ = false;  // The pool no longer tells whose its memory is.
   size_t wrong_guesses_ = 0;    // Untyped words that the driver did not know as addresses.
+  Watch* watch_ = nullptr;
   Array<Item> items_;
   Array<wire::Remark> remarks_;
   Array<wire::NanRun> nan_runs_;

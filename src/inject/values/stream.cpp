@@ -90,6 +90,11 @@ bool StreamDevice::download(const Scratch& from, Word offset, void* bytes, size_
   return copy(bytes, static_cast<const char*>(from.handle) + offset, size);
 }
 
+bool StreamDevice::poison_block(const Allocation& block, uint32_t tag) {
+  return wait_unless_stuck(&used_streams, 0, [this] { return poll_streams() != Busy::yes; }) &&
+         poll_streams() == Busy::no && write_poison(*this, block, tag);
+}
+
 TensorScan StreamDevice::scan_tensor(const TensorView& tensor, TensorDetail detail) {
   const bool is_behind_collective = last_used.ends_with_collective && last_used.device == device_;
   if (is_behind_collective && poll_streams() == Busy::yes) return {wire::Skip::collective};

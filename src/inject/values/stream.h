@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "inject/hazards/prepared.h"
 #include "inject/values/inspection.h"
 #include "inject/values/tensor.h"
 
@@ -28,13 +29,18 @@ void forget_streams_of(int device);
 
 // Neither API can copy to ordinary memory without waiting, so a launch that stays busy is left
 // uninspected.
-class StreamDevice : public Device, public ScanQueue {
+class StreamDevice : public Device, public ScanQueue, public Copier {
  public:
   bool settle(Word extra_seconds) final;
   bool read(const Source& source, ByteSink& sink) final;
   ScanQueue* scan_queue() final { return this; }
   bool upload(const Scratch& to, const void* bytes, size_t size) final;
   bool download(const Scratch& from, Word offset, void* bytes, size_t size) final;
+  bool read_part(const Source& source, Word start, Word size, char* bytes) final {
+    return copy(bytes, static_cast<const char*>(source.handle) + start, size);
+  }
+  // For a stream of our own. A pool does not say on which stream its block was last used.
+  bool poison_block(const Allocation& block, uint32_t tag);
   // For a stream of our own. See scan_device_tensor.
   TensorScan scan_tensor(const TensorView& tensor, TensorDetail detail);
 
@@ -44,8 +50,6 @@ class StreamDevice : public Device, public ScanQueue {
   ~StreamDevice() = default;
 
   virtual bool is_busy(const void* stream) = 0;
-  // Returns once the bytes have arrived.
-  virtual bool copy(void* to, const void* from, size_t size) = 0;
   int device() const { return device_; }
 
   // Of our own pool of device memory, so much is kept from launch to launch.

@@ -76,6 +76,9 @@ struct Adapter {
   // Finished work gets its times within moments, whatever the program is doing.
   bool reports_times_unasked = false;
 
+  // How to see what one captured launch does inside, to end a sentence.
+  const char* launch_checker = "";
+
   // Any of the rest may be null.
   std::unique_ptr<Tracker> (*track)(Catalog& catalog) = nullptr;
   KernelStep (*step_of)(const apigen::Function& function) = nullptr;

@@ -30,6 +30,7 @@ std::string variable_names(const model::Kernel& kernel) {
 void publish(const trace::InspectionRequest& request, wire::InspectionSettings& settings) {
   settings.records_tensors = request.records_tensors ? 1 : 0;
   settings.scan_place = request.scan_place;
+  settings.checks = request.checks;
   settings.allows_infinity = request.allows_infinity ? 1 : 0;
   settings.chooses_kernels = request.kernels.empty() ? 0 : 1;
   settings.range_count = std::min(request.launches.size(), settings.ranges.size());
@@ -70,6 +71,7 @@ std::string plan_for(const model::Kernel& kernel, const trace::InspectionRequest
     // Past this they count as of unknown type, which readers see and say.
     if (!fits(pointer.element)) break;
     add(pointer.parameter, pointer.position, pointer.element, pointer.element.addresses);
+    pointers.back().is_const = pointer.is_const ? 1 : 0;
     for (const model::Element& pointee : pointer.pointees) {
       if (!fits(pointee)) break;
       pointers.back().pointee = pointers.size();

@@ -118,6 +118,7 @@ Adapter adapter() {
           .call_hook = injection_variable,
           .marker_hook = "NVTX_INJECTION64_PATH",
           .reports_times_unasked = true,
+          .launch_checker = "run 'compute-sanitizer gputap replay'",
           .track = [](Catalog& catalog) -> std::unique_ptr<Tracker> {
             return std::make_unique<PcSamples>(catalog);
           },

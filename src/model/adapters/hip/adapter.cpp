@@ -60,6 +60,7 @@ Adapter adapter() {
           .glue_files{"*/include/hip/*"},
           .settings{"HIP_VISIBLE_DEVICES", "HIP_LAUNCH_BLOCKING", "ROCR_VISIBLE_DEVICES",
                     "GPU_DEVICE_ORDINAL"},
+          .launch_checker = "replay it from source with -fsanitize=address",
           .order_rule = stream_order_rule,
           .is_out_of_memory =
               [](const Call& call, uint64_t /*bytes*/) {

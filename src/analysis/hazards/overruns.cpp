@@ -1,0 +1,93 @@
+#include "analysis/hazards/overruns.h"
+
+namespace gputap::analysis {
+namespace {
+
+struct Stray {
+  const Array* array;
+  wire::ByteRun run;
+  bool is_below;
+
+  // The unchanged bytes between it and its array.
+  uint64_t gap() const {
+    return is_below ? array->bytes().start - run.end : run.start - array->bytes().end;
+  }
+};
+
+Hazard describe_stray(const HazardContext& context, const Actor& launch, const Stray& stray) {
+  const Array& array = *stray.array;
+  const uint64_t size = array.declared->element.size();
+  const int64_t first = index_at(stray.run.start, array.pointer, size);
+  const int64_t last = index_at(stray.run.end - 1, array.pointer, size);
+  const uint64_t start = array.pointer + first * size;
+  const uint64_t end = array.pointer + (last + 1) * size;
+  Hazard hazard{.kind = Hazard::Kind::overrun,
+                .by = context.describe(launch, array.declared->name, true),
+                .memory = context.describe(array.holding),
+                .index = first,
+                .bytes = end - start,
+                .distance = static_cast<int64_t>(stray.is_below ? start - array.bytes().start
+                                                                : end - array.bytes().end)};
+  // A pool's block may be followed by its own slack, or by a free one.
+  for (const uint64_t position : {stray.run.start, stray.run.end - 1}) {
+    const auto owner = context.owner_of({array.place.memory, array.place.object, position});
+    if (owner && owner->is_block == array.holding.is_block && !hazard.hit)
+      hazard.hit = context.describe(*owner);
+  }
+  return hazard;
+}
+
+}  // namespace
+
+void find_overruns(HazardContext& context, Interference& interference, const model::Call& call,
+                   const Actor& launch, std::span<const Array> arrays) {
+  std::vector<Stray> strays;
+  for (const Array& array : arrays) {
+    if (array.has(Array::has_open_end)) {
+      context.coverage.add_launches(HazardContext::name_of(launch, array) +
+                                    " lies in memory that could not be given a guard zone");
+    }
+    for (const Stray stray : {Stray{&array, array.below, true}, Stray{&array, array.above, false}}) {
+      if (stray.run.start == stray.run.end) continue;
+      const auto is_hit = [&](const Bytes& bytes) {
+        return (bytes & Bytes{stray.run.start, stray.run.end}).size() != 0;
+      };
+      if (std::ranges::none_of(interference.during(call, array.place.memory), is_hit)) {
+        strays.push_back(stray);
+      } else {
+        context.coverage.add_launches("memory next to " + HazardContext::name_of(launch, array) +
+                                      " changed while another queue could write there");
+      }
+    }
+  }
+  // Two arrays may both see a write that lies between them. It belongs to the nearer.
+  std::ranges::stable_sort(strays, {}, &Stray::gap);
+  for (const Stray& stray : strays) {
+    const bool is_repeat = &stray != strays.data() &&
+                           (stray.gap() >= stray.array->declared->element.size() + 4 ||
+                            stray.array->holding.key == strays[0].array->holding.key);
+    if (!is_repeat) context.report(describe_stray(context, launch, stray));
+  }
+}
+
+void find_overrun(HazardContext& context, const Actor& call, const Transfer& transfer) {
+  const Location& target = transfer.target;
+  if (target.memory == 0 || !target.offset) return;
+  const Holding holding = context.holding_at(target);
+  const uint64_t end = *target.offset + transfer.size;
+  if (holding.bytes.size() == 0 || end <= holding.bytes.end) return;
+  // One array may span several pieces of mapped memory.
+  if (!holding.is_block && context.origins.place_of(target.memory + holding.bytes.end).memory != 0)
+    return;
+  Hazard hazard{.kind = Hazard::Kind::overrun,
+                .by = context.describe(call, "", true),
+                .memory = context.describe(holding),
+                .bytes = end - holding.bytes.end,
+                .distance = static_cast<int64_t>(end - holding.bytes.end)};
+  if (const auto owner = context.owner_of({target.memory, target.object, holding.bytes.end});
+      owner && owner->is_block)
+    hazard.hit = context.describe(*owner);
+  context.report(std::move(hazard));
+}
+
+}  // namespace gputap::analysis

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "analysis/hazards/context.h"
+
+namespace gputap::analysis {
+
+// Follows which bytes nothing has written. It finds the launches that stored something made of
+// them, and the transfers that hand the host an output with a part missing.
+class UnsetMemory {
+ public:
+  explicit UnsetMemory(HazardContext& context) : context_(context) {}
+
+  void add_launch(const Actor& launch, std::span<const Array> arrays);
+  void add_transfer(const model::Call& call, const Actor& actor, const Transfer& transfer);
+  // Something that was not watched may have written anywhere in what holds this place.
+  void add_unseen(const Location& place);
+  void forget(model::Word key) { states_.erase(key); }
+
+ private:
+  struct State {
+    uint64_t id = 0;
+    model::InitializedRanges ranges{};
+    std::optional<Holding> copied_from{};  // The origin of unset bytes that a copy brought.
+    // The last launch that was given it to write, while it was known to hold poison.
+    Actor user{};
+    std::shared_ptr<const model::Pointer> argument{};
+    uint64_t pointer = 0;
+  };
+
+  State& state_of(const Location& place);
+  bool may_be_unset(const Array& array);
+  const Array* source_of(const Array& output, std::span<const Array> arrays);
+  void judge(const Actor& launch, const Array& output, std::span<const Array> arrays);
+  void judge_download(const Actor& actor, const Location& place, uint64_t size);
+
+  HazardContext& context_;
+  std::unordered_map<model::Word, State> states_;  // By Holding::key.
+  bool has_found_ = false;
+};
+
+}  // namespace gputap::analysis

@@ -1,0 +1,84 @@
+"""`check --for` on one program, built for the stand-ins of CUDA and of HIP."""
+
+import shutil
+
+import pytest
+from cuda_harness import BUILT, on_stand_ins, site
+from harness import BUILD, ROOT, environment, execute
+from scenes import answer
+
+SOURCE = "gpu/programs/hazards.cu"
+
+
+@pytest.fixture(scope="module", params=["cuda", "hip"])
+def program(request, tmp_path_factory):
+    """Its path, and its environment."""
+    if request.param == "cuda":
+        if not (BUILT / "hazards").exists():
+            pytest.skip("gputap was built without the CUDA 13 toolkit")
+        return BUILT / "hazards", on_stand_ins()["env"]
+    if not (shutil.which("hipcc") and (BUILD / "lib/gputap/apis/hip.api").exists()):
+        pytest.skip("needs hipcc, and gputap built with HIP's headers")
+    folder = tmp_path_factory.mktemp("hip")
+    hipcc = ["hipcc", "--offload-arch=gfx90a", "-std=c++17", "-g", "-x", "hip"]
+    execute(*hipcc, "-c", ROOT / "tests" / SOURCE, "-o", "hazards.o", cwd=folder)
+    library = ["-std=c++20", "-D__HIP_PLATFORM_AMD__", "-shared", "-fPIC", "-Wl,-Bsymbolic"]
+    execute("c++", *library, ROOT / "tests/hip/stand_in.cpp", "-o", folder / "libstand_in.so")
+    execute("c++", "hazards.o", folder / "libstand_in.so", "-o", "hazards", cwd=folder)
+    return folder / "hazards", {"ALL_SCALE": 1}
+
+
+def found_and_fixed(program, trace, scene, *more):
+    path, env = program
+    command = "check", "--for", "all", "-o", trace, "--overwrite", "--", path, scene
+    answer(*command, "fixed", *more, status=0, env=env)
+    return answer(*command, "bug", *more, status=1, env=env)["first"]
+
+
+def in_pool(program, trace, scene):
+    library = environment("torch-newest") / "lib" / "libc10.so"
+    return found_and_fixed(program, trace, scene, library)
+
+
+def test_overrun(program, trace):
+    first = found_and_fixed(program, trace, "overrun")
+    assert (first["kind"], first["arg"], first["index"]) == ("overrun", "data", 512)
+    assert (first["distance"], first["allocation"]["bytes"]) == (12, 2048)
+
+
+def test_unset(program, trace):
+    first = found_and_fixed(program, trace, "unset")
+    assert first["kind"] == "unset"
+    assert first["allocation"]["site"] == site(SOURCE, "the allocation")
+
+
+@pytest.mark.parametrize(("scene", "queue"), [("race", "stream#2"), ("default", "the default stream")])
+def test_race(program, trace, scene, queue):
+    first = found_and_fixed(program, trace, scene)
+    assert (first["kind"], first["other"]["launch"], first["launch"]) == ("race", 1, 2)
+    assert (first["other"]["queue"], first["queue"]) == ("stream#1", queue)
+
+
+def test_host_changes_the_source_of_an_upload(program, trace):
+    first = found_and_fixed(program, trace, "staging")
+    assert (first["kind"], first["queue"], first["other"]["queue"]) == ("race", None, "stream#1")
+
+
+def test_overrun_into_the_next_tensor(program, trace):
+    first = in_pool(program, trace, "tensor_overrun")
+    assert (first["kind"], first["index"], first["distance"]) == ("overrun", 256, 20)
+    assert first["allocation"]["site"] == site(SOURCE, "the first tensor")
+    assert first["hit"]["site"] == site(SOURCE, "the second tensor")
+
+
+def test_tensor_in_memory_that_had_been_written(program, trace):
+    first = in_pool(program, trace, "tensor_unset")
+    assert first["kind"] == "unset"
+    assert first["allocation"]["site"] == site(SOURCE, "the first tensor")
+
+
+def test_tensor_reused_while_another_stream_has_it(program, trace):
+    first = in_pool(program, trace, "tensor_reused")
+    assert (first["kind"], first["other"]["launch"]) == ("race", 1)
+    assert first["freed"]["site"] == site(SOURCE, "the first tensor")
+    assert first["allocation"]["site"] == site(SOURCE, "the third tensor")
