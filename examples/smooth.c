@@ -44,7 +44,8 @@ int main(int argc, char** argv) {
     for (int i = 0; i < size; ++i) host[i] = (float)(pass * (i + 1));
     CHECK(clEnqueueWriteBuffer(gpu.queue, signal, CL_TRUE, 0, bytes, host, 0, NULL, NULL));
     cl_event done = NULL;
-    CHECK(clEnqueueNDRangeKernel(gpu.queue, smooth, 1, NULL, &smoothed_items, NULL, 0, NULL, &done));
+    CHECK(
+        clEnqueueNDRangeKernel(gpu.queue, smooth, 1, NULL, &smoothed_items, NULL, 0, NULL, &done));
     CHECK(clFlush(gpu.queue));
     const cl_uint waits = strcmp(bug, "race") == 0 ? 0 : 1;
     const cl_event* list = waits != 0 ? &done : NULL;

@@ -138,7 +138,7 @@ struct DeviceWork {
   const Call* call = nullptr;    // Null if it came through one that the trace does not have.
   const Operator* op = nullptr;  // The innermost that asked for it.
   Word queue = 0;
-  Word site = 0;  // That of its call or, in a graph, of the call that put it there.
+  Word site = 0;          // That of its call or, in a graph, of the call that put it there.
   Word origin_label = 0;  // In a graph: the label of the operator that put it there.
   Word part = 0;
   uint64_t bytes = 0;

@@ -173,8 +173,6 @@ std::string first_failure_line(const Report& report, const ProcessReport& first)
       later.empty() ? "" : fmt::format("; {} followed", ranks_text({later.begin(), later.end()})));
 }
 
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
 Json number_or_null(int64_t number) { return number == 0 ? Json() : Json(number); }
 
 Json awaited_json(const Awaited& link) {

@@ -41,14 +41,13 @@ HazardLines overrun_lines(const Hazard& hazard) {
   const bool is_below = hazard.distance < 0;
   const std::string& argument = hazard.by.argument;
   const std::string name = argument.empty() ? hazard.memory.name : argument;
-  return {
-      fmt::format("{} wrote {} of {}{}", party_text(hazard.by, true),
-                  is_below ? "before the start" : "past the end", name,
-                  argument.empty() ? "" : ": " + indexed_text(hazard)),
-      fmt::format("It wrote up to {} {} {}.", count_text(std::abs(hazard.distance), "byte"),
-                  is_below ? "before" : "past", owner_text(hazard.memory)),
-      hazard.hit ? fmt::format("That hit {}.", owner_text(*hazard.hit))
-                 : "Nothing of the program's lay there in this run."};
+  return {fmt::format("{} wrote {} of {}{}", party_text(hazard.by, true),
+                      is_below ? "before the start" : "past the end", name,
+                      argument.empty() ? "" : ": " + indexed_text(hazard)),
+          fmt::format("It wrote up to {} {} {}.", count_text(std::abs(hazard.distance), "byte"),
+                      is_below ? "before" : "past", owner_text(hazard.memory)),
+          hazard.hit ? fmt::format("That hit {}.", owner_text(*hazard.hit))
+                     : "Nothing of the program's lay there in this run."};
 }
 
 std::string use_text(const Party& party) {
@@ -66,8 +65,9 @@ std::string missing_wait_text(const Hazard& hazard) {
   if (earlier.queue.empty()) return fmt::format("Unmap it before {}.", brief(hazard.by));
   if (hazard.by.queue.empty())
     return fmt::format("The host must wait for {} before it changes the source.", brief(earlier));
-  return fmt::format("Make {} wait for an event of {} before {}.", hazard.by.queue, brief(earlier),
-                     hazard.freed ? "the tensor is freed, as record_stream does" : brief(hazard.by));
+  return fmt::format(
+      "Make {} wait for an event of {} before {}.", hazard.by.queue, brief(earlier),
+      hazard.freed ? "the tensor is freed, as record_stream does" : brief(hazard.by));
 }
 
 HazardLines race_lines(const Hazard& hazard) {
@@ -79,7 +79,8 @@ HazardLines race_lines(const Hazard& hazard) {
                : fmt::format("{} races with {}", party_text(hazard.by, true), party_text(earlier)),
       fmt::format("Both use {}.", owner_text(hazard.memory))};
   if (hazard.freed)
-    lines.push_back(fmt::format("Its memory was that of {}, and was reused.", owner_text(*hazard.freed)));
+    lines.push_back(
+        fmt::format("Its memory was that of {}, and was reused.", owner_text(*hazard.freed)));
   lines.push_back(earlier.queue.empty()
                       ? fmt::format("The host still has it mapped, by {}.", party_text(earlier))
                       : use_text(earlier));
@@ -98,15 +99,15 @@ HazardLines unset_lines(const Hazard& hazard) {
                         owner_text(hazard.memory)),
             fmt::format("The last that could have was {}.", party_text(*hazard.earlier))};
   }
-  HazardLines lines{
-      fmt::format("{} wrote a value that depends on uninitialized memory: {}",
-                  party_text(hazard.by, true), indexed_text(hazard)),
-      hazard.source.empty()
-          ? "Which memory that was is not known."
-          : fmt::format("It read {}, which has unwritten bytes of {}.", hazard.source,
-                        owner_text(hazard.memory))};
+  HazardLines lines{fmt::format("{} wrote a value that depends on uninitialized memory: {}",
+                                party_text(hazard.by, true), indexed_text(hazard)),
+                    hazard.source.empty()
+                        ? "Which memory that was is not known."
+                        : fmt::format("It read {}, which has unwritten bytes of {}.", hazard.source,
+                                      owner_text(hazard.memory))};
   if (!hazard.is_certain)
-    lines.emplace_back("The device keeps no NaN's payload, so the kernel may also have made a NaN itself.");
+    lines.emplace_back(
+        "The device keeps no NaN's payload, so the kernel may also have made a NaN itself.");
   return lines;
 }
 
@@ -114,7 +115,8 @@ std::string hazard_text(const Hazard& hazard, bool names_process) {
   HazardLines lines = hazard.kind == Hazard::Kind::overrun ? overrun_lines(hazard)
                       : hazard.kind == Hazard::Kind::race  ? race_lines(hazard)
                                                            : unset_lines(hazard);
-  if (hazard.count > 1) lines.push_back(fmt::format("It happened {} times.", count_text(hazard.count)));
+  if (hazard.count > 1)
+    lines.push_back(fmt::format("It happened {} times.", count_text(hazard.count)));
   if (names_process) lines.push_back(fmt::format("It ran in {}.", process_name(hazard.process)));
   std::string text = alarming(printable(lines[0])) + '\n';
   for (const std::string& line : std::span(lines).subspan(1)) text += "  " + printable(line) + '\n';
@@ -132,7 +134,7 @@ constexpr std::array<CheckWords, 3> check_words{
      {Checks::unset, "use of uninitialized memory",
       "an uninitialized value that only decides a branch, an index or a product of integers"}}};
 
-std::vector<std::string> words_for(uint32_t checks, const char* CheckWords::*member) {
+std::vector<std::string> words_for(uint32_t checks, const char* CheckWords::* member) {
   std::vector<std::string> words;
   for (const CheckWords& each : check_words) {
     if ((checks & each.check) != 0) words.emplace_back(each.*member);
@@ -148,11 +150,10 @@ std::string no_hazard_text(const analysis::HazardSearch& search) {
   for (const std::string& unseen : words_for(search.checks, &CheckWords::unseen))
     text += "  " + unseen + '\n';
   if (search.launch_checker.empty()) return text;
-  return text + fmt::format("For one launch, record with 'gputap run --capture --launches N' and {}.\n",
-                            search.launch_checker);
+  return text +
+         fmt::format("For one launch, record with 'gputap run --capture --launches N' and {}.\n",
+                     search.launch_checker);
 }
-
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json party_json(const Party& party) {
   const bool is_launch = party.launch != 0;
@@ -201,7 +202,8 @@ Json hazard_json(const Hazard& hazard) {
 std::string hazards_text(const analysis::HazardSearch& search, const analysis::NanSearch& nans,
                          const std::string& trace) {
   std::string text;
-  for (const Hazard& hazard : search.findings) text += hazard_text(hazard, search.process_count > 1);
+  for (const Hazard& hazard : search.findings)
+    text += hazard_text(hazard, search.process_count > 1);
   const bool has_finding = nans.first || !search.findings.empty();
   if (nans.first || !has_finding) text += check_text(nans, trace);
   if (!has_finding) text += no_hazard_text(search);
@@ -213,7 +215,8 @@ Json hazards_json(const analysis::HazardSearch& search, const analysis::NanSearc
   Json json = check_json(nans);
   Json findings = json_array(search.findings, hazard_json);
   if (nans.first) {
-    const auto later = std::ranges::upper_bound(search.findings, nans.first->time, {}, &Hazard::time);
+    const auto later =
+        std::ranges::upper_bound(search.findings, nans.first->time, {}, &Hazard::time);
     findings.insert(findings.begin() + (later - search.findings.begin()), json["first"]);
   }
   json["first"] = findings.empty() ? Json() : findings[0];

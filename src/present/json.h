@@ -15,6 +15,8 @@ inline Json float_json(double value) {
   return std::isnan(value) ? "nan" : value > 0 ? "inf" : "-inf";
 }
 
+inline Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
 template <typename Value>
 Json or_null(const std::optional<Value>& value) {
   return value ? Json(*value) : Json();

@@ -13,8 +13,6 @@ namespace {
 
 using namespace analysis;
 
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
 Section holders_section(const char* title, std::string_view key, const char* nameless,
                         const std::vector<Holder>& holders, uint64_t whole) {
   return section(title, "", holders, [=](const Holder& holder) {

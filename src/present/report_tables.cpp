@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "present/breakdown.h"
-#include "present/memory.h"
 #include "present/hangs.h"
+#include "present/memory.h"
 #include "present/sentences.h"
 #include "support/shortened.h"
 #include "support/sorting.h"

@@ -23,7 +23,8 @@ void from_json(const nlohmann::json& in, NumberRange& range) { range = {in.at(0)
 namespace gputap::trace {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(InspectionRequest, mode, kernels, launches, types,
-allows_infinity, capture_limit, scan_place, records_tensors, checks)
+                                                allows_infinity, capture_limit, scan_place,
+                                                records_tensors, checks)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scope, ranks, wait_ns, duration_ns, range, profiler_api, include,
                                    exclude)

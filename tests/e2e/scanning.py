@@ -25,7 +25,9 @@ def scan_tensors(folder, library, **how):
     (folder / "bin").mkdir()
     for file in (BUILD / "lib/gputap").iterdir():
         hooked = BUILD / "tests/scan/libinject_with_hook.so"
-        (folder / "lib/gputap" / file.name).symlink_to(hooked if file.name == "libgputap.so" else file)
+        (folder / "lib/gputap" / file.name).symlink_to(
+            hooked if file.name == "libgputap.so" else file
+        )
     command = sys.executable, ROOT / "tests/scan/tensors.py", library
     options = "--capture", "-o", folder / "trace"
     done = execute(shutil.copy(GPUTAP, folder / "bin"), "run", *options, "--", *command, **how)

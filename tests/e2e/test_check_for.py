@@ -140,7 +140,9 @@ def test_guard_zones_are_invisible(trace):
 
 def test_launches_that_are_left_out(trace):
     options = ["--kernel", "copy"]
-    assert check(trace, "through_a_third_queue", "fixed", status=0, options=options)["first"] is None
+    assert (
+        check(trace, "through_a_third_queue", "fixed", status=0, options=options)["first"] is None
+    )
 
 
 def test_a_check_needs_its_recording(trace):

@@ -52,7 +52,9 @@ def test_unset(program, trace):
     assert first["allocation"]["site"] == site(SOURCE, "the allocation")
 
 
-@pytest.mark.parametrize(("scene", "queue"), [("race", "stream#2"), ("default", "the default stream")])
+@pytest.mark.parametrize(
+    ("scene", "queue"), [("race", "stream#2"), ("default", "the default stream")]
+)
 def test_race(program, trace, scene, queue):
     first = found_and_fixed(program, trace, scene)
     assert (first["kind"], first["other"]["launch"], first["launch"]) == ("race", 1, 2)

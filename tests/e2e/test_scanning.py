@@ -39,7 +39,10 @@ def test_the_kernel_runs_on_pocl_only_when_asked_to(tmp_path):
     assert counts == {"auto": 0, "device": 2 * 21 + 1 + 3}
 
 
-@pytest.mark.parametrize("scene, launch, index", [("new_nan_among_old", 2, 80_002), ("chain", 3, 70_000), ("slow_kernel", 1, 70_000)])
+@pytest.mark.parametrize(
+    "scene, launch, index",
+    [("new_nan_among_old", 2, 80_002), ("chain", 3, 70_000), ("slow_kernel", 1, 70_000)],
+)
 def test_a_finding_on_the_device_has_its_inputs(trace, tmp_path, scene, launch, index):
     first = check(trace, "device", scene, status=1)["first"]
     assert (first["launch"], first["arg"], first["index"]) == (launch, "data", index)
@@ -94,7 +97,9 @@ def test_cuda_records_what_the_host_does(tmp_path):
     command = "./values", "nan"
     host, device = (scanned_on(where, tmp_path, *command, **on_stand_ins()) for where in PLACES)
     assert host == device
-    assert ask("report", tmp_path / "device")["kernels"] == ask("report", tmp_path / "host")["kernels"]
+    assert (
+        ask("report", tmp_path / "device")["kernels"] == ask("report", tmp_path / "host")["kernels"]
+    )
     outcomes = ask("replay", tmp_path / "device", "--all")["launches"]
     assert [outcome["original"]["identical"] for outcome in outcomes] == [True] * 6
 

@@ -75,14 +75,19 @@ def check_scans_agree_with_the_host():
             for place in ("host", "device")
         ]
         assert "scanning kernel" not in json.dumps(traces[1].report())
-        assert traces[0].report()["transfers"][0]["count"] == traces[1].report()["transfers"][0]["count"]
+        assert (
+            traces[0].report()["transfers"][0]["count"]
+            == traces[1].report()["transfers"][0]["count"]
+        )
         assert ask("diff", traces[0].path, traces[1].path, status=0)["first"] is None
         assert_replays(traces[1], env=env)
 
 
 def check_host_memory_for_a_large_buffer():
     def megabytes(*command):
-        return int(execute(sys.executable, "-c", PEAK_MEMORY, *command, cwd=PROGRAMS).stdout) // 1024
+        return (
+            int(execute(sys.executable, "-c", PEAK_MEMORY, *command, cwd=PROGRAMS).stdout) // 1024
+        )
 
     trace = record("true").path
     command = ["check", "-o", trace, "--overwrite", "--", SCANS, "large", 4000]

@@ -190,7 +190,8 @@ hipError_t hipMalloc(void** pointer, size_t size) {
   const std::scoped_lock lock(mutex);
   *pointer = std::malloc(size);
   owners[static_cast<char*>(*pointer) + size] = -1;
-  owners.erase(owners.upper_bound(static_cast<char*>(*pointer) + size), owners.lower_bound(*pointer));
+  owners.erase(owners.upper_bound(static_cast<char*>(*pointer) + size),
+               owners.lower_bound(*pointer));
   owners[*pointer] = current_device;
   return answer();
 }
@@ -201,7 +202,9 @@ hipError_t hipPointerGetAttribute(void* value, hipPointer_attribute name, void* 
     return answer(hipErrorInvalidValue);
   return give(static_cast<int*>(value), owner->second);
 }
-hipError_t hipMemPoolCreate(hipMemPool_t* pool, const hipMemPoolProps*) { return give(pool, nullptr); }
+hipError_t hipMemPoolCreate(hipMemPool_t* pool, const hipMemPoolProps*) {
+  return give(pool, nullptr);
+}
 hipError_t hipMemPoolSetAttribute(hipMemPool_t, hipMemPoolAttr, void*) { return answer(); }
 hipError_t hipMallocFromPoolAsync(void** pointer, size_t size, hipMemPool_t, hipStream_t) {
   if (captures != 0) capture_is_broken = true;
@@ -231,7 +234,9 @@ hipError_t hipMemsetD32Async(void*, int, size_t count, hipStream_t stream) {
 hipError_t hipStreamCreate(hipStream_t* stream) {
   return give(stream, new ihipStream_t{current_device});
 }
-hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned) { return hipStreamCreate(stream); }
+hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned) {
+  return hipStreamCreate(stream);
+}
 hipError_t hipStreamDestroy(hipStream_t stream) { return delete stream, answer(); }
 hipError_t hipStreamQuery(hipStream_t stream) { return ready(state(stream).busy_until); }
 hipError_t hipStreamSynchronize(hipStream_t stream) { return transfer(stream, 0, true); }
@@ -297,9 +302,9 @@ hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t, const char
     return give(function, reinterpret_cast<hipFunction_t>(&scan_kernel));
   return give(function, reinterpret_cast<hipFunction_t>(&all_done));
 }
-hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned x, unsigned, unsigned, unsigned block,
-                                 unsigned, unsigned, unsigned, hipStream_t stream, void** arguments,
-                                 void** extra) {
+hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned x, unsigned, unsigned,
+                                 unsigned block, unsigned, unsigned, unsigned, hipStream_t stream,
+                                 void** arguments, void** extra) {
   if (function == reinterpret_cast<hipFunction_t>(&scan_kernel)) {
     kernel_on_host::run(extra[1], x);
   } else {

@@ -47,7 +47,7 @@ static cl_kernel kernel_of(const char* name, cl_mem out, cl_mem in, int number) 
                     : clSetKernelArg(kernel, 1, sizeof number, &number));
   return kernel;
 }
-#define RUN_AFTER(queue, kernel, size, waits)                                                     \
+#define RUN_AFTER(queue, kernel, size, waits)                                                   \
   CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, (size_t[]){size}, NULL, (waits) ? 1 : 0, \
                                (waits) ? (cl_event[]){done} : NULL, &done))
 #define RUN(queue, kernel, size) RUN_AFTER(queue, kernel, size, false)
@@ -241,8 +241,9 @@ static void thrice(void) {
 }
 
 static void describe(cl_mem memory, cl_mem parent) {
-  const cl_mem_info names[] = {CL_MEM_TYPE,     CL_MEM_FLAGS,     CL_MEM_SIZE,           CL_MEM_OFFSET,
-                               CL_MEM_HOST_PTR, CL_MEM_MAP_COUNT, CL_MEM_REFERENCE_COUNT};
+  const cl_mem_info names[] = {CL_MEM_TYPE,           CL_MEM_FLAGS,    CL_MEM_SIZE,
+                               CL_MEM_OFFSET,         CL_MEM_HOST_PTR, CL_MEM_MAP_COUNT,
+                               CL_MEM_REFERENCE_COUNT};
   for (size_t i = 0; i < sizeof names / sizeof *names; ++i) {
     unsigned long value = 0;
     CHECK(clGetMemObjectInfo(memory, names[i], sizeof value, &value, NULL));
@@ -271,9 +272,10 @@ static void queries(void) {
   cl_mem pixels = FRESH(bytes);
   RUN(first, FILL(pixels, 0), count);
   const cl_image_desc shape = {CL_MEM_OBJECT_IMAGE1D_BUFFER, count, .buffer = pixels};
-  cl_mem image = clCreateImage(gpu.context, 0, &(cl_image_format){CL_R, CL_FLOAT}, &shape, NULL, NULL);
-  CHECK(clEnqueueReadImage(first, image, CL_TRUE, (size_t[]){5, 0, 0}, (size_t[]){1, 1, 1}, 0, 0, host,
-                           0, NULL, NULL));
+  cl_mem image =
+      clCreateImage(gpu.context, 0, &(cl_image_format){CL_R, CL_FLOAT}, &shape, NULL, NULL);
+  CHECK(clEnqueueReadImage(first, image, CL_TRUE, (size_t[]){5, 0, 0}, (size_t[]){1, 1, 1}, 0, 0,
+                           host, 0, NULL, NULL));
   printf("%g\n", host[0]);
 }
 
@@ -281,10 +283,42 @@ static void queries(void) {
 static const struct {
   const char* name;
   void (*run)(void);
-} scenes[] = {SCENE(one_past), SCENE(one_before), SCENE(rounded_up), SCENE(odd_bytes), SCENE(with_stride), SCENE(hidden_from_host), SCENE(atomic_past), SCENE(into_sub_buffer), SCENE(into_own_input), SCENE(past_shared),
-SCENE(read_after_write), SCENE(write_after_read), SCENE(two_writers), SCENE(wrong_event), SCENE(upload_on_other_queue), SCENE(out_of_order), SCENE(through_a_third_queue), SCENE(polled), SCENE(still_mapped), SCENE(staging_reused), SCENE(relayed_through_host),
-SCENE(accumulated), SCENE(input_never_set), SCENE(short_upload), SCENE(short_grid), SCENE(histogram), SCENE(integers), SCENE(widened), SCENE(narrowed), SCENE(copied_first), SCENE(shared_never_set),
-SCENE(innocent), SCENE(divided), SCENE(in_own_memory), SCENE(thrice), SCENE(queries)};
+} scenes[] = {SCENE(one_past),
+              SCENE(one_before),
+              SCENE(rounded_up),
+              SCENE(odd_bytes),
+              SCENE(with_stride),
+              SCENE(hidden_from_host),
+              SCENE(atomic_past),
+              SCENE(into_sub_buffer),
+              SCENE(into_own_input),
+              SCENE(past_shared),
+              SCENE(read_after_write),
+              SCENE(write_after_read),
+              SCENE(two_writers),
+              SCENE(wrong_event),
+              SCENE(upload_on_other_queue),
+              SCENE(out_of_order),
+              SCENE(through_a_third_queue),
+              SCENE(polled),
+              SCENE(still_mapped),
+              SCENE(staging_reused),
+              SCENE(relayed_through_host),
+              SCENE(accumulated),
+              SCENE(input_never_set),
+              SCENE(short_upload),
+              SCENE(short_grid),
+              SCENE(histogram),
+              SCENE(integers),
+              SCENE(widened),
+              SCENE(narrowed),
+              SCENE(copied_first),
+              SCENE(shared_never_set),
+              SCENE(innocent),
+              SCENE(divided),
+              SCENE(in_own_memory),
+              SCENE(thrice),
+              SCENE(queries)};
 
 int main(int argc, char** argv) {
   if (argc < 2) return 2;

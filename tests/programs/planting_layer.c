@@ -12,7 +12,8 @@ static cl_program create(cl_context context, cl_uint count, const char** strings
   size_t size = 0;
   FILE* out = open_memstream(&source, &size);
   for (cl_uint i = 0; i < count; ++i)
-    fwrite(strings[i], 1, lengths != NULL && lengths[i] != 0 ? lengths[i] : strlen(strings[i]), out);
+    fwrite(strings[i], 1, lengths != NULL && lengths[i] != 0 ? lengths[i] : strlen(strings[i]),
+           out);
   fclose(out);
   const char* old = getenv("PLANT_OLD");
   const char* rest = source;

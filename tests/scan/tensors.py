@@ -32,7 +32,11 @@ if "cuda" in sys.argv[1]:
     library.cuInit(0)
     for ordinal, context in enumerate(contexts):
         library.cuDevicePrimaryCtxRetain(byref(context), ordinal)
-    allocate, upload, current = library.cuMemAlloc_v2, library.cuMemcpyHtoD_v2, library.cuCtxGetDevice
+    allocate, upload, current = (
+        library.cuMemAlloc_v2,
+        library.cuMemcpyHtoD_v2,
+        library.cuCtxGetDevice,
+    )
 
     def choose(ordinal):
         library.cuCtxSetCurrent(contexts[ordinal])
@@ -64,7 +68,12 @@ def expected(view):
 def views(array):
     square = array[: 250 * 256].reshape(250, 256)
     yield from (array, array[3:4].reshape(()), array[:0], array[1:31], array[5::3])
-    yield from (square.T, square[:, 7:200], square[3:, 1::2].T, np.broadcast_to(square[9], (70, 256)))
+    yield from (
+        square.T,
+        square[:, 7:200],
+        square[3:, 1::2].T,
+        np.broadcast_to(square[9], (70, 256)),
+    )
     yield array[: 3**8].reshape([3] * 8).transpose()[1:]
     yield as_strided(array, (900, 50), (3 * array.itemsize, array.itemsize))
 

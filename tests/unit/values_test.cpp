@@ -58,7 +58,8 @@ TEST(Elements, SummariesOfPiecesAddUpToThatOfEachNumberInTurn) {
     const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
     const inject::Scanner* narrower =
         __builtin_cpu_supports("avx2") ? &inject::avx2_scanner : &inject::baseline_scanner;
-    for (const inject::Scanner* scanner : {&inject::baseline_scanner, narrower, &inject::scanner()}) {
+    for (const inject::Scanner* scanner :
+         {&inject::baseline_scanner, narrower, &inject::scanner()}) {
       ASSERT_EQ(fields(scanner->summarize(layout, 0, bytes.data(), bytes.size())),
                 fields(expected));
       ASSERT_EQ(scanner->digest(bytes.data(), bytes.size()),

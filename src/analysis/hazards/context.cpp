@@ -32,7 +32,8 @@ Holding HazardContext::holding_at(const Location& place) const {
   if (after == blocks.begin() || !std::prev(after)->second.bytes.contains(address))
     return holding_of(place.memory, {});
   Holding block = std::prev(after)->second;
-  block.bytes = {std::max(block.bytes.start, place.memory) - place.memory, block.bytes.end - place.memory};
+  block.bytes = {std::max(block.bytes.start, place.memory) - place.memory,
+                 block.bytes.end - place.memory};
   return block;
 }
 

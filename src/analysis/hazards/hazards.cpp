@@ -95,10 +95,10 @@ class HazardPlayer : private model::Observer {
     if (arrays) return examine(work, data, *arrays);
     if (data.skipped || is_chosen) {
       const bool has_ended = work.call->returned && work.ended;
-      coverage.add_launches(std::string(
-          data.skipped ? model::skip_reason(*data.skipped)
-          : has_ended  ? "its memory could not be read just before and after it"
-                       : "it was not seen to finish"));
+      coverage.add_launches(
+          std::string(data.skipped ? model::skip_reason(*data.skipped)
+                      : has_ended  ? "its memory could not be read just before and after it"
+                                   : "it was not seen to finish"));
     }
     context_.origins.for_each_memory(
         work, [&](uint32_t parameter, uint32_t position, const Location& place) {
@@ -134,14 +134,13 @@ class HazardPlayer : private model::Observer {
     // The driver knows of it, but no call in the trace allocated it.
     if (array.place.memory == 0) array.place = {region.memory, 0, region.offset};
     array.shift(array.place.offset.value_or(0) - region.offset);
-    const bool is_by_handle = region.kind == wire::Region::Kind::buffer &&
-                              region.parameter < kernel.parameters().size();
+    const bool is_by_handle =
+        region.kind == wire::Region::Kind::buffer && region.parameter < kernel.parameters().size();
     array.holding =
-        is_by_handle
-            ? context_.holding_of(
-                  model::Blob{launch.argument(region.parameter).bytes}.at<model::Word>(0),
-                  array.bytes())
-            : context_.holding_at(array.place);
+        is_by_handle ? context_.holding_of(
+                           model::Blob{launch.argument(region.parameter).bytes}.at<model::Word>(0),
+                           array.bytes())
+                     : context_.holding_at(array.place);
     if (region.is_argument())
       array.declared = reader_.declared(kernel, region.parameter, region.position);
     if (array.declared != nullptr) return;
@@ -219,7 +218,8 @@ void reconcile(HazardSearch& search, NanSearch& nans, bool keeps_going) {
   const bool is_poison = (search.checks & Checks::unset) != 0 && nan.download && !nan.output.origin;
   if (std::ranges::any_of(search.findings, explains) || is_poison) {
     if (search.findings.empty())
-      search.coverage.add("uninitialized memory reached the host, and later NaNs were not looked for");
+      search.coverage.add(
+          "uninitialized memory reached the host, and later NaNs were not looked for");
     nans.first.reset();
     nans.whole_launches = 0;
   } else if (!keeps_going) {

@@ -47,7 +47,7 @@ struct Hazard {
 };
 
 struct HazardSearch {
-  uint32_t checks = 0;  // wire::Checks.
+  uint32_t checks = 0;             // wire::Checks.
   std::vector<Hazard> findings{};  // In order of time.
   uint64_t launches = 0;           // Those that were watched.
   size_t process_count = 0;
@@ -62,8 +62,8 @@ uint32_t parse_checks(std::string_view list);
 // Throws Error unless the trace was recorded for them.
 void require_checks(const model::Trace& trace, uint32_t checks);
 
-// `nans` is what the search for NaNs found, if there was one. Its coverage moves into the result, and it loses a finding that a hazard
-// explains or, without `keeps_going`, precedes.
+// `nans` is what the search for NaNs found, if there was one. Its coverage moves into the result,
+// and it loses a finding that a hazard explains or, without `keeps_going`, precedes.
 HazardSearch find_hazards(model::Trace& trace, const std::vector<std::string>& types,
                           uint32_t checks, bool keeps_going, NanSearch& nans);
 

@@ -18,10 +18,10 @@ void Interference::add(const model::DeviceWork& work, model::Word memory, Bytes 
   const auto same_lane = std::ranges::find_if(
       writers, [&](const Writer& other) { return other.stamp.lane == writer.stamp.lane; });
   if (writers.size() < max_writers || same_lane == writers.end()) return writers.push_back(writer);
-  *same_lane = {writer.stamp,
-                {std::min(bytes.start, same_lane->bytes.start),
-                 std::max(bytes.end, same_lane->bytes.end)},
-                std::max(writer.end, same_lane->end)};
+  *same_lane = {
+      writer.stamp,
+      {std::min(bytes.start, same_lane->bytes.start), std::max(bytes.end, same_lane->bytes.end)},
+      std::max(writer.end, same_lane->end)};
 }
 
 std::vector<Bytes> Interference::during(const model::Call& call, model::Word memory) {

@@ -47,7 +47,8 @@ void find_overruns(HazardContext& context, Interference& interference, const mod
       context.coverage.add_launches(HazardContext::name_of(launch, array) +
                                     " lies in memory that could not be given a guard zone");
     }
-    for (const Stray stray : {Stray{&array, array.below, true}, Stray{&array, array.above, false}}) {
+    for (const Stray stray :
+         {Stray{&array, array.below, true}, Stray{&array, array.above, false}}) {
       if (stray.run.start == stray.run.end) continue;
       const auto is_hit = [&](const Bytes& bytes) {
         return (bytes & Bytes{stray.run.start, stray.run.end}).size() != 0;
@@ -63,9 +64,9 @@ void find_overruns(HazardContext& context, Interference& interference, const mod
   // Two arrays may both see a write that lies between them. It belongs to the nearer.
   std::ranges::stable_sort(strays, {}, &Stray::gap);
   for (const Stray& stray : strays) {
-    const bool is_repeat = &stray != strays.data() &&
-                           (stray.gap() >= stray.array->declared->element.size() + 4 ||
-                            stray.array->holding.key == strays[0].array->holding.key);
+    const bool is_repeat =
+        &stray != strays.data() && (stray.gap() >= stray.array->declared->element.size() + 4 ||
+                                    stray.array->holding.key == strays[0].array->holding.key);
     if (!is_repeat) context.report(describe_stray(context, launch, stray));
   }
 }

@@ -65,12 +65,12 @@ void Races::report(const Use& earlier, const Use& later, Clash found) {
     const auto name = [](const Party& each) {
       return model::short_name(each.name) + (each.argument.empty() ? "" : ":" + each.argument);
     };
-    return context_.coverage.add(fmt::format(
-        "{} and {} have the same memory with no wait between them, {}", name(*hazard.earlier),
-        name(hazard.by),
-        found.level == Clash::possible
-            ? "and it is not known whether they use the same part"
-            : "unless a callback, a user event or a semaphore orders them"));
+    return context_.coverage.add(
+        fmt::format("{} and {} have the same memory with no wait between them, {}",
+                    name(*hazard.earlier), name(hazard.by),
+                    found.level == Clash::possible
+                        ? "and it is not known whether they use the same part"
+                        : "unless a callback, a user event or a semaphore orders them"));
   }
   if (later.holding.key != 0) hazard.memory = context_.describe(later.holding);
   if (later.argument != nullptr)
@@ -147,8 +147,8 @@ void Races::add_launch(const Actor& launch, std::span<const Array> arrays) {
             .may_write = !array.has(Array::is_const) && !array.has(Array::is_compared),
             .writes = array.changes,
             .argument = array.declared,
-            .is_one_array = array.region.kind != wire::Region::Kind::address ||
-                            array.has(Array::is_block)};
+            .is_one_array =
+                array.region.kind != wire::Region::Kind::address || array.has(Array::is_block)};
     // A second pointer may only mark the end.
     use.points_inside =
         array.pointer != array.bytes().start && std::ranges::count_if(arrays, shares_it) == 1;
@@ -189,8 +189,8 @@ void Races::add_transfer(const model::Call& call, const Actor& actor, const Tran
 
 // The host's use lasts until the unmap has run.
 void Races::add_unmap(const model::Call& call, const Actor& actor) {
-  const std::span words = call.entry.words.first(
-      std::min(call.entry.words.size(), call.function->parameters.size()));
+  const std::span words =
+      call.entry.words.first(std::min(call.entry.words.size(), call.function->parameters.size()));
   for (const model::Word word : words) {
     const Location place = context_.origins.place_of(word);
     if (place.memory == 0) continue;
@@ -228,7 +228,8 @@ void Races::add_lent(const Actor& actor, const wire::LentMemory& lent) {
   }
   if (is_awaited) use.digest = 0;
   if (upload != nullptr && !is_awaited) {
-    Use host{.actor = {actor.function, actor.site}, .writes = {{use.bytes.start, use.bytes.end, 1}}};
+    Use host{.actor = {actor.function, actor.site},
+             .writes = {{use.bytes.start, use.bytes.end, 1}}};
     report(*upload, host, {Clash::certain});
   }
   keep(memory, std::move(use));

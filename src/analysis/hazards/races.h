@@ -23,8 +23,8 @@ class Races {
     Actor actor{};
     Stamp stamp{};
     Holding holding{};
-    Bytes bytes{};          // All that it could touch. A kernel's start where its argument points.
-    bool is_exact = false;  // It did touch all of those.
+    Bytes bytes{};           // All that it could touch. A kernel's start where its argument points.
+    bool is_exact = false;   // It did touch all of those.
     bool may_write = false;  // Unseen, anywhere in them.
     std::vector<wire::ByteRun> writes{};
     std::shared_ptr<const model::Pointer> argument{};

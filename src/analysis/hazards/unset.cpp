@@ -60,7 +60,8 @@ void UnsetMemory::judge(const Actor& launch, const Array& output, std::span<cons
   if (source == nullptr && (taint.sign != Sign::payload || has_found_)) return;
   const model::Element& element = output.declared->element;
   // Compilers of other languages use these bits for their own constant NaN.
-  if (taint.sign == Sign::bare_nan && (element.floats() == 0 || !launch.kernel->is_machine_code())) {
+  if (taint.sign == Sign::bare_nan &&
+      (element.floats() == 0 || !launch.kernel->is_machine_code())) {
     return context_.coverage.add_launches(
         HazardContext::name_of(launch, output) +
         " got what may be a NaN with no payload, while an argument was uninitialized");
@@ -125,18 +126,18 @@ void UnsetMemory::judge_download(const Actor& actor, const Location& place, uint
   if (parts.empty()) return;
   constexpr size_t both_ends = 2;
   if (!place.offset || size == 0 || parts.size() > both_ends) {
-    return context_.coverage.add(
-        fmt::format("{} read {}:{}, in which nothing wrote some parts that may be padding",
-                    actor.function->name, model::short_name(state.user.kernel->name()),
-                    state.argument->name));
+    return context_.coverage.add(fmt::format(
+        "{} read {}:{}, in which nothing wrote some parts that may be padding",
+        actor.function->name, model::short_name(state.user.kernel->name()), state.argument->name));
   }
-  context_.report({.kind = Hazard::Kind::unset,
-                   .by = context_.describe(actor, state.argument->name, false),
-                   .memory = context_.describe(state.copied_from.value_or(context_.holding_at(place))),
-                   .index = index_at(parts[0].start, state.pointer, element_size),
-                   .bytes = parts[0].size() + (parts.size() > 1 ? parts[1].size() : 0),
-                   .earlier = context_.describe(state.user, state.argument->name, true),
-                   .source = state.argument->name});
+  context_.report(
+      {.kind = Hazard::Kind::unset,
+       .by = context_.describe(actor, state.argument->name, false),
+       .memory = context_.describe(state.copied_from.value_or(context_.holding_at(place))),
+       .index = index_at(parts[0].start, state.pointer, element_size),
+       .bytes = parts[0].size() + (parts.size() > 1 ? parts[1].size() : 0),
+       .earlier = context_.describe(state.user, state.argument->name, true),
+       .source = state.argument->name});
 }
 
 void UnsetMemory::add_transfer(const model::Call& call, const Actor& actor,

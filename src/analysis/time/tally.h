@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "analysis/time/hidden_waits.h"
 #include "analysis/failures/whereabouts_tally.h"
+#include "analysis/time/hidden_waits.h"
 #include "analysis/time/repeats.h"
 #include "analysis/time/report.h"
 #include "model/playback.h"

@@ -14,9 +14,10 @@ namespace gputap::apigen {
 namespace {
 
 const std::set<std::string_view> rule_settings{
-    "creates", "parent", "retains", "releases", "builds", "queue", "work",       "bytes", "command",
-    "launch",  "site",   "before",  "call",     "after",  "fails", "writes",     "reads", "offset",
-    "written", "result", "role",    "blocking", "device", "read",  "read_offset", "amend"};
+    "creates",  "parent",  "retains", "releases",    "builds",  "queue",  "work",
+    "bytes",    "command", "launch",  "site",        "before",  "call",   "after",
+    "fails",    "writes",  "reads",   "offset",      "written", "result", "role",
+    "blocking", "device",  "read",    "read_offset", "amend"};
 
 [[noreturn]] void reject(const toml::source_region& where, std::string_view problem) {
   throw Error("{}:{}: {}; docs/overlays.md lists the keys", where.path ? *where.path : "",

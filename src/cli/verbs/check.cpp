@@ -70,7 +70,7 @@ int answer(const CheckOptions& settings, const std::string& path, const Recorded
       !peers_may_launch(recorded, settings)) {
     throw Error("{}; see 'gputap report {}' for its kernels",
                 idle_filters.empty() ? "no launch was checked"
-                                            : fmt::to_string(fmt::join(idle_filters, "; ")),
+                                     : fmt::to_string(fmt::join(idle_filters, "; ")),
                 path);
   }
   std::ranges::for_each(idle_filters, notify);

@@ -97,7 +97,8 @@ bool record_activity(const CUpti_Activity* activity, Word clock_offset) {
   if (activity->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
     const auto& kernel = *reinterpret_cast<const CUpti_ActivityKernel9*>(activity);
     // Within a call of the program's, ours has that call's number.
-    if (kernel.end != 0 && kernel.name != nullptr && std::strcmp(kernel.name, scan_kernel_name) == 0)
+    if (kernel.end != 0 && kernel.name != nullptr &&
+        std::strcmp(kernel.name, scan_kernel_name) == 0)
       return true;
     return kernel.end != 0 &&
            record_activity(kernel, wire::Work::kernel, 0, part_of(kernel), clock_offset);

@@ -67,8 +67,9 @@ int current_device() {
 CUstream own_stream() {
   OwnObjects* own = objects_of_current_context();
   if (own == nullptr) return nullptr;
-  if (CUstream made = nullptr; own->stream.load() == nullptr &&
-                               DRIVER(cuStreamCreate)(&made, CU_STREAM_NON_BLOCKING) == CUDA_SUCCESS)
+  if (CUstream made = nullptr;
+      own->stream.load() == nullptr &&
+      DRIVER(cuStreamCreate)(&made, CU_STREAM_NON_BLOCKING) == CUDA_SUCCESS)
     own->stream.store(made);
   return own->stream.load();
 }

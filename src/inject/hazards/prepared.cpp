@@ -70,7 +70,8 @@ void forget_prepared(const void* handle) {
 
 Prepared prepared_at(Word handle, Word size) {
   const Prepared memory = find_prepared(reinterpret_cast<void*>(handle));
-  return memory.size == size && size != 0 ? memory : Prepared{reinterpret_cast<void*>(handle), size};
+  return memory.size == size && size != 0 ? memory
+                                          : Prepared{reinterpret_cast<void*>(handle), size};
 }
 
 Prepared prepared_below(Word address) {

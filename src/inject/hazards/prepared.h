@@ -16,9 +16,7 @@ inline bool prepares_memory() {
 }
 
 // How far from an array of this size writes are looked for. A multiple of any device's alignment.
-constexpr Word zone_bytes(Word size) {
-  return std::clamp<Word>(size / 4096 * 4096, 4096, 65536);
-}
+constexpr Word zone_bytes(Word size) { return std::clamp<Word>(size / 4096 * 4096, 4096, 65536); }
 // What to ask of an allocator that returns an address. It is `size` itself if nothing is prepared.
 Word guarded_size(Word size);
 
@@ -36,7 +34,8 @@ struct Prepared {
 
 // Zero unless uninitialized memory is looked for.
 uint32_t new_poison_tag();
-// Makes the first contents of the whole. Without `contents` the program's part gets poison or zeros.
+// Makes the first contents of the whole. Without `contents` the program's part gets poison or
+// zeros.
 void write_prepared(const Prepared& memory, const void* contents, char* whole);
 
 void note_prepared(const void* handle, const Prepared& memory);

@@ -54,7 +54,10 @@ void Watch::add(const Source& source) {
                           block.start + block.size <= region.memory + region.memory_size;
     region.offset = is_block ? block.start - region.memory : 0;
     region.size = is_block ? block.size : region.memory_size;
-    if (is_block) array = {.pointer = array.pointer, .flags = WatchedArray::is_block, .tag = poison_tag_of_block(block.start)};
+    if (is_block)
+      array = {.pointer = array.pointer,
+               .flags = WatchedArray::is_block,
+               .tag = poison_tag_of_block(block.start)};
   }
   array.region = region;
   if (source.plan != nullptr && region.is_argument() && source.plan->is_const != 0)
@@ -100,8 +103,9 @@ void Watch::before(Device& device) {
     add_window(entry, entry.below);
     add_window(entry, entry.above);
   }
-  std::ranges::sort(windows_, {},
-                    [](const Window& each) { return std::pair(word(each.part.whole), each.part.start); });
+  std::ranges::sort(windows_, {}, [](const Window& each) {
+    return std::pair(word(each.part.whole), each.part.start);
+  });
   size_t count = 0;
   Word bytes = 0;
   for (const Window& window : windows_) {
@@ -115,8 +119,8 @@ void Watch::before(Device& device) {
     bytes = last->place + last->part.size;
   }
   windows_.resize(count);
-  is_ready_ = !has_failed_ && copies_[0].resize(bytes) && copies_[1].resize(bytes) &&
-              read(device, false);
+  is_ready_ =
+      !has_failed_ && copies_[0].resize(bytes) && copies_[1].resize(bytes) && read(device, false);
 }
 
 bool Watch::read(Device& device, bool is_after) {

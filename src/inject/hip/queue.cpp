@@ -52,8 +52,9 @@ TensorScan scan_tensor(const TensorView& tensor, TensorDetail detail) {
 hipStream_t own_stream(int device) {
   OwnObjects* own = objects_of(device);
   if (own == nullptr) return nullptr;
-  if (hipStream_t made = nullptr; own->stream.load() == nullptr &&
-                                  real::hipStreamCreateWithFlags()(&made, hipStreamNonBlocking) == hipSuccess)
+  if (hipStream_t made = nullptr;
+      own->stream.load() == nullptr &&
+      real::hipStreamCreateWithFlags()(&made, hipStreamNonBlocking) == hipSuccess)
     own->stream.store(made);
   return own->stream.load();
 }

@@ -125,11 +125,13 @@ cl_mem create_buffer(decltype(&clCreateBufferWithProperties) real, cl_context co
                             : real(context, properties, flags, size, host, status);
 }
 
-// Sub-buffers do not nest, so it is cut from the whole, after the checks that the driver would make.
+// Sub-buffers do not nest, so it is cut from the whole, after the checks that the driver would
+// make.
 cl_mem create_sub_buffer(decltype(&clCreateSubBuffer) real, cl_mem parent, cl_mem_flags flags,
                          cl_buffer_create_type type, const void* region, cl_int* status) {
   const Disguise* outer = disguise_of(parent);
-  if (outer == nullptr || outer->parent != nullptr) return real(parent, flags, type, region, status);
+  if (outer == nullptr || outer->parent != nullptr)
+    return real(parent, flags, type, region, status);
   const Prepared memory =
       prepared_at(word(parent), info<size_t>(real::clGetMemObjectInfo(), parent, CL_MEM_SIZE));
   const cl_mem_flags inherited =
@@ -140,8 +142,9 @@ cl_mem create_sub_buffer(decltype(&clCreateSubBuffer) real, cl_mem parent, cl_me
       (inherited != 0 && asked != 0 && asked != inherited))
     return with_status(nullptr, status, CL_INVALID_VALUE);
   const cl_buffer_region shifted{memory.below + own.origin, own.size};
-  cl_mem inner = real(static_cast<cl_mem>(memory.whole),
-                      (flags & host_access) != 0 ? flags : flags | inherited, type, &shifted, status);
+  cl_mem inner =
+      real(static_cast<cl_mem>(memory.whole),
+           (flags & host_access) != 0 ? flags : flags | inherited, type, &shifted, status);
   if (inner == nullptr) return nullptr;
   if (!disguise(inner, parent, parent, own.origin, outer->was_copied)) {
     real::clReleaseMemObject()(inner);
@@ -165,7 +168,8 @@ cl_int get_memory_info(decltype(&clGetMemObjectInfo) real, cl_mem memory, cl_mem
                        size_t size, void* value, size_t* size_out) {
   const Disguise* shown = disguise_of(memory);
   if (shown != nullptr && name == CL_MEM_ASSOCIATED_MEMOBJECT)
-    return answer(own_bytes(static_cast<const void*>(&shown->parent), sizeof(cl_mem)), size, value, size_out);
+    return answer(own_bytes(static_cast<const void*>(&shown->parent), sizeof(cl_mem)), size, value,
+                  size_out);
   if (shown != nullptr && name == CL_MEM_OFFSET)
     return answer(own_bytes(&shown->offset, sizeof shown->offset), size, value, size_out);
   const cl_int status = real(memory, name, size, value, size_out);

@@ -1,5 +1,5 @@
-// Guard zones for OpenCL's memory. The program's buffer is then a sub-buffer of a larger one, so the
-// driver still checks its transfers, and queries about it answer as they would untraced.
+// Guard zones for OpenCL's memory. The program's buffer is then a sub-buffer of a larger one, so
+// the driver still checks its transfers, and queries about it answer as they would untraced.
 #pragma once
 
 #include <CL/cl.h>

@@ -99,9 +99,10 @@ bool ScanCommands::make_kernel() {
   if (const Lock lock(scan_programs_mutex); known != nullptr && known->program.load() != nullptr)
     kernel_ = real::clCreateKernel()(known->program.load(), scan_kernel_name, nullptr);
   if (kernel_ == nullptr) return false;
-  group_size_ = std::clamp<size_t>(info<size_t>(real::clGetKernelWorkGroupInfo(), kernel_, device(),
-                                                cl_kernel_work_group_info{CL_KERNEL_WORK_GROUP_SIZE}),
-                                   1, scan_group_size);
+  group_size_ =
+      std::clamp<size_t>(info<size_t>(real::clGetKernelWorkGroupInfo(), kernel_, device(),
+                                      cl_kernel_work_group_info{CL_KERNEL_WORK_GROUP_SIZE}),
+                         1, scan_group_size);
   return true;
 }
 
@@ -135,7 +136,8 @@ bool ScanCommands::launch(const Source& data, const ScanJob& job, Word pieces, c
               ? set(0, data.handle)
               : real::clSetKernelArgSVMPointer()(kernel_, 0, data.handle) == CL_SUCCESS) &&
          set(1, copy.handle) && set(2, results.handle) && set(3, job) &&
-         chain(real::clEnqueueNDRangeKernel(), kernel_, cl_uint{1}, nullptr, &threads, &group_size_);
+         chain(real::clEnqueueNDRangeKernel(), kernel_, cl_uint{1}, nullptr, &threads,
+               &group_size_);
 }
 
 bool ScanCommands::upload(const Scratch& to, const void* bytes, size_t size) {

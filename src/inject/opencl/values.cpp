@@ -118,8 +118,8 @@ class QueueReader final : public Device, public EventChain {
 
   bool read_part(const Source& source, Word start, Word size, char* bytes) override {
     if (source.region.kind == wire::Region::Kind::buffer) {
-      return chain(real::clEnqueueReadBuffer(), static_cast<cl_mem>(source.handle), cl_bool{CL_TRUE},
-                   start, size, bytes);
+      return chain(real::clEnqueueReadBuffer(), static_cast<cl_mem>(source.handle),
+                   cl_bool{CL_TRUE}, start, size, bytes);
     }
     const auto copy = copy_function_for(source);
     return copy != nullptr &&

@@ -198,10 +198,10 @@ const char* PieceFetcher::through(Window& window, Read read) {
   if (!has_failed_ && start_ - window.start >= held) {
     const size_t wanted = start_ == window.start + held ? 2 * held : 0;
     window.start = start_;
-    has_failed_ = !window.bytes.resize(std::min(
-                      std::clamp(wanted, wire::piece_bytes, max_fetched_bytes),
-                      request_.size() - start_)) ||
-                  !read(window.bytes);
+    has_failed_ =
+        !window.bytes.resize(std::min(std::clamp(wanted, wire::piece_bytes, max_fetched_bytes),
+                                      request_.size() - start_)) ||
+        !read(window.bytes);
   }
   return has_failed_ ? nullptr : &window.bytes[start_ - window.start];
 }

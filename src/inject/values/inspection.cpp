@@ -95,7 +95,9 @@ void Inspection::before(Device& device) {
     stage(device, false);
     if (deferred_[0] || has_failed_) return;
   }
-  const auto may_lead_on = [](const Item& item) { return item.source.region.may_hold_pointers != 0; };
+  const auto may_lead_on = [](const Item& item) {
+    return item.source.region.may_hold_pointers != 0;
+  };
   if (!checks_for(wire::Checks::nans) && std::ranges::none_of(items_, may_lead_on))
     return watch(device);
   // Recorded at once, so that a kernel that crashes the process can be replayed.

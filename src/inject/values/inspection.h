@@ -53,7 +53,7 @@ class Inspection {
     std::array<wire::Snapshot, 2> snapshots;
     std::array<Array<char>, 2> heads;
     Shadow::Observations observed;
-    bool is_bounded;  // Its array is known, so the rest of its memory is not read.
+    bool is_bounded;    // Its array is known, so the rest of its memory is not read.
     bool is_on_device;  // It is scanned there.
     Scratch kept;       // The device's copy of "before".
     // Of the present look.

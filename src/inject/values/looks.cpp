@@ -173,7 +173,8 @@ bool Inspection::look(Device* device, bool is_after, bool stores) {
     const bool uses_device = !is_after && queue != nullptr && queue->is_chosen_for(total_bytes());
     for (Item& item : std::span(items_).subspan(first)) {
       if (!start_looking_at(item, device, look)) return give_up(wire::Skip::out_of_memory), false;
-      if (!is_after) item.is_on_device = uses_device && item.is_pending && queue->reaches(item.source);
+      if (!is_after)
+        item.is_on_device = uses_device && item.is_pending && queue->reaches(item.source);
       recall(item, look);
     }
     if (queue != nullptr) look_on_device(*queue, first, end, look);

@@ -54,9 +54,9 @@ typedef struct {
   ScanEncoding encoding;
   unsigned flags;
   unsigned rank;
-  unsigned width;         // Of a scalar. With zero, nothing is summarized.
-  unsigned load_bytes;    // 1, 2, 4 or 8: so many are always adjacent and aligned.
-  unsigned choice_bytes;  // So many are summarized or not together. Zero if all are.
+  unsigned width;          // Of a scalar. With zero, nothing is summarized.
+  unsigned load_bytes;     // 1, 2, 4 or 8: so many are always adjacent and aligned.
+  unsigned choice_bytes;   // So many are summarized or not together. Zero if all are.
   unsigned element_bytes;  // Unless it is zero, only this run of each element is summarized.
   unsigned run_offset;
   unsigned run_bytes;

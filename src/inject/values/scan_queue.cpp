@@ -87,8 +87,9 @@ class Proof {
       const size_t count = std::min(wire::piece_bytes, request.size() - start);
       const PieceScan piece = scan.piece(1, start);
       if (piece.digest != scanner().digest(&expected[1][start], count) || !piece.numbers ||
-          !is_same(*piece.numbers, summarize_piece(layout, request.source.rows(), start,
-                                                   &expected[0][start], &expected[1][start], count)))
+          !is_same(*piece.numbers,
+                   summarize_piece(layout, request.source.rows(), start, &expected[0][start],
+                                   &expected[1][start], count)))
         return false;
     }
     return true;

@@ -9,7 +9,8 @@
 namespace gputap::inject {
 
 inline constexpr const char* scan_kernel_name = "gputap_scan";
-// The kernel for "opencl", "ptx" or an AMD chip such as "gfx942". Null if it was not built for that.
+// The kernel for "opencl", "ptx" or an AMD chip such as "gfx942". Null if it was not built for
+// that.
 const char* scan_code_for(std::string_view target);
 
 // Device memory of our own.

@@ -117,9 +117,10 @@ void Shadow::absorb(const Options& options, Word start, const PieceScan& scan, P
   if (digest != scan.digest) {
     if (!scan.numbers && bytes.now() == nullptr) return;
     const PieceSummary numbers =
-        scan.numbers ? *scan.numbers
-                     : summarize_piece(options.layout, options.rows, start,
-                                       options.is_after ? bytes.before() : nullptr, bytes.now(), size);
+        scan.numbers
+            ? *scan.numbers
+            : summarize_piece(options.layout, options.rows, start,
+                              options.is_after ? bytes.before() : nullptr, bytes.now(), size);
     digest = scan.digest;
     piece = {numbers.summary, false};
     if (options.is_after) snapshot.fresh.merge(numbers.fresh);

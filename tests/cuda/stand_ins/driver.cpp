@@ -187,7 +187,8 @@ DRIVER_API(cuPointerGetAttributes,
     } else if (names[i] == CU_POINTER_ATTRIBUTE_IS_MANAGED) {
       give(static_cast<bool*>(values[i]), false);
     } else if (names[i] == CU_POINTER_ATTRIBUTE_ACCESS_FLAGS) {
-      give(static_cast<unsigned*>(values[i]), is_known ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE : 0);
+      give(static_cast<unsigned*>(values[i]),
+           is_known ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE : 0);
     } else if (names[i] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) {
       give(static_cast<int*>(values[i]), is_known ? found->second.device : CU_DEVICE_INVALID);
     } else {

@@ -324,4 +324,3 @@ RUNTIME_API(cudaGraphLaunch, v10000, (cudaGraphExec_t exec, cudaStream_t stream)
 }
 
 // No test gets this far, but values.cu links to it.
-cudaError_t cudaMallocHost(void** /*pointer*/, size_t /*size*/) { return cudaErrorNotSupported; }

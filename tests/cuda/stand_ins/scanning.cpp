@@ -12,7 +12,10 @@ bool stand_in::read_ptx(CUmod_st& module, const void* image) {
     return false;
   module.cubin = text;
   module.functions["gputap_scan"] = {
-      false, &module, "gputap_scan", {{0, 8}, {8, 8}, {16, 8}, {24, sizeof(kernel_on_host::ScanJob)}}};
+      false,
+      &module,
+      "gputap_scan",
+      {{0, 8}, {8, 8}, {16, 8}, {24, sizeof(kernel_on_host::ScanJob)}}};
   return true;
 }
 
