@@ -15,6 +15,7 @@ import export
 import kernels
 import memory
 import opencl
+import pytorch
 import sampling
 import shapes
 import values
@@ -28,6 +29,8 @@ PARTS: dict[str, Callable[[Table], None]] = {
     "view": view.run,
     "values": values.run,
     "memory": memory.run,
+    **{f"pytorch-{size}": functools.partial(pytorch.run, size) for size in pytorch.TITLES},
+    "pytorch-long": pytorch.run_long,
     "api": api.run,
     "sampling": sampling.run,
     "compare": compare.run,

@@ -30,7 +30,7 @@ struct TensorHeader {
 };
 inline constexpr size_t tensor_header_words = sizeof(TensorHeader) / sizeof(Word);
 
-inline constexpr uint8_t cpu_device = 0, cuda_device = 1, hip_device = 6, meta_device = 9;
+inline constexpr uint8_t cpu_device = 0, cuda_device = 1, hip_device = 6, meta_device = 14;
 
 struct TensorType {
   std::string_view name;
