@@ -16,14 +16,17 @@ constexpr size_t tensors_shown_of_a_list = 3;
 // Stands in for a label that was in a damaged part of the trace.
 const OperatorLabel unknown_label{"(unknown operator)"};
 
-// Without `names` they are results, or the arguments of a scope that has no signature.
+// Without `names` they are results. A scope that has no signature gives one empty name.
 void name_tensors(std::vector<Tensor>& tensors, const std::vector<std::string_view>& names) {
   const bool has_several = !tensors.empty() && tensors.back().header.argument != 0;
   for (Tensor& tensor : tensors) {
     const uint32_t argument = tensor.header.argument;
-    tensor.name = argument < names.size() ? std::string(names[argument])
-                  : has_several           ? fmt::format("result{}", argument)
-                                          : "result";
+    if (names.empty()) {
+      tensor.name = has_several ? fmt::format("result{}", argument) : "result";
+    } else {
+      const bool is_named = argument < names.size() && !names[argument].empty();
+      tensor.name = is_named ? std::string(names[argument]) : fmt::format("arg{}", argument);
+    }
     if (tensor.header.item != 0) tensor.name += fmt::format("[{}]", tensor.header.item - 1);
   }
 }
@@ -142,6 +145,12 @@ void Operators::begin(uint32_t thread, const Record& record, int64_t time) {
   if (begun.label->pass == wire::Pass::backward_node && parent != nullptr && parent->is_engine()) {
     parent->site = begun.site;
     parent->is_backward = true;
+  }
+  // A package's backward function, or its hook. A checkpoint runs modules, whose paths say more.
+  if (parent == nullptr || !parent->is_backward || begun.is_backward || begun.is_engine()) return;
+  if (const Site& own = sites_.find(begun.site); own.is_all_library && own.module.empty()) {
+    begun.site = parent->site;
+    begun.is_backward = true;
   }
 }
 

@@ -3,13 +3,14 @@
 #include <deque>
 
 #include "model/markers.h"
+#include "model/sites.h"
 
 namespace gputap::model {
 
 // Follows a process's operators, and keeps only those that are running.
 class Operators {
  public:
-  explicit Operators(Markers& markers) : markers_(markers) {}
+  Operators(Markers& markers, Sites& sites) : markers_(markers), sites_(sites) {}
 
   void add(uint32_t thread, const Record& record, int64_t time, Observer& observer);
   // For a thread whose records have a hole.
@@ -43,6 +44,7 @@ class Operators {
   const Tensors* tensors(Word id) const;
 
   Markers& markers_;
+  Sites& sites_;
   ByThread<Stack> stacks_;
   trace::WordMap<std::unique_ptr<Labelled>> labels_;
   trace::WordMap<std::unique_ptr<Tensors>> tensors_;

@@ -128,7 +128,7 @@ class Playback {
   Objects objects_;
   Markers markers_;
   std::optional<Allocations> allocations_;
-  Operators operators_{markers_};
+  Operators operators_{markers_, catalog_.sites};
   Ordering ordering_;
   std::deque<OrderRule> order_rules_;
   trace::WordMap<Sighting> sightings_;

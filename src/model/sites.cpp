@@ -196,6 +196,14 @@ CallFrame Sites::own_frame_of(const Parts& parts) {
   return compiled != native.frames.end() ? *compiled : places[own_python_frame(files)].frame();
 }
 
+bool Sites::is_all_library(const PythonStack& stack) const {
+  for (const PythonPlace& place : places_in(stack)) {
+    if (place.code->file->origin == PythonFile::Origin::own) return false;
+    if (place.code->name == "_engine_run_backward") break;
+  }
+  return true;
+}
+
 std::string Sites::path_text(Word path) const {
   std::string text;
   // A damaged trace may have a cycle.
@@ -214,7 +222,8 @@ const Site& Sites::find(Word id) {
   const Parts parts = parts_of(id);
   return sites_[id] = {
              printable(own_frame_of(parts).text()),
-             parts.python != nullptr ? printable(path_text(parts.python->module_path)) : ""};
+             parts.python != nullptr ? printable(path_text(parts.python->module_path)) : "",
+             parts.python != nullptr && is_all_library(*parts.python)};
 }
 
 const CallStack& Sites::stack(Word id) {

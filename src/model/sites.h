@@ -25,6 +25,8 @@ struct CallFrame {
 struct Site {
   std::string text;    // Of the innermost frame in the user's own code; empty if unknown.
   std::string module;  // The path of the innermost torch.nn.Module on the stack, if any.
+  // No frame of the user's lies inside the backward pass, if there is one, or else on the stack.
+  bool is_all_library = false;
 };
 
 struct CallStack {
@@ -89,6 +91,7 @@ class Sites {
   Parts parts_of(Word site) const;
   std::vector<PythonPlace> places_in(const PythonStack& stack) const;
   CallFrame own_frame_of(const Parts& parts);
+  bool is_all_library(const PythonStack& stack) const;
   std::string path_text(Word path) const;
 
   Notes& notes_;

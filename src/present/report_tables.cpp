@@ -20,6 +20,11 @@ Cell device_time_cell(std::string_view heading, int64_t ns) {
   return time_cell(heading, "device_ns", ns).unless(ns == 0);
 }
 
+// A column without a heading is only in JSON.
+std::string_view if_gpu_is_used(const Report& report, std::string_view heading) {
+  return report.has_only_operators() ? "" : heading;
+}
+
 Section kernels(const Report& report, bool all) {
   const bool has_untimed = std::ranges::any_of(report.kernels, [](const auto& row) {
     return row.second.launches != row.second.device_ns.count();
@@ -49,13 +54,13 @@ Section kernels(const Report& report, bool all) {
 
 Section ranges(const Report& report) {
   const bool has_unfinished = sum(report.ranges, &RangeTotals::unfinished) != 0;
-  return section("Ranges", "ranges", report.ranges, [=](const auto& row) {
+  return section("Ranges", "ranges", report.ranges, [=, &report](const auto& row) {
     const auto& [path, totals] = row;
     return Row{name_cell("Range", "name", path).linked("range", path),
                count_cell("Count", "count", totals.count),
                time_cell("Host time", "host_ns", totals.host_ns),
-               count_cell("Launches", "launches", totals.load.launches),
-               device_time_cell("Device time", totals.load.device_ns),
+               count_cell(if_gpu_is_used(report, "Launches"), "launches", totals.load.launches),
+               device_time_cell(if_gpu_is_used(report, "Device time"), totals.load.device_ns),
                count_cell(has_unfinished ? "Never closed" : "", "unfinished", totals.unfinished)
                    .unless(totals.unfinished == 0, "")};
   });
@@ -165,7 +170,7 @@ Section each_rank(const Report& report, const Ranks& ranks) {
   return table;
 }
 
-Section rank_spread(const Ranks& ranks) {
+Section rank_spread(const Report& report, const Ranks& ranks) {
   std::vector<Row> rows;
   const auto add = [&](const char* name, RankFigure figure, auto cell) {
     const auto [min, median, max, rank_of_max] = ranks.spread(figure);
@@ -173,10 +178,13 @@ Section rank_spread(const Ranks& ranks) {
                     cell("Max", "", max),
                     text_cell("Max in", "", max > min ? fmt::format("rank {}", rank_of_max) : "")});
   };
-  add("Calls", &RankTotals::calls, count_cell);
-  add("Launches", &RankTotals::launches, count_cell);
-  add("Device time", &RankTotals::device_ns, time_cell);
-  add("Last call at", &RankTotals::end_ns, time_cell);
+  if (!report.has_only_operators()) {
+    add("Calls", &RankTotals::calls, count_cell);
+    add("Launches", &RankTotals::launches, count_cell);
+    add("Device time", &RankTotals::device_ns, time_cell);
+  }
+  add(report.has_only_operators() ? "Last operator at" : "Last call at", &RankTotals::end_ns,
+      time_cell);
   Section table =
       section(count_text(ranks.ranks.size(), "rank"), "", std::move(rows), std::identity());
   if (const auto dead = std::ranges::count_if(ranks.ranks, &RankTotals::stopped_early))
@@ -206,8 +214,8 @@ Json peak_json(const std::pair<model::Device, uint64_t>& peak) {
           {"bytes", peak.second}};
 }
 
-Cell peak_memory_cell(const ProcessReport& process) {
-  Cell cell = size_cell("Peak device memory", "peak_device_bytes", process.largest_peak_bytes());
+Cell peak_memory_cell(std::string_view heading, const ProcessReport& process) {
+  Cell cell = size_cell(heading, "peak_device_bytes", process.largest_peak_bytes());
   if (process.peak_bytes.empty() ||
       (process.peak_bytes.size() == 1 && !process.peak_bytes[0].first.has_siblings))
     return cell;
@@ -234,8 +242,8 @@ Section processes(const Report& report) {
                    json_cell("host", process.info.host),
                    json_cell("parent", process.info.parent),
                    json_cell("command", process.info.command),
-                   count_cell("Calls", "calls", process.calls),
-                   peak_memory_cell(process),
+                   count_cell(if_gpu_is_used(report, "Calls"), "calls", process.calls),
+                   peak_memory_cell(if_gpu_is_used(report, "Peak device memory"), process),
                    json_cell("out_of_memory", memory_failure_json(process.out_of_memory)),
                    json_cell("peak_memory", json_array(process.peak_bytes, peak_json)),
                    json_cell("running", integrity.running),
@@ -320,7 +328,7 @@ std::vector<Section> report_sections(const Report& report, const Ranks& ranks, b
                            section("Failed calls", "failures", report.failures, failure_row),
                            section("Never released", "unreleased", report.unreleased, leak_row),
                            each_rank(report, ranks)});
-  if (ranks.ranks.size() > 1) list.push_back(rank_spread(ranks));
+  if (ranks.ranks.size() > 1) list.push_back(rank_spread(report, ranks));
   if (ranks.hosts > 1) {
     note(fmt::format(
         "The clocks of the {} hosts {}.", count_text(ranks.hosts),

@@ -14,9 +14,10 @@ namespace gputap::present {
 
 using namespace analysis;
 
-std::string report_headline(const Report& report) {
-  if (report.processes.empty())
-    return "No calls were recorded: no process that could be traced called a GPU API.";
+namespace {
+
+std::string gpu_work_text(const Report& report) {
+  if (report.has_only_operators()) return "No GPU calls recorded";
   std::string line = count_text(sum(report.calls, &CallTotals::count), "call");
   if (const uint64_t errors = sum(report.calls, &CallTotals::errors)) {
     line += fmt::format(" ({} failed)", count_text(errors));
@@ -24,7 +25,15 @@ std::string report_headline(const Report& report) {
   line += ", " + count_text(sum(report.kernels, &KernelTotals::launches), "launch", "launches");
   if (const uint64_t time = kernel_time(report) + report.graphs.device_ns)
     line += fmt::format(" ({} on the device)", duration_text(time));
-  line += ", " + count_text(sum(report.transfers, &TransferTotals::count), "transfer");
+  return line + ", " + count_text(sum(report.transfers, &TransferTotals::count), "transfer");
+}
+
+}  // namespace
+
+std::string report_headline(const Report& report) {
+  if (report.processes.empty())
+    return "No calls were recorded: no process that could be traced called a GPU API.";
+  std::string line = gpu_work_text(report);
   if (const uint64_t operators = sum(report.operators, &CodeTotals::count))
     line += ", " + count_text(operators, "operator");
   if (const uint64_t ranges = sum(report.ranges, &RangeTotals::count))

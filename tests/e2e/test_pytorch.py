@@ -99,8 +99,9 @@ def test_operators_and_shapes_are_those_of_the_profiler(plain, shaped):
     expected = json.loads(shaped.output)["profiled"]
     assert len(expected) > 500
     found = list(as_the_profiler_has_them(shaped.operators("compared")))
-    # The inputs of an autograd node are those of the operators in it.
-    assert found == [[d, name, t if name.startswith("aten::") else []] for d, name, t in expected]
+    # A node's inputs are not recorded: they are those of the operators in it.
+    nodes = {name.split(": ")[1] for _, name, _ in expected if "autograd::engine::" in name}
+    assert found == [[depth, name, [] if name in nodes else t] for depth, name, t in expected]
     found = list(as_the_profiler_has_them(plain.operators("compared")))
     assert found == [[depth, name, []] for depth, name, _ in expected]
 
@@ -195,7 +196,7 @@ def test_report_by_each_key(shaped):
 
 def test_report_with_no_device_work(plain):
     text = gputap("report", plain.trace).stdout
-    assert text.splitlines()[1].startswith(f"{len(plain.operators()):,} operators, ")
+    assert text.splitlines()[1].startswith(f"No GPU calls recorded, {len(plain.operators()):,} operators, ")
     assert "aten::" in text and "Launches" not in text and "Device time" not in text
     assert "--tensors" in gputap("report", plain.trace, "--by", "shape", status=2).stderr
 
@@ -207,6 +208,7 @@ def test_a_launch_has_its_operator_line_and_module(launching):
         (name, f"opencl::{name}", f"layers.{layer}") for name, layer in step
     ]
     assert {each["site"] for each in found} == {line("launching.py", "layer")}
+    assert [each["name"] for each in launching.operators(name="Twice")[0]["inputs"]] == ["arg0"]
     has_autograd_thread = launching.output.split()[1] != "cpu"
     assert len({each["thread"] for each in found}) == 1 + has_autograd_thread
 

@@ -8,7 +8,7 @@ bool HiddenWaits::add(const model::Call& call) {
   const model::Operator& op = call.op->outermost_at_site();
   Waits& waits = by_site_[call.site];
   waits.label = op.label;
-  waits.count += std::exchange(waits.last_operator, op.number) != op.number ? 1 : 0;
+  waits.count += std::exchange(last_operators_[call.thread], op.number) != op.number ? 1 : 0;
   return true;
 }
 

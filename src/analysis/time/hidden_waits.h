@@ -19,9 +19,9 @@ class HiddenWaits {
   struct Waits {
     const model::OperatorLabel* label = nullptr;
     uint64_t count = 0;
-    uint64_t last_operator = 0;
   };
   std::map<model::Word, Waits> by_site_;
+  std::map<uint32_t, uint64_t> last_operators_;  // By thread.
 };
 
 }  // namespace gputap::analysis

@@ -89,6 +89,10 @@ struct Report {
   std::vector<Finding> findings;
 
   uint64_t lost_events() const;
+  // As when PyTorch runs on the CPU.
+  bool has_only_operators() const {
+    return !operators.empty() && calls.empty() && kernels.empty() && transfers.empty();
+  }
   bool is_disturbed() const {
     return manifest && manifest->inspection.mode != wire::Inspection::none;
   }

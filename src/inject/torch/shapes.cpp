@@ -17,7 +17,7 @@ Word record_shapes(BoxedList values, Schema schema, Word name_digest, Array<Word
   });
   if (scratch.size() == 0) return 0;
   // Overloads of one name differ in their arguments' names.
-  const Word seed = schema ? name_digest + schema.address() : 0;
+  const Word seed = name_digest + schema.address();
   const Word id = python::mix(seed, digest(scratch.begin(), scratch.blob().size())) | 1;
   const Word key = python::mix(python::seed(python::Key::operands), id);
   if (python::memo.find(key) != 0) return id;
@@ -26,6 +26,7 @@ Word record_shapes(BoxedList values, Schema schema, Word name_digest, Array<Word
     const char* name = schema.argument(i).name;
     names.append(name, std::strlen(name) + 1);
   }
+  if (name_digest != 0 && !schema) names.append("", 1);
   record(wire::operands, {id}, {scratch.blob(), names.blob()});
   return python::memo.keep(key, id);
 }
