@@ -17,6 +17,7 @@ import memory
 import opencl
 import pytorch
 import sampling
+import scanning
 import shapes
 import values
 import view
@@ -28,6 +29,7 @@ PARTS: dict[str, Callable[[Table], None]] = {
     "export": export.run,
     "view": view.run,
     "values": values.run,
+    "scanning": scanning.run,
     "memory": memory.run,
     **{f"pytorch-{size}": functools.partial(pytorch.run, size) for size in pytorch.TITLES},
     "pytorch-long": pytorch.run_long,

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times tracing CUDA beside nsys and torch.profiler. scripts/gpu-check runs it."""
+"""Times tracing CUDA beside nsys and torch.profiler, and checking it. scripts/gpu-check runs it."""
 
 import argparse
 import glob
@@ -12,6 +12,8 @@ import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+INCONCLUSIVE = 3
+MAX_CHECK_RATIO = 3
 
 
 def find_nsys() -> str | None:
@@ -27,8 +29,11 @@ def time_variants(variants: dict[str, list[str]], rounds: int) -> dict[str, floa
             with tempfile.TemporaryDirectory() as folder:
                 done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
             found = re.search(r"\bns (\d+)", done.stdout)
-            if found is None:
-                sys.exit(f"{name} printed no time: {done.stderr[-500:]}")
+            # After a finding, `check` lets the program run at full speed.
+            if found is None or done.returncode not in (0, INCONCLUSIVE):
+                sys.exit(f"{name} failed: {done.stdout[-500:]}{done.stderr[-500:]}")
+            if done.returncode == INCONCLUSIVE:
+                print(f"{name} did not examine everything: {done.stdout[-500:]}")
             times[name].append(int(found[1]))
     return {name: statistics.median(values) for name, values in times.items()}
 
@@ -48,12 +53,23 @@ def compare(title: str, variants: dict[str, list[str]], rounds: int) -> bool:
     return met
 
 
+def check_gpt2(gputap: str, how: str) -> bool:
+    load = [sys.executable, str(HERE / "gpt2_step.py"), how]
+    times = time_variants({"untraced": load, "check": [gputap, "check", "--", *load]}, 1)
+    ratio = times["check"] / times["untraced"]
+    print(f"GPT-2 small, {how}: {times['untraced'] / 1e6:.1f} ms a step untraced")
+    print(f"  check takes {ratio:.2f} times that (target {MAX_CHECK_RATIO})")
+    return ratio <= MAX_CHECK_RATIO
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gputap")
     parser.add_argument("programs", type=Path, help="holds cuda_load and cupti_floor.so")
-    parser.add_argument("work", choices=["launches", "torch"])
+    parser.add_argument("work", choices=["launches", "torch", "eager", "graph"])
     options = parser.parse_args()
+    if options.work in ("eager", "graph"):
+        return 0 if check_gpt2(options.gputap, options.work) else 1
 
     torch = options.work == "torch"
     load = [str(options.programs / "cuda_load")]

@@ -6,7 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from measuring import BUILD, GPUTAP, Usage, bytes_in, interleaved, measure
+from measuring import BUILD, GPUTAP, Usage, bytes_in, measure
 from table import Table, quantity
 
 LOAD = str(BUILD / "bench" / "values_load")
@@ -42,17 +42,22 @@ def peer_seconds(data: str) -> float:
 
 
 def recording(table: Table, data: str) -> None:
-    commands = {verb: traced(verb, "trace", data, LAUNCHES) for verb in SHARES}
-    runs = interleaved({"untraced": [LOAD, data, str(LAUNCHES)], **commands}, ROUNDS)
-    seconds = {name: min(map(launch_seconds, usages)) for name, usages in runs.items()}
-    peer = [peer_seconds(data) for _ in range(ROUNDS) if shutil.which("cliloader")]
+    """Each row has the round with the worst ratio."""
+    commands = {"untraced": [LOAD, data, str(LAUNCHES)]}
+    commands |= {verb: traced(verb, "trace", data, LAUNCHES) for verb in SHARES}
+    rounds = []
+    for _ in range(ROUNDS):
+        seconds = {name: launch_seconds(measure(command)) for name, command in commands.items()}
+        if shutil.which("cliloader"):
+            seconds["peer"] = peer_seconds(data)
+        rounds.append({name: each - seconds["untraced"] for name, each in seconds.items()})
     for verb, limit in SHARES.items():
         work = f"Added a launch by `{verb}`, {data} data"
-        added = seconds[verb] - seconds["untraced"]
-        if peer:
-            table.share(work, added, "Intercept Layer", min(peer) - seconds["untraced"], limit)
+        worst = max(rounds, key=lambda added: added[verb] / added.get("peer", 1))
+        if "peer" in worst:
+            table.share(work, worst[verb], "Intercept Layer", worst["peer"], limit)
         else:
-            table.row(work, quantity(added, "s"))
+            table.row(work, quantity(worst[verb], "s"))
     stored = bytes_in("trace") / ((LAUNCHES + SETUP_BUFFERS) * BUFFER_BYTES)
     table.at_most("Stored, of the new bytes", round(100 * stored), 100, "%")
 

@@ -39,7 +39,11 @@ void Coverage::add_process(const model::Playback& playback) {
   if (playback.reader().has_cut_contents())
     add(trace::process_name(playback.info()) +
         " has a .contents file that is cut short or missing");
-  for (const std::string& gap : playback.catalog().gaps) add(gap);
+  const model::Catalog& catalog = playback.catalog();
+  for (const std::string& gap : catalog.gaps) add(gap);
+  for (const std::string& notice : catalog.notices) {
+    if (std::ranges::count(catalog.gaps, notice) == 0) notices_.insert(notice);
+  }
 }
 
 bool Coverage::admit(const model::DeviceWork& work, bool is_chosen, bool leaves_out_calls) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -38,12 +39,15 @@ class Coverage {
 
   bool is_complete() const { return gaps_.empty(); }
   const std::vector<Gap>& gaps() const { return gaps_; }  // In the order of their first mention.
+  // What else the processes said of their recording, which leaves nothing unexamined.
+  const std::set<std::string>& notices() const { return notices_; }
 
  private:
   void add_gap(Gap gap);
 
   std::vector<Gap> gaps_;
   std::map<std::string, size_t> positions_;
+  std::set<std::string> notices_;
 };
 
 // 1 for a finding, whatever was missed; otherwise 3 if anything was missed, and 0 if not.

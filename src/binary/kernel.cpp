@@ -15,8 +15,8 @@ void from_json(const nlohmann::json& json, Parameter& parameter) {
   parameter = {json.at("name"), json.at("type"), json.at("offset"), json.at("size")};
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemoryUse::Parameter, may_hold_floats, float_size,
-                                   holds_addresses)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MemoryUse::Parameter, may_hold_floats, float_size,
+                                                holds_addresses, is_only_read)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemoryUse::Variable, name, may_hold_floats)
 
 void to_json(nlohmann::json& json, const MemoryUse& use) {

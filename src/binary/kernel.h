@@ -22,6 +22,7 @@ struct MemoryUse {
     bool may_hold_floats = false;  // Whatever its declared type.
     uint32_t float_size = 0;       // Of the floats as which alone it is accessed.
     bool holds_addresses = false;  // In integers.
+    bool is_only_read = false;
   };
   struct Variable {
     std::string name;

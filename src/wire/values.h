@@ -60,6 +60,7 @@ struct PointerPlan {
   uint32_t address_stride;
   uint32_t is_guess;  // Neither the signature nor the user gives this pointer a type of its own.
   uint32_t is_const;
+  uint32_t is_only_read;  // It is const, and the source shows that this is never cast away.
 };
 inline constexpr uint32_t no_parameter = UINT32_MAX;  // In the plan of a pointee.
 

@@ -3,6 +3,8 @@ whose blocks it reports to the real libc10. FILE gets the bytes of the pool that
 
 import ctypes
 import mmap
+import os
+import shutil
 import sys
 from ctypes import byref, c_float, c_int, c_size_t, c_uint32, c_uint64, c_void_p
 from pathlib import Path
@@ -36,9 +38,23 @@ def root(source, target, shift):
     launch(b"_Z4rootPKvfPv", c_uint64(source), c_float(shift), c_uint64(target))
 
 
-def eager(shift):
+def eager(shift, launches=1):
     first, second = (report(pool.value + at * MIB, MIB) for at in (100, 500))
-    root(first, second + 256, float(shift))
+    for _ in range(int(launches)):
+        root(first, second + 256, float(shift))
+
+
+def triton(output_type):
+    """As Triton does, it puts the code and its signature in the cache during the run."""
+    entry = Path(os.environ["TRITON_CACHE_DIR"], "ENTRY")
+    entry.mkdir(parents=True)
+    code = Path(shutil.copy("triton.cubin", entry / "triton_4root.cubin"))
+    types = {"in_ptr0": "!tt.ptr<f32>", "shift": "f32", "out_ptr0": f"!tt.ptr<{output_type}>"}
+    signature = ", ".join(f'%{name}: {kind} loc("{name}"(#loc))' for name, kind in types.items())
+    code.with_suffix(".ttir").write_text(f"tt.func public @triton_4root({signature}) {{\n")
+    cuda.cuModuleLoadData(byref(module), code.read_bytes())
+    first, second = (report(pool.value + at * MIB, MIB) for at in (100, 500))
+    launch(b"triton_4root", c_uint64(first), c_float(-1), c_uint64(second))
 
 
 def graph():

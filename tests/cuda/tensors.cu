@@ -4,3 +4,4 @@
 __global__ void root(const void* in, float shift, void* out) {}
 __global__ void spoil(const __grid_constant__ CUtensorMap map, int byte) {}
 __global__ void spoil_through(const CUtensorMap* map, int byte) {}
+extern "C" __global__ void triton_4root(const void*, float, void*) {}

@@ -5,13 +5,14 @@ import sys
 
 from harness import BUILD, GPUTAP, ROOT, execute, gputap, gputap_json, launches
 
+NOTICE = "which is slower"
 PLACES = "host", "device"
 
 
 def scanned_on(place, folder, *command, options=("--capture",), **how):
     """The buffers of each launch. Since there is no notice, the place is the one asked for."""
     done = gputap("run", "-o", folder / place, "--scan-on", place, *options, "--", *command, **how)
-    assert "scann" not in done.stderr
+    assert NOTICE not in done.stderr
     keys = "name", "before", "after"
     return [
         [{key: buffer[key] for key in keys} for buffer in launch["buffers"]]
@@ -31,7 +32,7 @@ def scan_tensors(folder, library, **how):
     command = sys.executable, ROOT / "tests/scan/tensors.py", library
     options = "--capture", "-o", folder / "trace"
     done = execute(shutil.copy(GPUTAP, folder / "bin"), "run", *options, "--", *command, **how)
-    assert done.stdout == "88 views; device 0\n" and "scann" not in done.stderr
+    assert done.stdout == "88 views; device 0\n" and NOTICE not in done.stderr
     found = gputap_json("report", folder / "trace")
     assert found["kernels"] == []
     assert {row["kind"]: row["count"] for row in found["transfers"]} == {"to_device": 8}

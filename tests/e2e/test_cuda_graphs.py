@@ -79,7 +79,8 @@ def on_tensors(verb, trace, *scene, status=0):
     touched = trace.with_name("touched")
     python = environment("torch-newest") / "bin/python"
     command = [python, "-B", ROOT / "tests/cuda/tensor_scenes.py", touched, *scene]
-    done = gputap(*verb.split(), "-o", trace, "--", *command, **on_stand_ins(status=status))
+    how = on_stand_ins(status=status, TRITON_CACHE_DIR=trace.with_name("cache"))
+    done = gputap(*verb.split(), "-o", trace, "--", *command, **how)
     return done.stdout, int(touched.read_text())
 
 
@@ -88,6 +89,16 @@ def test_a_pointer_into_a_pool_reaches_to_the_end_of_its_block(trace):
     assert json.loads(output)["first"]["index"] == 0 and touched <= 3 * MIB
     assert [each["bytes"] for each in launches(trace)[0]["buffers"]] == [MIB, MIB - 256]
     assert ask("replay", trace)["result"] == "same"
+
+
+def test_tritons_signature_gives_the_types(trace):
+    output, touched = on_tensors("check --json", trace, "triton", "f32", status=1)
+    first = json.loads(output)["first"]
+    assert (first["arg"], first["nans"]) == ("out_ptr0", 64) and touched <= 3 * MIB
+
+
+def test_tritons_integers_are_not_taken_for_floats(trace):
+    on_tensors("check --type float", trace, "triton", "i32")
 
 
 def test_a_graph_keeps_the_blocks_that_it_was_captured_with(trace):

@@ -19,3 +19,13 @@ def check_speed_of_launches():
 def check_speed_of_training():
     skip_without("torch")
     return measure("torch")
+
+
+def check_speed_of_checking_gpt2():
+    skip_without("torch")
+    return measure("eager")
+
+
+def check_speed_of_checking_gpt2_in_a_graph():
+    skip_without("torch")
+    return measure("graph")

@@ -110,6 +110,33 @@ def check_devices_do_not_wait_for_each_other():
     assert len(launches) == 2 and not any("skipped" in each for each in launches)
 
 
+def check_graphs_do_not_wait_for_each_others_collectives():
+    if execute(SCANS, "devices", status=None).returncode != 0:
+        raise Skipped("there is only one GPU")
+    launches = record(SCANS, "graphs", options=["--values"]).launches()
+    assert [("skipped" in each) for each in launches] == [False, True, True] * 2
+
+
+def check_kernels_of_a_graph_one_by_one():
+    """A driver that does not let the graph be swapped for its nodes would give status 3."""
+    trace = record("true").path
+    command = ["check", "-o", trace, "--overwrite", "--", PROGRAMS / "in_graphs"]
+    for scene in "fine", "built":
+        assert ask(*command, scene, status=0, cwd=PROGRAMS)["unchecked"] == []
+    first = ask(*command, "nan", status=1, cwd=PROGRAMS)["first"]
+    assert [first[key] for key in ("launch", "kernel", "arg", "index")] == [2, "root", "out", 0]
+    assert ask("replay", trace, "--launch", 2, status=0)["result"] == "same"
+    assert assert_replays(record(PROGRAMS / "graphs", options=["--capture"])) == 11
+
+
+def check_only_a_tensors_block_is_read():
+    skip_without("triton")
+    trace = record(*FRAMEWORKS, "triton", options=["--values", "--kernel", "scale"])
+    assert [each["buffers"][0]["bytes"] <= 512 for each in trace.launches("--kernel", "scale")] == [
+        True
+    ] * 2
+
+
 def check_replay_of_pytorch():
     skip_without("torch")
     return f"{assert_replays(record(*FRAMEWORKS, 'torch', options=['--capture']))} launches"

@@ -1,6 +1,7 @@
 // The scanning kernel built as C++, for the stand-ins. Each work-group is one thread.
 #pragma once
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
@@ -23,10 +24,7 @@ inline thread_local unsigned group_index = 0;
 #define get_local_size(dimension) 1
 #define get_group_id(dimension) group_index
 #define barrier(fence)
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wunknown-pragmas"
 #include "../../src/inject/values/scan_kernel.cl"
-#pragma GCC diagnostic pop
 #undef __kernel
 #undef __constant
 #undef __global
@@ -41,13 +39,15 @@ struct Arguments {
   ScanJob job;
 };
 
-// With STAND_IN_MISCOMPILES set, it reads 8-bit NaNs as numbers.
-inline void run(const void* block, unsigned groups) {
+// Returns the bytes scanned. With STAND_IN_MISCOMPILES set, it reads 8-bit NaNs as numbers.
+inline ScanWord run(const void* block, unsigned groups) {
   Arguments arguments;
   std::memcpy(&arguments, block, sizeof arguments);
   if (std::getenv("STAND_IN_MISCOMPILES") != nullptr) arguments.job.encoding.lone_nan = 0;
   for (group_index = 0; group_index < groups; ++group_index)
     gputap_scan(arguments.buffer, arguments.copy, arguments.results, arguments.job);
+  return std::min(arguments.job.size - arguments.job.first_piece * scan_piece_bytes,
+                  ScanWord{groups} * scan_piece_bytes);
 }
 
 }  // namespace kernel_on_host

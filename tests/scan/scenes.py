@@ -51,6 +51,14 @@ def layouts():
     put(filled(np.ones(COUNT, f32)), 1, 2, on=cl.CommandQueue(context, properties=unordered))
 
 
+def finite():
+    """Numbers of either sign, which the kernel takes its quick way through."""
+    for kernel, kind in ("put", f32), ("put_half", np.float16), ("put_bits", np.uint32):
+        data = filled(random.normal(0, 1000, COUNT).astype(np.int32).astype(kind))
+        for at, value in (70_000, -60_000), (300, 60_000), (40_000, -np.inf):
+            put(data, at, value, kernel)
+
+
 def pointers():
     target = cl.fsvm_empty(context, COUNT, f32)
     table = cl.fsvm_empty(context, 50_000, np.uint64)
@@ -154,6 +162,39 @@ def writes_between_launches():
     late(other, (1,), None, data, cl.SVM(flag))
     other.flush()
     around(data, lambda _: (flag.fill(1), other.finish()))
+
+
+def with_const(body, first, second, preamble=""):
+    source = f"{preamble} kernel void k(global const float* in, global float* out) {{ {body} }}"
+    kernel = cl.Program(context, source).build(cache_dir=False).k
+    return lambda: kernel(queue, (1,), None, first, second).wait()
+
+
+def const_input():
+    first, second = (filled(np.ones(COUNT, f32)) for _ in range(2))
+    launch = with_const("out[0] += vload2(0, in).x + *(in + 1);", first, second)
+    for _ in range(3):
+        launch()
+
+
+def const_is_written():
+    """Each launch writes 7 to its const argument, in another way."""
+    for body, preamble in (
+        ("*(global float*)in = 7;", ""),
+        ("*(global float*)(size_t)in = 7;", ""),
+        ("set(in);", "void set(global const float p[]) { *(global float*)p = 7; }"),
+        ("union { global const float* a; global float* b; } u = {in}; *u.b = 7;", ""),
+        ("global const float* volatile p = in; **(global float* volatile*)&p = 7;", ""),
+        (
+            "struct { global const float* p; } s = {in}; *(global float*)*(volatile ulong*)&s = 7;",
+            "",
+        ),
+        ("\n#ifdef POCL_DEVICE_ADDRESS_BITS\n*(global float*)in = 7;\n#endif\n", ""),
+    ):
+        with_const(body, *(filled(np.ones(COUNT, f32)) for _ in range(2)), preamble)()
+    for view in (lambda whole: whole, lambda whole: whole[:4096]):
+        data = filled(np.ones(COUNT, f32))
+        with_const("out[0] = 7;", data, view(data))()
 
 
 def chain():

@@ -63,6 +63,49 @@ bool puns_float(CXCursor cursor, CXCursor operand) {
          clang_equalLocations(start(cursor), start(operand)) == 0;
 }
 
+bool points_to_const(CXType type) {
+  // An array keeps its elements' qualifiers.
+  return is_address(type) &&
+         clang_isConstQualifiedType(is_array(type) ? type : target_of(type)) != 0;
+}
+
+// Whether the predicate holds for it, or for any element or field within it.
+bool any_part(CXType type, bool (*predicate)(CXType)) {
+  type = clang_getCanonicalType(type);
+  if (is_array(type)) return any_part(target_of(type), predicate);
+  if (type.kind == CXType_Atomic) return any_part(clang_Type_getValueType(type), predicate);
+  if (type.kind != CXType_Record) return predicate(type);
+  struct Search {
+    bool (*predicate)(CXType);
+    bool found;
+  } search{predicate, false};
+  clang_Type_visitFields(
+      type,
+      [](CXCursor field, CXClientData data) {
+        auto& own = *static_cast<Search*>(data);
+        own.found = own.found || any_part(clang_getCursorType(field), own.predicate);
+        return CXVisit_Continue;
+      },
+      &search);
+  return search.found;
+}
+
+// By a cast, or by reading a stored pointer as another type.
+bool may_shed_const(CXCursor cursor, CXCursor operand) {
+  const auto holds_pointer = [](CXType type) { return any_part(type, is_address); };
+  const CXType to = type_of(cursor), from = type_of(operand);
+  if (cursor.kind == CXCursor_GCCAsmStmt) return true;
+  if (cursor.kind == CXCursor_UnionDecl) return holds_pointer(to);
+  if (!is_conversion(cursor) || !is_address(from) || to.kind == CXType_Bool ||
+      to.kind == CXType_Void)
+    return false;
+  if (points_to_const(from) && !points_to_const(to)) return true;
+  if (!is_address(to)) return holds_pointer(target_of(from));
+  return (holds_pointer(target_of(from)) || holds_pointer(target_of(to))) &&
+         clang_equalTypes(clang_getUnqualifiedType(target_of(from)),
+                          clang_getUnqualifiedType(target_of(to))) == 0;
+}
+
 CXCursor definition_called_by(CXCursor call) {
   return clang_getCursorDefinition(clang_getCursorReferenced(call));
 }
@@ -70,19 +113,7 @@ CXCursor definition_called_by(CXCursor call) {
 }  // namespace
 
 bool has_floats(CXType type) {
-  type = clang_getCanonicalType(type);
-  if (is_array(type)) return has_floats(target_of(type));
-  if (type.kind == CXType_Atomic) return has_floats(clang_Type_getValueType(type));
-  if (type.kind != CXType_Record) return size_of_floats(type) != 0;
-  bool found = false;
-  clang_Type_visitFields(
-      type,
-      [](CXCursor field, CXClientData result) {
-        *static_cast<bool*>(result) |= has_floats(clang_getCursorType(field));
-        return CXVisit_Continue;
-      },
-      &found);
-  return found;
+  return any_part(type, [](CXType part) { return size_of_floats(part) != 0; });
 }
 
 PointerFlow::PointerFlow(const TranslationUnit& unit) {
@@ -90,6 +121,10 @@ PointerFlow::PointerFlow(const TranslationUnit& unit) {
     if (clang_isCursorDefinition(cursor) != 0) visit(cursor, cursor, false);
   }
   conclude();
+}
+
+bool PointerFlow::is_only_read(CXCursor parameter) const {
+  return !sheds_const_ && points_to_const(type_of(parameter));
 }
 
 uint32_t PointerFlow::float_size(CXCursor variable) {
@@ -169,6 +204,7 @@ void PointerFlow::visit(CXCursor cursor, CXCursor function, bool is_place) {
   if (cursor.kind == CXCursor_FunctionDecl || cursor.kind == CXCursor_CXXMethod) function = cursor;
   const std::vector<CXCursor> parts = children(cursor);
   if (parts.empty()) return;
+  sheds_const_ = sheds_const_ || may_shed_const(cursor, parts.back());
   const CXType type = type_of(cursor);
   const bool is_access = cursor.kind == CXCursor_ArraySubscriptExpr ||
                          cursor.kind == CXCursor_MemberRefExpr ||

@@ -20,6 +20,8 @@ class PointerFlow {
   uint32_t float_size(CXCursor variable);
   // Whether integers from it are cast to pointers.
   bool holds_addresses(CXCursor variable) { return addresses_.contains(node(variable)); }
+  // Whether it points to const, in a source that nowhere gets round a const.
+  bool is_only_read(CXCursor parameter) const;
   bool has_float_casts() const { return !float_bits_.empty(); }
 
  private:
@@ -58,6 +60,7 @@ class PointerFlow {
   Nodes accessed_otherwise_;
   Nodes float_bits_;
   Nodes addresses_;
+  bool sheds_const_ = false;
 };
 
 // In it or in any of its parts. A pointer has none.

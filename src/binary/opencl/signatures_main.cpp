@@ -215,7 +215,7 @@ nlohmann::json uses_of(const clang::TranslationUnit& unit) {
       const CXCursor parameter = clang_Cursor_getArgument(cursor, i);
       use.parameters.push_back({flow.may_hold_float_bits(parameter),
                                 is_partial ? 0 : flow.float_size(parameter),
-                                flow.holds_addresses(parameter)});
+                                flow.holds_addresses(parameter), flow.is_only_read(parameter)});
     }
     for (const auto& [name, variable] : variables_reached(cursor)) {
       const CXType type = clang_getCursorType(variable);

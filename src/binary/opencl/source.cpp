@@ -93,7 +93,13 @@ std::map<std::string, MemoryUse> opencl_memory_uses(const OpenClSource& source,
   std::map<std::string, MemoryUse> uses = ask("");
   // Some drivers take a later version of the language than they were asked for.
   if (uses[""].is_partial && source.options.find("-cl-std=") == std::string::npos) {
-    if (auto later = ask(" -cl-std=CL3.0"); !later[""].is_partial) return later;
+    if (auto later = ask(" -cl-std=CL3.0"); !later[""].is_partial) uses = std::move(later);
+  }
+  // The driver may see other code than this, and C++ has more ways around const.
+  if (devices == nullptr || reading.spoiled || source.options.find("CLC++") != std::string::npos) {
+    for (auto& [name, use] : uses) {
+      for (MemoryUse::Parameter& parameter : use.parameters) parameter.is_only_read = false;
+    }
   }
   return uses;
 }

@@ -74,6 +74,7 @@ int answer(const CheckOptions& settings, const std::string& path, const Recorded
                 path);
   }
   std::ranges::for_each(idle_filters, notify);
+  for (const std::string& notice : coverage.notices()) notify(printable(notice));
   if (settings.json) {
     print_json(hazards ? present::hazards_json(*hazards, search, settings.keeps_going)
                        : present::check_json(search));

@@ -108,7 +108,9 @@ void launch_starting(const Callback& call, const KernelCall& launch) {
 
 void launch_made(bool succeeded) {
   if (succeeded && captured_on != nullptr) kernel_captured(captured_on);
-  if (inspecting()) inspect_after(succeeded);
+  if (!inspecting()) return;
+  if (captured_on != nullptr) device_driven(current_device());
+  inspect_after(succeeded);
 }
 
 void launch_starting(const Callback& call, const CUlaunchConfig* config, CUfunction function,

@@ -3,6 +3,7 @@
 #include "generated/hip/real.h"
 #include "inject/graphs/origins.h"
 #include "inject/hip/kernels.h"
+#include "inject/hip/queue.h"
 #include "inject/hip/values.h"
 #include "inject/values/queue_lock.h"
 #include "inject/values/stream.h"
@@ -164,6 +165,7 @@ class LaunchStream final : public GraphStream {
 
   void after(bool launched) override {
     if (kernel_.inspection != nullptr) inspect_after(*kernel_.inspection, kernel_, launched);
+    if (kernel_.is_collective) note_work_on(stream_, OwnCalls().device(), true);
     queue_lock_.give_back();
   }
 

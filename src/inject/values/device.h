@@ -59,9 +59,10 @@ class Device {
   ~Device() = default;
 };
 
-// Polls, more and more slowly, until `is_done` or for about that long.
+// Polls, more and more slowly, until `is_done` or for about that long. It does not sleep for the
+// first `awake_ns`: the shortest sleep takes over 50 microseconds.
 template <typename Predicate>
-bool wait_at_most(Word seconds, Predicate is_done) {
+bool wait_at_most(Word seconds, Predicate is_done, Word awake_ns = 50'000) {
   const Word start = wire::clock_ns();
   while (!is_done()) {
     const Word waited = wire::clock_ns() - start;
@@ -69,7 +70,7 @@ bool wait_at_most(Word seconds, Predicate is_done) {
     // On a busy machine a yield costs a whole time slice, and short kernels end sooner than this.
     if (waited < 10'000) continue;
     const timespec pause{0, static_cast<long>(std::min<Word>(waited / 16, 5'000'000))};
-    waited < 50'000 ? sched_yield() : nanosleep(&pause, nullptr);
+    waited < awake_ns ? sched_yield() : nanosleep(&pause, nullptr);
   }
   return true;
 }

@@ -108,7 +108,7 @@ Word results_bytes(const ScanRequest& request) {
 bool launch_copy(ScanQueue& queue, const ScanRequest& request, Word start, Word size,
                  const Scratch& copy) {
   ScanJob job = job_for(request, nullptr);
-  job.flags = (job.flags & scan_gathers) | scan_keeps | scan_only_keeps;
+  job.flags = (job.flags & scan_gathers) | scan_keeps | scan_only_keeps | scan_skips_digest;
   job.first_piece = start / wire::piece_bytes;
   return queue.launch(request.source, job, piece_count(size), copy, copy);
 }
@@ -141,7 +141,7 @@ bool DeviceScan::run() {
     for (size_t pass = 0; pass < std::max<size_t>(runs, 1); ++pass) {
       ScanJob job = job_for(request, runs != 0 ? &request.source.layout.runs[pass] : nullptr);
       job.results_offset = results_offset + pass * results_bytes(request);
-      if (pass != 0) job.flags &= scan_gathers | scan_compares;
+      if (pass != 0) job.flags = (job.flags & (scan_gathers | scan_compares)) | scan_skips_digest;
       if (!queue_.launch(request.source, job, piece_count(job.size),
                          request.copy.handle != nullptr ? request.copy : results, results))
         return false;

@@ -13,8 +13,11 @@ struct ScanRequest {
   unsigned flags = 0;  // ScanFlags, but for those that follow from the rest.
   Rows gathered{};     // With a rank, the data is these rows, end to end.
   Word offset = 0;
+  Word limit = UINT64_MAX;  // The rest of the data is left out.
 
-  Word size() const { return gathered.rank != 0 ? gathered.bytes() : source.region.size; }
+  Word size() const {
+    return std::min(limit, gathered.rank != 0 ? gathered.bytes() : source.region.size);
+  }
 };
 
 // Room for the kernel to copy so many bytes to.

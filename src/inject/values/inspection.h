@@ -58,6 +58,7 @@ class Inspection {
     Scratch kept;       // The device's copy of "before".
     // Of the present look.
     Word version;
+    bool is_left_alone;  // The launch cannot have changed it.
     bool is_pending;
   };
   struct Look {
@@ -91,6 +92,7 @@ class Inspection {
   bool stage(Device& device, bool is_after);
   bool look(Device* device, bool is_after, bool stores);
   Shadow::Options options_for(const Item& item, Look look) const;
+  bool may_be_written(const wire::Region& region) const;
   bool start_looking_at(Item& item, Device* device, Look look);
   void recall(Item& item, Look look) const;
   void look_on_device(ScanQueue& queue, size_t first, size_t end, Look look);

@@ -64,7 +64,17 @@ Shadow::Options Inspection::options_for(const Item& item, Look look) const {
           mode_ == wire::Inspection::check || follows_nans_,
           item.source.is_probed(),
           follows_nans_,
-          !look.is_after && item.shadow->is_as_of(item.version)};
+          look.is_after ? item.is_left_alone : item.shadow->is_as_of(item.version)};
+}
+
+// Unless the kernel overruns another buffer, which is what a check for hazards has to assume.
+bool Inspection::may_be_written(const wire::Region& region) const {
+  return checks_for(wire::Checks::hazards) || std::ranges::any_of(items_, [&](const Item& item) {
+           const Source& other = item.source;
+           return other.region.kind == wire::Region::Kind::image ||
+                  (other.region.memory == region.memory &&
+                   (other.plan == nullptr || other.plan->is_only_read == 0));
+         });
 }
 
 bool Inspection::start_looking_at(Item& item, Device* device, Look look) {
@@ -75,15 +85,19 @@ bool Inspection::start_looking_at(Item& item, Device* device, Look look) {
   item.snapshots[look.is_after] = {launch_, look.is_after, look.stores, source.region,
                                    source.layout.id()};
   item.heads[look.is_after].resize(0);
-  item.version = device != nullptr ? device->version(source) : 0;
+  const Word earlier = std::exchange(item.version, device != nullptr ? device->version(source) : 0);
+  item.is_left_alone =
+      look.is_after && earlier != 0 && item.version != 0 && !may_be_written(source.region);
   item.is_pending = source.region.size != 0;
   return true;
 }
 
 void Inspection::recall(Item& item, Look look) const {
   const Shadow::Options options = options_for(item, look);
-  if (item.is_pending && options.is_unchanged && item.source.region.may_hold_pointers == 0 &&
-      item.shadow->recall(options, item.is_on_device, item.snapshots[0], item.heads[0])) {
+  const bool may_lead_on = !look.is_after && item.source.region.may_hold_pointers != 0;
+  if (item.is_pending && options.is_unchanged && !may_lead_on &&
+      item.shadow->recall(options, item.is_on_device, item.snapshots[look.is_after],
+                          item.heads[look.is_after])) {
     item.is_pending = false;
   }
 }
@@ -184,7 +198,7 @@ bool Inspection::look(Device* device, bool is_after, bool stores) {
   }
   for (Item& item : items_) {
     if (item.shadow == nullptr) continue;
-    item.shadow->set_version(is_after && !has_failed_ ? item.version : 0, item.heads[is_after]);
+    item.shadow->set_version(!has_failed_ ? item.version : 0, item.heads[is_after]);
     if (!has_failed_) item.snapshots[is_after].digest = root_digest(item.shadow->digests(), stores);
   }
   return !has_failed_;

@@ -9,7 +9,7 @@ using namespace gputap::inject;
 #define get_local_size(dimension) scan_group_size
 
 #ifdef __NVPTX__
-#define __kernel extern "C" __attribute__((global, launch_bounds(scan_group_size)))
+#define __kernel extern "C" __attribute__((global, launch_bounds(scan_group_size, 2)))
 #define get_local_id(dimension) __nvvm_read_ptx_sreg_tid_x()
 #define get_group_id(dimension) __nvvm_read_ptx_sreg_ctaid_x()
 #define barrier(fence) __syncthreads()

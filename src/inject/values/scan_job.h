@@ -24,6 +24,7 @@ enum ScanFlag {
   scan_compares = 8,  // `copy` has the data as it was before.
   scan_probes = 16,   // It looks for the first two ScanSigns,
   scan_seeks = 32,    // and for the third.
+  scan_skips_digest = 64,
 };
 
 // A suspect is two bytes that are not finite as a half.

@@ -10,7 +10,7 @@
 #define SHARED __local
 #endif
 
-enum { lanes = 8, stripe_bytes = 64, block_bytes = 1024, slots = 32 };
+enum { lanes = 8, stripe_bytes = 64, stripes = 16, block_bytes = 1024, slots = 32 };
 
 // XXH3's default secret, and the values that its lanes start with.
 __constant ScanWord secret[24] = {
@@ -40,7 +40,8 @@ HELPER ScanWord folded_product(ScanWord a, ScanWord b) {
 
 HELPER ScanWord merge_lanes(__local const ScanWord* lane, unsigned key, ScanWord sum) {
   for (unsigned i = 0; i < lanes; i += 2) {
-    sum += folded_product(lane[i] ^ secret_at(key + 8 * i), lane[i + 1] ^ secret_at(key + 8 * i + 8));
+    sum +=
+        folded_product(lane[i] ^ secret_at(key + 8 * i), lane[i + 1] ^ secret_at(key + 8 * i + 8));
   }
   sum = (sum ^ sum >> 37) * 0x165667919e3779f9;
   return sum ^ sum >> 32;
@@ -87,8 +88,8 @@ HELPER unsigned chosen_bytes(const ScanJob* job, __local const Dimensions* rows,
 #pragma unroll 1
   for (unsigned byte = 0; byte < 8; byte += job->choice_bytes) {
     ScanWord rest = at + byte;
-    bool is_chosen = job->element_bytes == 0 ||
-                     rest % job->element_bytes - job->run_offset < job->run_bytes;
+    bool is_chosen =
+        job->element_bytes == 0 || rest % job->element_bytes - job->run_offset < job->run_bytes;
 #pragma unroll 1
     for (unsigned i = job->rank; i-- > 0;) {
       const ScanWord index = rest / rows->strides[i];
@@ -109,6 +110,11 @@ HELPER void merge_counts(ScanCounts* counts, ScanCounts more) {
   counts->first_infinity = least(counts->first_infinity, more.first_infinity);
 }
 
+HELPER ScanTotals no_totals(void) {
+  const ScanTotals nothing = {~(ScanWord)0, 0, {0, 0, ~0u, ~0u}, {0, 0, ~0u, ~0u}, 0};
+  return nothing;
+}
+
 HELPER ScanTotals merged(ScanTotals totals, ScanTotals more) {
   if (more.min_key < totals.min_key) totals.min_key = more.min_key;
   if (more.max_key > totals.max_key) totals.max_key = more.max_key;
@@ -126,7 +132,8 @@ HELPER void add_scalars(ScanTotals* totals, const ScanEncoding* type, unsigned w
     if ((chosen >> (byte + width - 1) & 1) == 0) continue;
     const ScanWord bits = word >> 8 * byte & mask;
     const ScanWord magnitude = bits & type->magnitude;
-    if (magnitude <= (type->max_finite & mask) && (width != 1 || bits == 0 || bits != type->lone_nan)) {
+    if (magnitude <= (type->max_finite & mask) &&
+        (width != 1 || bits == 0 || bits != type->lone_nan)) {
       const ScanWord key =
           (bits ^ type->flip ^ (bits >> (8 * width - 1) ? type->negative_flip : 0)) & mask;
       if (key < totals->min_key) totals->min_key = key;
@@ -141,6 +148,21 @@ HELPER void add_scalars(ScanTotals* totals, const ScanEncoding* type, unsigned w
   }
 }
 
+HELPER unsigned signs_of(const ScanJob* job, ScanWord word, ScanWord changed) {
+  unsigned signs = 0;
+  if (job->flags & scan_probes) {
+    // The top bit of each half tells of that half.
+    const ScanWord tops = 0x8000800080008000;
+    const ScanWord suspects = ((word & 0x7c007c007c007c00) + 0x0400040004000400) & tops;
+    const ScanWord differ = ((changed & ~tops) + ~tops) | changed;
+    if (suspects & differ) signs |= scan_changed_suspect;
+    if (suspects & ~differ) signs |= scan_unchanged_suspect;
+  }
+  if ((job->flags & scan_seeks) && (word - job->span_start < job->span_size || word >> 46 == 1))
+    signs |= scan_address;
+  return signs;
+}
+
 HELPER void add_word(ScanTotals* totals, const ScanJob* job, __local const Dimensions* rows,
                      ScanWord at, ScanWord word, ScanWord changed) {
   if (at >= job->size) return;
@@ -151,18 +173,126 @@ HELPER void add_word(ScanTotals* totals, const ScanJob* job, __local const Dimen
   if (job->width == 2) add_scalars(totals, &job->encoding, 2, chosen, word, changed, position);
   if (job->width == 4) add_scalars(totals, &job->encoding, 4, chosen, word, changed, position);
   if (job->width == 8) add_scalars(totals, &job->encoding, 8, chosen, word, changed, position);
-  for (unsigned shift = 0; (job->flags & scan_probes) && shift < 64; shift += 16) {
-    if ((word >> shift & 0x7c00) == 0x7c00)
-      totals->signs |= changed >> shift & 0xffff ? scan_changed_suspect : scan_unchanged_suspect;
+  totals->signs |= signs_of(job, word, changed);
+}
+
+// One thread's share of a block: two neighbouring lanes of each stripe.
+typedef struct {
+  unsigned position;  // Of the first, within the piece.
+  unsigned length;    // Of the piece.
+  ScanWord even_sum;
+  ScanWord odd_sum;
+} Share;
+
+HELPER void hash_pair(Share* share, unsigned stripe, ScanWord even, ScanWord odd) {
+  if (share->position / stripe_bytes + stripe >= (share->length - 1) / stripe_bytes) return;
+  const unsigned key = stripe + share->position / 8 % lanes;
+  share->even_sum += odd + product_of_halves(even ^ secret[key]);
+  share->odd_sum += even + product_of_halves(odd ^ secret[key + 1]);
+}
+
+// Keys of up to 32 bits, moved to the top. What lies below them does not change their order.
+typedef struct {
+  unsigned flip;
+  unsigned negative_flip;
+  unsigned min;
+  unsigned max;
+} NarrowKeys;
+
+HELPER void add_narrow(NarrowKeys* keys, unsigned bits) {
+  const unsigned key = bits ^ keys->flip ^ ((unsigned)((int)bits >> 31) & keys->negative_flip);
+  keys->min = least(keys->min, key);
+  keys->max = key > keys->max ? key : keys->max;
+}
+
+HELPER bool is_usual(const ScanJob* job) {
+  return job->load_bytes == 8 && !(job->flags & scan_gathers) && job->choice_bytes == 0 &&
+         job->width != 1 && job->width != 8;
+}
+
+// For a whole block of a usual job, in few enough instructions to keep up with the memory. It
+// returns false, and counts nothing, if a number is not finite.
+HELPER bool scan_quickly(ScanTotals* totals, Share* share, const ScanJob* job,
+                         __global const ScanWord* data, __global ScanWord* copy) {
+  const unsigned shift = job->width == 2 ? 16 : 0;
+  NarrowKeys keys = {(unsigned)job->encoding.flip << shift,
+                     (unsigned)job->encoding.negative_flip << shift, ~0u, 0};
+  unsigned signs = 0;
+#pragma unroll 1
+  for (unsigned first = 0; first < stripes; first += 4) {
+    ScanWord words[8];  // Loaded together, so that their waits overlap.
+#pragma unroll
+    for (unsigned i = 0; i < 8; ++i) words[i] = data[(first + i / 2) * lanes + i % 2];
+    if (job->flags & scan_keeps) {
+#pragma unroll
+      for (unsigned i = 0; i < 8; ++i) copy[(first + i / 2) * lanes + i % 2] = words[i];
+    }
+    if (!(job->flags & scan_skips_digest)) {
+#pragma unroll
+      for (unsigned i = 0; i < 8; i += 2) hash_pair(share, first + i / 2, words[i], words[i + 1]);
+    }
+#pragma unroll
+    for (unsigned i = 0; i < 16; ++i) add_narrow(&keys, words[i / 2] >> i % 2 * 32);
+    if (job->width == 2) {
+#pragma unroll
+      for (unsigned i = 0; i < 16; ++i)
+        add_narrow(&keys, (unsigned)(words[i / 2] >> i % 2 * 32) << 16);
+    }
+    if (job->flags & (scan_probes | scan_seeks)) {
+#pragma unroll
+      for (unsigned i = 0; i < 8; ++i) {
+        const unsigned kept = (first + i / 2) * lanes + i % 2;
+        signs |= signs_of(job, words[i],
+                          job->flags & scan_compares ? words[i] ^ copy[kept] : ~(ScanWord)0);
+      }
+    }
   }
-  if ((job->flags & scan_seeks) && (word - job->span_start < job->span_size || word >> 46 == 1))
-    totals->signs |= scan_address;
+  ScanTotals found = no_totals();
+  found.signs = signs;
+  if (job->width != 0) {
+    found.min_key = keys.min >> shift;
+    found.max_key = keys.max >> shift;
+    const ScanWord highest = job->encoding.max_finite ^ job->encoding.flip;
+    if (job->encoding.magnitude != 0 &&
+        (found.max_key > highest || found.min_key < (~0u >> shift) - highest))
+      return false;
+  }
+  *totals = merged(*totals, found);
+  return true;
+}
+
+// For any block. `start` is the piece's.
+HELPER void scan_slowly(ScanTotals* totals, Share* share, const ScanJob* job,
+                        __local const Dimensions* rows, __global const unsigned char* data,
+                        ScanWord start, __global ScanWord* copy) {
+  share->even_sum = share->odd_sum = 0;
+#pragma unroll 1
+  for (unsigned stripe = 0; stripe < stripes; ++stripe, copy += lanes) {
+    const unsigned position = share->position + stripe * stripe_bytes;
+    if (position >= share->length) break;
+    const ScanWord at = start + position;
+    const bool is_plain =
+        job->load_bytes == 8 && !(job->flags & scan_gathers) && position + 16 <= share->length;
+    const ScanWord even = is_plain ? *(__global const ScanWord*)(data + at)
+                                   : load_slowly(job, rows, data, at, job->load_bytes);
+    const ScanWord odd = is_plain ? *(__global const ScanWord*)(data + at + 8)
+                                  : load_slowly(job, rows, data, at + 8, job->load_bytes);
+    if (job->flags & scan_keeps) {
+      copy[0] = even;
+      copy[1] = odd;
+    }
+    if (job->flags & scan_only_keeps) continue;
+    const bool compares = job->flags & scan_compares;
+    add_word(totals, job, rows, at, even, compares ? even ^ copy[0] : ~(ScanWord)0);
+    add_word(totals, job, rows, at + 8, odd, compares ? odd ^ copy[1] : ~(ScanWord)0);
+    hash_pair(share, stripe, even, odd);
+  }
 }
 
 // `copy` begins with the first piece that is scanned, and has room for whole pairs of words.
 __kernel void gputap_scan(__global const unsigned char* buffer, __global ScanWord* copy,
                           __global unsigned char* results, const ScanJob job) {
-  SHARED ScanWord sums[scan_piece_bytes / block_bytes * lanes];
+  SHARED ScanWord sums[(unsigned)scan_piece_bytes / block_bytes * lanes];
   SHARED ScanWord lane_values[lanes];
   SHARED ScanTotals gathered[slots];
   SHARED Dimensions rows;
@@ -170,11 +300,12 @@ __kernel void gputap_scan(__global const unsigned char* buffer, __global ScanWor
   const unsigned threads = get_local_size(0);
   const ScanWord group = get_group_id(0);
   const ScanWord start = (job.first_piece + group) * scan_piece_bytes;
-  const unsigned length = job.size - start < scan_piece_bytes ? job.size - start : scan_piece_bytes;
+  const ScanWord left = job.size - start;
+  const unsigned length = left < scan_piece_bytes ? left : (ScanWord)scan_piece_bytes;
   __global const unsigned char* data = buffer + job.offset;
   __global ScanEdges* edges = (__global ScanEdges*)(results + job.results_offset);
   const bool reports = !(job.flags & scan_only_keeps);
-  const ScanTotals nothing = {~(ScanWord)0, 0, {0, 0, ~0u, ~0u}, {0, 0, ~0u, ~0u}, 0};
+  const bool hashes = reports && !(job.flags & scan_skips_digest);
 
   // Indexed where they are, they would have each thread copy the whole job.
   if (thread == 0) {
@@ -184,53 +315,28 @@ __kernel void gputap_scan(__global const unsigned char* buffer, __global ScanWor
       rows.strides[i] = job.strides[i];
     }
   }
-  for (unsigned i = thread; i < slots; i += threads) gathered[i] = nothing;
+  for (unsigned i = thread; i < slots; i += threads) gathered[i] = no_totals();
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  // Each turn takes two neighbouring lanes of one block.
-  ScanTotals totals = nothing;
+  ScanTotals totals = no_totals();
   const unsigned blocks = (length + block_bytes - 1) / block_bytes;
   for (unsigned first = 2 * thread; first < blocks * lanes; first += 2 * threads) {
-    const unsigned lane = first % lanes;
-    ScanWord even_sum = 0;
-    ScanWord odd_sum = 0;
-#pragma unroll 1
-    for (unsigned stripe = 0; stripe < block_bytes / stripe_bytes; ++stripe) {
-      const unsigned position = first / lanes * block_bytes + stripe * stripe_bytes + lane * 8;
-      if (position >= length) break;
-      const ScanWord at = start + position;
-      const bool is_plain =
-          job.load_bytes == 8 && !(job.flags & scan_gathers) && position + 16 <= length;
-      const ScanWord even = is_plain ? *(__global const ScanWord*)(data + at)
-                                     : load_slowly(&job, &rows, data, at, job.load_bytes);
-      const ScanWord odd = is_plain ? *(__global const ScanWord*)(data + at + 8)
-                                    : load_slowly(&job, &rows, data, at + 8, job.load_bytes);
-      const ScanWord kept = (group * scan_piece_bytes + position) / 8;
-      if (job.flags & scan_keeps) {
-        copy[kept] = even;
-        copy[kept + 1] = odd;
-      }
-      if (!reports) continue;
-      const bool compares = job.flags & scan_compares;
-      const ScanWord even_change = compares ? even ^ copy[kept] : ~(ScanWord)0;
-      const ScanWord odd_change = compares ? odd ^ copy[kept + 1] : ~(ScanWord)0;
-      add_word(&totals, &job, &rows, at, even, even_change);
-      add_word(&totals, &job, &rows, at + 8, odd, odd_change);
-      if (at < scan_head_bytes) {
-        edges->head[at / 8] = even;
-        edges->head[at / 8 + 1] = odd;
-      }
-      if (length <= scan_short_bytes) {
-        edges->short_piece[position / 8] = even;
-        edges->short_piece[position / 8 + 1] = odd;
-      }
-      if (position / stripe_bytes < (length - 1) / stripe_bytes) {
-        even_sum += odd + product_of_halves(even ^ secret[stripe + lane]);
-        odd_sum += even + product_of_halves(odd ^ secret[stripe + lane + 1]);
-      }
-    }
-    sums[first] = even_sum;
-    sums[first + 1] = odd_sum;
+    Share share = {first / lanes * block_bytes + first % lanes * 8, length, 0, 0};
+    __global ScanWord* kept = copy + (group * scan_piece_bytes + share.position) / 8;
+    if (!is_usual(&job) || first / lanes >= length / block_bytes ||
+        !scan_quickly(&totals, &share, &job,
+                      (__global const ScanWord*)(data + start + share.position), kept))
+      scan_slowly(&totals, &share, &job, &rows, data, start, kept);
+    sums[first] = share.even_sum;
+    sums[first + 1] = share.odd_sum;
+  }
+
+  for (unsigned at = 8 * thread; reports && at < least(length, scan_head_bytes);
+       at += 8 * threads) {
+    if (start != 0 && length > scan_short_bytes) break;
+    const ScanWord word = load_slowly(&job, &rows, data, start + at, job.load_bytes);
+    if (start == 0) edges->head[at / 8] = word;
+    if (length <= scan_short_bytes) edges->short_piece[at / 8] = word;
   }
 
   for (unsigned turn = 0; turn * slots < threads; ++turn) {
@@ -238,7 +344,7 @@ __kernel void gputap_scan(__global const unsigned char* buffer, __global ScanWor
     barrier(CLK_LOCAL_MEM_FENCE);
   }
 
-  for (unsigned lane = thread; lane < lanes; lane += threads) {
+  for (unsigned lane = thread; hashes && lane < lanes; lane += threads) {
     ScanWord value = primes[lane];
     for (unsigned block = 0; block < blocks; ++block) {
       value += sums[block * lanes + lane];
@@ -258,11 +364,11 @@ __kernel void gputap_scan(__global const unsigned char* buffer, __global ScanWor
 
   if (thread == 0 && reports) {
     __global ScanResult* result = (__global ScanResult*)(edges + 1) + group;
-    ScanTotals whole = nothing;
+    ScanTotals whole = no_totals();
 #pragma unroll 1
     for (unsigned i = 0; i < slots; ++i) whole = merged(whole, gathered[i]);
     result->totals = whole;
-    result->digest[0] = merge_lanes(lane_values, 11, length * primes[1]);
-    result->digest[1] = merge_lanes(lane_values, 117, ~(length * primes[2]));
+    result->digest[0] = hashes ? merge_lanes(lane_values, 11, length * primes[1]) : 0;
+    result->digest[1] = hashes ? merge_lanes(lane_values, 117, ~(length * primes[2])) : 0;
   }
 }

@@ -16,8 +16,11 @@ namespace {
 
 // Less is read sooner than the kernel is built.
 constexpr Word least_bytes_to_load = 2 * wire::piece_bytes;
+// And less than this, sooner than it is launched.
+constexpr Word least_bytes_to_launch = 16384;
 
 // Two states of a buffer, with every kind of number in every format. Half of it has changed.
+// Its second piece is all finite, which the kernel has a quicker way for.
 class Proof {
  public:
   explicit Proof(ScanQueue& queue) : queue_(queue) {}
@@ -29,13 +32,14 @@ class Proof {
       const wire::Layout layout{static_cast<uint32_t>(size_of(run.scalar)), {&run, 1}};
       // Each size ends the last piece in another way, and each offset has another alignment.
       if (!agrees(layout, {}, {}, i % 8, wire::piece_bytes + 1 + i * i * 7)) return false;
+      if ((layout.stride == 2 || layout.stride == 4) && !agrees(layout, {}, {}, 0, size))
+        return false;
     }
     static constexpr std::array runs{wire::ScalarRun{0, 3, wire::Scalar::f32},
                                      wire::ScalarRun{14, 1, wire::Scalar::i16},
                                      wire::ScalarRun{16, 1, wire::Scalar::f64}};
     const Shape shape{3, {33, 20, 101}, {1, 40, 810}};
-    return agrees({24, runs}, {}, {}, 0, size) && agrees(wire::any_float, {}, {}, 0, size) &&
-           agrees(wire::any_float, shape, {}, 0, size) &&
+    return agrees({24, runs}, {}, {}, 0, size) && agrees(wire::any_float, shape, {}, 0, size) &&
            agrees(wire::any_float, {}, Rows::in_order(shape, 2), 2, size - 2);
   }
 
@@ -51,6 +55,7 @@ class Proof {
         const Word seed = 2 * i + (i / 5 % 2 != 0 ? state : 0);
         const Word bits = digest(&seed, sizeof seed);
         words_[state][i] = bits % 61 < infinities.size() ? infinities[bits % 61] : bits;
+        if (i >= wire::piece_bytes / sizeof(Word)) words_[state][i] &= 0xbfbfbfbfbfbfbfbf;
       }
       static_cast<Scratch&>(buffers_[state]) = queue_.allocate(size);
       if (buffers_[state].handle == nullptr || !queue_.upload(buffers_[state], bytes(state), size))
@@ -69,8 +74,8 @@ class Proof {
     DeviceScan scan(queue_);
     ScanRequest request{};
     for (const size_t state : {0, 1}) {
-      request = {buffers_[state].source(), copy_, state == 0 ? scan_keeps : scan_compares, gathered,
-                 offset};
+      request = {buffers_[state].source(), copy_,
+                 state == 0 ? unsigned{scan_keeps} : scan_compares | scan_probes, gathered, offset};
       request.source.region.size = length;
       request.source.layout = layout;
       request.source.shape = shape;
@@ -87,12 +92,24 @@ class Proof {
       const size_t count = std::min(wire::piece_bytes, request.size() - start);
       const PieceScan piece = scan.piece(1, start);
       if (piece.digest != scanner().digest(&expected[1][start], count) || !piece.numbers ||
+          piece.signs != suspects_in(&expected[0][start], &expected[1][start], count) ||
           !is_same(*piece.numbers,
                    summarize_piece(layout, request.source.rows(), start, &expected[0][start],
                                    &expected[1][start], count)))
         return false;
     }
     return true;
+  }
+
+  static Word suspects_in(const char* before, const char* now, size_t count) {
+    Word signs = 0;
+    for (size_t at = 0; at + 2 <= count; at += 2) {
+      const auto bits = wire::load<uint16_t>(now + at);
+      if ((bits & 0x7c00) == 0x7c00)
+        signs |= bits != wire::load<uint16_t>(before + at) ? scan_changed_suspect
+                                                           : scan_unchanged_suspect;
+    }
+    return signs;
   }
 
   static bool is_same(const PieceSummary& a, const PieceSummary& b) {
@@ -121,7 +138,9 @@ bool ScanQueue::is_chosen_for(Word bytes) {
   const wire::ScanPlace place = process.pool->inspection.scan_place;
   const bool is_forced = place == wire::ScanPlace::device;
   std::atomic<ScanKernelState>* state =
-      place != wire::ScanPlace::host && bytes != 0 ? kernel_state() : nullptr;
+      place != wire::ScanPlace::host && bytes >= (is_forced ? 1 : least_bytes_to_launch)
+          ? kernel_state()
+          : nullptr;
   if (state == nullptr) return false;
   // Other threads use the host meanwhile.
   ScanKernelState untried = ScanKernelState::untried;

@@ -89,6 +89,7 @@ void Shadow::put_back() {
 }
 
 void Shadow::destroy() {
+  for (const Piece& piece : pieces_) std::free(piece.nans);
   digests_.release();
   pieces_.release();
   head_.release();
@@ -96,14 +97,18 @@ void Shadow::destroy() {
   std::free(this);
 }
 
-void Shadow::Piece::locate_nans(const Options& options, Word start, const char* bytes,
-                                size_t size) {
+Shadow::NanRuns* Shadow::locate_nans(const Options& options, Word start, const char* bytes,
+                                     size_t size) {
+  auto* nans = make<NanRuns>();
+  if (nans == nullptr) return nullptr;
   options.rows.for_each(start, start + size, [&](Word first, Word end) {
     wire::for_each_scalar(options.layout, first, end, [&](wire::Scalar scalar, Word position) {
       if (std::isnan(wire::read_scalar(scalar, bytes + (position - start))))
-        nan_count = add_nan_run(nans, nan_count, {position, position + size_of(scalar), 1});
+        nans->count =
+            add_nan_run(nans->runs, nans->count, {position, position + size_of(scalar), 1});
     });
   });
+  return nans;
 }
 
 void Shadow::absorb(const Options& options, Word start, const PieceScan& scan, PieceBytes& bytes,
@@ -122,7 +127,7 @@ void Shadow::absorb(const Options& options, Word start, const PieceScan& scan, P
             : summarize_piece(options.layout, options.rows, start,
                               options.is_after ? bytes.before() : nullptr, bytes.now(), size);
     digest = scan.digest;
-    piece = {numbers.summary, false};
+    std::free(std::exchange(piece, {numbers.summary}).nans);
     if (options.is_after) snapshot.fresh.merge(numbers.fresh);
     if (options.is_after && options.probes && !observed.may_not_be_finite &&
         (scan.signs & scan_changed_suspect) != 0 && bytes.now() != nullptr) {
@@ -142,9 +147,11 @@ void Shadow::absorb(const Options& options, Word start, const PieceScan& scan, P
   }
   snapshot.summary.merge(piece.summary);
   if (options.is_after && piece.summary.non_finite.nans != 0 && snapshot.fresh.nans == 0) {
-    if (piece.nan_count == 0 && bytes.now() != nullptr)
-      piece.locate_nans(options, start, bytes.now(), size);
-    for (const wire::NanRun& run : std::span(piece.nans).first(piece.nan_count))
+    if (piece.nans == nullptr && bytes.now() != nullptr)
+      piece.nans = locate_nans(options, start, bytes.now(), size);
+    const NanRuns anywhere{1, {{{piece.summary.non_finite.first_nan, start + size, 0}}}};
+    const NanRuns& nans = piece.nans != nullptr ? *piece.nans : anywhere;
+    for (const wire::NanRun& run : std::span(nans.runs).first(nans.count))
       observed.nan_count = add_nan_run(observed.nans, observed.nan_count, run);
   }
 }
@@ -188,10 +195,11 @@ void Shadow::set_version(Word version, const Array<char>& head) {
 
 bool Shadow::recall(const Options& options, bool is_on_device, wire::Snapshot& snapshot,
                     Array<char>& head) const {
-  const auto lacks_copy = [&](const Piece& piece) {
+  const auto needs_bytes = [&](const Piece& piece) {
+    if (options.is_after) return piece.summary.non_finite.nans != 0;
     return piece.needs_copy(options) && (is_on_device || !piece.is_copied);
   };
-  if (std::ranges::any_of(pieces_, lacks_copy) || !head.append(head_.begin(), head_.size()))
+  if (std::ranges::any_of(pieces_, needs_bytes) || !head.append(head_.begin(), head_.size()))
     return false;
   for (const Piece& piece : pieces_) snapshot.summary.merge(piece.summary);
   return true;

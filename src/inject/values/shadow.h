@@ -48,7 +48,8 @@ class Shadow {
   // See Device::version.
   bool is_as_of(Word version) const { return version != 0 && version == version_; }
   void set_version(Word version, const Array<char>& head);
-  // Instead of `absorb`, for a region that is unchanged. False if it is yet to be copied.
+  // Instead of `absorb`, for a region that is unchanged. False if it is yet to be copied or, after
+  // a launch, if it has NaNs to locate.
   bool recall(const Options& options, bool is_on_device, wire::Snapshot& snapshot,
               Array<char>& head) const;
 
@@ -58,18 +59,21 @@ class Shadow {
   bool set_copy(const char* bytes);
 
  private:
+  struct NanRuns {
+    size_t count;
+    std::array<wire::NanRun, 16> runs;
+  };
   struct Piece {
     wire::Summary summary;
     bool is_copied = false;
-    size_t nan_count = 0;  // Zero until they are asked for.
-    std::array<wire::NanRun, 16> nans{};
+    NanRuns* nans = nullptr;  // Null until they are asked for.
 
     bool needs_copy(const Options& options) const {
       return options.keeps_all || summary.non_finite.count() != 0;
     }
-    void locate_nans(const Options& options, Word start, const char* bytes, size_t size);
   };
 
+  static NanRuns* locate_nans(const Options& options, Word start, const char* bytes, size_t size);
   bool copy_piece(Word start, const char* bytes);
   void destroy();
 

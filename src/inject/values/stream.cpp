@@ -4,6 +4,8 @@ namespace gputap::inject {
 namespace {
 
 constexpr Word timeout_seconds = 10;
+// A GPU idles from its kernel's end until we notice.
+constexpr Word gpu_awake_ns = 1'000'000;
 constexpr size_t window_bytes = 32 * wire::piece_bytes;
 
 // Waiting again for a stream that is still stuck would add the full timeout to every launch.
@@ -18,6 +20,7 @@ struct UsedStream {
 constinit pthread_mutex_t used_streams_mutex = PTHREAD_MUTEX_INITIALIZER;
 constinit Array<UsedStream> used_streams;
 constinit thread_local UsedStream last_used __attribute__((tls_model("initial-exec"))) = {};
+constinit thread_local Word devices_driven __attribute__((tls_model("initial-exec"))) = 0;  // Bits.
 
 template <typename Predicate>
 void forget_streams_if(Predicate predicate) {
@@ -29,8 +32,9 @@ void forget_streams_if(Predicate predicate) {
 template <typename Predicate>
 bool wait_unless_stuck(const void* key, Word extra_seconds, Predicate is_done) {
   std::atomic<bool>* stuck = stuck_streams.find_or_add(key);
-  const bool ended = wait_at_most(
-      stuck != nullptr && stuck->load() ? 0 : timeout_seconds + extra_seconds, is_done);
+  const bool ended =
+      wait_at_most(stuck != nullptr && stuck->load() ? 0 : timeout_seconds + extra_seconds, is_done,
+                   gpu_awake_ns);
   if (stuck != nullptr) stuck->store(!ended);
   return ended;
 }
@@ -43,7 +47,10 @@ bool is_collective(std::string_view symbol) {
       [symbol](const char* name) { return symbol.find(name) != std::string_view::npos; });
 }
 
+void device_driven(int device) { devices_driven |= device >= 0 ? Word{1} << device % 64 : 0; }
+
 void stream_given_work(const void* stream, int device, bool is_collective) {
+  device_driven(device);
   last_used = {stream, device, is_collective};
   const Lock lock(used_streams_mutex);
   for (UsedStream& used : used_streams) {
@@ -64,6 +71,12 @@ void forget_streams_of(int device) {
 
 // After a fault, it is the reads that fail.
 bool StreamDevice::settle(Word extra_seconds) {
+  // Within a graph. The collective's other half may be in the graph that this thread launches next.
+  if (last_used.ends_with_collective && last_used.stream == stream_ &&
+      last_used.device == device_) {
+    if (!std::has_single_bit(devices_driven) && is_busy(stream_)) return false;
+    stream_given_work(stream_, device_);
+  }
   return wait_unless_stuck(stream_key(stream_, device_), extra_seconds,
                            [this] { return !is_busy(stream_); });
 }

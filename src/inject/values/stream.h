@@ -23,6 +23,8 @@ bool is_collective(std::string_view symbol);
 
 // While values are inspected, these keep the list of streams that have been used.
 void stream_given_work(const void* stream, int device, bool is_collective = false);
+// The thread has put work for it in a graph.
+void device_driven(int device);
 // Before it is destroyed or captured, after which it must not be queried.
 void forget_stream(const void* stream);
 void forget_streams_of(int device);

@@ -10,6 +10,20 @@ namespace {
 
 constinit std::atomic<TensorScanner> device_scanner{nullptr};
 
+// For a transposed tensor with no gaps. Nothing unless all is finite, as places depend on the
+// order.
+std::optional<TensorScan> summarize_as_it_lies(ScanQueue& queue, ScanRequest in_order) {
+  TensorScan scan;
+  const ScanRequest whole{.source = in_order.source, .flags = in_order.flags};
+  in_order.limit = scan.head.size();
+  DeviceScan device(queue);
+  if (!device.add(whole) || !device.add(in_order) || !device.run()) return std::nullopt;
+  for (Word start = 0; start < whole.size(); start += wire::piece_bytes)
+    scan.summary.merge(device.piece(0, start).numbers->summary);
+  std::copy_n(device.head(1), in_order.size(), scan.head.begin());
+  return scan.summary.non_finite.count() == 0 ? std::optional(scan) : std::nullopt;
+}
+
 }  // namespace
 
 TensorScan scan_host_tensor(const TensorView& tensor, TensorDetail detail) {
@@ -52,7 +66,15 @@ std::optional<TensorScan> scan_tensor_on(ScanQueue& queue, Source extent, const 
                                          TensorDetail detail) {
   const wire::ScalarRun run{0, 1, tensor.scalar};
   extent.layout = {static_cast<uint32_t>(size_of(tensor.scalar)), {&run, 1}};
-  const ScanRequest request{.source = extent, .gathered = tensor.rows()};
+  const Rows rows = tensor.rows();
+  const ScanRequest request{
+      .source = extent,
+      .flags = detail == TensorDetail::summary ? unsigned{scan_skips_digest} : 0,
+      .gathered = rows};
+  if (detail == TensorDetail::summary && rows.rank != 0 && rows.bytes() == rows.extent() &&
+      Rows::in_memory(tensor.shape, tensor.element_bytes()).rank == 0) {
+    if (auto scan = summarize_as_it_lies(queue, request)) return scan;
+  }
   DeviceScan device(queue);
   if (!device.add(request) || !device.run()) return std::nullopt;
   TensorScan scan;

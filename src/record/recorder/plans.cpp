@@ -72,6 +72,12 @@ std::string plan_for(const model::Kernel& kernel, const trace::InspectionRequest
     if (!fits(pointer.element)) break;
     add(pointer.parameter, pointer.position, pointer.element, pointer.element.addresses);
     pointers.back().is_const = pointer.is_const ? 1 : 0;
+    const binary::MemoryUse& use = kernel.memory_use();
+    pointers.back().is_only_read = pointer.is_const && !use.is_partial &&
+                                           pointer.parameter < use.parameters.size() &&
+                                           use.parameters[pointer.parameter].is_only_read
+                                       ? 1
+                                       : 0;
     for (const model::Element& pointee : pointer.pointees) {
       if (!fits(pointee)) break;
       pointers.back().pointee = pointers.size();

@@ -28,14 +28,6 @@ std::array<char, 10> contexts;  // Their addresses are the handles, by device.
 
 thread_local std::vector<int> pushed_devices;
 
-// With STAND_IN_TRAFFIC set, it prints how many bytes went to the host.
-struct Traffic {
-  size_t bytes = 0;
-  ~Traffic() {
-    if (std::getenv("STAND_IN_TRAFFIC") != nullptr) std::printf("%zu\n", bytes);
-  }
-} to_host;
-
 // Each digit is a GPU of the machine.
 std::string visible_devices() {
   const char* list = std::getenv("CUDA_VISIBLE_DEVICES");
@@ -57,6 +49,7 @@ CUresult allocate(CUdeviceptr* address, size_t size) {
       size < size_t{1} << 32 ? std::aligned_alloc(256, (size + 255) / 256 * 256) : nullptr;
   if (memory == nullptr) return CUDA_ERROR_OUT_OF_MEMORY;
   allocations[address_of(std::memset(memory, 0, size))] = {size, current_device};
+  traffic.peak = std::max(traffic.peak, traffic.allocated += size);
   return give(address, address_of(memory));
 }
 
@@ -65,7 +58,7 @@ CUresult copy(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
   work.direction =
       is_on_device(to) ? CUPTI_ACTIVITY_MEMCPY_KIND_DTOD : CUPTI_ACTIVITY_MEMCPY_KIND_DTOH;
   if (!is_on_device(from)) work.direction = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD;
-  if (work.direction == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH) to_host.bytes += size;
+  if (work.direction == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH) traffic.to_host += size;
   return submit(stream, work, [=] { std::memcpy(pointer(to), pointer(from), size); });
 }
 
@@ -86,6 +79,13 @@ void load_injection() {
 }
 
 }  // namespace
+
+Traffic traffic;
+
+Traffic::~Traffic() {
+  if (std::getenv("STAND_IN_TRAFFIC") != nullptr)
+    std::printf("%zu %zu %zu\n", to_host, scanned, peak);
+}
 
 std::recursive_mutex driver_lock;
 thread_local int current_device = 0;
@@ -255,7 +255,9 @@ DRIVER_API(cuMemAllocAsync, (CUdeviceptr * address, size_t size, CUstream stream
 }
 
 DRIVER_API(cuMemFree_v2, (CUdeviceptr address), address) {
-  if (allocations.erase(address) == 0) return CUDA_ERROR_INVALID_VALUE;
+  const auto freed = allocations.extract(address);
+  if (freed.empty()) return CUDA_ERROR_INVALID_VALUE;
+  traffic.allocated -= freed.mapped().size;
   std::free(pointer(address));
   return CUDA_SUCCESS;
 }

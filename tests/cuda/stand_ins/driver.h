@@ -68,6 +68,15 @@ uint64_t run_twin(const Launch& launch);
 // By device: it stays busy while this points to zero.
 extern std::map<int, const volatile int*> awaited_flags;
 
+// In bytes. With STAND_IN_TRAFFIC set, all but the last are printed at exit.
+extern struct Traffic {
+  size_t to_host = 0;
+  size_t scanned = 0;  // By gputap's kernel.
+  size_t peak = 0;
+  size_t allocated = 0;
+  ~Traffic();
+} traffic;
+
 // Of all PTX, only gputap's scanning kernel is known.
 bool read_ptx(CUmod_st& module, const void* image);
 void run_scan(const Launch& launch);

@@ -20,7 +20,7 @@ bool stand_in::read_ptx(CUmod_st& module, const void* image) {
 }
 
 void stand_in::run_scan(const Launch& launch) {
-  kernel_on_host::run(launch.arguments.data(), launch.blocks);
+  traffic.scanned += kernel_on_host::run(launch.arguments.data(), launch.blocks);
 }
 
 DRIVER_API(cuMemPoolCreate, (CUmemoryPool * pool, const CUmemPoolProps* properties), pool,

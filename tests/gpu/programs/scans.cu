@@ -1,4 +1,5 @@
-// Usage: scans large MEGABYTES [nan] | collective | devices.
+// Usage: scans large MEGABYTES [nan] | collective | devices | graphs.
+#include <chrono>
 #include <string>
 #include <thread>
 
@@ -39,6 +40,29 @@ int main(int argc, char** argv) {
     ncclDevKernel_AllReduce<<<1, 1>>>(flags);
     flags[0] = 1;
     mark<<<1, 1>>>(values, 1, 2);
+  } else if (how == "graphs") {
+    // One thread launches a graph on each device, and the collectives end only after both.
+    cudaStream_t streams[2];
+    cudaGraphExec_t graphs[2];
+    for (int device = 0; device < 2; ++device) {
+      CHECK(cudaSetDevice(device));
+      float* values = zeros(1 << 20);
+      cudaGraph_t graph = nullptr;
+      CHECK(cudaStreamCreate(&streams[device]));
+      CHECK(cudaStreamBeginCapture(streams[device], cudaStreamCaptureModeGlobal));
+      mark<<<1, 1, 0, streams[device]>>>(values, 1, 2);
+      ncclDevKernel_AllReduce<<<1, 1, 0, streams[device]>>>(flags);
+      mark<<<1, 1, 0, streams[device]>>>(values, 2, 3);
+      CHECK(cudaStreamEndCapture(streams[device], &graph));
+      CHECK(cudaGraphInstantiate(&graphs[device], graph));
+    }
+    const auto start = std::chrono::steady_clock::now();
+    for (int device = 0; device < 2; ++device) {
+      CHECK(cudaSetDevice(device));
+      CHECK(cudaGraphLaunch(graphs[device], streams[device]));
+    }
+    flags[0] = 1;
+    if (std::chrono::steady_clock::now() - start > std::chrono::seconds(10)) std::puts("held up");
   } else {
     CHECK(cudaSetDevice(1));
     CHECK(cudaSetDevice(0));

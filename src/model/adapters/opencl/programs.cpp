@@ -195,9 +195,11 @@ binary::MemoryUse Programs::memory_use(const std::vector<Unit*>& units, const st
         any != memory_uses(*unit).end() ? any->second : binary::MemoryUse{.is_partial = true};
     use.is_partial |= linked.is_partial;
     use.variables.insert(use.variables.end(), linked.variables.begin(), linked.variables.end());
-    for (binary::MemoryUse::Parameter& parameter : use.parameters)
+    for (binary::MemoryUse::Parameter& parameter : use.parameters) {
       parameter.may_hold_floats |=
           !linked.parameters.empty() && linked.parameters[0].may_hold_floats;
+      parameter.is_only_read = false;
+    }
   }
   return use;
 }
