@@ -15,6 +15,7 @@ import export
 import kernels
 import memory
 import opencl
+import python
 import pytorch
 import sampling
 import scanning
@@ -26,6 +27,7 @@ from table import Table
 
 PARTS: dict[str, Callable[[Table], None]] = {
     "opencl": opencl.run,
+    "python": python.run,
     "export": export.run,
     "view": view.run,
     "values": values.run,

@@ -5,12 +5,14 @@ import os
 import re
 import sys
 
-from measuring import GPUTAP, RUN, bytes_in, fastest, interleaved, require
+from measuring import GPUTAP, RUN, bytes_in, fastest, interleaved, measure, require
 from table import Table, quantity
 
 ROUNDS = 3
 TOP = 3
 WORK = "import json; [json.loads(json.dumps(sorted(map(str, range(9999))))) for _ in range(2500)]"
+# gputap names a Python script's functions and perf the interpreter's, so they are compared on Perl.
+NATIVE_WORK = "for (1 .. 600) { my %seen = map { $_ => 1 } sort map { qq(n$_) } 1 .. 9999 }"
 RECORDERS: dict[str, list[str]] = {
     "untraced": [],
     "gputap": [*RUN, "--sample"],
@@ -42,8 +44,10 @@ def run(table: Table) -> None:
     sizes = bytes_in("trace") / 1024, os.path.getsize("perf.data") / 1024
     table.share("On disk", sizes[0], "perf", sizes[1], 1 / 10, "KB")
 
+    for tool in RECORDERS["gputap"], RECORDERS["perf"]:
+        measure([*tool, "perl", "-e", NATIVE_WORK])
     ours, theirs = map(fastest, interleaved(READERS, ROUNDS).values())
     top = re.findall(r"\[\.\] (?!0x)([^\s.]+)", theirs.output)[:TOP]
     if not top or not set(top) <= set(our_functions(ours.output)[: 2 * TOP]):
         sys.exit(f"perf's hottest functions, {top}, are not gputap's")
-    table.race("`hot --all`", ours, "`perf report`", theirs, 1)
+    table.race("`hot --all`, on as much Perl", ours, "`perf report`", theirs, 1)

@@ -208,12 +208,12 @@ std::optional<std::string> CpuSamples::python_name(uint32_t frame) {
 
 std::string CpuSamples::responsible_for(uint32_t leaf) {
   std::vector<uint32_t> native, python;
-  std::vector<const PythonFile*> files;
+  std::vector<PythonFunction> stack;
   for (uint32_t frame = leaf; frame != 0; frame = frames_[frame].parent) {
     const Module& module = module_of(frame);
     if (module.python) {
       python.push_back(frame);
-      files.push_back(&*module.python);
+      stack.push_back({&*module.python, code_at(frame).source.back().function});
     } else if (!module.is_runtime()) {  // Time in memcpy or sin is the doing of its caller.
       native.push_back(frame);
     }
@@ -221,9 +221,9 @@ std::string CpuSamples::responsible_for(uint32_t leaf) {
   if (!python.empty()) {
     std::erase_if(native, [&](uint32_t frame) {
       return code_at(frame).source.back().file.empty() ||
-             is_installed_library(module_of(frame).path, files);
+             is_installed_library(module_of(frame).path, stack);
     });
-    if (native.empty()) return python_name(python[own_python_frame(files)]).value_or("");
+    if (native.empty()) return python_name(python[own_python_frame(stack)]).value_or("");
   }
   return code_at(native.empty() ? leaf : native[0]).source.back().function;
 }

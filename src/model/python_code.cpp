@@ -9,12 +9,14 @@ namespace {
 
 using Origin = PythonFile::Origin;
 
-constexpr std::array package_folders{"*/site-packages/*", "*/dist-packages/*", "*.egg/*",
-                                     "*/lib/python3*/*", "*/lib64/python3*/*"};
+constexpr std::array package_folders{
+    "*/site-packages/*",      "*/dist-packages/*",        "*.egg/*",
+    "*/lib/python3.[0-9]*/*", "*/lib64/python3.[0-9]*/*", "*/lib/python3[0-9]*.zip/*"};
 // Libraries make these from strings, and the user's code calls them directly.
 constexpr std::array generated_names{
-    "<frozen *",        "<pyopencl*",         "<generated*",         "<eval_with_key>*",
-    "<decorator-gen-*", "<attrs generated *", "<__array_function__*"};
+    "<frozen *",        "<pyopencl invoker *",  "<generated code*",
+    "<generated: '*",   "<generated function>", "<eval_with_key>*",
+    "<decorator-gen-*", "<attrs generated *",   "<__array_function__*"};
 constexpr std::array typed_names{"<stdin*",   "<python-input-*", "<ipython-input-*",
                                  "<console>", "<timed *",        "<magic-timeit>"};
 
@@ -37,30 +39,40 @@ Origin origin_of(const std::string& path) {
 }
 
 // Whether `prefix`, such as "/usr/" or a virtual environment, holds packages that are in use.
-bool holds_packages(std::string_view prefix, std::span<const PythonFile* const> files) {
-  return std::ranges::any_of(files, [&](const PythonFile* file) {
-    return file->origin == Origin::installed && file->path.starts_with(prefix) &&
-           std::string_view(file->path).substr(prefix.size()).starts_with("lib");
+bool holds_packages(std::string_view prefix, PythonFunctions stack) {
+  return std::ranges::any_of(stack, [&](const PythonFunction& function) {
+    const std::string_view path = function.file->path;
+    return function.file->origin == Origin::installed && path.starts_with(prefix) &&
+           path.substr(prefix.size()).starts_with("lib");
   });
 }
 
-bool is_installed(size_t at, std::span<const PythonFile* const> files) {
-  const std::string_view path = files[at]->path;
-  if (files[at]->origin == Origin::script)
-    return holds_packages(path.substr(0, path.rfind("bin/", path.rfind('/'))), files);
+// Code from a string that is certainly a library's, whatever the program's own code is called.
+bool is_made_by_library(size_t at, PythonFunctions stack) {
+  const std::string_view callee_file = at > 0 ? std::string_view(stack[at - 1].file->path) : "";
   // multiprocessing starts its workers with `python -c`.
-  if (files[at]->origin == Origin::unnamed && at > 0 && at + 1 == files.size())
-    return any_matches({"*/multiprocessing/spawn.py", "*/multiprocessing/forkserver.py"},
-                       files[at - 1]->path);
-  return files[at]->origin == Origin::installed;
+  if (at + 1 == stack.size())
+    return callee_file.ends_with("/multiprocessing/spawn.py") ||
+           callee_file.ends_with("/multiprocessing/forkserver.py");
+  // A dataclass's constructor.
+  if (stack[at].name == "__init__" && at > 0 && stack[at - 1].name == "__post_init__") return true;
+  return stack[at].name == "<module>" && stack[at].file == stack.back().file &&
+         stack[at + 1].file->origin == Origin::installed;
+}
+
+bool is_installed(size_t at, PythonFunctions stack) {
+  const auto& [path, origin] = *stack[at].file;
+  if (origin == Origin::script)
+    return holds_packages(path.substr(0, path.rfind("bin/", path.rfind('/'))), stack);
+  return origin == Origin::unnamed ? is_made_by_library(at, stack) : origin == Origin::installed;
 }
 
 // Code from a string that a library calls is probably the library's, unless the user called it too.
-bool is_doubtful(size_t at, std::span<const PythonFile* const> files) {
-  if (files[at]->origin != Origin::unnamed) return false;
-  for (size_t outer = at; outer < files.size(); ++outer) {
-    if (files[outer]->path != files[at]->path || is_installed(outer, files)) continue;
-    if (outer + 1 == files.size() || files[outer + 1]->origin == Origin::own) return false;
+bool is_doubtful(size_t at, PythonFunctions stack) {
+  if (stack[at].file->origin != Origin::unnamed) return false;
+  for (size_t outer = at; outer < stack.size(); ++outer) {
+    if (stack[outer].file->path != stack[at].file->path || is_installed(outer, stack)) continue;
+    if (outer + 1 == stack.size() || stack[outer + 1].file->origin == Origin::own) return false;
   }
   return true;
 }
@@ -127,22 +139,22 @@ bool is_interpreter(const std::string& path) {
                      path.substr(path.rfind('/') + 1));
 }
 
-bool is_installed_library(const std::string& path, std::span<const PythonFile* const> files) {
+bool is_installed_library(const std::string& path, PythonFunctions stack) {
   const size_t folder = path.find("/lib/");
   return any_matches(package_folders, path) ||
          any_matches({"/usr/lib*", "/usr/local/lib*", "/lib/*", "/lib64/*", "*/libffi.so*"},
                      path) ||
-         (folder != std::string::npos && holds_packages(path.substr(0, folder + 1), files));
+         (folder != std::string::npos && holds_packages(path.substr(0, folder + 1), stack));
 }
 
-size_t own_python_frame(std::span<const PythonFile* const> files) {
-  size_t doubtful = files.size();
-  for (size_t at = 0; at < files.size(); ++at) {
-    if (is_installed(at, files)) continue;
-    if (!is_doubtful(at, files)) return at;
+size_t own_python_frame(PythonFunctions stack) {
+  size_t doubtful = stack.size();
+  for (size_t at = 0; at < stack.size(); ++at) {
+    if (is_installed(at, stack)) continue;
+    if (!is_doubtful(at, stack)) return at;
     doubtful = std::min(doubtful, at);
   }
-  return doubtful != files.size() ? doubtful : 0;
+  return doubtful != stack.size() ? doubtful : 0;
 }
 
 }  // namespace gputap::model

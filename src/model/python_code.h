@@ -44,14 +44,21 @@ struct PythonFile {
   Origin origin;
 };
 
+struct PythonFunction {
+  const PythonFile* file;
+  std::string_view name;
+};
+// Those of a stack, innermost first.
+using PythonFunctions = std::span<const PythonFunction>;
+
 // Whether an executable or library is Python itself, whose native frames say nothing to the user.
 bool is_interpreter(const std::string& path);
 
-// Whether a shared library came with the system, with Python or with a package. `files` are those
-// of a Python stack in the same process.
-bool is_installed_library(const std::string& path, std::span<const PythonFile* const> files);
+// Whether a shared library came with the system, with Python or with a package. `stack` is one of
+// the same process.
+bool is_installed_library(const std::string& path, PythonFunctions stack);
 
-// The place of the innermost frame in the user's own code, or else 0. Innermost is first.
-size_t own_python_frame(std::span<const PythonFile* const> files);
+// The place of the innermost frame in the user's own code, or else 0.
+size_t own_python_frame(PythonFunctions stack);
 
 }  // namespace gputap::model

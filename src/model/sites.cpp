@@ -187,13 +187,13 @@ CallFrame Sites::own_frame_of(const Parts& parts) {
   const std::vector<PythonPlace> places =
       parts.python != nullptr ? places_in(*parts.python) : std::vector<PythonPlace>();
   if (places.empty()) return native.own;
-  std::vector<const PythonFile*> files;
-  files.reserve(places.size());
-  for (const PythonPlace& place : places) files.push_back(place.code->file);
+  std::vector<PythonFunction> stack;
+  stack.reserve(places.size());
+  for (const PythonPlace& place : places) stack.push_back({place.code->file, place.code->name});
   const auto compiled = std::ranges::find_if(native.frames, [&](const CallFrame& frame) {
-    return has_own_line(frame) && !is_installed_library(frame.module, files);
+    return has_own_line(frame) && !is_installed_library(frame.module, stack);
   });
-  return compiled != native.frames.end() ? *compiled : places[own_python_frame(files)].frame();
+  return compiled != native.frames.end() ? *compiled : places[own_python_frame(stack)].frame();
 }
 
 bool Sites::is_all_library(const PythonStack& stack) const {

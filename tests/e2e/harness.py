@@ -103,7 +103,8 @@ def count_independently(folder, *command, env=None, **options):
 def site(source, comment):
     """FILE:LINE for the line of a test program that ends with this comment."""
     lines = (SOURCES / source).read_text().splitlines()
-    (number,) = [n for n, line in enumerate(lines, 1) if line.endswith(f"// {comment}")]
+    endings = f"// {comment}", f"# {comment}"
+    (number,) = [n for n, line in enumerate(lines, 1) if line.endswith(endings)]
     return f"{source}:{number}"
 
 

@@ -3,13 +3,20 @@
 import collections
 import gzip
 import shutil
+import sys
 
 import pytest
-from harness import BUILD, ROOT, execute, gputap, gputap_json, report
+from harness import BUILD, ROOT, SOURCES, environment, execute, gputap, gputap_json, report, site
 from readers import PPROF_PROTO, messages_of
 
 WASTEFUL = BUILD / "tests" / "time" / "wasteful"
 SOURCE = ROOT / "tests" / "time" / "wasteful.c"
+
+
+def sample(trace, *command):
+    done = gputap("run", "-q", "--sample", "-o", trace, *command)
+    if "CPU sampling is off" in done.stderr:
+        pytest.skip(done.stderr)
 
 
 @pytest.fixture(scope="module")
@@ -17,9 +24,7 @@ def sampled(tmp_path_factory):
     """A trace whose program has since been deleted."""
     folder = tmp_path_factory.mktemp("sampled run")
     program = shutil.copy(WASTEFUL, folder)
-    done = gputap("run", "-q", "--sample", "-o", folder / "trace", program, "host", 20, 1_000_000)
-    if "CPU sampling is off" in done.stderr:
-        pytest.skip(done.stderr)
+    sample(folder / "trace", program, "host", 20, 1_000_000)
     (folder / "wasteful").unlink()
     return folder / "trace"
 
@@ -98,3 +103,25 @@ def test_goes_on_tracing_where_it_is_forbidden(trace):
     assert report(trace)["kernels"][0]["launches"] == 40
     assert "run --sample" in gputap("hot", trace, status=2).stderr
     assert "from 1 to" in gputap("run", "--sample=0", "true", status=2).stderr
+
+
+@pytest.mark.parametrize("name", ["torch-oldest", "debian", "python-newest"])
+def test_flame_graphs_have_python_frames(name, trace, tmp_path):
+    python = sys.executable if name == "debian" else environment(name) / "bin" / "python"
+    sample(trace, python, "-B", SOURCES / "python_busy.py")
+    hits = collections.Counter()
+    for stack, count in stacks(trace, tmp_path):
+        hits.update({frame.partition(" (python_busy.py:")[0]: count for frame in stack})
+        if f"without_the_gil ({site('python_busy.py', 'native')})" in stack[:-1]:
+            hits["native frames"] += count
+    made = "<module> (one.py:1)", "<module> (other.py:2)"
+    for frame in "on_a_thread", "generator", "coroutine", "native frames", "in_a_child", *made:
+        assert hits[frame] == pytest.approx(249 * 0.2, rel=0.5), frame
+
+
+def test_findings_and_hot_name_python_lines(trace):
+    sample(trace, sys.executable, "-B", SOURCES / "python_sites.py", "slow_host", 25)
+    spin, launch = (site("python_sites.py", comment) for comment in ("spin", "launch"))
+    (finding,) = [row for row in report(trace)["findings"] if row["cause"] == "host code"]
+    assert (finding["site"], finding["host_functions"][0]["name"]) == (launch, f"prepare ({spin})")
+    assert "sum(range(20000))" in gputap("hot", trace, "--kernel", "prepare").stdout

@@ -77,6 +77,14 @@ def opencl_source(_scratch):
     )
 
 
+def python_lines(_scratch):
+    for function in thread_trace, overlay, pool, trace:
+        code = function.__code__
+        yield struct.pack("<BI", sys.version_info.minor, code.co_firstlineno) + code.co_linetable
+    for minor in 9, 10:
+        yield struct.pack("<BI", minor, 7) + bytes([0, 1, 8, 127, 254, 128, 6, 250])
+
+
 def pool(_scratch):
     def record(kind, ticks, *words):
         return struct.pack(f"<IIQ{len(words)}Q", kind, len(words), ticks, *words)
@@ -107,7 +115,7 @@ def trace(scratch):
 
 
 def main(target, folder):
-    makers = [trace, pool, fatbin, code_object, thread_trace, overlay, opencl_source]
+    makers = [trace, pool, fatbin, code_object, thread_trace, overlay, opencl_source, python_lines]
     (make,) = [maker for maker in makers if maker.__name__ == target]
     Path(folder).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:

@@ -82,7 +82,15 @@ def frames():
     source = "for _ in 1, 2:\n" + "\n" * 700 + "  probe(x=[\n" + "len(''),\n" * 300 + "])\nprobe()"
     for name in "far.py", "größe.py", "値.py", "🐍.py":
         exec(compile(source, name, "exec"))
+
+
+def ending():
     atexit.register(lambda: probe())
+
+
+def deep():
+    sys.setrecursionlimit(2000)
+    recurse(1500)
 
 
 def threads():

@@ -17,6 +17,7 @@ constexpr int64_t longest_pause_ns = 500'000'000;
 constexpr int64_t write_period_ns = 1'000'000'000;
 // Any later, a thread's Python stack says little of its sample.
 constexpr uint64_t python_patience_ns = 10'000'000;
+constexpr uint64_t least_late_samples = 10;  // For a notice.
 
 // A short time slice lets this thread go ahead of a busy one when it wakes, from Linux 6.12.
 void run_promptly() {
@@ -121,6 +122,11 @@ void Sampler::work() {
     writer_.write_note(trace::notice_key,
                        "over 5% of the CPU samples came too fast to keep; sample at a lower rate");
   }
+  if (late_count_ > std::max(least_late_samples, sample_count_ / 10)) {
+    writer_.write_note(trace::notice_key,
+                       "over 10% of the CPU samples were read too late to have Python frames; "
+                       "leave the recorder a core");
+  }
   model::CpuSamples(files_, 0).write_notes(
       unwinder_.open_files(),
       [this](const std::string& key, const std::string& value) { writer_.write_note(key, value); });
@@ -129,6 +135,7 @@ void Sampler::work() {
 void Sampler::read_samples() {
   const auto add = [this](const RawSample& sample) {
     const bool is_recent = python_ && wire::clock_ns() - sample.monotonic_ns < python_patience_ns;
+    if (python_ && !is_recent) ++late_count_;
     const auto python =
         is_recent ? python_->stack_of(sample.thread) : std::span<const PythonReader::Frame>();
     samples_.push_back({static_cast<int64_t>(sample.monotonic_ns) + to_real_ns_, sample.thread,

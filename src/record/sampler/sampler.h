@@ -34,6 +34,7 @@ class Sampler {
   std::vector<trace::Sample> samples_;
   std::vector<trace::Usage> usage_;
   uint64_t sample_count_ = 0;
+  uint64_t late_count_ = 0;
   File closing_;  // Readable once the sampler is being destroyed.
   std::thread thread_;
 };
