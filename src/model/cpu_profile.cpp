@@ -29,12 +29,13 @@ void CpuProfile::add(CpuSamples& samples, const std::vector<std::string>& patter
     if (!any_kernel_matches(patterns, name)) continue;
     const CpuSamples::Module& module = samples.module_of(frame);
     const CodeAddress place{profile_.module_id(module.path + module.build_id),
-                            samples.frame(frame).address};
+module.python ? code.source.back().line : samples.frame(frame).address};
     ProfiledInstruction& instruction = functions[{place.module, name}][place.address];
     const bool is_new = instruction.cost.hits == 0;
     instruction.cost += {hits[frame], hits[frame]};
     if (!is_new) continue;
     instruction.place = place;
+    instruction.is_whole_line = module.python.has_value();
     for (const binary::SourceFrame& source : code.source) {
       if (!source.file.empty()) instruction.source.push_back({source.file, source.line});
     }

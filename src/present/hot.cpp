@@ -71,9 +71,11 @@ std::string function_text(const HotFunction& function, const model::SampledProfi
     add(line.heat, source_line_text(line.source, profile));
     for (const HotCaller& caller : leading(line.callers, top, whole))
       add(caller.heat, "  inlined at " + source_line_text(caller.source, profile));
-    for (const auto& [heat, instruction] : leading(line.instructions, top, whole))
+    for (const auto& [heat, instruction] : leading(line.instructions, top, whole)) {
+      if (instruction->is_whole_line) continue;
       add(heat,
           fmt::format("  {:#06x}  {}", instruction->place.address, printable(instruction->text)));
+    }
   }
   return table.text();
 }

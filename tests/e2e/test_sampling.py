@@ -124,4 +124,5 @@ def test_findings_and_hot_name_python_lines(trace):
     spin, launch = (site("python_sites.py", comment) for comment in ("spin", "launch"))
     (finding,) = [row for row in report(trace)["findings"] if row["cause"] == "host code"]
     assert (finding["site"], finding["host_functions"][0]["name"]) == (launch, f"prepare ({spin})")
-    assert "sum(range(20000))" in gputap("hot", trace, "--kernel", "prepare").stdout
+    listing = gputap("hot", trace, "--kernel", "prepare").stdout
+    assert f"{spin}  sum(range(20000))" in listing and "0x" not in listing
