@@ -29,7 +29,7 @@ void CpuProfile::add(CpuSamples& samples, const std::vector<std::string>& patter
     if (!any_kernel_matches(patterns, name)) continue;
     const CpuSamples::Module& module = samples.module_of(frame);
     const CodeAddress place{profile_.module_id(module.path + module.build_id),
-module.python ? code.source.back().line : samples.frame(frame).address};
+                            module.python ? code.source.back().line : samples.frame(frame).address};
     ProfiledInstruction& instruction = functions[{place.module, name}][place.address];
     const bool is_new = instruction.cost.hits == 0;
     instruction.cost += {hits[frame], hits[frame]};

@@ -36,7 +36,7 @@ struct ProfiledInstruction {
   std::vector<SourceLine> source;  // Innermost first, with inlined frames.
   InstructionCost cost;
   std::vector<CodeAddress> waits_on;  // The memory operations that a wait retired; sorted.
-  bool is_whole_line = false;  // Of Python, whose address is its number.
+  bool is_whole_line = false;         // Of Python, whose address is its number.
 };
 
 struct ProfiledFunction {

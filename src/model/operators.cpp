@@ -146,9 +146,9 @@ void Operators::begin(uint32_t thread, const Record& record, int64_t time) {
     parent->site = begun.site;
     parent->is_backward = true;
   }
-  // A package's backward function, or its hook. A checkpoint runs modules, whose paths say more.
+  // A package's backward function, or its hook.
   if (parent == nullptr || !parent->is_backward || begun.is_backward || begun.is_engine()) return;
-  if (const Site& own = sites_.find(begun.site); own.is_all_library && own.module.empty()) {
+  if (sites_.find(begun.site).yields_to_forward_line()) {
     begun.site = parent->site;
     begun.is_backward = true;
   }

@@ -153,7 +153,9 @@ void Playback::finish_call(uint32_t id, Thread& thread, const Record* exit, Obse
   call.start = call.end = time_of(call.entry.ticks);
   call.site = function.site_word != none ? call.entry.word(function.site_word) : frame.failure_site;
   call.op = operators_.innermost(id);
-  if (call.op != nullptr && (call.op->is_backward || call.site == 0)) call.site = call.op->site;
+  if (call.op != nullptr &&
+      (call.site == 0 || (call.op->is_backward && site(call.site).yields_to_forward_line())))
+    call.site = call.op->site;
   call.returned = exit != nullptr;
   call.failed = false;
   call.exit = exit != nullptr ? *exit : Record{};

@@ -223,7 +223,7 @@ const Site& Sites::find(Word id) {
   return sites_[id] = {
              printable(own_frame_of(parts).text()),
              parts.python != nullptr ? printable(path_text(parts.python->module_path)) : "",
-             parts.python != nullptr && is_all_library(*parts.python)};
+             parts.python == nullptr || is_all_library(*parts.python)};
 }
 
 const CallStack& Sites::stack(Word id) {

@@ -26,7 +26,10 @@ struct Site {
   std::string text;    // Of the innermost frame in the user's own code; empty if unknown.
   std::string module;  // The path of the innermost torch.nn.Module on the stack, if any.
   // No frame of the user's lies inside the backward pass, if there is one, or else on the stack.
-  bool is_all_library = false;
+  bool is_all_library = true;
+
+  // In the backward pass. A checkpoint runs modules, whose paths say more than the forward line.
+  bool yields_to_forward_line() const { return is_all_library && module.empty(); }
 };
 
 struct CallStack {
