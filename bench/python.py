@@ -18,14 +18,14 @@ def stacks(table: Table) -> None:
 def other_programs(table: Table) -> None:
     before = os.environ.get("GPUTAP_BASELINE")
     if not before:
-        raise Missing("GPUTAP_BASELINE does not name the program of gputap 1.0.0")
+        raise Missing("GPUTAP_BASELINE does not name an earlier gputap program")
     for work, load in ("call", ["calls", "4000000"]), ("launch", ["launches", "100000"]):
         tools = {"now": RUN, "before": [before, *RUN[1:-1], "baseline"]}
         runs = interleaved(
             {name: [*run, opencl.LOAD, *load] for name, run in tools.items()}, ROUNDS
         )
         now, then = (min(map(opencl.loop_seconds, runs[name])) / int(load[1]) for name in tools)
-        table.share(f"A traced {work} of a C program", now, "gputap 1.0.0", then, 1)
+        table.share(f"A traced {work} of a C program", now, "before Python stacks", then, 1)
 
 
 def run(table: Table) -> None:
