@@ -1,3 +1,4 @@
+gputap_opencl_program(hazards_load hazards_load.c)
 gputap_opencl_program(opencl_load opencl_load.c)
 gputap_opencl_program(shapes_load shapes_load.c)
 gputap_opencl_program(values_load values_load.c)

@@ -12,6 +12,7 @@ import api
 import att
 import compare
 import export
+import hazards
 import kernels
 import memory
 import opencl
@@ -32,6 +33,7 @@ PARTS: dict[str, Callable[[Table], None]] = {
     "view": view.run,
     "values": values.run,
     "scanning": scanning.run,
+    "hazards": hazards.run,
     "memory": memory.run,
     **{f"pytorch-{size}": functools.partial(pytorch.run, size) for size in pytorch.TITLES},
     "pytorch-long": pytorch.run_long,

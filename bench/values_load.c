@@ -1,8 +1,7 @@
 // Three buffers of 16 MiB, of which each launch changes one. Prints the nanoseconds a launch.
 // Usage: values_load smooth|noisy|sparse|constant LAUNCHES [ODD]. From launch ODD on, one element
 // is off.
-#include <time.h>
-
+#include "clock.h"
 #include "opencl_setup.h"
 
 static const char* const source =
@@ -25,12 +24,6 @@ static const char* const source =
     "  uint i = get_global_id(0);\n"
     "  out[i] = (a[i] - b[i]) * 0.01f + DATA(i, step) + (step >= odd && i == 1234567);\n"
     "}\n";
-
-static double now_ns(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
-}
 
 int main(int argc, char** argv) {
   if (argc < 3) return 2;

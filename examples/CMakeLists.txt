@@ -1,6 +1,7 @@
 gputap_opencl_program(heat heat.c)
 gputap_opencl_program(blur blur.c)
 gputap_opencl_program(collatz collatz.c)
+gputap_opencl_program(smooth smooth.c)
 
 add_library(histogram SHARED histogram/histogram.c)
 add_executable(survey histogram/survey.c)

@@ -19,7 +19,9 @@ using wire::Checks;
 
 // "launch #3 of scale at main.c:20".
 std::string party_text(const Party& party, bool starts_sentence = false) {
-  const std::string name = party.name + at_site(party.site);
+  const std::string name = party.name + (party.op.empty() ? "" : " in " + party.op) +
+                           at_site(party.site) +
+                           (party.module.empty() ? "" : " (" + party.module + ')');
   if (party.launch == 0) return name;
   return fmt::format("{} #{} of {}", starts_sentence ? "Launch" : "launch", party.launch, name);
 }
@@ -130,7 +132,8 @@ struct CheckWords {
 };
 constexpr std::array<CheckWords, 3> check_words{
     {{Checks::bounds, "overrun", "reads out of bounds, or writes that land far outside"},
-     {Checks::races, "race between queues", "races inside a kernel, or the host's own reads"},
+     {Checks::races, "race between queues",
+      "races inside a kernel or a graph, or the host's own reads"},
      {Checks::unset, "use of uninitialized memory",
       "an uninitialized value that only decides a branch, an index or a product of integers"}}};
 
@@ -142,13 +145,19 @@ std::vector<std::string> words_for(uint32_t checks, const char* CheckWords::* me
   return words;
 }
 
+std::vector<std::string> unseen_by(const analysis::HazardSearch& search) {
+  std::vector<std::string> unseen = words_for(search.checks, &CheckWords::unseen);
+  if (search.operators != 0)
+    unseen.emplace_back("operators on the CPU, or writes to the padding of a tensor's block");
+  return unseen;
+}
+
 std::string no_hazard_text(const analysis::HazardSearch& search) {
   if (search.launches == 0) return "";
   std::string text = fmt::format("Found no {} in {}.\nThis check cannot see:\n",
                                  fmt::join(words_for(search.checks, &CheckWords::sought), ", no "),
                                  count_text(search.launches, "launch", "launches"));
-  for (const std::string& unseen : words_for(search.checks, &CheckWords::unseen))
-    text += "  " + unseen + '\n';
+  for (const std::string& unseen : unseen_by(search)) text += "  " + unseen + '\n';
   if (search.launch_checker.empty()) return text;
   return text +
          fmt::format("For one launch, record with 'gputap run --capture --launches N' and {}.\n",
@@ -162,6 +171,8 @@ Json party_json(const Party& party) {
           {"function", is_launch ? Json() : Json(party.name)},
           {"arg", text_or_null(party.argument)},
           {"site", party.site},
+          {"operator", text_or_null(party.op)},
+          {"module", text_or_null(party.module)},
           {"queue", text_or_null(party.queue)},
           {"writes", party.writes}};
 }
@@ -222,7 +233,7 @@ Json hazards_json(const analysis::HazardSearch& search, const analysis::NanSearc
   json["first"] = findings.empty() ? Json() : findings[0];
   if (keeps_going) json["findings"] = findings;
   json["unchecked"] = coverage_json(search.coverage);
-  json["cannot_see"] = words_for(search.checks, &CheckWords::unseen);
+  json["cannot_see"] = unseen_by(search);
   return json;
 }
 

@@ -10,11 +10,18 @@ namespace gputap::wire {
 inline constexpr std::array<uint32_t, 2> poison_words{0xffa5ff80, 0xfff5ff80};
 inline constexpr uint32_t poison_tag_mask = 0x7f;
 
+// Which word of the poison this is, or -1.
+constexpr int poison_equal_to(uint32_t bits) {
+  const uint32_t untagged = bits & ~poison_tag_mask;
+  return untagged == poison_words[0] ? 0 : untagged == poison_words[1] ? 1 : -1;
+}
+
 // What a launch wrote that seems to come from poison.
 struct Taint {
   // In rising order of strength.
   enum class Sign : uint32_t {
     none,
+    padding,    // Poison itself, in only a part of a vector or a struct.
     bare_nan,   // One with all its bits set, as NVIDIA's GPUs make of any NaN.
     lookalike,  // Integers close to the poison, or a narrow NaN that may have its payload.
     payload,

@@ -105,6 +105,18 @@ def test_each_check_alone_names_the_lines(trace, checks, scene, kind, line, allo
     assert answer("check", trace, status=1)["first"] == first
 
 
+@pytest.mark.parametrize(
+    "scene",
+    ["read_after_write", "two_writers", "short_grid", "short_upload", "histogram", "integers"],
+)
+def test_scanning_on_the_device_finds_the_same(trace, scene):
+    host, device = (
+        check(trace, scene, status=1, options=["--scan-on", place])["first"] | {"pid": 0}
+        for place in ("host", "device")
+    )
+    assert host == device
+
+
 def test_keep_going_lists_each_line_once(trace):
     findings = check(trace, "thrice", status=1, options=["--keep-going"])["findings"]
     assert [(each["kind"], each["count"]) for each in findings] == [
@@ -126,7 +138,11 @@ def test_padding_noise_and_shared_inputs_are_innocent(trace):
 
 @pytest.mark.parametrize(
     ("scene", "reason"),
-    [("divided", "whether they use the same part"), ("in_own_memory", "a guard zone")],
+    [
+        ("divided", "whether they use the same part"),
+        ("in_own_memory", "a guard zone"),
+        ("unused_lane", "may be padding"),
+    ],
 )
 def test_what_cannot_be_told_is_inconclusive(trace, scene, reason):
     gaps = check(trace, scene, status=3)["unchecked"]

@@ -36,8 +36,10 @@ def found_and_fixed(program, trace, scene, *more):
 
 
 def in_pool(program, trace, scene):
-    library = environment("torch-newest") / "lib" / "libc10.so"
-    return found_and_fixed(program, trace, scene, library)
+    path, env = program
+    libraries = environment("torch-newest") / "lib"
+    env = {**env, "LD_PRELOAD": libraries / "libstdc++.so.6"}
+    return found_and_fixed((path, env), trace, scene, libraries / "libc10.so")
 
 
 def test_overrun(program, trace):

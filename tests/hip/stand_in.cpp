@@ -210,6 +210,9 @@ hipError_t hipMallocFromPoolAsync(void** pointer, size_t size, hipMemPool_t, hip
   if (captures != 0) capture_is_broken = true;
   return hipMalloc(pointer, size);
 }
+hipError_t hipHostMalloc(void** pointer, size_t size, unsigned) {
+  return give(pointer, std::malloc(size));
+}
 hipError_t hipFreeAsync(void* pointer, hipStream_t) { return hipFree(pointer); }
 hipError_t hipFree(void* pointer) { return std::free(pointer), answer(); }
 hipError_t hipMemcpy(void* to, const void* from, size_t size, hipMemcpyKind) {
@@ -252,6 +255,11 @@ hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
   if (event->device != state(stream).device) return answer(hipErrorInvalidHandle);
   if (state(stream).capture != nullptr) capture_is_broken = true;
   return give(&event->time, occupy(stream, 0));
+}
+hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned) {
+  const std::scoped_lock lock(mutex);
+  state(stream).busy_until = std::max(state(stream).busy_until, event->time);
+  return answer();
 }
 hipError_t hipEventQuery(hipEvent_t event) { return ready(event->time); }
 hipError_t hipEventElapsedTime(float* ms, hipEvent_t start, hipEvent_t stop) {

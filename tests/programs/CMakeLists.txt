@@ -9,7 +9,7 @@ endforeach()
 foreach(name IN ITEMS calls_in_signal_handler closed_descriptors counted_calls deep_headers
                       given_kernel no_free_descriptor oversized_argument skipped_epilogue steps
                       interrupted interrupted_launch overlapping_kernels reaper
-                      unmapped_argument device_scenes command_buffers)
+                      unmapped_argument device_scenes command_buffers planted)
   gputap_opencl_program(${name} ${name}.c)
 endforeach()
 target_compile_options(oversized_argument PRIVATE -fsanitize=address)
@@ -44,13 +44,14 @@ add_library(command_buffer_layer MODULE command_buffer_layer.c)
 add_library(counting_layer MODULE counting_layer.c)
 add_library(skewed_clock_layer MODULE skewed_clock_layer.c)
 add_library(other_preload MODULE other_preload.c)
+add_library(planting_layer MODULE planting_layer.c)
 add_library(intermediate_layer MODULE intermediate_layer.c)
 add_library(unified_memory_layer MODULE unified_memory_layer.c)
 foreach(name IN ITEMS deep_binding feature_probe local_module looked_up own_runpath signals)
   add_executable(${name} ${name}.c)
 endforeach()
 foreach(name IN ITEMS command_buffer_layer counting_layer intermediate_layer skewed_clock_layer other_preload
-                      unified_memory_layer deep_binding feature_probe
+                      planting_layer unified_memory_layer deep_binding feature_probe
                       local_module looked_up own_runpath signals)
   target_include_directories(${name} SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
   target_compile_definitions(${name} PRIVATE CL_TARGET_OPENCL_VERSION=300 _GNU_SOURCE)

@@ -18,6 +18,8 @@ static const char* const source =
     "kernel void count(global int* bins, int size) { atomic_inc(bins + I % size); }\n"
     "kernel void next(global int* out, global const int* in) { out[I] = in[I] + 1; }\n"
     "kernel void padded(global Padded* out) { out[I].x = 1; out[I].tag = 2; out[I].y = 3; }\n"
+    "kernel void move(global float4* out, global const float4* in) { out[I] = in[I]; }\n"
+    "kernel void point(global float4* out) { out[I].xyz = 1; }\n"
     "kernel void noise(global uint* out, uint seed) { out[I] = (I + seed) * 2654435761u; }\n";
 
 enum { count = 1024, bytes = count * sizeof(float) };
@@ -231,6 +233,11 @@ static void divided(void) {
     RUN(queue, FILL(x, half * count), count);
   }
 }
+static void unused_lane(void) {
+  cl_mem points = FRESH(bytes);
+  RUN(first, kernel_of("point", points, NULL, 0), count / 4);
+  RUN(first, WITH("move", FRESH(bytes), points), count / 4);
+}
 static void in_own_memory(void) {
   RUN(first, FILL(clCreateBuffer(gpu.context, CL_MEM_USE_HOST_PTR, bytes, host, NULL), 0), count);
 }
@@ -316,6 +323,7 @@ static const struct {
               SCENE(shared_never_set),
               SCENE(innocent),
               SCENE(divided),
+              SCENE(unused_lane),
               SCENE(in_own_memory),
               SCENE(thrice),
               SCENE(queries)};

@@ -63,6 +63,8 @@ Party HazardContext::describe(const Actor& actor, std::string argument, bool wri
   Party party{actor.launch,
               actor.kernel != nullptr ? actor.kernel->name() : actor.function->name,
               playback.site(actor.site).text,
+              actor.op != nullptr ? actor.op->name : "",
+              playback.site(actor.site).module,
               std::move(argument),
               "",
               writes};

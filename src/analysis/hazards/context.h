@@ -23,6 +23,7 @@ struct Bytes {
 struct Actor {
   const apigen::Function* function = nullptr;
   model::Word site = 0;
+  const model::OperatorLabel* op = nullptr;
   uint32_t queue = 0;  // As `Ordering` numbers them. Zero for the host.
   uint64_t launch = 0;
   const model::Kernel* kernel = nullptr;

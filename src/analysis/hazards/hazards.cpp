@@ -24,7 +24,7 @@ constexpr std::array<std::pair<std::string_view, uint32_t>, 5> check_names{
      {"unset", Checks::unset},
      {"all", Checks::nans | Checks::hazards}}};
 
-class HazardPlayer : private model::Observer {
+class HazardPlayer : private model::Observer, private model::AllocationObserver {
  public:
   HazardPlayer(model::Trace& trace, const trace::ProcessFiles& files,
                const std::vector<std::string>& types, HazardSearch& search,
@@ -41,8 +41,10 @@ class HazardPlayer : private model::Observer {
     keeps_going_ = keeps_going;
     until_ = until;
     playback_.follow_order();
+    allocations_ = &playback_.follow_allocations(*this);
     playback_.play(*this);
     search_.coverage.add_process(playback_);
+    search_.operators += playback_.operators().count();
     std::ranges::move(context_.findings, std::back_inserter(search_.findings));
     for (const auto& [kernel, count] : launch_counts_) launches_by_name_[kernel->name()] += count;
   }
@@ -53,7 +55,27 @@ class HazardPlayer : private model::Observer {
     return context_.now > until_ || (!keeps_going_ && !context_.findings.empty());
   }
   Actor actor_of(const model::Call& call) const {
-    return {call.function, call.site, playback_.ordering().order().command.queue};
+    return {.function = call.function,
+            .site = call.site,
+            .op = call.op != nullptr ? call.op->label : nullptr,
+            .queue = playback_.ordering().order().command.queue};
+  }
+
+  bool is_block(const model::Allocation& allocation) const {
+    return allocation.kind == model::Allocation::Kind::tensor &&
+           allocation.device != &allocations_->host();
+  }
+  void on_allocated(const model::Allocation& allocation) override {
+    if (!is_block(allocation)) return;
+    const model::Word start = allocation.address;
+    context_.blocks[start] = {
+        start, allocation.serial, allocation.site, {start, start + allocation.bytes}, true};
+    unset_.forget(start);
+  }
+  void on_freed(const model::Allocation& allocation, int64_t /*time*/) override {
+    if (!is_block(allocation)) return;
+    context_.blocks.erase(allocation.address);
+    unset_.forget(allocation.address);
   }
 
   void on_call(const model::Call& call) override {
@@ -87,6 +109,11 @@ class HazardPlayer : private model::Observer {
   void on_work(const model::DeviceWork& work) override {
     if (work.kernel != nullptr) ++launch_counts_[work.kernel];
     if (is_over()) return;
+    const bool is_in_graph =
+        work.call != nullptr && work.call->function->work == model::Work::graph;
+    if (work.call == nullptr ||
+        (is_in_graph && work.kernel == nullptr && work.kind != model::Work::graph))
+      unset_.add_unplaced();
     Coverage& coverage = search_.coverage;
     const bool is_chosen = work.kernel != nullptr && selection_.wants(work);
     if (!coverage.admit(work, is_chosen, work.call == nullptr && leaves_out_calls(trace_))) return;
@@ -94,6 +121,7 @@ class HazardPlayer : private model::Observer {
     std::optional<std::vector<Array>> arrays = data.skipped ? std::nullopt : arrays_of(work);
     if (arrays) return examine(work, data, *arrays);
     if (data.skipped || is_chosen) {
+      unset_.add_unplaced();
       const bool has_ended = work.call->returned && work.ended;
       coverage.add_launches(
           std::string(data.skipped ? model::skip_reason(*data.skipped)
@@ -171,6 +199,8 @@ class HazardPlayer : private model::Observer {
         adapter != nullptr && search_.launch_checker.empty())
       search_.launch_checker = adapter->launch_checker;
     Actor launch = actor_of(call);
+    launch.site = work.site;
+    launch.op = work.op != nullptr ? work.op->label : nullptr;
     launch.launch = work.launch;
     launch.kernel = work.kernel;
     for (const model::Remark& remark : data.remarks) add_unreached(*work.kernel, remark);
@@ -186,6 +216,7 @@ class HazardPlayer : private model::Observer {
 
   model::Trace& trace_;
   model::Playback playback_;
+  const model::Allocations* allocations_ = nullptr;
   std::vector<std::string> types_;
   model::TypeChoices choices_{types_};
   model::LaunchDataReader reader_{types_};
@@ -215,11 +246,7 @@ void reconcile(HazardSearch& search, NanSearch& nans, bool keeps_going) {
   const auto explains = [&](const Hazard& hazard) {
     return hazard.time <= nan.time && (!keeps_going || hazard.kind == Hazard::Kind::unset);
   };
-  const bool is_poison = (search.checks & Checks::unset) != 0 && nan.download && !nan.output.origin;
-  if (std::ranges::any_of(search.findings, explains) || is_poison) {
-    if (search.findings.empty())
-      search.coverage.add(
-          "uninitialized memory reached the host, and later NaNs were not looked for");
+  if (std::ranges::any_of(search.findings, explains)) {
     nans.first.reset();
     nans.whole_launches = 0;
   } else if (!keeps_going) {
@@ -266,6 +293,11 @@ HazardSearch find_hazards(model::Trace& trace, const std::vector<std::string>& t
   std::ranges::stable_sort(search.findings, {}, &Hazard::time);
   if (!keeps_going && !search.findings.empty()) search.findings.resize(1);
   search.coverage.add_command(trace.directory());
+  if (search.launches == 0 && search.operators != 0) {
+    search.coverage.add(
+        "bounds, races and unset examine kernel launches, not operators on the CPU, and no launch "
+        "was examined");
+  }
   const trace::InspectionRequest& request = trace.inspection();
   search.idle_filters = idle_filters({request.kernels, request.launches}, launches_by_name);
   reconcile(search, nans, keeps_going);

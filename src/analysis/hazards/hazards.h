@@ -10,6 +10,8 @@ struct Party {
   uint64_t launch = 0;
   std::string name{};  // Of the kernel or the call.
   std::string site{};
+  std::string op{};
+  std::string module{};
   std::string argument{};
   std::string queue{};  // Empty for the host.
   bool writes = false;
@@ -50,6 +52,7 @@ struct HazardSearch {
   uint32_t checks = 0;             // wire::Checks.
   std::vector<Hazard> findings{};  // In order of time.
   uint64_t launches = 0;           // Those that were watched.
+  uint64_t operators = 0;
   size_t process_count = 0;
   Coverage coverage{};
   std::vector<std::string> idle_filters{};

@@ -24,7 +24,7 @@ Races::Clash Races::clash(const Use& writer, const Use& other) {
   Clash found;
   const auto is_in = [](const wire::ByteRun& run, const Bytes& bytes) {
     return run.is_dense != 0 ? (Bytes{run.start, run.end} & bytes).size() != 0
-                             : bytes.contains(run.start) || bytes.contains(run.end - 1);
+                             : bytes.contains(run.start);
   };
   for (const wire::ByteRun& run : writer.writes) {
     const Bytes bytes{run.start, run.end};

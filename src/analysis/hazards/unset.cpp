@@ -33,9 +33,12 @@ UnsetMemory::State& UnsetMemory::state_of(const Location& place) {
   return state;
 }
 
+model::InitializedRanges UnsetMemory::ranges_of(const Array& array) {
+  return slice(state_of(array.place).ranges, array.region.offset, array.region.size);
+}
+
 bool UnsetMemory::may_be_unset(const Array& array) {
-  return !is_all(slice(state_of(array.place).ranges, array.region.offset, array.region.size),
-                 Initialized::yes);
+  return !is_all(ranges_of(array), Initialized::yes);
 }
 
 // A new output is unset too, so it is the last choice.
@@ -43,6 +46,10 @@ const Array* UnsetMemory::source_of(const Array& output, std::span<const Array> 
   const wire::Taint& taint = output.taint;
   const auto rank = [&](const Array& array) {
     const bool is_unset = may_be_unset(array);
+    // A sum of integers does not show whether it began in the output or in an input.
+    if (taint.sign == Sign::lookalike && array.has(Array::is_const) &&
+        is_all(ranges_of(array), Initialized::no))
+      return 5;
     if (taint.tag != 0 && taint.tag == array.tag && (is_unset || taint.sign == Sign::payload))
       return 4;
     if (is_unset && state_of(array.place).copied_from) return 3;
@@ -55,6 +62,11 @@ const Array* UnsetMemory::source_of(const Array& output, std::span<const Array> 
 
 void UnsetMemory::judge(const Actor& launch, const Array& output, std::span<const Array> arrays) {
   const wire::Taint& taint = output.taint;
+  if (taint.sign == Sign::padding) {
+    return context_.coverage.add_launches(
+        HazardContext::name_of(launch, output) +
+        " got uninitialized values in a part of its elements, which may be padding");
+  }
   const Array* source = source_of(output, arrays);
   // Without one, it only passes on what an earlier launch made.
   if (source == nullptr && (taint.sign != Sign::payload || has_found_)) return;
@@ -125,10 +137,14 @@ void UnsetMemory::judge_download(const Actor& actor, const Location& place, uint
                                                std::max<uint64_t>(element_size, 4));
   if (parts.empty()) return;
   constexpr size_t both_ends = 2;
-  if (!place.offset || size == 0 || parts.size() > both_ends) {
+  const bool may_be_padding = !place.offset || size == 0 || parts.size() > both_ends;
+  if (may_be_padding && has_found_) return;
+  if (may_be_padding || has_unplaced_writes_ || context_.origins.is_shared_with_host(place)) {
     return context_.coverage.add(fmt::format(
-        "{} read {}:{}, in which nothing wrote some parts that may be padding",
-        actor.function->name, model::short_name(state.user.kernel->name()), state.argument->name));
+        "{} read {}:{}, in which {}", actor.function->name,
+        model::short_name(state.user.kernel->name()), state.argument->name,
+        may_be_padding ? "nothing wrote some parts that may be padding"
+                       : "no write to some parts was seen, but one may have been missed"));
   }
   context_.report(
       {.kind = Hazard::Kind::unset,

@@ -14,6 +14,8 @@ class UnsetMemory {
   void add_transfer(const model::Call& call, const Actor& actor, const Transfer& transfer);
   // Something that was not watched may have written anywhere in what holds this place.
   void add_unseen(const Location& place);
+  // Something has written where the trace does not say, as a graph's copies and fills do.
+  void add_unplaced() { has_unplaced_writes_ = true; }
   void forget(model::Word key) { states_.erase(key); }
 
  private:
@@ -28,6 +30,7 @@ class UnsetMemory {
   };
 
   State& state_of(const Location& place);
+  model::InitializedRanges ranges_of(const Array& array);
   bool may_be_unset(const Array& array);
   const Array* source_of(const Array& output, std::span<const Array> arrays);
   void judge(const Actor& launch, const Array& output, std::span<const Array> arrays);
@@ -36,6 +39,7 @@ class UnsetMemory {
   HazardContext& context_;
   std::unordered_map<model::Word, State> states_;  // By Holding::key.
   bool has_found_ = false;
+  bool has_unplaced_writes_ = false;
 };
 
 }  // namespace gputap::analysis

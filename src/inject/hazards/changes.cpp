@@ -1,11 +1,12 @@
 #include "inject/hazards/changes.h"
+#include "inject/values/scan_job.h"
 
 namespace gputap::inject {
 namespace {
 
 using Sign = wire::Taint::Sign;
 using wire::load;
-using wire::Word;
+using wire::poison_equal_to;
 
 // Loops over this many bytes are vectorized, and settle most chunks without a closer look.
 constexpr size_t chunk_bytes = 512;
@@ -69,120 +70,156 @@ void add_evidence(wire::Taint& taint, Evidence evidence, Word position) {
   if (evidence.sign == taint.sign && evidence.sign != Sign::none) ++taint.count;
 }
 
-// Integers have no payload, and any one of them may look like poison by chance. Many do not.
-class IntegerEvidence {
- public:
-  void add(uint32_t before, uint32_t after, Word position) {
-    const bool is_next = position == last_position_ + word_bytes;
-    const int kind = kind_of(after);
-    streak_ = kind < 0 ? 0 : is_next && streak_ != 0 && kind != last_kind_ ? streak_ + 1 : 1;
-    last_position_ = position;
-    last_kind_ = kind;
-    if (streak_ == min_streak && copied_.count == 0)
-      copied_ = {Sign::lookalike, 0, min_streak - 1, position - (min_streak - 1) * word_bytes};
-    if (streak_ >= min_streak) ++copied_.count;
-    const int former = exact_kind_of(before);
-    if (former >= 0 && (kind == former || after == (before | quiet_bit)))
-      add_evidence(added_to_, {Sign::lookalike, before & wire::poison_tag_mask}, position);
-    if (after == 0x7fff'ffff) add_evidence(bare_, {Sign::bare_nan}, position);
-  }
+bool has_floats(const wire::Layout& layout) {
+  return std::ranges::any_of(layout.runs, wire::is_float, &wire::ScalarRun::scalar);
+}
 
-  wire::Taint conclude(const Copies& copies, bool may_be_floats) const {
-    if (added_to_.count != 0 && 4 * added_to_.count >= 3 * overwritten_poison(copies))
-      return added_to_;
-    return copied_.count != 0 || !may_be_floats ? copied_ : bare_;
-  }
+// Which word of the poison this is close to, or -1.
+int poison_near(uint32_t bits) {
+  constexpr uint32_t reach = 1 << 16;
+  if (bits - wire::poison_words[0] + reach < 2 * reach) return 0;
+  if (bits - wire::poison_words[1] + reach < 2 * reach) return 1;
+  return has_payload(bits) ? 0 : -1;
+}
 
- private:
-  static constexpr uint32_t reach = 1 << 16;
-  static constexpr uint32_t quiet_bit = 1 << 22;
-  static constexpr Word min_streak = 4;
+// Programs copy whole elements, of which they may never use some part.
+bool is_padding(const Copies& copies, const wire::Layout& layout, Word position) {
+  if (!holds_poison(copies.after, copies.size, position - copies.start)) return false;
+  const Word element = position - position % layout.stride;
+  const Word end = std::min(element + layout.stride, copies.start + copies.size);
+  if (element < copies.start || end != element + layout.stride) return layout.stride > word_bytes;
+  bool has_value = false;
+  for_each_scalar(layout, element, end, [&](wire::Scalar scalar, Word other) {
+    has_value |= !std::isnan(wire::read_scalar(scalar, copies.after + (other - copies.start)));
+  });
+  return has_value;
+}
 
-  // Which word of the poison this is close to, or -1.
-  static int kind_of(uint32_t bits) {
-    if (bits - wire::poison_words[0] + reach < 2 * reach) return 0;
-    if (bits - wire::poison_words[1] + reach < 2 * reach) return 1;
-    return has_payload(bits) ? 0 : -1;
+Word count_overwritten_poison(const Copies& copies) {
+  Word count = 0;
+  for (Word at = 0; at + word_bytes <= copies.size; at += word_bytes) {
+    const auto before = load<uint32_t>(copies.before + at);
+    count += before != load<uint32_t>(copies.after + at) && poison_equal_to(before) >= 0 ? 1 : 0;
   }
-  static int exact_kind_of(uint32_t bits) {
-    const uint32_t untagged = bits & ~wire::poison_tag_mask;
-    return untagged == wire::poison_words[0] ? 0 : untagged == wire::poison_words[1] ? 1 : -1;
-  }
-  static Word overwritten_poison(const Copies& copies) {
-    Word count = 0;
-    for (Word at = 0; at + word_bytes <= copies.size; at += word_bytes) {
-      const auto before = load<uint32_t>(copies.before + at);
-      const auto after = load<uint32_t>(copies.after + at);
-      count += before != after && exact_kind_of(before) >= 0 ? 1 : 0;
-    }
-    return count;
-  }
-
-  wire::Taint copied_{};
-  wire::Taint added_to_{};
-  wire::Taint bare_{};
-  Word streak_ = 0;
-  Word last_position_ = 0;
-  int last_kind_ = -1;
-};
+  return count;
+}
 
 }  // namespace
 
-size_t find_changes(const Copies& copies, std::span<wire::ByteRun> runs) {
+bool holds_poison(const char* bytes, Word size, Word at) {
+  const Word start = at - at % word_bytes;
+  return start + word_bytes <= size && poison_equal_to(load<uint32_t>(bytes + start)) >= 0;
+}
+
+void ChangedRuns::add(const wire::ByteRun& run) {
+  if (count_ != 0 && word_end_ == run.start) runs_[count_ - 1].end = word_end_;
+  count_ = add_nan_run(runs_, count_, run);
+  word_end_ = run.end;
+}
+
+void ChangedRuns::add(const Copies& copies) {
   const auto [before, after, size, start] = copies;
-  size_t count = 0;
+  const size_t first = count_ != 0 ? count_ - 1 : 0;
   for (Word chunk = 0; chunk < size; chunk += chunk_bytes) {
     const Word end = std::min(chunk + chunk_bytes, size);
     if (std::memcmp(before + chunk, after + chunk, end - chunk) == 0) continue;
-    const bool is_overflowing = count == runs.size() && runs.back().is_dense == 0;
-    if (is_overflowing ||
+    if (is_overflowing() ||
         (end - chunk == chunk_bytes && !has_equal_word(before + chunk, after + chunk))) {
-      count = add_nan_run(runs, count, {chunk, end, is_overflowing ? 0U : 1U});
+      add({start + chunk, start + end, is_overflowing() ? 0U : 1U});
       continue;
     }
     for (Word at = chunk; at < end; at += word_bytes) {
       const Word length = std::min(word_bytes, end - at);
       if (std::memcmp(before + at, after + at, length) != 0)
-        count = add_nan_run(runs, count, {at, at + length, 1});
+        add({start + at, start + at + length, 1});
     }
   }
-  for (wire::ByteRun& run : runs.first(count)) {
-    while (run.start + 1 < run.end && before[run.start] == after[run.start]) ++run.start;
-    while (run.start + 1 < run.end && before[run.end - 1] == after[run.end - 1]) --run.end;
-    run = {start + run.start, start + run.end, run.is_dense};
+  const auto is_unchanged = [&](Word position) {
+    const Word at = position - copies.start;
+    return at < copies.size && copies.before[at] == copies.after[at];
+  };
+  for (wire::ByteRun& run : std::span(runs_).subspan(first, count_ - first)) {
+    while (run.start + 1 < run.end && is_unchanged(run.start)) ++run.start;
+    while (run.start + 1 < run.end && is_unchanged(run.end - 1)) --run.end;
   }
-  return count;
 }
 
-wire::Taint find_taint(const Copies& copies, const wire::Layout& layout) {
+void TaintSearch::add_integer(uint32_t before, uint32_t after, Word position) {
+  constexpr uint32_t quiet_bit = 1 << 22;
+  constexpr Word min_streak = 4;
+  const bool is_next = position == last_position_ + word_bytes;
+  const int kind = poison_near(after);
+  streak_ = kind < 0 ? 0 : is_next && streak_ != 0 && kind != last_kind_ ? streak_ + 1 : 1;
+  last_position_ = position;
+  last_kind_ = kind;
+  if (streak_ == min_streak && copied_.count == 0)
+    copied_ = {Sign::lookalike, 0, min_streak - 1, position - (min_streak - 1) * word_bytes};
+  if (streak_ >= min_streak) ++copied_.count;
+  const int former = poison_equal_to(before);
+  if (former >= 0 && (kind == former || after == (before | quiet_bit)))
+    add_evidence(added_to_, {Sign::lookalike, before & wire::poison_tag_mask}, position);
+  if (after == 0x7fff'ffff) add_evidence(bare_, {Sign::bare_nan}, position);
+}
+
+Word TaintSearch::add(const Copies& copies, const wire::Layout& layout) {
   const auto has = [&](auto is_wanted) {
     return std::ranges::any_of(layout.runs, is_wanted, &wire::ScalarRun::scalar);
   };
-  const bool has_floats = has(wire::is_float);
-  const bool has_halves = has_floats && has([](wire::Scalar each) { return size_of(each) == 2; });
+  const bool is_float = has_floats(layout);
+  const bool has_halves = is_float && has([](wire::Scalar each) { return size_of(each) == 2; });
   // A narrow store leaves the rest of its word as it was, which would look like a small sum.
-  const bool is_narrow = !has_floats && has([](wire::Scalar each) { return size_of(each) < 4; });
-  wire::Taint taint{};
-  IntegerEvidence integers;
+  const bool is_narrow = !is_float && has([](wire::Scalar each) { return size_of(each) < 4; });
+  Word padding = 0;
+  const Word sums = added_to_.count;
   for (Word chunk = 0; chunk < copies.size; chunk += chunk_bytes) {
     const Word end = std::min(chunk + chunk_bytes, copies.size);
     if ((end - chunk == chunk_bytes && !may_hold_poison(copies.after + chunk, has_halves)) ||
         std::memcmp(copies.before + chunk, copies.after + chunk, end - chunk) == 0)
       continue;
-    if (has_floats) {
-      for_each_scalar(layout, chunk, end, [&](wire::Scalar scalar, Word at) {
-        if (std::memcmp(copies.before + at, copies.after + at, size_of(scalar)) != 0)
-          add_evidence(taint, evidence_in(scalar, copies.after + at), copies.start + at);
-      });
-      continue;
-    }
-    for (Word at = chunk; at + word_bytes <= end; at += word_bytes) {
+    const auto add_float = [&](wire::Scalar scalar, Word position) {
+      const Word at = position - copies.start;
+      if (std::memcmp(copies.before + at, copies.after + at, size_of(scalar)) == 0) return;
+      Evidence evidence = evidence_in(scalar, copies.after + at);
+      if (evidence.sign != Sign::none && is_padding(copies, layout, position)) {
+        evidence.sign = Sign::padding;
+        ++padding;
+      }
+      add_evidence(in_floats_, evidence, position);
+    };
+    if (is_float) for_each_scalar(layout, copies.start + chunk, copies.start + end, add_float);
+    for (Word at = chunk; !is_float && at + word_bytes <= end; at += word_bytes) {
       const auto before = load<uint32_t>(copies.before + at);
       const auto after = load<uint32_t>(copies.after + at);
-      if (before != after) integers.add(is_narrow ? 0 : before, after, copies.start + at);
+      if (before != after) add_integer(is_narrow ? 0 : before, after, copies.start + at);
     }
   }
-  return has_floats ? taint : integers.conclude(copies, layout.stride == 0);
+  if (added_to_.count != sums) overwritten_poison_ += count_overwritten_poison(copies);
+  return padding;
+}
+
+wire::Taint TaintSearch::conclude(const wire::Layout& layout) const {
+  if (has_floats(layout)) return in_floats_;
+  if (added_to_.count != 0 && 4 * added_to_.count >= 3 * overwritten_poison_) return added_to_;
+  const bool may_be_floats = layout.stride == 0;
+  return copied_.count != 0 || !may_be_floats ? copied_ : bare_;
+}
+
+void Changes::add_piece(const wire::Layout& layout, const wire::ByteRun& place,
+                        const PieceScan& scan, PieceSummary& numbers, PieceBytes& bytes) {
+  const bool is_dense = (scan.signs & scan_unchanged_word) == 0;
+  const bool needs_runs = !is_dense && !(scan.numbers && runs.is_overflowing());
+  const bool needs_taint =
+      seeks_taint &&
+      (has_floats(layout) ? numbers.fresh.nans != 0 : (scan.signs & scan_changed_suspect) != 0);
+  if (!needs_runs) runs.add({place.start, place.end, is_dense ? 1U : 0U});
+  if (!needs_runs && !needs_taint) return;
+  const Copies copies{bytes.before(), bytes.now(), place.end - place.start, place.start};
+  if (copies.before == nullptr || copies.after == nullptr) return;  // The launch is then skipped.
+  if (needs_runs) runs.add(copies);
+  if (needs_taint && taint.add(copies, layout) == numbers.fresh.nans) {
+    numbers.fresh.nans = 0;
+    numbers.fresh.first_nan = wire::nowhere;
+  }
 }
 
 }  // namespace gputap::inject

@@ -2,6 +2,7 @@
 
 #include "inject/core/containers.h"
 #include "inject/core/own_work.h"
+#include "inject/values/claims.h"
 
 namespace gputap::inject {
 namespace {
@@ -41,8 +42,16 @@ Word guarded_size(Word size) {
          zone_bytes(size);
 }
 
+void take_turn(const void* owner) {
+  const wire::Region turn{.memory = 1, .size = 1};
+  claim(owner, {&turn, 1});
+}
+
 uint32_t new_poison_tag() {
-  return checks_for(wire::Checks::unset) ? 1 + poison_tags++ % wire::poison_tag_mask : 0;
+  // One allocation's poison plus one must not be the next one's, or storing it would change
+  // nothing.
+  constexpr uint32_t step = 53;
+  return checks_for(wire::Checks::unset) ? 1 + poison_tags++ * step % wire::poison_tag_mask : 0;
 }
 
 void write_prepared(const Prepared& memory, const void* contents, char* whole) {
@@ -118,9 +127,11 @@ void prepare_pool_block(const Allocation& block) {
   const Allocation around = allocation_at(block.start);
   const PoisonBlock poison = prepared_at(around.start, around.size).poison_block;
   const uint32_t tag = new_poison_tag();
+  take_turn(&block);
   const bool is_poisoned = poison != nullptr &&
                            process.pool->inspection.mode.load() != wire::Inspection::none &&
                            poison(block, tag);
+  release_claims(&block);
   if (auto* known = block_tags.find_or_add(reinterpret_cast<void*>(block.start)))
     known->store(is_poisoned ? tag : 0);
 }

@@ -32,6 +32,10 @@ struct Prepared {
   PoisonBlock poison_block = nullptr;
 };
 
+// One thread at a time watches a launch or poisons a block, or it would take another's write for an
+// overrun. The turn lasts until `release_claims`.
+void take_turn(const void* owner);
+
 // Zero unless uninitialized memory is looked for.
 uint32_t new_poison_tag();
 // Makes the first contents of the whole. Without `contents` the program's part gets poison or

@@ -13,7 +13,6 @@ using wire::WatchedArray;
 
 // Nothing can be left to the queue, so a slow kernel is worth a long wait.
 constexpr Word patience_seconds = 30;
-constexpr size_t max_runs = 32;
 
 // Fresh pages cost more than the copy that fills them.
 constinit pthread_mutex_t spare_copies_mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -24,6 +23,15 @@ void swap_with_spare(std::array<Array<char>, 2>& copies) {
   std::swap(copies, spare_copies);
 }
 
+// From the first to the last byte that changed.
+wire::ByteRun changed_span(const Copies& copies, Word start) {
+  ChangedRuns changed;
+  changed.add(copies);
+  const std::span runs = changed.runs();
+  return runs.empty() ? wire::ByteRun{}
+                      : wire::ByteRun{start + runs.front().start, start + runs.back().end};
+}
+
 }  // namespace
 
 Watch* Watch::begin(Word command, Word launch) {
@@ -31,8 +39,7 @@ Watch* Watch::begin(Word command, Word launch) {
   if (watch == nullptr) return nullptr;
   watch->command_ = command;
   watch->launch_ = launch;
-  const wire::Region turn{.memory = 1, .size = 1};
-  claim(watch, {&turn, 1});
+  take_turn(watch);
   swap_with_spare(watch->copies_);
   return watch;
 }
@@ -42,28 +49,43 @@ bool Watch::is_writable(const Entry& entry) {
          entry.array.region.kind != wire::Region::Kind::image;
 }
 
-void Watch::add(const Source& source) {
+Changes* Watch::add(const Source& source) {
   using Kind = wire::Region::Kind;
   wire::Region region = source.region;
-  if (!region.is_argument() && (region.kind != Kind::surround || region.is_neighbour())) return;
-  const Prepared memory = prepared_at(region.memory, region.memory_size);
-  WatchedArray array{.pointer = region.offset, .tag = memory.tag};
-  if (region.kind == Kind::address) {
-    const Allocation block = pool_block_at(region.memory + region.offset);
-    const bool is_block = block.size != 0 && block.start >= region.memory &&
-                          block.start + block.size <= region.memory + region.memory_size;
-    region.offset = is_block ? block.start - region.memory : 0;
-    region.size = is_block ? block.size : region.memory_size;
-    if (is_block)
-      array = {.pointer = array.pointer,
-               .flags = WatchedArray::is_block,
-               .tag = poison_tag_of_block(block.start)};
+  if (!region.is_argument() && (region.kind != Kind::surround || region.is_neighbour()))
+    return nullptr;
+  WatchedArray array{.pointer = region.offset};
+  if (region.kind != Kind::buffer && region.kind != Kind::image) {
+    // A pool's block comes as if it were an allocation, but its neighbours lie in the driver's.
+    const Allocation given{region.memory, region.memory_size};
+    const Allocation around = allocation_at(given.start);
+    const bool is_block = around.size != 0 && pool_part_at(given.start, around).size != 0;
+    if (is_block) {
+      region.memory = around.start;
+      region.memory_size = around.size;
+      array.flags = WatchedArray::is_block;
+      array.tag = poison_tag_of_block(given.start);
+    }
+    region.offset = given.start - region.memory;
+    region.size = std::min(given.size, region.memory_size - region.offset);
+    array.pointer += region.offset;
   }
+  const Prepared memory = prepared_at(region.memory, region.memory_size);
+  if ((array.flags & WatchedArray::is_block) == 0) array.tag = memory.tag;
   array.region = region;
   if (source.plan != nullptr && region.is_argument() && source.plan->is_const != 0)
     array.flags |= WatchedArray::is_const;
   const Part own{memory.whole, memory.below + region.offset, region.size};
-  has_failed_ |= !entries_.append({array, source, own});
+  Entry entry{array, source, own, nullptr, source.region.size == region.size};
+  if (is_writable(entry) && checks_for(Checks::races | Checks::unset)) {
+    entry.array.flags |= WatchedArray::is_compared;
+    entry.changes = make<Changes>(Changes{.seeks_taint = checks_for(Checks::unset)});
+    has_failed_ |= entry.changes == nullptr;
+  }
+  if (entries_.append(entry)) return entry.is_scanned ? entry.changes : nullptr;
+  has_failed_ = true;
+  std::free(entry.changes);
+  return nullptr;
 }
 
 // A zone ends where the launch may rightly write.
@@ -96,10 +118,7 @@ void Watch::before(Device& device) {
   for (Entry& entry : entries_) {
     if (!is_writable(entry)) continue;
     if (checks_for(Checks::bounds)) add_zones(entry);
-    if (checks_for(Checks::races | Checks::unset)) {
-      entry.array.flags |= WatchedArray::is_compared;
-      add_window(entry, entry.own);
-    }
+    if (entry.changes != nullptr && !entry.is_scanned) add_window(entry, entry.own);
     add_window(entry, entry.below);
     add_window(entry, entry.above);
   }
@@ -132,12 +151,12 @@ bool Watch::read(Device& device, bool is_after) {
   });
 }
 
-Copies Watch::copies_of(const Part& part, Word position) const {
+Copies Watch::copies_of(const Part& part) const {
   for (const Window& window : windows_) {
     if (window.part.whole != part.whole || part.start - window.part.start >= window.part.size)
       continue;
     const Word place = window.place + part.start - window.part.start;
-    return {&copies_[0][place], &copies_[1][place], part.size, position};
+    return {&copies_[0][place], &copies_[1][place], part.size, 0};
   }
   return {};
 }
@@ -145,22 +164,31 @@ Copies Watch::copies_of(const Part& part, Word position) const {
 void Watch::compare(Entry& entry, Array<wire::ByteRun>& runs) {
   WatchedArray& array = entry.array;
   const wire::Region& region = array.region;
-  find_changes(copies_of(entry.below, region.offset - entry.below.size), {&array.below, 1});
-  find_changes(copies_of(entry.above, region.offset + region.size), {&array.above, 1});
-  if ((array.flags & WatchedArray::is_compared) == 0) return;
-  std::array<wire::ByteRun, max_runs> found{};
-  array.run_count = find_changes(copies_of(entry.own, region.offset), found);
-  has_failed_ |= !runs.append(found.data(), array.run_count);
-  if (array.run_count == 0 || !checks_for(Checks::unset)) return;
-  // The argument's type holds from where it points, up to the next argument of another type.
-  const Word skipped = array.pointer - region.offset;
-  const Part typed{entry.own.whole, entry.own.start + skipped,
-                   std::min(entry.source.region.size, region.size - skipped)};
-  array.taint = find_taint(copies_of(typed, array.pointer), entry.source.layout);
+  array.below = changed_span(copies_of(entry.below), region.offset - entry.below.size);
+  array.above = changed_span(copies_of(entry.above), region.offset + region.size);
+  if (entry.changes == nullptr) return;
+  Changes& changes = *entry.changes;
+  const wire::Layout& layout = entry.source.layout;
+  if (!entry.is_scanned) changes.runs.add(copies_of(entry.own));
+  if (!entry.is_scanned && changes.seeks_taint) {
+    // The argument's type holds from where it points, up to the next argument of another type.
+    const Word skipped = array.pointer - region.offset;
+    const Part typed{entry.own.whole, entry.own.start + skipped,
+                     std::min(entry.source.region.size, region.size - skipped)};
+    changes.taint.add(copies_of(typed), layout);
+  }
+  array.taint = changes.taint.conclude(layout);
+  array.taint.first += array.pointer;
+  array.run_count = changes.runs.runs().size();
+  for (const wire::ByteRun& run : changes.runs.runs())
+    has_failed_ |= !runs.append({region.offset + run.start, region.offset + run.end, run.is_dense});
 }
 
-void Watch::after(Device& device) {
-  if (!is_ready_ || !device.settle(patience_seconds) || !read(device, true)) return;
+bool Watch::after(Device& device) {
+  return is_ready_ && device.settle(patience_seconds) && read(device, true);
+}
+
+void Watch::conclude() {
   LocalArray<WatchedArray> arrays;
   LocalArray<wire::ByteRun> runs;
   for (Entry& entry : entries_) {
@@ -174,6 +202,7 @@ void Watch::finish() {
   swap_with_spare(copies_);
   release_claims(this);
   for (Array<char>& copy : copies_) copy.release();
+  for (const Entry& entry : entries_) std::free(entry.changes);
   entries_.release();
   windows_.release();
   std::free(this);

@@ -7,17 +7,20 @@
 
 namespace gputap::inject {
 
-// Copies what one launch may write and what lies around it, before and after, and records what
-// changed. Readers judge that, as only they know what ordered it and what had been initialized.
+// Records what one launch changed in its arrays and around them. Readers judge that, as only they
+// know what ordered it and what had been initialized.
 class Watch {
  public:
-  // Null unless hazards are looked for. Threads take turns from here until `finish`, or one would
-  // take another's kernel for an overrun.
+  // Null unless hazards are looked for. It has the turn until `finish`.
   static Watch* begin(Word command, Word launch);
 
-  void add(const Source& source);
+  // A source that is a whole array is not copied: the caller, who scans it anyway, is to fill in
+  // the result before `conclude`. For the others that is null.
+  Changes* add(const Source& source);
   void before(Device& device);
-  void after(Device& device);
+  // False if there is nothing to conclude.
+  bool after(Device& device);
+  void conclude();
   // Frees this.
   void finish();
 
@@ -34,6 +37,8 @@ class Watch {
     wire::WatchedArray array;
     Source source;
     Part own;
+    Changes* changes;  // Null unless it is compared.
+    bool is_scanned;
     Part below;
     Part above;
   };
@@ -48,7 +53,7 @@ class Watch {
   void add_zones(Entry& entry) const;
   void add_window(const Entry& entry, const Part& part);
   bool read(Device& device, bool is_after);
-  Copies copies_of(const Part& part, Word position) const;
+  Copies copies_of(const Part& part) const;
   void compare(Entry& entry, Array<wire::ByteRun>& runs);
 
   Word command_ = 0;

@@ -51,6 +51,15 @@ cl_device_id first_device_of(cl_context context) {
   return devices.size() != 0 ? devices[0] : nullptr;
 }
 
+// Drivers differ in what they report for a buffer that was made with no flags.
+cl_mem_flags default_flags(cl_context context) {
+  cl_mem probe = real::clCreateBuffer()(context, 0, 1, nullptr, nullptr);
+  if (probe == nullptr) return 0;
+  const auto flags = info<cl_mem_flags>(real::clGetMemObjectInfo(), probe, CL_MEM_FLAGS);
+  real::clReleaseMemObject()(probe);
+  return flags;
+}
+
 // Null if the buffer is to be made as the program asked, which also gives it the driver's errors.
 cl_mem create_guarded(cl_context context, cl_mem_flags flags, size_t size, const void* host) {
   const bool is_copied = (flags & CL_MEM_COPY_HOST_PTR) != 0;
@@ -67,6 +76,7 @@ cl_mem create_guarded(cl_context context, cl_mem_flags flags, size_t size, const
   if (size > most || total > most || (is_copied && readable_length(host, size) != size) ||
       !contents.resize(total))
     return nullptr;
+  if (flags == 0) flags = default_flags(context);
   memory.tag = is_copied ? 0 : new_poison_tag();
   write_prepared(memory, host, contents.begin());
   cl_mem whole = real::clCreateBuffer()(context, (flags & ~host_access) | CL_MEM_COPY_HOST_PTR,
@@ -88,6 +98,54 @@ cl_mem create_guarded(cl_context context, cl_mem_flags flags, size_t size, const
 cl_mem with_status(cl_mem memory, cl_int* status, cl_int value) {
   if (status != nullptr) *status = value;
   return memory;
+}
+
+// A plain buffer over the same bytes, which is possible where the device's memory is the host's.
+cl_mem alias_of(cl_context context, cl_mem buffer) {
+  const auto size = info<size_t>(real::clGetMemObjectInfo(), buffer, CL_MEM_SIZE);
+  const Prepared memory = prepared_at(word(buffer), size);
+  cl_device_id device = first_device_of(context);
+  const auto type =
+      info<cl_device_type>(real::clGetDeviceInfo(), device, cl_device_info{CL_DEVICE_TYPE});
+  cl_command_queue queue = (type & CL_DEVICE_TYPE_CPU) != 0
+                               ? real::clCreateCommandQueue()(context, device, 0, nullptr)
+                               : nullptr;
+  if (queue == nullptr) return nullptr;
+  auto* const whole = static_cast<cl_mem>(memory.whole);
+  void* bytes = real::clEnqueueMapBuffer()(queue, whole, CL_TRUE, CL_MAP_READ, memory.below, size,
+                                           0, nullptr, nullptr, nullptr);
+  if (bytes != nullptr) real::clEnqueueUnmapMemObject()(queue, whole, bytes, 0, nullptr, nullptr);
+  real::clFinish()(queue);
+  real::clReleaseCommandQueue()(queue);
+  const auto flags = info<cl_mem_flags>(real::clGetMemObjectInfo(), buffer, CL_MEM_FLAGS);
+  return real::clCreateBuffer()(
+      context, (flags & (device_access | host_access)) | CL_MEM_USE_HOST_PTR, size, bytes, nullptr);
+}
+
+// PoCL makes no image of a sub-buffer.
+template <typename Create>
+cl_mem create_image_with(cl_context context, const cl_image_desc* shape, cl_int* status,
+                         Create create) {
+  cl_image_desc own = prepares_memory() ? peek(shape) : cl_image_desc{};
+  cl_mem buffer = own.buffer;
+  const Disguise* shown = buffer != nullptr ? disguise_of(buffer) : nullptr;
+  if (shown == nullptr || shown->parent != nullptr) return create(shape, status);
+  cl_int result = CL_SUCCESS;
+  cl_mem image = create(shape, &result);
+  if (result != CL_INVALID_MEM_OBJECT) return with_status(image, status, result);
+  own.buffer = alias_of(context, buffer);
+  if (own.buffer == nullptr) {
+    record_gap(
+        "the driver makes no image of a buffer that has guard zones, so the program's call failed; "
+        "leave bounds and unset out of --for");
+    return with_status(nullptr, status, result);
+  }
+  image = create(&own, status);
+  real::clReleaseMemObject()(own.buffer);
+  if (image == nullptr) return nullptr;
+  real::clRetainMemObject()(buffer);
+  disguise(image, buffer, buffer, 0, shown->was_copied);
+  return image;
 }
 
 class SharedCopier final : public Copier {
@@ -152,6 +210,23 @@ cl_mem create_sub_buffer(decltype(&clCreateSubBuffer) real, cl_mem parent, cl_me
   }
   real::clRetainMemObject()(parent);
   return inner;
+}
+
+cl_mem create_image(decltype(&clCreateImage) real, cl_context context, cl_mem_flags flags,
+                    const cl_image_format* format, const cl_image_desc* shape, void* host,
+                    cl_int* status) {
+  return create_image_with(context, shape, status, [&](const cl_image_desc* given, cl_int* result) {
+    return real(context, flags, format, given, host, result);
+  });
+}
+
+cl_mem create_image(decltype(&clCreateImageWithProperties) real, cl_context context,
+                    const cl_mem_properties* properties, cl_mem_flags flags,
+                    const cl_image_format* format, const cl_image_desc* shape, void* host,
+                    cl_int* status) {
+  return create_image_with(context, shape, status, [&](const cl_image_desc* given, cl_int* result) {
+    return real(context, properties, flags, format, given, host, result);
+  });
 }
 
 void* allocate_shared(decltype(&clSVMAlloc) real, cl_context context, cl_svm_mem_flags flags,

@@ -13,6 +13,13 @@ cl_mem create_buffer(decltype(&clCreateBufferWithProperties) real, cl_context co
                      void* host, cl_int* status);
 cl_mem create_sub_buffer(decltype(&clCreateSubBuffer) real, cl_mem parent, cl_mem_flags flags,
                          cl_buffer_create_type type, const void* region, cl_int* status);
+cl_mem create_image(decltype(&clCreateImage) real, cl_context context, cl_mem_flags flags,
+                    const cl_image_format* format, const cl_image_desc* shape, void* host,
+                    cl_int* status);
+cl_mem create_image(decltype(&clCreateImageWithProperties) real, cl_context context,
+                    const cl_mem_properties* properties, cl_mem_flags flags,
+                    const cl_image_format* format, const cl_image_desc* shape, void* host,
+                    cl_int* status);
 void* allocate_shared(decltype(&clSVMAlloc) real, cl_context context, cl_svm_mem_flags flags,
                       size_t size, cl_uint alignment);
 

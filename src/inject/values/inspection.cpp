@@ -13,6 +13,9 @@ constexpr size_t max_staged_bytes = size_t{64} << 20;
 constexpr Word bytes_per_timeout_second = 128 << 20;
 constinit std::atomic<size_t> staged_bytes{0};
 
+// Overruns show outside a launch's arrays.
+bool needs_contents() { return checks_for(~uint32_t{wire::Checks::bounds}); }
+
 }  // namespace
 
 Inspection* Inspection::begin(std::atomic<const KernelPlan*>& plan, Word kernel, Word launch,
@@ -75,12 +78,14 @@ void Inspection::claim_memory() {
 
 void Inspection::watch(Device& device) {
   if (watch_ == nullptr || has_failed_) return;
-  for (const Item& item : items_) watch_->add(item.source);
+  for (Item& item : items_) item.changes = watch_->add(item.source);
   watch_->before(device);
 }
 
 void Inspection::end_watch() {
-  if (watch_ != nullptr) std::exchange(watch_, nullptr)->finish();
+  if (watch_ == nullptr) return;
+  for (Item& item : items_) item.changes = nullptr;
+  std::exchange(watch_, nullptr)->finish();
 }
 
 void Inspection::before(Device& device) {
@@ -98,8 +103,7 @@ void Inspection::before(Device& device) {
   const auto may_lead_on = [](const Item& item) {
     return item.source.region.may_hold_pointers != 0;
   };
-  if (!checks_for(wire::Checks::nans) && std::ranges::none_of(items_, may_lead_on))
-    return watch(device);
+  if (!needs_contents() && std::ranges::none_of(items_, may_lead_on)) return watch(device);
   // Recorded at once, so that a kernel that crashes the process can be replayed.
   if (look(&device, false, mode_ == wire::Inspection::capture) && mode_ != wire::Inspection::check)
     record_snapshots(false);
@@ -109,10 +113,10 @@ void Inspection::before(Device& device) {
 void Inspection::after(Device& device) {
   const KeepErrno keep_errno;
   const OwnWork own_work;
-  if (watch_ != nullptr) watch_->after(device);
-  end_watch();
-  if (has_failed_) return;
+  if (watch_ != nullptr && !watch_->after(device)) end_watch();
+  if (has_failed_) return end_watch();
   if (deferred_[0] || !settle(device)) {
+    end_watch();
     release_claims(this);
     stage(device, true);
     if (deferred_[1] || has_failed_) return;
@@ -121,8 +125,10 @@ void Inspection::after(Device& device) {
 }
 
 void Inspection::conclude(Device* device) {
+  if (needs_contents() && !look(device, true, mode_ == wire::Inspection::capture)) return;
+  if (watch_ != nullptr) watch_->conclude();
+  end_watch();
   if (!checks_for(wire::Checks::nans)) return record_examined();
-  if (!look(device, true, mode_ == wire::Inspection::capture)) return;
   remark_on_items();
   if (mode_ != wire::Inspection::check) {
     record_snapshots(true);

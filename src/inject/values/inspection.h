@@ -56,6 +56,7 @@ class Inspection {
     bool is_bounded;    // Its array is known, so the rest of its memory is not read.
     bool is_on_device;  // It is scanned there.
     Scratch kept;       // The device's copy of "before".
+    Changes* changes;   // The watch's, if it leaves the comparison to the look.
     // Of the present look.
     Word version;
     bool is_left_alone;  // The launch cannot have changed it.

@@ -64,17 +64,17 @@ Shadow::Options Inspection::options_for(const Item& item, Look look) const {
           mode_ == wire::Inspection::check || follows_nans_,
           item.source.is_probed(),
           follows_nans_,
-          look.is_after ? item.is_left_alone : item.shadow->is_as_of(item.version)};
+          look.is_after ? item.is_left_alone : item.shadow->is_as_of(item.version),
+          look.is_after ? item.changes : nullptr};
 }
 
-// Unless the kernel overruns another buffer, which is what a check for hazards has to assume.
 bool Inspection::may_be_written(const wire::Region& region) const {
-  return checks_for(wire::Checks::hazards) || std::ranges::any_of(items_, [&](const Item& item) {
-           const Source& other = item.source;
-           return other.region.kind == wire::Region::Kind::image ||
-                  (other.region.memory == region.memory &&
-                   (other.plan == nullptr || other.plan->is_only_read == 0));
-         });
+  return std::ranges::any_of(items_, [&](const Item& item) {
+    const Source& other = item.source;
+    return other.region.kind == wire::Region::Kind::image ||
+           (other.region.memory == region.memory &&
+            (other.plan == nullptr || other.plan->is_only_read == 0));
+  });
 }
 
 bool Inspection::start_looking_at(Item& item, Device* device, Look look) {
@@ -135,8 +135,10 @@ void Inspection::look_on_device(ScanQueue& queue, size_t first, size_t end, Look
     const Shadow::Options options = options_for(item, look);
     ScanRequest request{item.source, item.kept};
     if (look.is_after) {
-      request.flags = (item.kept.handle != nullptr ? scan_compares : 0) |
-                      (options.probes || options.locates_unchanged ? scan_probes : 0);
+      request.flags =
+          (item.kept.handle != nullptr ? scan_compares : 0) |
+          (options.probes || options.locates_unchanged || options.changes != nullptr ? scan_probes
+                                                                                     : 0);
     } else {
       request.flags = (options.keeps_all ? scan_keeps : 0) |
                       (item.source.region.may_hold_pointers != 0 ? scan_seeks : 0);

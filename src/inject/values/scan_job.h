@@ -22,13 +22,18 @@ enum ScanFlag {
   scan_keeps = 2,    // It writes the data to `copy`.
   scan_only_keeps = 4,
   scan_compares = 8,  // `copy` has the data as it was before.
-  scan_probes = 16,   // It looks for the first two ScanSigns,
-  scan_seeks = 32,    // and for the third.
+  scan_probes = 16,   // It looks for suspects and unchanged words,
+  scan_seeks = 32,    // and for addresses.
   scan_skips_digest = 64,
 };
 
 // A suspect is two bytes that are not finite as a half.
-enum ScanSign { scan_changed_suspect = 1, scan_unchanged_suspect = 2, scan_address = 4 };
+enum ScanSign {
+  scan_changed_suspect = 1,
+  scan_unchanged_suspect = 2,
+  scan_address = 4,
+  scan_unchanged_word = 8,  // Of four bytes.
+};
 
 // All that the kernel knows of a type. Its numbers sort as their keys do: their bits, xor `flip`,
 // and xor `negative_flip` too if the highest is set.

@@ -157,6 +157,7 @@ HELPER unsigned signs_of(const ScanJob* job, ScanWord word, ScanWord changed) {
     const ScanWord differ = ((changed & ~tops) + ~tops) | changed;
     if (suspects & differ) signs |= scan_changed_suspect;
     if (suspects & ~differ) signs |= scan_unchanged_suspect;
+    if ((changed & 0xffffffff) == 0 || changed >> 32 == 0) signs |= scan_unchanged_word;
   }
   if ((job->flags & scan_seeks) && (word - job->span_start < job->span_size || word >> 46 == 1))
     signs |= scan_address;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "inject/hazards/prepared.h"
 #include "inject/values/scan_job.h"
 #include "inject/values/scanning.h"
 #include "inject/values/store.h"
@@ -101,9 +102,11 @@ Shadow::NanRuns* Shadow::locate_nans(const Options& options, Word start, const c
                                      size_t size) {
   auto* nans = make<NanRuns>();
   if (nans == nullptr) return nullptr;
+  const bool has_poison = checks_for(wire::Checks::unset);
   options.rows.for_each(start, start + size, [&](Word first, Word end) {
     wire::for_each_scalar(options.layout, first, end, [&](wire::Scalar scalar, Word position) {
-      if (std::isnan(wire::read_scalar(scalar, bytes + (position - start))))
+      if (std::isnan(wire::read_scalar(scalar, bytes + (position - start))) &&
+          !(has_poison && holds_poison(bytes, size, position - start)))
         nans->count =
             add_nan_run(nans->runs, nans->count, {position, position + size_of(scalar), 1});
     });
@@ -121,13 +124,15 @@ void Shadow::absorb(const Options& options, Word start, const PieceScan& scan, P
   observed.has_met_nans |= piece.summary.non_finite.nans != 0;
   if (digest != scan.digest) {
     if (!scan.numbers && bytes.now() == nullptr) return;
-    const PieceSummary numbers =
+    PieceSummary numbers =
         scan.numbers
             ? *scan.numbers
             : summarize_piece(options.layout, options.rows, start,
                               options.is_after ? bytes.before() : nullptr, bytes.now(), size);
     digest = scan.digest;
     std::free(std::exchange(piece, {numbers.summary}).nans);
+    if (options.changes != nullptr)
+      options.changes->add_piece(options.layout, {start, start + size}, scan, numbers, bytes);
     if (options.is_after) snapshot.fresh.merge(numbers.fresh);
     if (options.is_after && options.probes && !observed.may_not_be_finite &&
         (scan.signs & scan_changed_suspect) != 0 && bytes.now() != nullptr) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "inject/core/containers.h"
+#include "inject/hazards/changes.h"
 #include "inject/values/pieces.h"
 #include "wire/values.h"
 
@@ -24,6 +25,7 @@ class Shadow {
     bool probes;  // Reads what has changed as wire::any_float too.
     bool locates_unchanged;
     bool is_unchanged;  // Since it was last seen, so that nothing is hashed.
+    Changes* changes;   // Is told of each piece that has changed, unless it is null.
   };
   struct Observations {
     bool may_not_be_finite;  // What the probe found.

@@ -132,6 +132,11 @@ RUNTIME_API(cudaMallocHost, v3020, (void** pointer, size_t size), pointer, size)
   return cuMemHostRegister(*pointer = new char[size], size, 0);
 }
 
+RUNTIME_API(cudaHostAlloc, v3020, (void** pointer, size_t size, unsigned flags), pointer, size,
+            flags) {
+  return cuMemHostRegister(*pointer = new char[size], size, 0);
+}
+
 RUNTIME_API(cudaSetDevice, v3020, (int device), device) {
   CUcontext context = nullptr;
   cuDevicePrimaryCtxRetain(&context, device);
@@ -208,6 +213,21 @@ RUNTIME_API(cudaStreamCreateWithFlags, v5000, (cudaStream_t * stream, unsigned f
 
 RUNTIME_API(cudaStreamSynchronize, v3020, (cudaStream_t stream), stream) {
   return cuStreamSynchronize(stream);
+}
+
+RUNTIME_API(cudaEventCreate, v3020, (cudaEvent_t * event), event) {
+  return cuEventCreate(event, 0);
+}
+
+RUNTIME_API(cudaEventRecord, v3020, (cudaEvent_t event, cudaStream_t stream), event, stream) {
+  return cuEventRecord(event, stream);
+}
+
+RUNTIME_API(cudaEventQuery, v3020, (cudaEvent_t event), event) { return cuEventQuery(event); }
+
+RUNTIME_API(cudaStreamWaitEvent, v3020, (cudaStream_t stream, cudaEvent_t event, unsigned flags),
+            stream, event, flags) {
+  return cuStreamWaitEvent(stream, event, flags);
 }
 
 RUNTIME_API(cudaStreamDestroy, v5050, (cudaStream_t stream), stream) {

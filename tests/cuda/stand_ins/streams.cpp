@@ -255,6 +255,16 @@ DRIVER_API(cuEventRecord, (CUevent event, CUstream stream), event, stream) {
   return give(&event->time_ns, std::max(now_ns(), busy_until));
 }
 
+DRIVER_API(cuEventQuery, (CUevent event), event) {
+  return now_ns() < event->time_ns ? CUDA_ERROR_NOT_READY : fault;
+}
+
+// All streams run in the order of their calls here.
+DRIVER_API(cuStreamWaitEvent, (CUstream stream, CUevent event, unsigned flags), stream, event,
+           flags) {
+  return CUDA_SUCCESS;
+}
+
 DRIVER_API(cuEventSynchronize, (CUevent event), event) { return wait_for_device(); }
 
 #undef cuEventElapsedTime

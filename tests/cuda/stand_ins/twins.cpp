@@ -96,6 +96,9 @@ void spoil(int /*i*/, TensorMap map, int byte) {
 }
 void spoil_through(int i, const TensorMap* map, int byte) { spoil(i, *map, byte); }
 void mark(int /*i*/, float* values, size_t at, float value) { values[at] = value; }
+void stretch(int i, float factor, float* data, int count) {
+  if (i < count) data[i] *= factor;
+}
 void await_host(int /*i*/, int* flags) {
   awaited_flags[current_device] = flags;
   flags[1] = 1;
@@ -131,6 +134,7 @@ uint64_t run_twin(const Launch& launch) {
   if (is("spoil")) for_each_thread(launch, spoil);
   if (is("spoil_through")) for_each_thread(launch, spoil_through);
   if (is("mark")) for_each_thread(launch, mark);
+  if (is("stretch")) for_each_thread(launch, stretch);
   if (is("hold") || is("ncclDevKernel_AllReduce")) for_each_thread(launch, await_host);
   if (symbol == "gputap_scan") run_scan(launch);
   // Tests tell by its length whose time a launch got.

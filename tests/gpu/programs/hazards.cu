@@ -42,7 +42,8 @@ void upload(float* to, size_t size) {
 int main(int argc, char** argv) {
   const std::string scene = argv[1];
   const bool has_bug = argv[2] == std::string("bug");
-  if (argc > 3 && dlopen(argv[3], RTLD_NOW | RTLD_GLOBAL) != nullptr) {
+  if (argc > 3) {
+    if (dlopen(argv[3], RTLD_NOW | RTLD_GLOBAL) == nullptr) return std::puts(dlerror());
     report_block = reinterpret_cast<decltype(report_block)>(
         dlsym(RTLD_DEFAULT, "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE"));
   }
@@ -91,7 +92,10 @@ int main(int argc, char** argv) {
   }
   if (scene == "tensor_reused") {
     const float twos[count] = {2};
-    if (!has_bug) MUST(API(StreamSynchronize)(one));
+    if (!has_bug) {  // As the allocator does after record_stream.
+      MUST(API(EventRecord)(event, one));
+      while (API(EventQuery)(event) == API(ErrorNotReady)) continue;
+    }
     report_block(data, -bytes, 0, 0, first_gpu);
     report_block(data, bytes, 0, 0, first_gpu);  // the third tensor
     MUST(API(MemcpyAsync)(data, twos, bytes, API(MemcpyHostToDevice), two));
