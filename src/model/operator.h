@@ -6,6 +6,7 @@
 
 #include "model/range.h"
 #include "wire/operators.h"
+#include "wire/tensor_values.h"
 
 namespace gputap::model {
 
@@ -26,6 +27,13 @@ struct Tensor {
 struct Tensors {
   std::vector<Tensor> list;
   std::string text;  // As in "self=float32[8, 16], mat2=float32[16, 4]".
+};
+
+// Of an operator that met NaNs or infinities.
+struct TensorStates {
+  wire::Effect effect{};
+  double number = 0;  // An argument that is not finite, if there is one.
+  std::vector<wire::TensorState> list{};
 };
 
 // One name at one site. It lasts as long as its playback.
@@ -51,7 +59,11 @@ struct Operator {
   // Null without `run --tensors`, and where there are none.
   const Tensors* inputs = nullptr;
   const Tensors* outputs = nullptr;
-  RangePath ranges{};  // Set as it ends.
+  // These are set as it ends.
+  RangePath ranges{};
+  wire::Examination examination{};
+  std::span<const wire::TensorValues> values{};
+  const TensorStates* states = nullptr;
 
   const std::string& name() const { return label->name; }
   // As opposed to a scope such as a compiled region or a node of the autograd graph.
@@ -62,6 +74,10 @@ struct Operator {
   // The scope that the autograd engine opens around each node.
   bool is_engine() const { return name().starts_with("autograd::engine::"); }
   int64_t own_ns() const { return std::max<int64_t>(end - start - inner_ns, 0); }
+  // Null if the trace lacks it.
+  const Tensor* tensor(const wire::TensorKey& key) const;
+  // Why some of its results were not examined; empty if none were passed over.
+  std::string_view unexamined_reason() const;
   // The one that the program itself called: aten::item, for the aten::_local_scalar_dense in it.
   const Operator& outermost_at_site() const;
 };

@@ -47,6 +47,12 @@ std::string list_text(const std::vector<Tensor>& tensors) {
   return text;
 }
 
+template <typename Value>
+void copy_array(const Blob& blob, std::vector<Value>& values) {
+  values.clear();
+  for (size_t i = 0; i < blob.count<Value>(); ++i) values.push_back(blob.at<Value>(i));
+}
+
 }  // namespace
 
 uint64_t Tensor::element_count() const {
@@ -77,6 +83,34 @@ std::vector<int64_t> Tensor::position_of(uint64_t element) const {
   return position;
 }
 
+const Tensor* Operator::tensor(const wire::TensorKey& key) const {
+  const Tensors* all = key.role == wire::TensorKey::result ? outputs : inputs;
+  if (all == nullptr) return nullptr;
+  const auto place_of = [](const Tensor& each) {
+    return std::pair(each.header.argument, each.header.item);
+  };
+  const std::pair place(key.argument, key.item);
+  const auto found = std::ranges::lower_bound(all->list, place, {}, place_of);
+  return found != all->list.end() && place_of(*found) == place ? &*found : nullptr;
+}
+
+std::string_view Operator::unexamined_reason() const {
+  using enum wire::Examination;
+  switch (examination) {
+    case none:
+    case whole:
+    case captured:
+    case collective: return "";
+    case layout: return "gave a sparse, nested or otherwise unreadable tensor";
+    case type: return "gave a tensor of packed floats";
+    case device: return "gave a tensor on a device that could not be read";
+    case busy: return "gave a tensor while a collective was running";
+    case memory: return "gave a tensor that there was no memory to read";
+    case compiled: return "may have changed tensors in place, in compiled code";
+  }
+  return "was passed over by a later version of gputap";
+}
+
 const Operator& Operator::outermost_at_site() const {
   const Operator* outer = this;
   while (outer->parent != nullptr && outer->parent->site == site && outer->parent->is_dispatched())
@@ -94,6 +128,16 @@ void Operators::add(uint32_t thread, const Record& record, int64_t time, Observe
   }
   // A forked child ends what its parent began.
   if (stack.top == nullptr) return;
+  if (record.type == wire::tensor_values)
+    return copy_array(record.blobs_after(0).next(), stack.values);
+  if (record.type == wire::tensor_states) {
+    stack.states.effect = static_cast<wire::Effect>(record.word(0));
+    stack.states.number = std::bit_cast<double>(record.word(1));
+    return copy_array(record.blobs_after(2).next(), stack.states.list);
+  }
+  stack.top->examination = static_cast<wire::Examination>(record.word(1));
+  stack.top->values = stack.values;
+  stack.top->states = stack.states.list.empty() ? nullptr : &stack.states;
   stack.top->end = std::max(stack.top->start, time);
   stack.top->ended = true;
   stack.top->outputs = tensors(record.word(0));
@@ -158,6 +202,8 @@ void Operators::close(Stack& stack, Observer& observer) {
   Operator& closed = *stack.top;
   closed.ranges = markers_.open_on(closed.thread);
   observer.on_operator(closed);
+  stack.values.clear();
+  stack.states.list.clear();
   stack.top = closed.depth != 0 ? &stack.operators[closed.depth - 1] : nullptr;
   if (stack.top != nullptr) stack.top->inner_ns += closed.end - closed.start;
 }

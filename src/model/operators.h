@@ -29,6 +29,9 @@ class Operators {
   struct Stack {
     std::deque<Operator> operators;  // It never shrinks, and they never move.
     Operator* top = nullptr;
+    // Of the one that is about to end.
+    std::vector<wire::TensorValues> values;
+    TensorStates states;
 
     Operator* innermost() const { return top; }
   };

@@ -46,7 +46,10 @@ enum Fact : uint32_t {
   operator_label = 64,  // label, site, Pass; name
   operands,             // id; each tensor's TensorHeader, sizes and strides, the arguments' names
   operator_begin,       // label, and with --tensors the id of its inputs
-  operator_end,         // with --tensors the id of its outputs
+  operator_end,         // with --tensors the id of its outputs, with values its Examination
+  tensor_values,        // ; TensorValues array. This and the next come just before operator_end.
+  tensor_states,        // Effect, the bits of a number among the arguments that is not finite or 0;
+                        // TensorState array
 
   block_allocated = 72,  // PoolBlock
   block_freed,           // address
@@ -115,6 +118,8 @@ constexpr FactUse use_of(uint32_t type) {
     case operator_label:
     case operands:
     case operator_begin:
+    case tensor_values:
+    case tensor_states:
     case operator_end: return FactUse::operation;
     case block_allocated:
     case block_freed:
