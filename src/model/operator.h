@@ -31,7 +31,6 @@ struct Tensors {
 
 // Of an operator that met NaNs or infinities.
 struct TensorStates {
-  wire::Effect effect{};
   double number = 0;  // An argument that is not finite, if there is one.
   std::vector<wire::TensorState> list{};
 };

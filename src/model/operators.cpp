@@ -131,9 +131,8 @@ void Operators::add(uint32_t thread, const Record& record, int64_t time, Observe
   if (record.type == wire::tensor_values)
     return copy_array(record.blobs_after(0).next(), stack.values);
   if (record.type == wire::tensor_states) {
-    stack.states.effect = static_cast<wire::Effect>(record.word(0));
-    stack.states.number = std::bit_cast<double>(record.word(1));
-    return copy_array(record.blobs_after(2).next(), stack.states.list);
+    stack.states.number = std::bit_cast<double>(record.word(0));
+    return copy_array(record.blobs_after(1).next(), stack.states.list);
   }
   stack.top->examination = static_cast<wire::Examination>(record.word(1));
   stack.top->values = stack.values;

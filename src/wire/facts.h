@@ -48,8 +48,7 @@ enum Fact : uint32_t {
   operator_begin,       // label, and with --tensors the id of its inputs
   operator_end,         // with --tensors the id of its outputs, with values its Examination
   tensor_values,        // ; TensorValues array. This and the next come just before operator_end.
-  tensor_states,        // Effect, the bits of a number among the arguments that is not finite or 0;
-                        // TensorState array
+  tensor_states,        // the bits of an argument that is not finite, or 0; TensorState array
 
   block_allocated = 72,  // PoolBlock
   block_freed,           // address

@@ -61,16 +61,4 @@ struct TensorState {
   double value;
 };
 
-// What an operator does with the values that it is given.
-enum class Effect : Word {
-  computes,
-  moves,       // It copies, converts or selects them, or fills in a number.
-  overwrites,  // Likewise, and over all of its first argument.
-  draws,       // It overwrites its first argument with random numbers.
-  updates,     // It leaves part of its first argument as it was.
-  allocates,
-  describes,  // It changes shapes or flags only.
-  exchanges,  // A collective.
-};
-
 }  // namespace gputap::wire

@@ -23,7 +23,8 @@ enum class Key : Word {
   home,
   joined,
   label,
-  operands
+  operands,
+  effect
 };
 
 // A forked child has a trace of its own, so none of its parent's keys hold.

@@ -5,6 +5,8 @@
 #include "inject/core/binding.h"
 #include "inject/core/call_site.h"
 #include "inject/values/allocations.h"
+#include "inject/torch/examiner.h"
+#include "inject/torch/marks.h"
 
 namespace gputap::inject::torch {
 
@@ -72,7 +74,10 @@ void note_allocated(void* block, Word size, Word pool, Word reserved) {
 void note_freed(void* block, Word pool) {
   if (!follows_blocks(pool)) return;
   record(wire::block_freed, {word(block)});
-  if (inspecting()) pool_block_freed(word(block), pool == wire::host_pool);
+  if (!inspecting()) return;
+  pool_block_freed(word(block), pool == wire::host_pool);
+  marks.clear(word(block));
+  if (Examiner* examiner = this_examiner()) examiner->note_freed(word(block));
 }
 
 void note_refused(Word size, Word pool, Word reserved) {

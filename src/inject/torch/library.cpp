@@ -185,6 +185,16 @@ Word Tensor::storage() const {
   return storage != 0 ? field(storage, data_field) : 0;
 }
 
+Word Tensor::storage_size() const {
+  return field(field(address, storage_field), storage_size_field);
+}
+
+bool Tensor::has_storage() const { return field(address, storage_field) != 0; }
+
+std::string_view Tensor::class_name() const {
+  return field<const char*>(field(field(address) - sizeof(Word)), sizeof(Word));
+}
+
 // Sparse, nested and wrapper tensors fail one of these tests, as does one whose storage was freed.
 Word Tensor::first_element() const {
   if (storage() == 0) return 0;
@@ -195,7 +205,7 @@ Word Tensor::first_element() const {
     count *= length;
     last += (length - 1) * strides()[i++];
   }
-  const auto room = field<int64_t>(field(address, storage_field), storage_size_field);
+  const auto room = static_cast<int64_t>(storage_size());
   return count != 0 && count == element_count() && room > 0 && last < room / size
              ? storage() + offset * size
              : 0;

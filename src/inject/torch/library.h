@@ -103,6 +103,9 @@ struct Tensor {
   std::span<const int64_t> strides() const;
   Word element_count() const;
   Word storage() const;  // The first byte of all its storage, or zero.
+  Word storage_size() const;
+  bool has_storage() const;
+  std::string_view class_name() const;  // Mangled.
   // Zero unless its elements lie in plain memory, as sizes and strides say.
   Word first_element() const;
 };

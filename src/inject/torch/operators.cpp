@@ -7,6 +7,7 @@
 #include "inject/python/stack.h"
 #include "inject/torch/forward_lines.h"
 #include "inject/torch/shapes.h"
+#include "inject/torch/examiner.h"
 
 namespace gputap::inject::torch {
 namespace {
@@ -27,6 +28,7 @@ struct OpenOperator {
 struct OperatorThread {
   Array<OpenOperator> open;
   Array<Word> scratch;
+  Examiner examiner;
   Word id = library.thread_id();
   Word next_node = library.next_sequence_number();  // Those before it have their lines.
   Word last_backward_site = 0;
@@ -49,6 +51,7 @@ void end_operator_thread(void* state) {
   operator_thread = nullptr;
   thread->open.release();
   thread->scratch.release();
+  thread->examiner.release();
   std::free(thread);
 }
 
@@ -143,6 +146,10 @@ Word* begin_operator(Word* context, Word address) {
       record_label(name, name_digest, current.site, is_node ? Pass::backward_node : current.pass);
   *thread->innermost() = current;
   if (!current.is_recorded) return context;
+  if (process.inspects && reads_tensors()) {
+    const Schema schema = is_node ? Schema() : scope.schema();
+    thread->examiner.begin(name, name_digest, schema, schema ? scope.inputs() : BoxedList());
+  }
   if (is_node || !reads_tensors()) {
     record(wire::operator_begin, {current.label});
   } else {
@@ -158,6 +165,13 @@ void close_innermost(OperatorThread& thread, BoxedList outputs) {
   if (thread.open.size() == 0 || thread.innermost()->site != current.site)
     claim_nodes(thread, current.site);
   if (!current.is_recorded) return;
+  if (process.inspects && reads_tensors()) {
+    const Examiner::Result found = thread.examiner.end(outputs);
+    return record(wire::operator_end,
+                  {found.outputs != 0 ? found.outputs
+                                      : record_shapes(outputs, Schema(), 0, thread.scratch),
+                   word(found.examination)});
+  }
   outputs.empty()
       ? record(wire::operator_end, {})
       : record(wire::operator_end, {record_shapes(outputs, Schema(), 0, thread.scratch)});
@@ -220,6 +234,11 @@ void note_loaded_object(const dl_phdr_info& object) {
   if (torch_path != nullptr &&
       (path.empty() || path.ends_with("/libtorch.so") || path.ends_with("/libtorch_python.so")))
     follow_operators();
+}
+
+Examiner* this_examiner() {
+  const bool is_examining = operator_thread != nullptr && process.inspects && reads_tensors();
+  return is_examining ? &operator_thread->examiner : nullptr;
 }
 
 Word current_operator() {

@@ -4,17 +4,27 @@
 
 namespace gputap::inject::torch {
 
+void append_shape(const wire::TensorHeader& header, const void* sizes, const void* strides,
+                  Array<Word>& scratch) {
+  const size_t size = wire::tensor_header_words + 2 * size_t{header.rank};
+  if (!scratch.resize(scratch.size() + size)) return;
+  Word* out = scratch.end() - size;
+  std::memcpy(out, &header, sizeof header);
+  out += wire::tensor_header_words;
+  for (const void* values : {sizes, strides}) {
+    for (size_t i = 0; i < header.rank; ++i) *out++ = field(word(values), i * sizeof(Word));
+  }
+}
+
 Word record_shapes(BoxedList values, Schema schema, Word name_digest, Array<Word>& scratch) {
   scratch.resize(0);
   for_each_tensor(values, [&](Tensor tensor, const wire::TensorHeader& header) {
-    const size_t size = wire::tensor_header_words + 2 * size_t{header.rank};
-    if (!scratch.resize(scratch.size() + size)) return;
-    Word* out = scratch.end() - size;
-    std::memcpy(out, &header, sizeof header);
-    out += wire::tensor_header_words;
-    for (const int64_t length : tensor.sizes()) *out++ = length;
-    for (const int64_t stride : tensor.strides()) *out++ = stride;
+    append_shape(header, tensor.sizes().data(), tensor.strides().data(), scratch);
   });
+  return record_appended_shapes(schema, name_digest, scratch);
+}
+
+Word record_appended_shapes(Schema schema, Word name_digest, const Array<Word>& scratch) {
   if (scratch.size() == 0) return 0;
   // Overloads of one name differ in their arguments' names.
   const Word seed = name_digest + schema.address();

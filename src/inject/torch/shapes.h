@@ -9,4 +9,9 @@ namespace gputap::inject::torch {
 // come from `schema`, if there is one. `scratch` is the thread's own.
 Word record_shapes(BoxedList values, Schema schema, Word name_digest, Array<Word>& scratch);
 
+// The same in two steps, for tensors that are not at hand.
+void append_shape(const wire::TensorHeader& header, const void* sizes, const void* strides,
+                  Array<Word>& scratch);
+Word record_appended_shapes(Schema schema, Word name_digest, const Array<Word>& scratch);
+
 }  // namespace gputap::inject::torch

@@ -94,6 +94,14 @@ void pool_block_freed(Word start, bool /*on_host*/) {
   erase({start, 1}, process.pool_blocks);
 }
 
+void pool_block_holds(const Allocation& tensor, const wire::Layout& layout) {
+  const Lock lock(process.pool_blocks_lock);
+  Allocation* block = any_within({tensor.start, 1}, process.pool_blocks);
+  if (block == nullptr || block->start != tensor.start) return;
+  block->layout = layout;
+  block->used = std::min(block->size, tensor.size);
+}
+
 Allocation pool_block_at(Word address) {
   const Lock lock(process.pool_blocks_lock);
   const Allocation* block =

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "inject/core/writer.h"
+#include "wire/elements.h"
 
 namespace gputap::inject {
 
@@ -14,6 +15,9 @@ struct Allocation {
   bool joins_neighbours = false;
   bool is_unified = false;  // OpenCL's second kind of shared memory, which has calls of its own.
   bool is_on_host = false;  // Pinned.
+  // Of a block that was made for a tensor: its type, and how many of its bytes it takes.
+  wire::Layout layout{};
+  Word used = 0;
 };
 
 void memory_allocated(const Allocation& allocation);
@@ -31,6 +35,7 @@ Allocation allocated_span();
 // inside allocations. A block is announced before its first use, and freed before its next.
 void pool_block_allocated(const Allocation& block, bool on_host);
 void pool_block_freed(Word start, bool on_host);
+void pool_block_holds(const Allocation& tensor, const wire::Layout& layout);
 // Of size zero if there is none.
 Allocation pool_block_at(Word address);
 // The same or, in a pool's free memory, what lies from the address to the next block. Of size zero

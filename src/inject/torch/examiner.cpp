@@ -1,0 +1,309 @@
+#include "inject/torch/examiner.h"
+
+#include "inject/python/memo.h"
+#include "inject/torch/marks.h"
+#include "inject/torch/shapes.h"
+
+namespace gputap::inject::torch {
+namespace {
+
+using wire::Effect;
+using wire::Examination;
+using wire::TensorKey;
+
+Effect known_effect(std::string_view name, Word name_digest) {
+  const Word key = python::mix(python::seed(python::Key::effect), name_digest);
+  const Word known = python::memo.find(key);
+  return static_cast<Effect>(
+      (known != 0 ? known : python::memo.keep(key, word(wire::effect_of(name)) + 1)) - 1);
+}
+
+// Those who choose kernels have left the operators out.
+bool examines_operators() {
+  const wire::InspectionSettings& settings = process.pool->inspection;
+  return settings.mode.load(std::memory_order_relaxed) != wire::Inspection::none &&
+         (settings.checks & wire::Checks::nans) != 0 && settings.chooses_kernels == 0 &&
+         settings.range_count == 0;
+}
+
+TensorDetail wanted_detail() {
+  const wire::Inspection mode = process.pool->inspection.mode.load(std::memory_order_relaxed);
+  return mode == wire::Inspection::capture  ? TensorDetail::contents
+         : mode == wire::Inspection::values ? TensorDetail::digest
+                                            : TensorDetail::summary;
+}
+
+bool keeps_values(Effect effect) { return effect == Effect::moves || effect == Effect::overwrites; }
+
+void summarize(const Operand& operand, wire::TensorState& state) {
+  TensorScan scan;
+  state.is_scanned = operand.scan(TensorDetail::summary, scan) == Examination::whole ? 1 : 0;
+  state.summary = scan.summary;
+}
+
+}  // namespace
+
+void Examiner::begin(std::string_view name, Word name_digest, Schema schema, BoxedList inputs) {
+  if (hidden_ != 0 || (frames_.size() != 0 && frames_.end()[-1].hides_inner)) {
+    ++hidden_;
+    return;
+  }
+  Frame frame{.kind = name.starts_with("Torch-Compiled Region") ? Frame::region : Frame::scope,
+              .first_entry = entries_.size(),
+              .first_freed = freed_.size(),
+              .first_made = made_.size()};
+  if (schema && examines_operators()) {
+    frame.kind = Frame::examined;
+    frame.effect = known_effect(name, name_digest);
+    frame.hides_inner = name.starts_with("aten::") || frame.effect == Effect::exchanges;
+    frame.result_count = schema.result_count();
+    frame.has_one_result = frame.result_count > 1 && wire::is_fused_attention(name);
+    if (frame.effect != Effect::describes) take_inputs(frame, schema, inputs);
+  }
+  if (frames_.append(frame)) return;
+  ++hidden_;
+  record_gap("there was no memory to examine an operator");
+}
+
+bool Examiner::add(const Operand& operand, TensorKey::Role role) {
+  const TensorKey key{role, operand.header.argument, operand.header.item};
+  const bool is_added = entries_.append({operand, {.key = key, .mark = marks.of(operand.storage)}});
+  lacks_memory_ |= !is_added;
+  return is_added;
+}
+
+void Examiner::take_inputs(Frame& frame, Schema schema, BoxedList inputs) {
+  for (const Boxed& value : inputs) {
+    const auto number = std::bit_cast<double>(value.payload);
+    if (value.tag == Boxed::real && !std::isfinite(number)) frame.number = number;
+  }
+  const bool replaces_first = frame.effect == Effect::overwrites || frame.effect == Effect::draws;
+  for_each_tensor(inputs, [&](Tensor tensor, const wire::TensorHeader& header) {
+    if (!add({tensor, header}, TensorKey::input)) return;
+    Entry& input = entries_.end()[-1];
+    const Schema::Argument argument = schema.argument(header.argument);
+    input.is_written = argument.is_written;
+    input.is_read = !argument.is_out && !(replaces_first && header.argument == 0);
+    if (input.operand.form == Operand::Form::wrapper) {
+      frame.kind = Frame::passed_on;
+      frame.hides_inner = false;
+    }
+  });
+  if (frame.kind != Frame::examined || frame.effect == Effect::allocates) return;
+  for (Entry& input : entries_of(frame)) {
+    if (frame.effect == Effect::exchanges) {
+      marks.mark_source(input.operand.storage, wire::received_mark);
+    } else if (input.is_written && input.is_read && input.operand.type().is_float()) {
+      summarize(input.operand, input.state);
+    }
+  }
+}
+
+// A call from TorchScript may own its inputs, and out= may move a tensor to new memory.
+bool Examiner::is_gone(const Frame& frame, const Operand& operand) const {
+  return std::find(freed_.begin() + frame.first_freed, freed_.end(), operand.storage) !=
+         freed_.end();
+}
+
+void Examiner::take_outputs(const Frame& frame, BoxedList outputs) {
+  const size_t end = entries_.size();
+  for_each_tensor(outputs, [&](Tensor tensor, const wire::TensorHeader& header) {
+    if (frame.has_one_result && header.argument != 0) return;
+    const Word storage = tensor.storage();
+    bool is_view = false, is_written = false;
+    for (Entry& input : entries_of(frame).first(end - frame.first_entry)) {
+      if (input.is_written && input.operand.tensor == tensor.address) {
+        if (input.is_read) return;
+        // As a result, out= has the shape that the operator gave it.
+        is_written = true;
+        input.is_written = false;
+      }
+      is_view |= storage != 0 && input.operand.storage == storage && !is_gone(frame, input.operand);
+    }
+    if (is_written || !is_view) add({tensor, header}, TensorKey::result);
+  });
+  for (size_t i = frame.first_entry; i < end; ++i) {
+    const Operand operand = entries_[i].operand;
+    if (entries_[i].is_written && !is_gone(frame, operand)) add(operand, TensorKey::changed);
+  }
+}
+
+Word Examiner::take_made(const Frame& frame) {
+  scratch_.resize(0);
+  for (uint32_t i = 0; Operand& buffer : std::span(made_.begin() + frame.first_made, made_.end())) {
+    const Shape& shape = buffer.view.shape;
+    buffer.header.argument = i++;
+    buffer.header.rank = shape.rank;
+    append_shape(buffer.header, shape.sizes.data(), shape.strides.data(), scratch_);
+    add(buffer, TensorKey::result);
+  }
+  return record_appended_shapes(Schema(), 0, scratch_);
+}
+
+Examiner::Result Examiner::end(BoxedList outputs) {
+  if (hidden_ != 0) {
+    --hidden_;
+    return {};
+  }
+  if (frames_.size() == 0) return {};
+  const Frame frame = frames_.end()[-1];
+  Result result;
+  if (frame.kind == Frame::examined) {
+    // One that threw has no results.
+    if (frame.effect != Effect::describes && outputs.size() == frame.result_count) {
+      take_outputs(frame, outputs);
+      result.examination = examine(frame);
+    }
+  } else if (made_.size() > frame.first_made) {
+    result.outputs = take_made(frame);
+    result.examination = examine(frame);
+  } else if (frame.kind == Frame::region && !frame.has_examined_inner && examines_operators()) {
+    result.examination = Examination::compiled;
+  }
+  frames_.resize(frames_.size() - 1);
+  entries_.resize(frame.first_entry);
+  made_.resize(std::min(made_.size(), frame.first_made));
+  if (entries_.size() == 0) freed_.resize(0);
+  if (frames_.size() != 0) {
+    frames_.end()[-1].has_examined_inner |=
+        frame.has_examined_inner || result.examination != Examination::none;
+  }
+  return result;
+}
+
+Examination Examiner::scan_output(const Frame& frame, Entry& output, Word source) {
+  const Operand& operand = output.operand;
+  wire::TensorState& state = output.state;
+  const TensorDetail detail = wanted_detail();
+  // A wrapper is made while code is being traced, or around a constant.
+  if (operand.form == Operand::Form::wrapper &&
+      (keeps_values(frame.effect) || Tensor{operand.tensor}.has_storage()))
+    return Examination::none;
+  TensorScan scan;
+  if (detail != TensorDetail::summary || operand.may_hold_floats()) {
+    if (const Examination found = operand.scan(detail, scan); found != Examination::whole)
+      return found;
+  }
+  state.is_scanned = 1;
+  state.summary = scan.summary;
+  state.old_mark = state.mark;
+  if (scan.summary.non_finite.count() != 0) {
+    state.mark = marks.mark_non_finite(operand.storage);
+  } else if (operand.fills_storage) {
+    marks.clear(operand.storage);
+    if (source != 0) marks.mark_source(operand.storage, source);
+  }
+  const bool may_be_unset = source == wire::uninitialized_mark;
+  const bool is_stored = detail == TensorDetail::contents;
+  return detail == TensorDetail::summary ||
+                 values_.append({state.key, static_cast<uint16_t>(is_stored),
+                                 static_cast<uint16_t>(may_be_unset), scan.digest, scan.summary,
+                                 scan.head})
+             ? Examination::whole
+             : Examination::memory;
+}
+
+// Finds what the inputs held, which is known already of those that the operator changed.
+void Examiner::explain(const Frame& frame, const Entry& output) {
+  const wire::NonFinite& found = output.state.summary.non_finite;
+  const Word position = found.nans != 0 ? found.first_nan : found.first_infinity;
+  for (Entry& input : entries_of(frame)) {
+    if (!input.is_read || input.is_written || input.state.is_scanned != 0 ||
+        !input.operand.type().is_float() || is_gone(frame, input.operand))
+      continue;
+    summarize(input.operand, input.state);
+    const std::optional<double> value = input.operand.value_at(output.operand, position);
+    input.state.has_value = value ? 1 : 0;
+    input.state.value = value.value_or(0);
+  }
+}
+
+Examination Examiner::examine(const Frame& frame) {
+  const std::span<Entry> entries = entries_of(frame);
+  if (frame.effect == Effect::allocates || frame.effect == Effect::exchanges) {
+    const bool is_new = frame.effect == Effect::allocates;
+    for (const Entry& each : entries) {
+      if (each.state.key.role == TensorKey::result)
+        marks.mark_source(each.operand.storage,
+                          is_new ? wire::uninitialized_mark : wire::received_mark);
+    }
+    return is_new ? Examination::none : Examination::collective;
+  }
+  bool takes_marked = false;
+  Word source = 0;
+  for (const Entry& input : entries) {
+    if (!input.is_read) continue;
+    takes_marked |= Marks::is_non_finite(input.state.mark);
+    if (input.state.mark == wire::uninitialized_mark &&
+        (keeps_values(frame.effect) || (frame.effect == Effect::updates && input.is_written)))
+      source = input.state.mark;
+  }
+  Examination worst = std::exchange(lacks_memory_, false) ? Examination::memory : Examination::none;
+  const Entry* first = nullptr;
+  values_.resize(0);
+  for (Entry& output : entries) {
+    if (!output.is_output() || output.operand.form == Operand::Form::empty) continue;
+    worst = std::max(worst, scan_output(frame, output, source));
+    const wire::NonFinite& found = output.state.summary.non_finite;
+    if (found.count() == 0) continue;
+    const std::optional<double> value = output.operand.value_at(
+        output.operand, found.nans != 0 ? found.first_nan : found.first_infinity);
+    output.state.has_value = value ? 1 : 0;
+    output.state.value = value.value_or(0);
+    if (first == nullptr || (found.nans != 0 && first->state.summary.non_finite.nans == 0))
+      first = &output;
+  }
+  if (values_.size() != 0) record(wire::tensor_values, {}, {values_.blob()});
+  if (worst == Examination::none || (first == nullptr && !takes_marked)) return worst;
+  if (first != nullptr) explain(frame, *first);
+  states_.resize(0);
+  for (const Entry& each : entries) {
+    if ((each.is_read || each.is_output()) && each.operand.type().is_float() &&
+        each.operand.form != Operand::Form::empty && !states_.append(each.state))
+      return Examination::memory;
+  }
+  record(wire::tensor_states, {std::bit_cast<Word>(frame.number)}, {states_.blob()});
+  return worst;
+}
+
+void Examiner::note_made(Tensor tensor) {
+  if (hidden_ != 0 || !examines_operators()) return;
+  if (frames_.size() == 0)
+    return record_gap("compiled code ran outside any operator, and its results were not examined");
+  if (frames_.end()[-1].kind > Frame::region) return;
+  const Operand buffer(tensor, tensor.header());
+  if (buffer.form != Operand::Form::empty) lacks_memory_ |= !made_.append(buffer);
+}
+
+void Examiner::note_freed(Word storage) {
+  if (entries_.size() != 0) lacks_memory_ |= !freed_.append(storage);
+  for (Operand* buffer = made_.end(); buffer != made_.begin();) {
+    if ((--buffer)->storage != storage) continue;
+    const size_t index = buffer - made_.begin();
+    std::copy(buffer + 1, made_.end(), buffer);
+    made_.resize(made_.size() - 1);
+    for (Frame& frame : frames_) frame.first_made -= frame.first_made > index ? 1 : 0;
+    return;
+  }
+}
+
+const Operand* Examiner::input_at(Word address) const {
+  for (const Entry* entry = entries_.end(); entry != entries_.begin();) {
+    const Operand& operand = (--entry)->operand;
+    if (word(operand.view.address) == address && operand.form == Operand::Form::plain)
+      return &operand;
+  }
+  return nullptr;
+}
+
+void Examiner::release() {
+  frames_.release();
+  entries_.release();
+  made_.release();
+  freed_.release();
+  scratch_.release();
+  values_.release();
+  states_.release();
+}
+
+}  // namespace gputap::inject::torch
