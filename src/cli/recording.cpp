@@ -42,6 +42,7 @@ trace::InspectionRequest inspection_request(const RecordingOptions& options) {
   request.records_tensors = true;
   request.scan_place = scan_place(options.scan_on);
   request.checks = options.checks;
+  request.keeps_going = options.keeps_going;
   if (const size_t most = wire::InspectionSettings().ranges.size();
       request.launches.size() > most) {
     throw Error("--launches takes at most {} ranges; join some", most);

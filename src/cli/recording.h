@@ -20,6 +20,7 @@ struct RecordingOptions : record::RunRequest {
   std::string scan_on;
   bool tensors = false;  // Any inspection implies it.
   bool allows_infinity = false;
+  bool keeps_going = false;
   uint32_t checks = wire::Checks::nans;
   bool verbose = false;
 

@@ -24,7 +24,7 @@ namespace gputap::trace {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(InspectionRequest, mode, kernels, launches, types,
                                                 allows_infinity, capture_limit, scan_place,
-                                                records_tensors, checks)
+                                                records_tensors, checks, keeps_going)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scope, ranks, wait_ns, duration_ns, range, profiler_api, include,
                                    exclude)

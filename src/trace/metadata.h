@@ -22,6 +22,7 @@ struct InspectionRequest {
   wire::ScanPlace scan_place = wire::ScanPlace::automatic;
   bool records_tensors = false;  // Operators' shapes and types, and the memory of CPU tensors.
   uint32_t checks = wire::Checks::nans;
+  bool keeps_going = false;
 };
 
 // Which processes and calls are to be recorded. What is empty or zero leaves nothing out.

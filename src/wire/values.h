@@ -34,6 +34,7 @@ struct InspectionSettings {
   std::array<NumberRange, 16> ranges;
   ScanPlace scan_place;
   uint32_t checks;
+  uint32_t keeps_going;
 };
 
 // The answer to Question::plan is a Plan, its PointerPlans, their ScalarRuns, and then the names of

@@ -248,6 +248,7 @@ void reconcile(HazardSearch& search, NanSearch& nans, bool keeps_going) {
   };
   if (std::ranges::any_of(search.findings, explains)) {
     nans.first.reset();
+    if (nans.findings) nans.findings->clear();
     nans.whole_launches = 0;
   } else if (!keeps_going) {
     search.findings.clear();

@@ -11,6 +11,8 @@
 #include "analysis/values/unread_memory.h"
 #include "model/forgotten_launches.h"
 #include "support/error.h"
+#include "analysis/values/operator_nans.h"
+#include "wire/effects.h"
 
 namespace gputap::analysis {
 namespace {
@@ -35,7 +37,7 @@ class ProcessSearch : private model::Observer {
         filter_{trace.inspection().kernels, trace.inspection().launches},
         context_{files, reader_, origins_, search.allows_infinity} {}
 
-  std::optional<NanFinding> run() {
+  NanPlaces run() {
     const auto forgotten = model::ForgottenLaunches::of(playback_);
     coverage_.add_launches(no_record, forgotten.clean);
     for (size_t i = 0; i < forgotten.skipped.size(); ++i) {
@@ -43,42 +45,99 @@ class ProcessSearch : private model::Observer {
                              forgotten.skipped[i]);
     }
     playback_.play(*this);
-    if (!finding_) finding_ = kept_.finish();
+    if (found_.empty()) add_finding(kept_.finish());
+    found_.merge(operators_.finish(coverage_));
     coverage_.add_process(playback_);
     for (const auto& [kernel, count] : launch_counts_) launches_by_name_[kernel->name()] += count;
-    return finding_;
+    return std::move(found_);
   }
 
  private:
+  // What there is to say of the launches inside an operator, unless it is examined itself.
+  struct Pending {
+    uint64_t op;
+    std::set<std::string> reasons{};
+    std::optional<NanFinding> finding{};
+  };
+
+  void add_finding(std::optional<NanFinding> finding) {
+    if (!finding) return;
+    found_.add(std::move(*finding));
+    has_stopped_ = !search_.findings;
+  }
+
+  void conclude(Pending launch) {
+    for (const std::string& reason : launch.reasons) coverage_.add_launches(reason);
+    search_.whole_launches += launch.reasons.empty() ? 1 : 0;
+    add_finding(std::move(launch.finding));
+  }
+
+  void on_operator(const model::Operator& op) override {
+    if (has_stopped_) return;
+    std::vector<Pending>& pending = pending_[op.thread];
+    const auto inside = std::ranges::lower_bound(pending, op.number, {}, &Pending::op);
+    const std::string_view reason = op.unexamined_reason();
+    if (op.examination == wire::Examination::whole ||
+        op.examination == wire::Examination::collective) {
+      std::vector<NanFinding> launches;
+      for (Pending& launch : std::span(inside, pending.end())) {
+        if (launch.finding) launches.push_back(std::move(*launch.finding));
+        ++search_.whole_launches;
+      }
+      pending.erase(inside, pending.end());
+      search_.operators += op.examination == wire::Examination::whole ? 1 : 0;
+      operators_.add(op, launches);
+    } else if (!reason.empty() &&
+               (op.examination != wire::Examination::compiled || inside == pending.end())) {
+      coverage_.add(fmt::format("{} at {} {}", op.name(), playback_.site(op.site).text, reason));
+      operators_.add(op, {});
+    }
+    if (op.parent != nullptr) return;
+    for (Pending& launch : std::exchange(pending, {})) conclude(std::move(launch));
+  }
+
   void on_call(const model::Call& call) override {
-    if (finding_) return;
+    if (has_stopped_) return;
     surfaces_.add(call);
     if (const std::optional<Transfer> transfer = origins_.add(call))
-      finding_ = kept_.follow(call, *transfer);
+      add_finding(found_.empty() ? kept_.follow(call, *transfer) : std::nullopt);
   }
 
   void on_work(const model::DeviceWork& work) override {
     if (work.kernel != nullptr) ++launch_counts_[work.kernel];
-    if (finding_) return;
+    if (has_stopped_) return;
     const bool is_chosen = work.kernel != nullptr && selection_.wants(work);
     if (!coverage_.admit(work, is_chosen, work.call == nullptr && leaves_out_calls(trace_))) return;
     model::LaunchData data = reader_.read(work);
     const bool is_examined = !data.skipped && (data.is_examined || data.is_whole);
+    const model::Operator* op = work.origin_label == 0 ? work.call->op : nullptr;
+    Pending result{op != nullptr ? op->number : 0};
     if (is_examined) {
-      examine(work, data);
+      examine(work, data, result);
     } else if (data.skipped) {
-      coverage_.add_launches(std::string(model::skip_reason(*data.skipped)));
+      result.reasons.emplace(model::skip_reason(*data.skipped));
     } else if (is_chosen) {
-      coverage_.add_launches(work.call->returned && work.ended ? no_record
+      result.reasons.emplace(work.call->returned && work.ended ? no_record
                                                                : "it was not seen to finish");
+    }
+    if (op != nullptr && (is_examined || !result.reasons.empty())) {
+      // A compiled region's own kernels may hand a NaN to an operator before the region ends.
+      if (!op->is_dispatched()) add_finding(std::exchange(result.finding, {}));
+      std::vector<Pending>& pending = pending_[op->thread];
+      result.op = std::max(result.op, pending.empty() ? 0 : pending.back().op);
+      pending.push_back(std::move(result));
+    } else if (is_examined || !result.reasons.empty()) {
+      conclude(std::move(result));
     }
     add_uses(work, data, is_examined, !is_chosen && !is_examined);
   }
 
-  void examine(const model::DeviceWork& launch, model::LaunchData& data) {
+  void examine(const model::DeviceWork& launch, model::LaunchData& data, Pending& result) {
     ++search_.launches;
+    context_.allows_infinity = search_.allows_infinity ||
+                               (launch.op != nullptr && wire::may_write_mask(launch.op->name()));
     const LaunchScan scan(context_, launch, data);
-    std::set<std::string> reasons;
+    std::set<std::string>& reasons = result.reasons;
     if (const auto written = scan.first_written()) {
       NanFinding finding{playback_.info(),
                          launch.call->start,
@@ -91,7 +150,12 @@ class ProcessSearch : private model::Observer {
         scan.add_inputs(*written, finding);
         finding.can_replay = written->buffer.before.is_stored != 0;
         finding.rival = rival;
-        finding_ = std::move(finding);
+        finding.is_origin = finding.output.is_nan
+                                ? std::ranges::none_of(finding.inputs, &NonFiniteValue::is_nan)
+                                : finding.inputs.empty();
+        if (launch.op != nullptr) finding.op = describe_operator(playback_, *launch.op);
+        const bool passes_mask_on = finding.op && finding.output.nans == 0 && !finding.is_origin;
+        if (!passes_mask_on) result.finding = std::move(finding);
       } else {
         reasons.insert(
             fmt::format("a value that is not finite appeared in {}:{} while {} could write it from "
@@ -106,7 +170,8 @@ class ProcessSearch : private model::Observer {
       if (remark.kind != wire::Remark::Kind::nans) {
         if (std::string reason = reason_for(*launch.kernel, remark, name, data); !reason.empty())
           reasons.insert(std::move(reason));
-      } else if (!finding_ && remark.layout_id == remark.pointer->element.layout().id()) {
+      } else if (!result.finding && launch.op == nullptr &&
+ remark.layout_id == remark.pointer->element.layout().id()) {
         kept_.add(launch, remark, name);
       }
     }
@@ -114,8 +179,6 @@ class ProcessSearch : private model::Observer {
       reasons.insert(std::move(reason));
     if (has_later_types_ && data.buffers.empty() && is_retyped(*launch.kernel))
       reasons.insert("it was examined with other types; give --type along with the command");
-    for (const std::string& reason : reasons) coverage_.add_launches(reason);
-    search_.whole_launches += reasons.empty() ? 1 : 0;
   }
 
   std::optional<RivalWork> rival_of(const model::DeviceWork& launch,
@@ -215,23 +278,16 @@ class ProcessSearch : private model::Observer {
   LaunchScan::Context context_;
   TextureObjects surfaces_{TextureObjects::Kinds::surfaces};
   int rivals_met_ = 0;
-  std::optional<NanFinding> finding_;
+  OperatorNans operators_{playback_, search_.allows_infinity};
+  model::ByThread<std::vector<Pending>> pending_;
+  NanPlaces found_;
+  bool has_stopped_ = false;
 };
 
 }  // namespace
 
-NonFiniteValue describe_non_finite(std::string name, const model::Element& element,
-                                   const wire::NonFinite& found, uint64_t position) {
-  return {std::move(name),
-          position / element.size(),
-          element.path_to(position % element.size()),
-          position == found.first_nan,
-          found.nans,
-          found.infinities};
-}
-
 NanSearch find_first_nan(model::Trace& trace, const std::vector<std::string>& types,
-                         bool allows_infinity) {
+                         bool allows_infinity, bool keeps_going) {
   const std::string path = trace.directory().path();
   const trace::InspectionRequest& request = trace.inspection();
   if (request.mode == wire::Inspection::none) {
@@ -250,14 +306,25 @@ NanSearch find_first_nan(model::Trace& trace, const std::vector<std::string>& ty
         path);
   }
   NanSearch search{allows_infinity};
+  if (keeps_going) search.findings.emplace();
   std::map<std::string, uint64_t> launches_by_name;
+  NanPlaces places;
   for (const trace::ProcessFiles& files : trace.directory().processes()) {
     ++search.process_count;
-    std::optional<NanFinding> finding =
-        ProcessSearch(trace, files, types, search, launches_by_name).run();
-    if (finding && (!search.first || finding->time < search.first->time))
-      search.first = std::move(finding);
+    places.merge(ProcessSearch(trace, files, types, search, launches_by_name).run());
   }
+  std::vector<NanFinding> findings = places.list();
+  if (!findings.empty()) search.first = findings[0];
+  const auto stopped_recording = [](const NanFinding& finding) {
+    return !finding.download && !finding.output.element;
+  };
+  if (keeps_going && request.mode == wire::Inspection::check && !request.keeps_going &&
+      std::ranges::any_of(findings, stopped_recording)) {
+    search.coverage.add(
+        "the run was checked only as far as its first finding; run 'gputap check --keep-going -- "
+        "COMMAND'");
+  }
+  if (keeps_going) search.findings = std::move(findings);
   search.coverage.add_command(trace.directory());
   search.idle_filters = idle_filters({request.kernels, request.launches}, launches_by_name);
   return search;

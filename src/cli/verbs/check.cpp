@@ -18,7 +18,6 @@ struct CheckOptions {
   std::string trace;
   RecordingOptions recording;
   std::string checks;
-  bool keeps_going = false;
   bool json = false;
 };
 
@@ -26,7 +25,9 @@ struct Searches {
   analysis::NanSearch nans{};
   std::optional<analysis::HazardSearch> hazards{};
 
-  uint64_t launches() const { return std::max(nans.launches, hazards ? hazards->launches : 0); }
+  bool has_examined() const {
+    return nans.launches != 0 || nans.operators != 0 || (hazards && hazards->launches != 0);
+  }
   analysis::Coverage& coverage() { return hazards ? hazards->coverage : nans.coverage; }
   bool has_finding() const { return nans.first || (hazards && !hazards->findings.empty()); }
 };
@@ -38,10 +39,10 @@ Searches search_in(model::Trace trace, const CheckOptions& settings) {
   analysis::require_checks(trace, checks);
   Searches searches;
   if ((checks & wire::Checks::nans) != 0)
-    searches.nans = analysis::find_first_nan(trace, options.types, options.allows_infinity);
+    searches.nans = analysis::find_first_nan(trace, options.types, options.allows_infinity, options.keeps_going);
   if ((checks & wire::Checks::hazards) != 0) {
     searches.hazards =
-        analysis::find_hazards(trace, options.types, checks, settings.keeps_going, searches.nans);
+        analysis::find_hazards(trace, options.types, checks, options.keeps_going, searches.nans);
   }
   return searches;
 }
@@ -49,7 +50,7 @@ Searches search_in(model::Trace trace, const CheckOptions& settings) {
 // One rank of a job may well launch nothing. The last to end can tell if none did.
 bool peers_may_launch(const Recorded& recorded, const CheckOptions& settings) {
   return recorded.shared_as && (trace::Roster(trace::Directory(recorded.path)).awaits_runs() ||
-                                search_in(model::Trace(recorded.path), settings).launches() != 0);
+                                search_in(model::Trace(recorded.path), settings).has_examined());
 }
 
 void say_whose_verdict(const Recorded& recorded) {
@@ -66,7 +67,7 @@ int answer(const CheckOptions& settings, const std::string& path, const Recorded
   analysis::Coverage& coverage = searches.coverage();
   const auto& idle_filters = hazards ? hazards->idle_filters : search.idle_filters;
   if (recorded.outcome.failure[0] != '\0') coverage.add(recorded.outcome.failure.data());
-  if (searches.launches() == 0 && !searches.has_finding() && coverage.is_complete() &&
+  if (!searches.has_examined() && !searches.has_finding() && coverage.is_complete() &&
       !peers_may_launch(recorded, settings)) {
     throw Error("{}; see 'gputap report {}' for its kernels",
                 idle_filters.empty() ? "no launch was checked"
@@ -76,7 +77,7 @@ int answer(const CheckOptions& settings, const std::string& path, const Recorded
   std::ranges::for_each(idle_filters, notify);
   for (const std::string& notice : coverage.notices()) notify(printable(notice));
   if (settings.json) {
-    print_json(hazards ? present::hazards_json(*hazards, search, settings.keeps_going)
+    print_json(hazards ? present::hazards_json(*hazards, search, settings.recording.keeps_going)
                        : present::check_json(search));
   } else {
     print(hazards ? present::hazards_text(*hazards, search, path)
@@ -121,7 +122,7 @@ Verb check_verb() {
              json_option(settings->json),
              {"--for", "LIST", "Look for nan, bounds, races, unset or all; by default nan",
               &settings->checks},
-             {"--keep-going", "", "List all findings, not just the first", &settings->keeps_going},
+             {"--keep-going", "", "List all findings, not just the first", &settings->recording.keeps_going},
              {"--allow-inf", "", "Take infinities as intended, and look for NaNs only",
               &settings->recording.allows_infinity}},
             [settings] { return check(*settings); },

@@ -31,6 +31,7 @@ void publish(const trace::InspectionRequest& request, wire::InspectionSettings& 
   settings.records_tensors = request.records_tensors ? 1 : 0;
   settings.scan_place = request.scan_place;
   settings.checks = request.checks;
+  settings.keeps_going = request.keeps_going ? 1 : 0;
   settings.allows_infinity = request.allows_infinity ? 1 : 0;
   settings.chooses_kernels = request.kernels.empty() ? 0 : 1;
   settings.range_count = std::min(request.launches.size(), settings.ranges.size());

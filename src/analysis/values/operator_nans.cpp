@@ -1,0 +1,287 @@
+#include "analysis/values/operator_nans.h"
+
+#include "support/text.h"
+#include "wire/effects.h"
+
+namespace gputap::analysis {
+namespace {
+
+using model::Operator;
+using wire::Effect;
+using wire::TensorKey;
+using wire::TensorState;
+
+constexpr size_t max_suspects_of_a_tensor = 8;
+// GradScaler halves its scale at each step that it skips, and starts from 2^16.
+constexpr uint64_t steps_to_find_a_scale = 16;
+
+// To these, minus infinity is how one says "leave this out".
+bool takes_additive_mask(std::string_view name) {
+  return wire::has_part(name, "softmax") || wire::has_part(name, "attention") ||
+         wire::is_aten(name,
+                       " cross_entropy_loss logsumexp logcumsumexp logaddexp exp sigmoid"
+                       " _transformer_encoder_layer_fwd ");
+}
+
+bool replaces_values(std::string_view name) {
+  return wire::is_aten(name,
+                       " where masked_fill index_put _index_put_impl index_fill fill_diagonal"
+                       " nan_to_num clamp clamp_min clamp_max clip minimum maximum"
+                       " threshold_backward hardtanh_backward ");
+}
+
+const Operator* compiled_region_of(const Operator& op) {
+  const Operator* outer = op.parent;
+  while (outer != nullptr && !outer->name().starts_with("CompiledFunction") &&
+         !outer->name().starts_with("Torch-Compiled Region"))
+    outer = outer->parent;
+  return outer;
+}
+
+bool is_output(const TensorState& state) { return state.key.role != TensorKey::input; }
+
+model::Tensor tensor_of(const Operator& op, const TensorState& state) {
+  const model::Tensor* tensor = op.tensor(state.key);
+  return tensor != nullptr ? *tensor : model::Tensor{"tensor"};
+}
+
+NonFiniteValue first_non_finite(const Operator& op, const TensorState& state) {
+  const wire::NonFinite& found = state.summary.non_finite;
+  TensorElement element{tensor_of(op, state), state.summary};
+  const uint64_t index =
+      (found.nans != 0 ? found.first_nan : found.first_infinity) / element.tensor.type().size();
+  element.position = element.tensor.position_of(index);
+  if (is_output(state) && state.has_value != 0) element.value = state.value;
+  return {element.tensor.name, index, "",           found.nans != 0,
+          found.nans,          found.infinities, std::nullopt, element};
+}
+
+// Whether each element of the result comes from those at its own place.
+bool is_elementwise(const Operator& op) {
+  const auto has_part = [&](const char* part) { return wire::has_part(op.name(), part); };
+  return op.name().starts_with("aten::") && !wire::has_part(op.name(), "_foreach") &&
+         std::ranges::none_of(std::array{"mm", "matmul", "lin", "conv", "norm", "softmax", "cum",
+                                         "attention", "fft", "einsum", "matrix", "inverse"},
+                              has_part);
+}
+
+// What an operator that may leave part of a tensor alone has added to it.
+wire::NonFinite added_to(const Operator& op, const TensorState& output) {
+  wire::NonFinite added = output.summary.non_finite;
+  for (const TensorState& before : op.states->list) {
+    if (output.key.role != TensorKey::changed || is_output(before) ||
+        before.key.argument != output.key.argument || before.key.item != output.key.item)
+      continue;
+    added.nans -= std::min(added.nans, before.summary.non_finite.nans);
+    added.infinities -= std::min(added.infinities, before.summary.non_finite.infinities);
+  }
+  return added;
+}
+
+}  // namespace
+
+NanOperator describe_operator(model::Playback& playback, const Operator& op) {
+  NanOperator described{op.name(), playback.site(op.site).module, op.is_backward};
+  for (const Operator* outer = op.parent; outer != nullptr && described.node.empty();
+       outer = outer->parent) {
+    if (outer->label->pass == wire::Pass::backward_node) described.node = outer->name();
+  }
+  return described;
+}
+
+// What an operator's inputs held.
+struct OperatorNans::Given {
+  Effect effect;
+  bool has_nan = false;
+  bool has_infinity = false;
+  Taint taint{};
+};
+
+const OperatorNans::Taint* OperatorNans::taint_of(wire::Word mark) const {
+  const auto found = taints_.find(mark % wire::mark_slots);
+  return found != taints_.end() && found->second.mark == mark ? &found->second : nullptr;
+}
+
+TensorSource OperatorNans::source_of(const Operator& op, const TensorState& input) const {
+  using enum TensorSource::Kind;
+  if (const Taint* taint = taint_of(input.mark)) return taint->source;
+  if (input.mark == wire::received_mark) return {received};
+  if (const Operator* region = compiled_region_of(op))
+    return {compiled, region->name(), playback_.site(region->site).text};
+  return {input.mark == wire::uninitialized_mark ? uninitialized : unknown};
+}
+
+OperatorNans::Given OperatorNans::given_to(const Operator& op) const {
+  const double number = op.states->number;
+  Given given{wire::effect_of(op.name()), std::isnan(number), std::isinf(number)};
+  given.taint.source = {TensorSource::Kind::op, op.name(), playback_.site(op.site).text};
+  for (const TensorState& input : op.states->list) {
+    const wire::NonFinite& found = input.summary.non_finite;
+    if (is_output(input) || (input.is_scanned != 0 && found.count() == 0)) continue;
+    if (found.nans != 0 ? !given.has_nan : found.count() != 0 && !given.has_nan && !given.has_infinity)
+      given.taint.source = source_of(op, input);
+    given.has_nan |= found.nans != 0;
+    given.has_infinity |= found.infinities != 0;
+    const Taint* taint = taint_of(input.mark);
+    if (taint == nullptr) continue;
+    given.taint.is_caught |= taint->is_caught;
+    Suspects& suspects = given.taint.suspects;
+    for (const auto& suspect : taint->suspects) {
+      if (suspects.size() < max_suspects_of_a_tensor && std::ranges::count(suspects, suspect) == 0)
+        suspects.push_back(suspect);
+    }
+  }
+  return given;
+}
+
+NanFinding OperatorNans::finding_for(const Operator& op, const TensorState& output) const {
+  NanFinding finding{playback_.info(),           op.start, 0, "", playback_.site(op.site).text,
+                     first_non_finite(op, output)};
+  NanOperator described = describe_operator(playback_, op);
+  const std::vector<int64_t> place = finding.output.element->position;
+  const bool has_values =
+      is_elementwise(op) && std::ranges::all_of(op.states->list, [&](const TensorState& each) {
+        return each.has_value != 0 || (is_output(each) && &each != &output);
+      });
+  for (const TensorState& input : op.states->list) {
+    const bool is_another_item =
+        input.key.item != 0 && output.key.item != 0 && input.key.item != output.key.item;
+    if (is_output(input) || (is_another_item && input.summary.non_finite.count() == 0)) continue;
+    if (input.is_scanned == 0) {
+      finding.unknown_inputs.push_back(tensor_of(op, input).name);
+    } else if (input.summary.non_finite.count() != 0) {
+      finding.inputs.push_back(first_non_finite(op, input));
+      finding.inputs.back().element->source = source_of(op, input);
+    } else {
+      TensorElement element{tensor_of(op, input), input.summary};
+      const std::vector<int64_t>& sizes = element.tensor.sizes;
+      if (has_values && sizes.size() <= place.size()) {
+        element.value = input.value;
+        for (size_t i = 0; i < sizes.size(); ++i)
+          element.position.push_back(sizes[i] == 1 ? 0 : place[place.size() - sizes.size() + i]);
+      }
+      described.finite_inputs.push_back(std::move(element));
+    }
+  }
+  if (!op.is_dispatched()) finding.unknown_inputs.emplace_back("those of compiled code");
+  finding.op = std::move(described);
+  return finding;
+}
+
+OperatorNans::Taint OperatorNans::follow(const Operator& op, const Given& given,
+                                         const TensorState& output,
+                                         std::span<const NanFinding> launches) {
+  const bool is_aten = op.name().starts_with("aten::");
+  if (const Taint* inner = taint_of(output.old_mark);
+      inner != nullptr && !is_aten && output.key.role == TensorKey::result)
+    return *inner;
+  const wire::NonFinite found =
+      given.effect == Effect::updates ? added_to(op, output) : output.summary.non_finite;
+  const bool only_moves = given.effect == Effect::moves || given.effect == Effect::overwrites;
+  const bool had_any = given.has_nan || given.has_infinity;
+  Taint taint = given.taint;
+  if (taint.is_caught || found.count() == 0 || (only_moves && had_any)) return taint;
+  if (found.nans == 0) {
+    // Compiled code saves masked scores for the backward pass, and a mask is never a loss.
+    const bool may_be_mask = had_any ? !wire::has_part(op.name(), "loss") || !taint.suspects.empty()
+                                     : !op.is_dispatched() && output.value < 0;
+    if (allows_infinity_ || may_be_mask) return taint;
+  } else if (had_any && !taint.suspects.empty()) {
+    for (const auto& suspect : taint.suspects) suspect->has_spread |= !op.is_backward;
+    for (const auto& suspect : taint.suspects) suspect->is_masked = false;
+    return taint;
+  }
+  NanFinding finding = finding_for(op, output);
+  finding.is_origin = !given.has_nan && op.is_dispatched();
+  const auto launch = std::ranges::find_if(launches, [&](const NanFinding& each) {
+    return each.output.is_nan == finding.output.is_nan;
+  });
+  if (launch != launches.end()) {
+    finding.launch = launch->launch;
+    finding.kernel = launch->kernel;
+    finding.can_replay = launch->can_replay;
+  }
+  taint.source = {TensorSource::Kind::op, op.name(), finding.site};
+  taint.suspects = {std::make_shared<Suspect>(std::move(finding))};
+  suspects_.push_back(taint.suspects[0]);
+  return taint;
+}
+
+void OperatorNans::add(const Operator& op, std::span<const NanFinding> launches) {
+  if (op.name() == "aten::_amp_foreach_non_finite_check_and_unscale_") return check_by_scaler(op);
+  if (op.states == nullptr) return;
+  const Given given = given_to(op);
+  wire::NonFinite written;
+  std::vector<Taint> taints;
+  // One suspect stands for all outputs, and NaNs go before infinities.
+  for (const bool has_nan : {true, false}) {
+    for (const TensorState& output : op.states->list) {
+      const wire::NonFinite& found = output.summary.non_finite;
+      if (!is_output(output) || found.count() == 0 || (found.nans != 0) != has_nan) continue;
+      written.merge(found);
+      const bool is_explained = !taints.empty() && !taints.back().suspects.empty();
+      taints.push_back(is_explained ? taints.back() : follow(op, given, output, launches));
+      taints.back().mark = output.mark;
+    }
+  }
+  for (const auto& suspect : given.taint.suspects) {
+    const NonFiniteValue& made = suspect->finding.output;
+    const bool is_negative = made.element->value.value_or(0) < 0;
+    // Many of autograd's own formulas divide by zero, and then put the right value in.
+    suspect->is_masked |=
+        (is_negative && written.nans == 0 && takes_additive_mask(op.name())) ||
+        ((!made.is_nan || op.is_backward) && written.count() == 0 && replaces_values(op.name()));
+  }
+  for (Taint& taint : taints) taints_[taint.mark % wire::mark_slots] = std::move(taint);
+  if (suspects_.size() > 2 * suspects_after_settling_ + 64)
+    settle([](const auto& suspect) { return suspect.use_count() == 1; });
+}
+
+// Overflows in the backward pass are how GradScaler finds its scale, provided that they stop.
+void OperatorNans::check_by_scaler(const Operator& op) {
+  bool has_overflowed = false;
+  for (const TensorState& output : op.states != nullptr ? op.states->list : std::vector<TensorState>()) {
+    if (!is_output(output) || output.summary.non_finite.count() == 0) continue;
+    has_overflowed = true;
+    taints_[output.mark % wire::mark_slots] = {.mark = output.mark, .is_caught = true};
+  }
+  if (!has_overflowed) {
+    skipped_.erase(op.inputs);
+    return;
+  }
+  settle([](const auto& suspect) { return suspect->finding.op->is_backward; });
+  SkippedSteps& skipped = skipped_[op.inputs];
+  skipped.places.merge(std::move(backward_));
+  ++skipped.count;
+}
+
+void OperatorNans::settle(const std::function<bool(const std::shared_ptr<Suspect>&)>& is_due) {
+  std::erase_if(suspects_, [&](const auto& suspect) {
+    if (!is_due(suspect)) return false;
+    if (!suspect->is_masked || suspect->has_spread)
+      (suspect->finding.op->is_backward ? backward_ : forward_).add(suspect->finding);
+    return true;
+  });
+  suspects_after_settling_ = suspects_.size();
+}
+
+NanPlaces OperatorNans::finish(Coverage& coverage) {
+  settle([](const auto& /*suspect*/) { return true; });
+  forward_.merge(std::move(backward_));
+  for (auto& [gradients, skipped] : skipped_) {
+    std::vector<NanFinding> findings = skipped.places.list();
+    if (skipped.count < steps_to_find_a_scale && !findings.empty() && !findings[0].output.is_nan) {
+      coverage.add("GradScaler skipped the last " + count_text(skipped.count, "step") +
+                   ", so it is not known whether a lower scale ends the overflow in " +
+                   findings[0].op->name + " at " + findings[0].site);
+      continue;
+    }
+    for (NanFinding& finding : findings) {
+      finding.op->was_skipped_by_scaler = true;
+      forward_.add(std::move(finding));
+    }
+  }
+  return std::move(forward_);
+}
+
+}  // namespace gputap::analysis
