@@ -5,9 +5,9 @@
 #include "present/coverage.h"
 #include "present/sentences.h"
 #include "present/table.h"
+#include "present/tensor_nans.h"
 #include "support/text.h"
 #include "trace/process_text.h"
-#include "present/tensor_nans.h"
 
 namespace gputap::present {
 namespace {
@@ -69,9 +69,10 @@ std::string clean_text(const NanSearch& search) {
     return fmt::format("{} {}{}", count_text(count), is_all ? "" : "examined ",
                        count == 1 ? one : many);
   };
-  const std::string all = (has_operators ? counted(search.operators, "operator", "operators") : "") +
-                          (has_operators && has_launches ? " and " : "") +
-                          (has_launches ? counted(search.whole_launches, "launch", "launches") : "");
+  const std::string all =
+      (has_operators ? counted(search.operators, "operator", "operators") : "") +
+      (has_operators && has_launches ? " and " : "") +
+      (has_launches ? counted(search.whole_launches, "launch", "launches") : "");
   const std::string subject =
       search.operators + search.whole_launches == 1
           ? fmt::format("The one {} {}did not write", has_operators ? "operator" : "launch",
@@ -97,8 +98,7 @@ std::string written_headline(const NanFinding& finding, bool is_first) {
   const char* what = output.is_nan ? is_first ? "the first NaN" : "a NaN"
                      : is_first    ? "the first infinity"
                                    : "an infinity";
-  const std::string launch =
-      fmt::format("#{} of {}", finding.launch, printable(finding.kernel));
+  const std::string launch = fmt::format("#{} of {}", finding.launch, printable(finding.kernel));
   const std::string subject = finding.op ? operator_text(*finding.op, finding.site)
                                          : "Launch " + launch + at_site(finding.site);
   std::string text =
@@ -111,10 +111,10 @@ std::string written_headline(const NanFinding& finding, bool is_first) {
 
 std::string pass_text(const analysis::NanOperator& op) {
   if (!op.is_backward) return "";
-  return fmt::format("  It ran in the backward pass{}; the line is that of the forward pass.\n{}",
-                     op.node.empty() ? "" : ", for " + printable(op.node),
-                     op.was_skipped_by_scaler ? "  GradScaler skipped every step from then on.\n"
-                                              : "");
+  return fmt::format(
+      "  It ran in the backward pass{}; the line is that of the forward pass.\n{}",
+      op.node.empty() ? "" : ", for " + printable(op.node),
+      op.was_skipped_by_scaler ? "  GradScaler skipped every step from then on.\n" : "");
 }
 
 std::string written_text(const NanFinding& finding, bool is_first) {
@@ -151,8 +151,9 @@ std::string nan_text(const NanFinding& finding, const NanSearch& search, bool is
   std::string text =
       finding.download ? kept_text(finding, *finding.download) : written_text(finding, is_first);
   if (search.findings && !finding.download)
-    text += finding.count == 1 ? "  It happened once.\n"
-                               : fmt::format("  It happened {} times.\n", count_text(finding.count));
+    text += finding.count == 1
+                ? "  It happened once.\n"
+                : fmt::format("  It happened {} times.\n", count_text(finding.count));
   if (names_process) text += fmt::format("  It ran in {}.\n", process_name(finding.process));
   if (!finding.can_replay) return text;
   return text + fmt::format("  Run it alone with: gputap replay {} --launch {}{}\n",
@@ -187,7 +188,8 @@ Json first_nan_json(const NanFinding& finding) {
 }  // namespace
 
 std::string check_text(const NanSearch& search, const std::string& trace) {
-  std::string text = search.first ? nan_text(*search.first, search, true, trace) : clean_text(search);
+  std::string text =
+      search.first ? nan_text(*search.first, search, true, trace) : clean_text(search);
   for (size_t i = 1; search.findings && i < search.findings->size(); ++i)
     text += nan_text((*search.findings)[i], search, false, trace);
   return text + coverage_text(search.coverage, search.first.has_value());

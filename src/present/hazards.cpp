@@ -228,8 +228,8 @@ Json hazards_json(const analysis::HazardSearch& search, const analysis::NanSearc
   const Json& nan_json = keeps_going ? json["findings"] : Json::array({json["first"]});
   for (size_t i = 0; nans.first && i < nan_json.size(); ++i) {
     const int64_t time = nans.findings ? (*nans.findings)[i].time : nans.first->time;
-    const size_t earlier =
-        std::ranges::upper_bound(search.findings, time, {}, &Hazard::time) - search.findings.begin();
+    const size_t earlier = std::ranges::upper_bound(search.findings, time, {}, &Hazard::time) -
+                           search.findings.begin();
     findings.insert(findings.begin() + static_cast<ptrdiff_t>(earlier + i), nan_json[i]);
   }
   json["first"] = findings.empty() ? Json() : findings[0];

@@ -15,7 +15,8 @@ using analysis::TensorSource;
 std::string tensor_value_text(const TensorElement& element, double value) {
   const wire::TensorType type = element.tensor.type();
   const int bits = type.is_float() && type.scalar ? format_of(*type.scalar).digits + 1 : 24;
-  return fmt::format("{:.{}g}", value, std::fabs(value) >= 100 ? 6 : std::clamp(bits * 3 / 10, 2, 6));
+  return fmt::format("{:.{}g}", value,
+                     std::fabs(value) >= 100 ? 6 : std::clamp(bits * 3 / 10, 2, 6));
 }
 
 std::string finite_input_text(const TensorElement& input) {

@@ -48,7 +48,7 @@ inline constexpr Word mark_slots = 16384;
 // These two say where its contents came from instead.
 inline constexpr Word uninitialized_mark = 1, received_mark = 2;
 
-// An operator lists its tensors of floats if it wrote a NaN or an infinity, or took a marked one.
+// An operator lists its tensors if it wrote a NaN or an infinity, or took a marked one.
 struct TensorState {
   TensorKey key;
   uint16_t is_scanned;  // Otherwise only its mark is known.

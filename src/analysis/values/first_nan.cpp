@@ -6,12 +6,12 @@
 #include "analysis/values/inspected_run.h"
 #include "analysis/values/kept_nans.h"
 #include "analysis/values/launch_scan.h"
+#include "analysis/values/operator_nans.h"
 #include "analysis/values/rivals.h"
 #include "analysis/values/type_hints.h"
 #include "analysis/values/unread_memory.h"
 #include "model/forgotten_launches.h"
 #include "support/error.h"
-#include "analysis/values/operator_nans.h"
 #include "wire/effects.h"
 
 namespace gputap::analysis {
@@ -134,11 +134,9 @@ class ProcessSearch : private model::Observer {
 
   void examine(const model::DeviceWork& launch, model::LaunchData& data, Pending& result) {
     ++search_.launches;
-    context_.allows_infinity = search_.allows_infinity ||
-                               (launch.op != nullptr && wire::may_write_mask(launch.op->name()));
     const LaunchScan scan(context_, launch, data);
     std::set<std::string>& reasons = result.reasons;
-    if (const auto written = scan.first_written()) {
+    if (const auto written = first_written(launch, scan)) {
       NanFinding finding{playback_.info(),
                          launch.call->start,
                          launch.launch,
@@ -171,7 +169,7 @@ class ProcessSearch : private model::Observer {
         if (std::string reason = reason_for(*launch.kernel, remark, name, data); !reason.empty())
           reasons.insert(std::move(reason));
       } else if (!result.finding && launch.op == nullptr &&
- remark.layout_id == remark.pointer->element.layout().id()) {
+                 remark.layout_id == remark.pointer->element.layout().id()) {
         kept_.add(launch, remark, name);
       }
     }
@@ -179,6 +177,14 @@ class ProcessSearch : private model::Observer {
       reasons.insert(std::move(reason));
     if (has_later_types_ && data.buffers.empty() && is_retyped(*launch.kernel))
       reasons.insert("it was examined with other types; give --type along with the command");
+  }
+
+  // Frameworks write infinities on purpose, so there a NaN goes first.
+  std::optional<LaunchScan::Written> first_written(const model::DeviceWork& launch,
+                                                   const LaunchScan& scan) const {
+    if (launch.op == nullptr) return scan.first_written(search_.allows_infinity);
+    if (auto nan = scan.first_written(true)) return nan;
+    return scan.first_written(search_.allows_infinity || wire::may_write_mask(launch.op->name()));
   }
 
   std::optional<RivalWork> rival_of(const model::DeviceWork& launch,

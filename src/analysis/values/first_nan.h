@@ -1,4 +1,5 @@
-// The first launch or operator that wrote a NaN or an infinity, or that handed a NaN on to the host.
+// The first launch or operator that wrote a NaN or an infinity, or that handed a NaN on to the
+// host.
 #pragma once
 
 #include "analysis/coverage.h"

@@ -104,9 +104,9 @@ std::string LaunchScan::name_of(const model::Buffer& buffer) const {
   return memory_name(*launch_.kernel, buffer.region, *buffer.pointer, context_.reader);
 }
 
-std::optional<LaunchScan::Written> LaunchScan::first_written() const {
-  const auto position_in = [this](const Scanned& scanned) {
-    return first_position(scanned.fresh, context_.allows_infinity);
+std::optional<LaunchScan::Written> LaunchScan::first_written(bool allows_infinity) const {
+  const auto position_in = [allows_infinity](const Scanned& scanned) {
+    return first_position(scanned.fresh, allows_infinity);
   };
   // Of overlapping arguments, blame a writable one, and then the one that starts nearest the value.
   const auto rank = [&](const Scanned& scanned) {

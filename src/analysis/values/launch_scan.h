@@ -29,7 +29,7 @@ class LaunchScan {
     uint64_t position;
     NonFiniteValue value;
   };
-  std::optional<Written> first_written() const;
+  std::optional<Written> first_written(bool allows_infinity) const;
   void add_inputs(const Written& written, NanFinding& finding) const;
 
  private:

@@ -25,9 +25,9 @@ NonFiniteValue describe_non_finite(std::string name, const model::Element& eleme
 
 void NanPlaces::add(NanFinding finding) {
   const bool is_backward = finding.op && finding.op->is_backward;
-  const auto [place, is_new] = places_.try_emplace(
-      {finding.op ? finding.op->name : finding.kernel, finding.site, is_backward, finding.is_origin},
-      finding);
+  const auto [place, is_new] = places_.try_emplace({finding.op ? finding.op->name : finding.kernel,
+                                                    finding.site, is_backward, finding.is_origin},
+                                                   finding);
   if (is_new) return;
   NanFinding& known = place->second;
   if (order_of(finding) < order_of(known)) std::swap(known, finding);

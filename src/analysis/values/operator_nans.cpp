@@ -52,8 +52,8 @@ NonFiniteValue first_non_finite(const Operator& op, const TensorState& state) {
       (found.nans != 0 ? found.first_nan : found.first_infinity) / element.tensor.type().size();
   element.position = element.tensor.position_of(index);
   if (is_output(state) && state.has_value != 0) element.value = state.value;
-  return {element.tensor.name, index, "",           found.nans != 0,
-          found.nans,          found.infinities, std::nullopt, element};
+  return {element.tensor.name, index,        "",     found.nans != 0, found.nans,
+          found.infinities,    std::nullopt, element};
 }
 
 // Whether each element of the result comes from those at its own place.
@@ -103,12 +103,12 @@ const OperatorNans::Taint* OperatorNans::taint_of(wire::Word mark) const {
 }
 
 TensorSource OperatorNans::source_of(const Operator& op, const TensorState& input) const {
-  using enum TensorSource::Kind;
+  using Kind = TensorSource::Kind;
   if (const Taint* taint = taint_of(input.mark)) return taint->source;
-  if (input.mark == wire::received_mark) return {received};
+  if (input.mark == wire::received_mark) return {Kind::received};
   if (const Operator* region = compiled_region_of(op))
-    return {compiled, region->name(), playback_.site(region->site).text};
-  return {input.mark == wire::uninitialized_mark ? uninitialized : unknown};
+    return {Kind::compiled, region->name(), playback_.site(region->site).text};
+  return {input.mark == wire::uninitialized_mark ? Kind::uninitialized : Kind::unknown};
 }
 
 OperatorNans::Given OperatorNans::given_to(const Operator& op) const {
@@ -118,7 +118,8 @@ OperatorNans::Given OperatorNans::given_to(const Operator& op) const {
   for (const TensorState& input : op.states->list) {
     const wire::NonFinite& found = input.summary.non_finite;
     if (is_output(input) || (input.is_scanned != 0 && found.count() == 0)) continue;
-    if (found.nans != 0 ? !given.has_nan : found.count() != 0 && !given.has_nan && !given.has_infinity)
+    if (found.nans != 0 ? !given.has_nan
+                        : found.count() != 0 && !given.has_nan && !given.has_infinity)
       given.taint.source = source_of(op, input);
     given.has_nan |= found.nans != 0;
     given.has_infinity |= found.infinities != 0;
@@ -135,7 +136,11 @@ OperatorNans::Given OperatorNans::given_to(const Operator& op) const {
 }
 
 NanFinding OperatorNans::finding_for(const Operator& op, const TensorState& output) const {
-  NanFinding finding{playback_.info(),           op.start, 0, "", playback_.site(op.site).text,
+  NanFinding finding{playback_.info(),
+                     op.start,
+                     0,
+                     "",
+                     playback_.site(op.site).text,
                      first_non_finite(op, output)};
   NanOperator described = describe_operator(playback_, op);
   const std::vector<int64_t> place = finding.output.element->position;
@@ -240,7 +245,8 @@ void OperatorNans::add(const Operator& op, std::span<const NanFinding> launches)
 // Overflows in the backward pass are how GradScaler finds its scale, provided that they stop.
 void OperatorNans::check_by_scaler(const Operator& op) {
   bool has_overflowed = false;
-  for (const TensorState& output : op.states != nullptr ? op.states->list : std::vector<TensorState>()) {
+  for (const TensorState& output :
+       op.states != nullptr ? op.states->list : std::vector<TensorState>()) {
     if (!is_output(output) || output.summary.non_finite.count() == 0) continue;
     has_overflowed = true;
     taints_[output.mark % wire::mark_slots] = {.mark = output.mark, .is_caught = true};

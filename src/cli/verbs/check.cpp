@@ -39,7 +39,8 @@ Searches search_in(model::Trace trace, const CheckOptions& settings) {
   analysis::require_checks(trace, checks);
   Searches searches;
   if ((checks & wire::Checks::nans) != 0)
-    searches.nans = analysis::find_first_nan(trace, options.types, options.allows_infinity, options.keeps_going);
+    searches.nans = analysis::find_first_nan(trace, options.types, options.allows_infinity,
+                                             options.keeps_going);
   if ((checks & wire::Checks::hazards) != 0) {
     searches.hazards =
         analysis::find_hazards(trace, options.types, checks, options.keeps_going, searches.nans);
@@ -122,7 +123,8 @@ Verb check_verb() {
              json_option(settings->json),
              {"--for", "LIST", "Look for nan, bounds, races, unset or all; by default nan",
               &settings->checks},
-             {"--keep-going", "", "List all findings, not just the first", &settings->recording.keeps_going},
+             {"--keep-going", "", "List all findings, not just the first",
+              &settings->recording.keeps_going},
              {"--allow-inf", "", "Take infinities as intended, and look for NaNs only",
               &settings->recording.allows_infinity}},
             [settings] { return check(*settings); },

@@ -36,6 +36,7 @@ struct alignas(4096) Process {
   uint32_t questions;
   std::atomic<uint32_t> streams;
   std::atomic<uint32_t> mapped_blocks;
+  std::array<std::atomic<Word>, 2> stored_findings;
   alignas(64) std::atomic<Word> launches;
   // What this trace already holds.
   alignas(64) std::array<std::atomic<Word>, 32768> frames;

@@ -41,7 +41,9 @@ GraphLaunch::Outcome launch_steps(const Steps& steps, Word number, GraphStream& 
   for (const Step& step : steps) {
     if (!step.enabled) continue;
     const bool is_inspected = step.is_kernel && step.kernel.plan != nullptr;
+    replayed_operator = step.kernel.origin.op;
     if (is_inspected) stream.before(step.kernel, number);
+    replayed_operator = 0;
     const bool succeeded = stream.launch(step.executable);
     if (is_inspected) stream.after(succeeded);
     if (!succeeded) return if_failed;

@@ -4,9 +4,9 @@
 // a table and a lock, and would change the totals that a real profiler sees.
 #include "inject/core/binding.h"
 #include "inject/core/call_site.h"
-#include "inject/values/allocations.h"
 #include "inject/torch/examiner.h"
 #include "inject/torch/marks.h"
+#include "inject/values/allocations.h"
 
 namespace gputap::inject::torch {
 

@@ -83,6 +83,7 @@ void Examiner::take_inputs(Frame& frame, Schema schema, BoxedList inputs) {
     Entry& input = entries_.end()[-1];
     const Schema::Argument argument = schema.argument(header.argument);
     input.is_written = argument.is_written;
+    input.may_grow = argument.is_out;
     input.is_read = !argument.is_out && !(replaces_first && header.argument == 0);
     if (input.operand.form == Operand::Form::wrapper) {
       frame.kind = Frame::passed_on;
@@ -113,7 +114,7 @@ void Examiner::take_outputs(const Frame& frame, BoxedList outputs) {
     bool is_view = false, is_written = false;
     for (Entry& input : entries_of(frame).first(end - frame.first_entry)) {
       if (input.is_written && input.operand.tensor == tensor.address) {
-        if (input.is_read) return;
+        if (!input.may_grow) return;
         // As a result, out= has the shape that the operator gave it.
         is_written = true;
         input.is_written = false;
@@ -209,7 +210,7 @@ void Examiner::explain(const Frame& frame, const Entry& output) {
   const Word position = found.nans != 0 ? found.first_nan : found.first_infinity;
   for (Entry& input : entries_of(frame)) {
     if (!input.is_read || input.is_written || input.state.is_scanned != 0 ||
-        !input.operand.type().is_float() || is_gone(frame, input.operand))
+        is_gone(frame, input.operand))
       continue;
     summarize(input.operand, input.state);
     const std::optional<double> value = input.operand.value_at(output.operand, position);
@@ -255,11 +256,15 @@ Examination Examiner::examine(const Frame& frame) {
   }
   if (values_.size() != 0) record(wire::tensor_values, {}, {values_.blob()});
   if (worst == Examination::none || (first == nullptr && !takes_marked)) return worst;
-  if (first != nullptr) explain(frame, *first);
+  const bool is_mask = std::isinf(frame.number) && keeps_values(frame.effect) && first != nullptr &&
+                       first->state.summary.non_finite.nans == 0;
+  if (first != nullptr && !is_mask) explain(frame, *first);
   states_.resize(0);
   for (const Entry& each : entries) {
-    if ((each.is_read || each.is_output()) && each.operand.type().is_float() &&
-        each.operand.form != Operand::Form::empty && !states_.append(each.state))
+    const bool tells =
+        each.operand.type().is_float() || (each.is_read && each.state.is_scanned != 0);
+    if ((each.is_read || each.is_output()) && tells && each.operand.form != Operand::Form::empty &&
+        !states_.append(each.state))
       return Examination::memory;
   }
   record(wire::tensor_states, {std::bit_cast<Word>(frame.number)}, {states_.blob()});
@@ -287,13 +292,20 @@ void Examiner::note_freed(Word storage) {
   }
 }
 
-const Operand* Examiner::input_at(Word address) const {
-  for (const Entry* entry = entries_.end(); entry != entries_.begin();) {
-    const Operand& operand = (--entry)->operand;
-    if (word(operand.view.address) == address && operand.form == Operand::Form::plain)
-      return &operand;
+const TensorView* Examiner::input_at(Word address) const {
+  const TensorView* found = nullptr;
+  const auto bytes_of = [](const TensorView& view) {
+    return Rows::in_memory(view.shape, view.element_bytes()).id();
+  };
+  for (const Entry& entry : entries_) {
+    const Operand& operand = entry.operand;
+    if (word(operand.view.address) != address || operand.form != Operand::Form::plain) continue;
+    if (!operand.type().scalar || entry.may_grow ||
+        (found != nullptr && bytes_of(*found) != bytes_of(operand.view)))
+      return nullptr;
+    found = &operand.view;
   }
-  return nullptr;
+  return found;
 }
 
 void Examiner::release() {

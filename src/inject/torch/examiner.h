@@ -23,8 +23,8 @@ class Examiner {
   // Compiled code makes its buffers, its outputs among them, with no operator.
   void note_made(Tensor tensor);
   void note_freed(Word storage);
-  // Null unless a running operator was given a tensor that starts there.
-  const Operand* input_at(Word address) const;
+  // Null unless the inputs that start there all have the same elements.
+  const TensorView* input_at(Word address) const;
   void release();
 
  private:
@@ -46,6 +46,7 @@ class Examiner {
     wire::TensorState state;
     bool is_written;
     bool is_read;
+    bool may_grow;  // As out= does.
 
     bool is_output() const { return state.key.role != wire::TensorKey::input; }
   };

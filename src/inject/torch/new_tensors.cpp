@@ -6,10 +6,10 @@
 
 namespace gputap::inject::torch {
 
-#define GPUTAP_EMPTY                                                                        \
+#define GPUTAP_EMPTY                                                                         \
   "_ZN2at6detail13empty_genericEN3c108ArrayRefIlEEPNS1_9AllocatorENS1_14DispatchKeySetENS1_" \
   "10ScalarTypeESt8optionalINS1_12MemoryFormatEE"
-#define GPUTAP_EMPTY_STRIDED                                                          \
+#define GPUTAP_EMPTY_STRIDED                                                         \
   "_ZN2at6detail21empty_strided_genericEN3c108ArrayRefIlEES3_PNS1_9AllocatorENS1_14" \
   "DispatchKeySetENS1_10ScalarTypeE"
 

@@ -5,9 +5,9 @@
 #include "inject/core/gate.h"
 #include "inject/markers/markers.h"
 #include "inject/python/stack.h"
+#include "inject/torch/examiner.h"
 #include "inject/torch/forward_lines.h"
 #include "inject/torch/shapes.h"
-#include "inject/torch/examiner.h"
 
 namespace gputap::inject::torch {
 namespace {
@@ -120,9 +120,10 @@ void place_node(OperatorThread& thread, Scope scope, OpenOperator* parent, OpenO
 }
 
 Word record_label(std::string_view name, Word name_digest, Word site, Pass pass) {
-  const Word label = python::mix(name_digest + word(pass), site) | 1;
-  const Word key = python::mix(python::seed(python::Key::label), label);
-  if (python::memo.find(key) != 0) return label;
+  const Word id = python::mix(name_digest + word(pass), site);
+  const Word key = python::mix(python::seed(python::Key::label), id);
+  if (const Word known = python::memo.find(key)) return known;
+  const Word label = (id & ~mask_bit) | 1 | (wire::may_write_mask(name) ? mask_bit : 0);
   record(wire::operator_label, {label, site, word(pass)}, {own_bytes(name.data(), name.size())});
   return python::memo.keep(key, label);
 }
@@ -167,10 +168,10 @@ void close_innermost(OperatorThread& thread, BoxedList outputs) {
   if (!current.is_recorded) return;
   if (process.inspects && reads_tensors()) {
     const Examiner::Result found = thread.examiner.end(outputs);
-    return record(wire::operator_end,
-                  {found.outputs != 0 ? found.outputs
-                                      : record_shapes(outputs, Schema(), 0, thread.scratch),
-                   word(found.examination)});
+    return record(
+        wire::operator_end,
+        {found.outputs != 0 ? found.outputs : record_shapes(outputs, Schema(), 0, thread.scratch),
+         word(found.examination)});
   }
   outputs.empty()
       ? record(wire::operator_end, {})
@@ -239,6 +240,11 @@ void note_loaded_object(const dl_phdr_info& object) {
 Examiner* this_examiner() {
   const bool is_examining = operator_thread != nullptr && process.inspects && reads_tensors();
   return is_examining ? &operator_thread->examiner : nullptr;
+}
+
+const TensorView* operand_at(Word address) {
+  const Examiner* examiner = this_examiner();
+  return examiner != nullptr ? examiner->input_at(address) : nullptr;
 }
 
 Word current_operator() {

@@ -1,4 +1,5 @@
 #include "inject/values/arrays.h"
+#include "inject/torch/operators.h"
 
 namespace gputap::inject {
 namespace {
@@ -19,7 +20,14 @@ KnownArray array_at(Word address) {
   const Allocation pool = allocation_at(address);
   const Allocation block = pool.size != 0 ? pool_part_at(address, pool) : Allocation{};
   if (block.size == 0) return {};
-  return {address, block.start + block.size - address, block};
+  const Word offset = address - block.start;
+  if (const TensorView* tensor = torch::operand_at(address)) {
+    return {address, tensor->rows().extent(), block,
+            wire::plain_layout(tensor->scalar, tensor->scalars_per_element == 2), tensor->shape};
+  }
+  if (offset < block.used && offset % block.layout.stride == 0)
+    return {address, block.used - offset, block, block.layout};
+  return {address, block.size - offset, block};
 }
 
 void find_arrays(BlobSource arguments, Array<KnownArray>& arrays) {

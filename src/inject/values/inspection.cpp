@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "inject/core/own_work.h"
+#include "inject/torch/operators.h"
 #include "inject/values/claims.h"
 
 namespace gputap::inject {
@@ -12,6 +13,8 @@ namespace {
 constexpr size_t max_staged_bytes = size_t{64} << 20;
 constexpr Word bytes_per_timeout_second = 128 << 20;
 constinit std::atomic<size_t> staged_bytes{0};
+// Launches whose contents `check` keeps: this many with NaNs, and as many with infinities only.
+constexpr Word max_stored_findings = 4;
 
 // Overruns show outside a launch's arrays.
 bool needs_contents() { return checks_for(~uint32_t{wire::Checks::bounds}); }
@@ -27,6 +30,7 @@ Inspection* Inspection::begin(std::atomic<const KernelPlan*>& plan, Word kernel,
   inspection->mode_ = process.pool->inspection.mode.load();
   inspection->launch_ = launch;
   inspection->command_ = command;
+  inspection->operator_ = replayed_operator != 0 ? replayed_operator : torch::current_operator();
   return inspection;
 }
 
@@ -136,12 +140,24 @@ void Inspection::conclude(Device* device) {
   }
 
   wire::InspectionSettings& settings = process.pool->inspection;
-  const auto is_finding = [&](const Item& item) {
-    const wire::NonFinite& fresh = item.snapshots[1].fresh;
-    return fresh.nans != 0 || (fresh.infinities != 0 && settings.allows_infinity == 0);
-  };
-  if (std::none_of(items_.begin(), items_.end(), is_finding)) return record_examined();
-  settings.mode.store(wire::Inspection::none);  // The rest of the run goes at full speed.
+  wire::NonFinite given, written;
+  for (const Item& item : items_) {
+    given.merge(item.snapshots[0].summary.non_finite);
+    written.merge(item.snapshots[1].fresh);
+  }
+  const bool may_be_mask =
+      operator_ != 0 && (torch::may_write_mask(operator_) || given.count() != 0);
+  if (written.nans == 0 &&
+      (written.infinities == 0 || settings.allows_infinity != 0 || may_be_mask))
+    return record_examined();
+  // Under an operator, it is the operator's results that count.
+  if (settings.keeps_going == 0 && (operator_ == 0 || is_from_graph_))
+    settings.mode.store(wire::Inspection::none);  // The rest of the run goes at full speed.
+  if (process.stored_findings[written.nans != 0].fetch_add(1) >= max_stored_findings) {
+    record_snapshots(false);
+    record_snapshots(true);
+    return record_examined();
+  }
   // A second look stores the contents. It sees no change, so the first look's counts are kept.
   LocalArray<wire::NonFinite> fresh;
   for (const Item& item : items_) fresh.append(item.snapshots[1].fresh);

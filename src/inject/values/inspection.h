@@ -12,6 +12,9 @@ namespace gputap::inject {
 
 class DeviceScan;
 
+// While a graph's kernel is being launched: the label of the operator that put it there.
+inline constinit thread_local Word replayed_operator __attribute__((tls_model("initial-exec"))) = 0;
+
 // Reads and summarizes one launch's buffers, before and after it runs.
 class Inspection {
  public:
@@ -112,6 +115,7 @@ class Inspection {
   wire::Inspection mode_{};
   Word launch_ = 0;
   Word command_ = 0;
+  Word operator_ = 0;  // Its label.
   FindAllocation ask_driver_ = nullptr;
   bool is_from_graph_ = false;  // The pool no longer tells whose its memory is.
   size_t wrong_guesses_ = 0;    // Untyped words that the driver did not know as addresses.
