@@ -40,7 +40,7 @@ std::string_view skip_reason(wire::Skip skip) {
   switch (skip) {
     case wire::Skip::device_busy: return "its queue could not be waited for";
     case wire::Skip::out_of_memory: return "there was no memory for its buffers";
-    case wire::Skip::in_graph: return "it is part of a graph that had to be launched whole";
+    case wire::Skip::in_graph: return "it is part of a graph";
     case wire::Skip::native: return "it is a native kernel";
     case wire::Skip::collective: return "it is a collective, which cannot be waited for";
     default: return "its buffers could not be read";

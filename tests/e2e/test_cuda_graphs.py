@@ -65,12 +65,12 @@ def test_only_the_chosen_launches_are_read(trace):
 
 def test_a_graph_that_allocates_is_launched_whole(trace):
     (gap,) = check(trace, "./in_graphs", "allocating", status=3)["unchecked"]
-    assert "launched whole" in gap["reason"] and gap["count"] == 6
+    assert "part of a graph" in gap["reason"] and gap["count"] == 6
 
 
 def test_a_driver_that_ignores_the_swap_runs_the_graph_once(trace):
     run = Recording(trace, "graphs", options=["--values"], STAND_IN_KEEPS_ARGUMENTS="1")
-    assert all("launched whole" in launch["skipped"] for launch in run.launches)
+    assert all("part of a graph" in launch["skipped"] for launch in run.launches)
     assert "one by one" in run.report["processes"][0]["notices"][0]
 
 

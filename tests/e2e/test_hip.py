@@ -204,7 +204,7 @@ def test_a_graphs_kernels_are_checked_one_by_one(built, tmp_path, monkeypatch):
     monkeypatch.setenv("ALL_SCALE", "1")
     command = built / "simulated", "values-in-graph"
     good, bad, newer = (tmp_path / name for name in ("good", "bad", "newer"))
-    assert gputap("run", "--values", "-o", good, *command, 5).stdout.split()[-1] == "40"
+    assert "\n40\n" in gputap("run", "--values", "-o", good, *command, 5).stdout
     assert [each["buffers"][0]["after"]["first"][0] for each in launches(good)] == [4, 20, 40]
     gputap("check", "-o", bad, "--", *command, 1e38, status=1)
     first = answer("check", bad, status=1)["first"]
@@ -212,4 +212,4 @@ def test_a_graphs_kernels_are_checked_one_by_one(built, tmp_path, monkeypatch):
     number = int(first["site"].removeprefix("scenes.hip:"))
     assert (SOURCES / "scenes.hip").read_text().splitlines()[number - 1].endswith("// captured")
     done = gputap("check", "-o", newer, "--", *command, 1e38, env={"NEWER_RUNTIME": "1"}, status=3)
-    assert "launched whole" in done.stdout + done.stderr
+    assert "part of a graph" in done.stdout + done.stderr

@@ -39,7 +39,8 @@ class InspectedLaunch {
       : number_(kernel != nullptr ? number_launches() : 0),
         queue_(queue),
         kernel_(kernel),
-        command_(command) {}
+        command_(command),
+        version_(version_of_own_command()) {}
 
   // For a kernel of a command buffer.
   InspectedLaunch(cl_command_queue queue, cl_kernel kernel, Word command, Word number)
@@ -74,7 +75,6 @@ class InspectedLaunch {
     wait_count_ = wait_count;
     waits_ = waits;
     if (!inspecting()) return launch();
-    version_ = version_of_own_command();
     QueueLock queue_lock;
     queue_lock.take(queue_);
     before();
