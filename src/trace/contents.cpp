@@ -59,12 +59,14 @@ std::array<double, 2> chances_of_a_match(std::string_view plane) {
 }
 
 // Searching for repeats is quick only where they are long.
-void append_plane(std::string& payload, std::string_view bytes) {
+void append_plane(std::string& payload, std::string_view bytes, bool hurries) {
   const auto [of_values, of_steps] =
       bytes.size() >= 2 * sample_bytes ? chances_of_a_match(bytes) : std::array{1.0, 1.0};
-  if (bytes.size() < 32 || std::max(of_values, of_steps) < 1 / 160.0) {
+  const bool has_long_repeats = of_steps > 0.8;
+  if (bytes.size() < 32 || std::max(of_values, of_steps) < 1 / 160.0 ||
+      (hurries && !has_long_repeats)) {
     (payload += plain) += bytes;
-  } else if (of_steps > 0.8) {
+  } else if (has_long_repeats) {
     compress_into(payload += compressed, bytes);
   } else if (of_values >= of_steps) {
     compress_bytewise_into(payload += compressed, bytes);
@@ -83,7 +85,7 @@ Digest digest_of(const ChunkHeader& header) { return {header.position, header.ru
 
 // The payload is each plane, as a byte that says how it is stored and then the plane or a zstd
 // frame of it or of its steps, and at last the bytes that are left over.
-void frame_piece(const Digest& digest, std::string_view bytes, std::string& out) {
+void frame_piece(const Digest& digest, std::string_view bytes, std::string& out, bool hurries) {
   thread_local std::string split;
   thread_local std::string payload;
   const size_t count = bytes.size() / planes;
@@ -91,7 +93,7 @@ void frame_piece(const Digest& digest, std::string_view bytes, std::string& out)
   split_planes(bytes.data(), bytes.size(), split.data());
   payload.clear();
   for (size_t i = 0; i < planes; ++i)
-    append_plane(payload, std::string_view(split).substr(i * count, count));
+    append_plane(payload, std::string_view(split).substr(i * count, count), hurries);
   payload += bytes.substr(count * planes);
   frame_chunk({.kind = ChunkKind::piece,
                .position = digest.low,

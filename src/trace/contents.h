@@ -9,8 +9,9 @@ namespace gputap::trace {
 
 using wire::Digest;
 
-// Appends a piece's chunk to `out`.
-void frame_piece(const Digest& digest, std::string_view bytes, std::string& out);
+// Appends a piece's chunk to `out`. In a hurry, only long repeats are compressed.
+void frame_piece(const Digest& digest, std::string_view bytes, std::string& out,
+                 bool hurries = false);
 
 class ContentStore {
  public:

@@ -74,6 +74,15 @@ def test_no_write_between_launches_goes_unseen(trace):
     assert seconds == [7] * 8
 
 
+@pytest.mark.parametrize("scene, arg", [("stored_launch", None), ("stored_launch_changed", "x")])
+def test_format_1_diffs_against_summaries_from_the_device(trace, tmp_path, scene, arg):
+    shutil.unpack_archive(ROOT / "tests/formats/1/trace.tar.xz", tmp_path)
+    gputap("run", "--values", "--scan-on", "device", "-o", trace, *scenes(scene), env={"RANK": 0})
+    # The stored trace has further processes, which find no partner.
+    first = answer("diff", tmp_path / "trace", trace, status=1 if arg else 3)["first"]
+    assert (first and first["arg"]) == arg
+
+
 def test_a_const_argument_is_not_scanned_again(trace):
     command = "run", "--values", "--scan-on", "device", "-o", trace, *scenes("const_input")
     log = gputap(*command, env={"POCL_DEBUG": "general"}).stderr

@@ -197,6 +197,21 @@ def const_is_written():
         with_const("out[0] = 7;", data, view(data))()
 
 
+def stored_launch(shift=3):
+    """What tests/formats/scenes.c does."""
+    source = """typedef struct { float factor; int shift; } Step;
+    kernel void advance(Step step, global float* x) {
+      x[get_global_id(0)] = step.factor * x[get_global_id(0)] + step.shift;
+    }"""
+    step = np.array((0.5, shift), "f4, i4")[()]
+    advance = cl.Program(context, source).build(cache_dir=False).advance
+    advance(queue, (40_000,), None, step, filled(np.arange(40_000, dtype=f32))).wait()
+
+
+def stored_launch_changed():
+    stored_launch(4)
+
+
 def chain():
     data = filled(np.ones(COUNT, f32))
     for value in 2, 3, np.nan:

@@ -133,7 +133,7 @@ trace::Digest store_tree(std::string_view bytes, std::string& file) {
   for (size_t at = 0; at < bytes.size(); at += wire::piece_bytes) {
     const std::string_view piece = bytes.substr(at, wire::piece_bytes);
     const XXH128_hash_t hash = XXH3_128bits(piece.data(), piece.size());
-    trace::frame_piece(digest = {hash.low64, hash.high64}, piece, file);
+    trace::frame_piece(digest = {hash.low64, hash.high64}, piece, file, hash.low64 % 2 == 0);
     digests.append(reinterpret_cast<const char*>(&digest), sizeof digest);
   }
   return bytes.size() > wire::piece_bytes ? store_tree(digests, file) : digest;

@@ -14,6 +14,8 @@ namespace {
 // Enough to compress as fast as one thread of the program can hash.
 constexpr unsigned most_threads = 4;
 constexpr uint32_t most_slots_claimed = 4;
+// So many hold the program up too briefly to matter.
+constexpr uint32_t unhurried_pieces = 256;
 
 // Only under strict overcommit can touching a page raise SIGBUS; otherwise nothing need be
 // reserved.
@@ -68,6 +70,13 @@ std::pair<uint32_t, uint32_t> ContentWriter::claim() {
   return {std::exchange(claimed_, claimed_ + count), count};
 }
 
+// Compressing is not to hold the program up, unless writing the bytes as they are would take
+// longer.
+bool ContentWriter::should_hurry(uint32_t first) const {
+  return first >= unhurried_pieces && !closing_.load() && is_disk_quick_.load() &&
+         ring_->written.load() - first >= ring_->slots.size() / 2;
+}
+
 void ContentWriter::work() {
   std::string chunks;
   while (true) {
@@ -75,10 +84,11 @@ void ContentWriter::work() {
     const auto [first, count] = claimed;
     if (count == 0) return;
     chunks.clear();
+    const bool hurries = should_hurry(first);
     for (uint32_t i = 0; i < count; ++i) {
       const wire::ContentRing::Slot& slot = ring_->slots[(first + i) % ring_->slots.size()];
       trace::frame_piece(slot.digest, {slot.bytes.data(), std::min(slot.size, slot.bytes.size())},
-                         chunks);
+                         chunks, hurries);
     }
     std::unique_lock lock(store_mutex_);
     turn_.wait(lock, [&] { return stored_ == claimed.first; });
@@ -95,7 +105,11 @@ void ContentWriter::store(std::string_view chunks) {
   try {
     if (room_.fetch_sub(chunks.size()) < std::ssize(chunks))
       throw Error("it reached its size limit, which --capture-limit raises");
+    const wire::Word start = wire::clock_ns();
     writer_.append(chunks);
+    // A byte a nanosecond is about the speed of compressing. A short write shows only its latency.
+    if (chunks.size() >= wire::piece_bytes / 4)
+      is_disk_quick_.store(wire::clock_ns() - start < chunks.size());
   } catch (const Error& error) {
     failure_ =
         fmt::format("capturing stopped, and later launches have summaries only: {}", error.what());

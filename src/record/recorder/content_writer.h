@@ -25,6 +25,7 @@ class ContentWriter {
   void work();
   // The next few slots, once there are any. There are none at the end.
   std::pair<uint32_t, uint32_t> claim();
+  bool should_hurry(uint32_t first) const;
   void store(std::string_view chunks);
 
   trace::ProcessWriter writer_;
@@ -38,6 +39,7 @@ class ContentWriter {
   std::condition_variable turn_;
   uint32_t stored_ = 0;
   std::string failure_;
+  std::atomic<bool> is_disk_quick_{false};
   std::atomic<bool> closing_{false};
   std::vector<std::thread> threads_;
 };
