@@ -3,7 +3,7 @@
 import os
 
 from measuring import GPUTAP, ROOT, Missing, Usage, measure, torch_python
-from shapes import ON_STAND_IN, STAND_INS
+from shapes import STAND_INS
 from table import Table
 
 MIB = 1 << 20
@@ -15,7 +15,8 @@ MAX_HOST_MEGABYTES = 256
 
 def check(*arguments: str) -> tuple[Usage, list[int]]:
     """With the bytes copied to the host, those scanned on the device, and the most allocated."""
-    setting = ["env", "-C", str(STAND_INS), *ON_STAND_IN[1:], "STAND_IN_TRAFFIC=1"]
+    path = ":".join(str(STAND_INS / name) for name in ("cuda", "cudart", "cupti"))
+    setting = ["env", "-C", str(STAND_INS), f"LD_LIBRARY_PATH={path}", "STAND_IN_TRAFFIC=1"]
     trace = ["-o", os.path.abspath("trace"), "--overwrite"]
     usage = measure([*setting, GPUTAP, "check", *trace, *arguments])
     return usage, [int(word) for word in usage.output.split()[:3]]
