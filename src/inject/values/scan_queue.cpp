@@ -92,7 +92,7 @@ class Proof {
       const size_t count = std::min(wire::piece_bytes, request.size() - start);
       const PieceScan piece = scan.piece(1, start);
       if (piece.digest != scanner().digest(&expected[1][start], count) || !piece.numbers ||
-          piece.signs != suspects_in(&expected[0][start], &expected[1][start], count) ||
+          (signs_in(&expected[0][start], &expected[1][start], count) & ~piece.signs) != 0 ||
           !is_same(*piece.numbers,
                    summarize_piece(layout, request.source.rows(), start, &expected[0][start],
                                    &expected[1][start], count)))
@@ -101,13 +101,16 @@ class Proof {
     return true;
   }
 
-  static Word suspects_in(const char* before, const char* now, size_t count) {
+  // The kernel may give more, which only has the host look at a piece.
+  static Word signs_in(const char* before, const char* now, size_t count) {
     Word signs = 0;
     for (size_t at = 0; at + 2 <= count; at += 2) {
       const auto bits = wire::load<uint16_t>(now + at);
       if ((bits & 0x7c00) == 0x7c00)
         signs |= bits != wire::load<uint16_t>(before + at) ? scan_changed_suspect
                                                            : scan_unchanged_suspect;
+      if (at % 4 == 0 && at + 4 <= count && std::memcmp(before + at, now + at, 4) == 0)
+        signs |= scan_unchanged_word;
     }
     return signs;
   }
