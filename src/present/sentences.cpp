@@ -17,7 +17,7 @@ using namespace analysis;
 namespace {
 
 std::string gpu_work_text(const Report& report) {
-  if (report.has_only_operators()) return "No GPU calls recorded";
+  if (report.has_only_operators()) return "0 calls";
   std::string line = count_text(sum(report.calls, &CallTotals::count), "call");
   if (const uint64_t errors = sum(report.calls, &CallTotals::errors)) {
     line += fmt::format(" ({} failed)", count_text(errors));

@@ -177,6 +177,8 @@ void Packer::summarize(const Group& group, const Word* stream, RunSummary& summa
       summary.first_command = std::min(summary.first_command - 1, command - 1) + 1;
       summary.last_command = std::max(summary.last_command, command);
     }
+  } else if (type == wire::operator_begin) {
+    operators_ += group.starts.size();
   } else if (concerns_recorder(type)) {
     saw_facts_ = true;
   }
@@ -186,6 +188,7 @@ RunSummary Packer::pack(Words stream, std::string& out) {
   stream = stream.first(std::min(stream.size(), max_chunk_words));
   indices_.clear();
   saw_facts_ = false;
+  operators_ = 0;
   RunSummary summary;
   char* order = room(order_, stream.size() * max_varint_bytes / 2);
   char* times = room(times_, stream.size() * max_varint_bytes / 2);

@@ -34,6 +34,8 @@ class Packer {
 
   // Whether the last run held any that concern the recorder.
   bool saw_facts() const { return saw_facts_; }
+  // How many operators began in the last run.
+  uint64_t operators() const { return operators_; }
 
  private:
   struct Group {
@@ -51,6 +53,7 @@ class Packer {
   std::vector<char> times_;
   std::vector<char> columns_;
   bool saw_facts_ = false;
+  uint64_t operators_ = 0;
 };
 
 // Restores the records. Throws Error unless they come to exactly `words` words.

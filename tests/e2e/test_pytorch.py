@@ -196,7 +196,7 @@ def test_report_by_each_key(shaped):
 
 def test_report_with_no_device_work(plain):
     text = gputap("report", plain.trace).stdout
-    assert text.splitlines()[1].startswith(f"No GPU calls recorded, {len(plain.operators()):,} operators, ")
+    assert text.splitlines()[1].startswith(f"0 calls, {len(plain.operators()):,} operators, ")
     assert "aten::" in text and "Launches" not in text and "Device time" not in text
     assert "--tensors" in gputap("report", plain.trace, "--by", "shape", status=2).stderr
 
@@ -271,6 +271,13 @@ def test_the_web_view_has_a_track_of_operators(launching):
         assert any(label.endswith(" operators") for label in viewer.tracks())
         totals = viewer.totals()
     assert totals["opencl::twice"]["count"] == 12 and totals["opencl::fetch"]["count"] == 7
+
+
+def test_leaving_operators_out_keeps_lines_and_modules(python, run):
+    without = run(python, FOLDER / "launching.py", options=["--exclude", "operators"])
+    assert "operator" not in {each["type"] for each in without.lines}
+    forward = launches(without.trace)[0]
+    assert (forward["site"], forward["module"]) == (line("launching.py", "layer"), "layers.0")
 
 
 def test_distributed_training_under_torchrun(python, run):

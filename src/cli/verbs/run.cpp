@@ -11,13 +11,14 @@
 namespace gputap::cli {
 namespace {
 
-// Reading back more calls than this would hold the prompt up.
+// Reading back more calls and operators than this would hold the prompt up.
 constexpr uint64_t most_calls_summarized = 20'000'000;
 
 // The ranks that a launcher started have recorders of their own, so only the files tell the size.
 bool is_large(const Recorded& recorded) {
   constexpr uint64_t most_bytes = 64 << 20;
-  if (recorded.outcome.processes != 0) return recorded.outcome.calls > most_calls_summarized;
+  if (recorded.outcome.processes != 0)
+    return recorded.outcome.calls + recorded.outcome.operators > most_calls_summarized;
   uint64_t bytes = 0;
   for (const std::filesystem::path& file : trace::files_in(recorded.path)) {
     if (file.extension() == trace::calls_extension) bytes += std::filesystem::file_size(file);
@@ -36,10 +37,12 @@ void summarize(const Recorded& recorded) try {
   if (const std::string why = why_nothing_was_recorded(recorded); !why.empty()) return notify(why);
   if (is_large(recorded)) {
     if (recorded.outcome.calls != 0) notify(count_text(recorded.outcome.calls, "call"));
+    if (recorded.outcome.operators != 0) notify(count_text(recorded.outcome.operators, "operator"));
   } else {
     model::Trace trace(recorded.path);
     const analysis::Report report = analysis::make_report(trace);
     notify(present::report_headline(report));
+    if (report.has_only_operators()) notify(why_no_call_was_seen(recorded));
     std::vector<std::string> problems = present::report_problems(report);
     problems.resize(std::min<size_t>(problems.size(), 8));
     std::ranges::for_each(problems, notify);

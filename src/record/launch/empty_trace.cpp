@@ -8,7 +8,6 @@
 #include "support/text.h"
 
 namespace gputap::record {
-namespace {
 
 std::string why_no_call_was_seen(const Recorded& recorded) {
   std::string text = "the command never called a GPU API";
@@ -25,8 +24,6 @@ std::string why_no_call_was_seen(const Recorded& recorded) {
   }
   return text;
 }
-
-}  // namespace
 
 std::string why_nothing_was_recorded(const Recorded& recorded) {
   // A process that cannot reach our recorder has had one of its own.

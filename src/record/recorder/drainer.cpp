@@ -70,6 +70,7 @@ void Drainer::write_batch(const BlockState& block, Stream& stream, Buffers& buff
                      payload, chunk);
   writer_.append(chunk);
   drained_calls_ += run.calls;
+  drained_operators_ += packer.operators();
   stream.position += batch.size();
   if (packer.saw_facts()) {
     trace::for_each_record(trace::Words(batch).first(run.words), [&](const Record& record) {

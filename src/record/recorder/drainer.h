@@ -23,6 +23,7 @@ class Drainer {
   // The facts drained since the last call, in order of time.
   std::vector<OwnedRecord> take_facts();
   uint64_t drained_calls() const { return drained_calls_; }
+  uint64_t drained_operators() const { return drained_operators_; }
   uint64_t count_undrained_calls();
 
  private:
@@ -46,6 +47,7 @@ class Drainer {
   std::unordered_map<uint32_t, Stream> streams_;
   std::vector<OwnedRecord> facts_;
   uint64_t drained_calls_ = 0;
+  uint64_t drained_operators_ = 0;
 };
 
 }  // namespace gputap::record

@@ -100,6 +100,7 @@ void Recorder::record(File connection, Client& client) {
     client.recording = nullptr;
     ++outcome_.processes;
     outcome_.calls += recording ? recording->calls() : 0;
+    outcome_.operators += recording ? recording->operators() : 0;
   });
 }
 

@@ -14,6 +14,7 @@ struct Outcome {
   uint64_t processes = 0;
   uint64_t running = 0;
   uint64_t calls = 0;                // Of the processes that have ended.
+  uint64_t operators = 0;            // Likewise.
   std::array<char, 1024> failure{};  // The first.
 };
 

@@ -49,6 +49,7 @@ class Recording {
   // Once finished: why capturing stopped early, if it did.
   const std::string& capture_failure() const { return capture_failure_; }
   uint64_t calls() const { return drainer_.drained_calls(); }
+  uint64_t operators() const { return drainer_.drained_operators(); }
 
  private:
   void drain(bool all, bool checkpoint);
