@@ -1,4 +1,4 @@
-// Prints the nanoseconds a launch. Usage: hazards_load multiply|stream LAUNCHES. The first kernel
+// Prints the fastest launch's nanoseconds. Usage: hazards_load multiply|stream LAUNCHES. The first kernel
 // is bound by arithmetic and the second by memory.
 #include <string.h>
 
@@ -32,14 +32,16 @@ int main(int argc, char** argv) {
       CHECK(clEnqueueFillBuffer(gpu.queue, buffer, &one, sizeof one, 0, bytes, 0, NULL, NULL));
     CHECK(clSetKernelArg(kernel, i, sizeof(cl_mem), &buffer));
   }
-  double start = 0;
+  double fastest = 1e18;
   for (int step = 0; step <= launches; ++step) {
+    const double start = now_ns();
     const float scale = (float)step;
     CHECK(clSetKernelArg(kernel, 3, sizeof scale, &scale));
     CHECK(clEnqueueNDRangeKernel(gpu.queue, kernel, 1, NULL, &count, NULL, 0, NULL, NULL));
     CHECK(clFinish(gpu.queue));
-    if (step == 0) start = now_ns();  // The first launch compiles.
+    const double time = now_ns() - start;
+    if (step != 0 && time < fastest) fastest = time;  // The first has no earlier output to replace.
   }
-  printf("%.0f\n", (now_ns() - start) / launches);
+  printf("%.0f\n", fastest);
   return 0;
 }

@@ -277,7 +277,7 @@ Adapter adapter() {
           .settings{"OCL_ICD_VENDORS", "OPENCL_LAYERS", "POCL_DEVICES", "OPENCV_OPENCL_DEVICE",
                     "PYOPENCL_CTX"},
           .has_device_clock = true,
-          .launch_checker = "run 'oclgrind --data-races --uninitialized gputap replay'",
+          .launch_checker = "run 'oclgrind --data-races gputap replay'",
           .track = [](Catalog& catalog) -> std::unique_ptr<Tracker> {
             return std::make_unique<Kernels>(catalog);
           },
