@@ -5,7 +5,7 @@ from table import Table
 from values import launch_seconds
 
 LOAD = str(BUILD / "bench" / "hazards_load")
-KERNELS = {"multiply": "A product of 128 x 128 matrices", "stream": "A sum of 16 MiB arrays"}
+KERNELS = {"multiply": "A product of 160 x 160 matrices", "stream": "A sum of 32 MiB arrays"}
 LAUNCHES = "50"
 ROUNDS = 5
 OCLGRIND = ["oclgrind", "--data-races", "--uninitialized"]

@@ -1,5 +1,5 @@
-// Prints the fastest launch's nanoseconds. Usage: hazards_load multiply|stream LAUNCHES. The first kernel
-// is bound by arithmetic and the second by memory.
+// Prints the fastest launch's nanoseconds. Usage: hazards_load multiply|stream LAUNCHES. The first
+// kernel is bound by arithmetic and the second by memory.
 #include <string.h>
 
 #include "clock.h"
@@ -8,9 +8,9 @@
 static const char* const source =
     "kernel void multiply(global const float* a, global const float* b, global float* out,\n"
     "                     float scale) {\n"
-    "  uint row = get_global_id(0) / 128, column = get_global_id(0) % 128;\n"
+    "  uint row = get_global_id(0) / 160, column = get_global_id(0) % 160;\n"
     "  float sum = 0;\n"
-    "  for (uint i = 0; i < 128; ++i) sum += a[row * 128 + i] * b[i * 128 + column];\n"
+    "  for (uint i = 0; i < 160; ++i) sum += a[row * 160 + i] * b[i * 160 + column];\n"
     "  out[get_global_id(0)] = scale * sum;\n"
     "}\n"
     "kernel void stream(global const float* a, global const float* b, global float* out,\n"
@@ -21,7 +21,7 @@ static const char* const source =
 int main(int argc, char** argv) {
   if (argc < 3) return 2;
   const int launches = (int)strtol(argv[2], NULL, 10);
-  const size_t count = strcmp(argv[1], "multiply") == 0 ? 128 * 128 : 4 << 20;
+  const size_t count = strcmp(argv[1], "multiply") == 0 ? 160 * 160 : 8 << 20;
   const size_t bytes = count * sizeof(float);
   const Gpu gpu = open_gpu();
   cl_kernel kernel = clCreateKernel(build(gpu, source, ""), argv[1], NULL);

@@ -147,8 +147,7 @@ std::vector<std::string> words_for(uint32_t checks, const char* CheckWords::* me
 
 std::vector<std::string> unseen_by(const analysis::HazardSearch& search) {
   std::vector<std::string> unseen = words_for(search.checks, &CheckWords::unseen);
-  if (search.operators != 0)
-    unseen.emplace_back("operators on the CPU, or writes to the padding of a tensor's block");
+  if (search.operators != 0) unseen.emplace_back("operators on the CPU");
   return unseen;
 }
 

@@ -44,6 +44,27 @@ def eager(shift, launches=1):
         root(first, second + 256, float(shift))
 
 
+def padded(count):
+    """PyTorch itself makes the output, from an allocator that hands out a block of the pool."""
+    import torch
+
+    @ctypes.CFUNCTYPE(c_void_p, ctypes.POINTER(c_uint64), c_void_p, c_size_t)
+    def allocate(result, _allocator, _size):
+        result[0], result[1], result[2], result[3] = report(pool.value, 512), 0, 0, 0xFF00
+        return ctypes.addressof(result.contents)
+
+    keys = torch._C._dispatch_keys(torch.ones(1)).raw_repr()
+    methods = (c_void_p * 3)(None, None, ctypes.cast(allocate, c_void_p))
+    allocator = c_void_p(ctypes.addressof(methods))
+    empty = libc[
+        "_ZN2at6detail13empty_genericEN3c108ArrayRefIlEEPNS1_9AllocatorENS1_14DispatchKeySetENS1_"
+        "10ScalarTypeESt8optionalINS1_12MemoryFormatEE"
+    ]
+    size, rank, float32 = c_uint64(int(count)), c_uint64(1), 6
+    empty(byref(c_uint64()), byref(size), rank, byref(allocator), c_uint64(keys), float32, 0)
+    root(report(pool.value + MIB, 512), pool.value, 4)
+
+
 def triton(output_type):
     """As Triton does, it puts the code and its signature in the cache during the run."""
     entry = Path(os.environ["TRITON_CACHE_DIR"], "ENTRY")

@@ -37,13 +37,14 @@ IN_KERNELS = [
     ("opencv", "if (y < rows)", "if (y < rows - 1)", None),  # Bytes that are then averaged.
     ("openmm", "while (index < sizeDiv4)", "while (index <= sizeDiv4)", "overrun"),
     ("openmm", "posDelta[index] = pos;", "posDelta[index - 1] = pos;", "overrun"),
-    ("openmm", "posDelta[index] = pos;", "if (index > 0) posDelta[index] = pos;", "unset"),
+    ("openmm", "posDelta[index] = pos;", "posDelta[index * 32] = pos;", "overrun"),
     ("openmm", "clearBuffer(buffer2, size2);", "", "unset"),
     ("pygpu", "i < n;", "i < n + 9;", "overrun"),
     ("pygpu", "res_p[i] = res;", "res_p[i] += res;", "unset"),
     ("pygpu", "a = a_p[i];", "a = a_p[i + 1];", None),  # A read out of bounds.
     ("pyopencl", "pcl_out[get_group_id(0)] =", "pcl_out[get_group_id(0) + 1] =", "overrun"),
-    ("pyopencl", "pcl_out[get_group_id(0)] =", "pcl_out[get_group_id(0)] +=", "unset"),
+    # One integer, which ends far from the poison.
+    ("pyopencl", "pcl_out[get_group_id(0)] =", "pcl_out[get_group_id(0)] +=", None),
     ("pyopencl", "output[i] = item;", "if (i > 0) output[i] = item;", "unset"),
 ]
 # The same for the program's own source.
@@ -63,7 +64,8 @@ IN_SOURCES = [
     ("blur.c", "Kernel(gpu.queue,", f"Kernel({IN_ORDER},", "race"),
     ("blur.c", "out, CL_TRUE", "out, CL_FALSE", None),  # The host's own use of a download.
     ("smooth.c", "CHECK(clFinish(side));", "", "race"),
-    ("pyopencl_features.py", "for at in (0, 1024)", "for at in (0, 128)", "race"),
+    ("pyopencl_features.py", "cl.wait_for_events(", "list(", "race"),
+    ("pyopencl_features.py", "in (0, 1024)", "in (0, 128)", None),  # One of the two adds zero.
 ]
 
 

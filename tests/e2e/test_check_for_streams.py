@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from cuda_harness import BUILT, on_stand_ins, site
+from cuda_harness import BUILT, ask, needs_toolkit, on_stand_ins, site
 from harness import BUILD, ROOT, environment, execute
 from scenes import answer
 
@@ -86,3 +86,14 @@ def test_tensor_reused_while_another_stream_has_it(program, trace):
     assert (first["kind"], first["other"]["launch"]) == ("race", 1)
     assert first["freed"]["site"] == site(SOURCE, "the first tensor")
     assert first["allocation"]["site"] == site(SOURCE, "the third tensor")
+
+
+@needs_toolkit
+def test_overrun_into_the_padding_of_a_block(trace, tmp_path):
+    python = environment("torch-newest") / "bin" / "python"
+    scene = python, ROOT / "tests/cuda/tensor_scenes.py", tmp_path / "touched", "padded"
+    command = "check", "--for", "bounds", "-o", trace, "--overwrite", "--", *scene
+    assert ask(*command, 64)["first"] is None
+    first = ask(*command, 60, status=1)["first"]
+    assert (first["index"], first["distance"], first["hit"]) == (60, 16, None)
+    assert first["allocation"]["bytes"] == 240

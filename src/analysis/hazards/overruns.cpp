@@ -28,10 +28,12 @@ Hazard describe_stray(const HazardContext& context, const Actor& launch, const S
                 .bytes = end - start,
                 .distance = static_cast<int64_t>(stray.is_below ? start - array.bytes().start
                                                                 : end - array.bytes().end)};
+  hazard.memory.bytes = array.bytes().size();
   // A pool's block may be followed by its own slack, or by a free one.
   for (const uint64_t position : {stray.run.start, stray.run.end - 1}) {
     const auto owner = context.owner_of({array.place.memory, array.place.object, position});
-    if (owner && owner->is_block == array.holding.is_block && !hazard.hit)
+    if (owner && owner->is_block == array.holding.is_block && owner->key != array.holding.key &&
+        !hazard.hit)
       hazard.hit = context.describe(*owner);
   }
   return hazard;

@@ -7,8 +7,6 @@
 namespace gputap::inject {
 namespace {
 
-// Finite as any float, so that a kernel that only reads too far makes no NaN.
-constexpr char guard_byte = static_cast<char>(0xa5);
 // GPUs' allocators round to this, so the next allocation starts where the guard zone ends.
 constexpr Word allocation_granule = 512;
 constexpr size_t poison_piece_bytes = 65536;
@@ -18,6 +16,11 @@ constinit HandleMap<Prepared> prepared_memory;
 constinit HandleMap<std::atomic<void*>> starts_by_guard_end;
 constinit HandleMap<std::atomic<uint32_t>> block_tags;
 constinit std::atomic<uint32_t> poison_tags{0};
+constinit std::atomic<uint32_t> guard_count{0};
+
+// Finite as any float, so that a kernel that only reads too far makes no NaN. Allocations differ in
+// it, or a copy from one guard zone to another would change nothing.
+char new_guard_byte() { return static_cast<char>(0xa0 + guard_count++ % 11); }
 
 void fill_with_poison(char* bytes, size_t size, uint32_t tag) {
   const std::array words{wire::poison_words[0] | tag, wire::poison_words[1] | tag};
@@ -56,6 +59,7 @@ uint32_t new_poison_tag() {
 
 void write_prepared(const Prepared& memory, const void* contents, char* whole) {
   char* const own = whole + memory.below;
+  const char guard_byte = new_guard_byte();
   std::memset(whole, guard_byte, memory.below);
   std::memset(own + memory.size, guard_byte, memory.above);
   if (contents != nullptr) {
@@ -108,7 +112,7 @@ void prepare_allocation(Copier& copier, void* start, Word size, PoisonBlock pois
   char* const end = static_cast<char*>(start) + size;
   LocalArray<char> guard;
   if (!guard.resize(memory.above)) return;
-  std::ranges::fill(guard, guard_byte);
+  std::ranges::fill(guard, new_guard_byte());
   if (!copier.copy(end, guard.begin(), guard.size())) return;
   if (memory.tag != 0 && !write_poison(copier, {word(start), size}, memory.tag)) memory.tag = 0;
   note_prepared(start, memory);

@@ -13,6 +13,8 @@ using wire::WatchedArray;
 
 // Nothing can be left to the queue, so a slow kernel is worth a long wait.
 constexpr Word patience_seconds = 30;
+// Reading so much more costs less than a second read.
+constexpr Word max_bridged_bytes = 256 << 10;
 
 // Fresh pages cost more than the copy that fills them.
 constinit pthread_mutex_t spare_copies_mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -21,6 +23,14 @@ constinit std::array<Array<char>, 2> spare_copies;
 void swap_with_spare(std::array<Array<char>, 2>& copies) {
   const Lock lock(spare_copies_mutex);
   std::swap(copies, spare_copies);
+}
+
+// A pool rounds its blocks up, and a write past the tensor may land in that padding.
+Word size_without_padding(const wire::Region& region) {
+  const Allocation block = pool_block_at(region.memory);
+  const bool is_known = block.start == region.memory && block.size == region.memory_size &&
+                        block.used != 0 && region.offset + region.size <= block.used;
+  return is_known ? block.used : region.memory_size;
 }
 
 // From the first to the last byte that changed.
@@ -57,7 +67,7 @@ Changes* Watch::add(const Source& source) {
   WatchedArray array{.pointer = region.offset};
   if (region.kind != Kind::buffer && region.kind != Kind::image) {
     // A pool's block comes as if it were an allocation, but its neighbours lie in the driver's.
-    const Allocation given{region.memory, region.memory_size};
+    const Allocation given{region.memory, size_without_padding(region)};
     const Allocation around = allocation_at(given.start);
     const bool is_block = around.size != 0 && pool_part_at(given.start, around).size != 0;
     if (is_block) {
@@ -130,7 +140,7 @@ void Watch::before(Device& device) {
   for (const Window& window : windows_) {
     Window* last = count != 0 ? &windows_[count - 1] : nullptr;
     if (last != nullptr && last->part.whole == window.part.whole &&
-        window.part.start <= last->part.end()) {
+        window.part.start <= last->part.end() + max_bridged_bytes) {
       last->part.size = std::max(last->part.size, window.part.end() - last->part.start);
     } else {
       last = &(windows_[count++] = {window.part, window.entry, bytes});

@@ -18,7 +18,7 @@ class Watch {
   // the result before `conclude`. For the others that is null.
   Changes* add(const Source& source);
   void before(Device& device);
-  // False if there is nothing to conclude.
+  // Waits for the launch. False if there is nothing to conclude.
   bool after(Device& device);
   void conclude();
   // Frees this.
@@ -42,7 +42,7 @@ class Watch {
     Part below;
     Part above;
   };
-  // Parts that touch are read as one.
+  // Parts that lie close are read as one.
   struct Window {
     Part part;
     const Entry* entry;

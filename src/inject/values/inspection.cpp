@@ -119,8 +119,7 @@ void Inspection::after(Device& device) {
   const OwnWork own_work;
   if (watch_ != nullptr && !watch_->after(device)) end_watch();
   if (has_failed_) return end_watch();
-  if (deferred_[0] || !settle(device)) {
-    end_watch();
+  if (watch_ == nullptr && (deferred_[0] || !settle(device))) {
     release_claims(this);
     stage(device, true);
     if (deferred_[1] || has_failed_) return;
