@@ -56,6 +56,7 @@ def padded(count):
     keys = torch._C._dispatch_keys(torch.ones(1)).raw_repr()
     methods = (c_void_p * 3)(None, None, ctypes.cast(allocate, c_void_p))
     allocator = c_void_p(ctypes.addressof(methods))
+    ctypes.CDLL(f"{sys.prefix}/lib/libtorch_cpu.so", ctypes.RTLD_GLOBAL)
     empty = libc[
         "_ZN2at6detail13empty_genericEN3c108ArrayRefIlEEPNS1_9AllocatorENS1_14DispatchKeySetENS1_"
         "10ScalarTypeESt8optionalINS1_12MemoryFormatEE"

@@ -95,5 +95,6 @@ def test_overrun_into_the_padding_of_a_block(trace, tmp_path):
     command = "check", "--for", "bounds", "-o", trace, "--overwrite", "--", *scene
     assert ask(*command, 64)["first"] is None
     first = ask(*command, 60, status=1)["first"]
-    assert (first["index"], first["distance"], first["hit"]) == (60, 16, None)
+    # The argument is a void*, so its index counts bytes.
+    assert (first["index"] // 4, first["distance"], first["hit"]) == (60, 16, None)
     assert first["allocation"]["bytes"] == 240
