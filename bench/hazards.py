@@ -8,7 +8,6 @@ LOAD = str(BUILD / "bench" / "hazards_load")
 KERNELS = {"multiply": "A product of 160 x 160 matrices", "stream": "A sum of 32 MiB arrays"}
 LAUNCHES = "50"
 ROUNDS = 5
-OCLGRIND = ["oclgrind", "--data-races", "--uninitialized"]
 
 
 def run(table: Table) -> None:
@@ -21,5 +20,5 @@ def run(table: Table) -> None:
         untraced, checked = (min(map(launch_seconds, usages)) for usages in runs.values())
         table.share(work, checked, "untraced", untraced, 2)
         if kernel == "multiply":  # For the other, Oclgrind takes minutes and gigabytes.
-            simulated = launch_seconds(measure([*OCLGRIND, LOAD, kernel, "1"]))
+            simulated = launch_seconds(measure(["oclgrind", LOAD, kernel, "1"]))
             table.share("The same", checked, "Oclgrind", simulated, 1 / 100)

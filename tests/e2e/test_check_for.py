@@ -122,9 +122,9 @@ def test_keep_going_lists_each_line_once(trace):
     assert [(each["kind"], each["count"]) for each in findings] == [
         ("overrun", 3),
         ("unset", 1),
+        ("race", 1),
     ]
-    options = {"checks": "bounds,races,unset", "options": ["--keep-going"]}
-    race = check(trace, "thrice", status=1, **options)["findings"][2]
+    race = findings[2]
     assert race["other"]["site"] == site("planted.c", "producer")
     assert race["missing_wait"] == "Make queue#2 wait for an event of launch #5 before launch #6."
     assert answer("check", trace, "--for", "races", status=1)["first"] == race
