@@ -6,6 +6,7 @@
 #include "inject/core/call_site.h"
 #include "inject/torch/examiner.h"
 #include "inject/torch/marks.h"
+#include "inject/torch/operators.h"
 #include "inject/values/allocations.h"
 
 namespace gputap::inject::torch {
@@ -67,7 +68,10 @@ bool follows_blocks(Word pool) {
 
 void note_allocated(void* block, Word size, Word pool, Word reserved) {
   if (!follows_blocks(pool)) return;
-  record(wire::block_allocated, {word(block), size, pool, reserved, call_site(block_site_depth)});
+  // An operator's site spares a walk of the stack, and the autograd thread has no other line.
+  const Word known = builtin_operator_site();
+  const Word site = known != 0 ? known : call_site(block_site_depth);
+  record(wire::block_allocated, {word(block), size, pool, reserved, site});
   if (inspecting()) pool_block_allocated({word(block), size}, pool == wire::host_pool);
 }
 

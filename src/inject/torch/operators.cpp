@@ -252,6 +252,11 @@ Word current_operator() {
   return current != nullptr ? current->label : 0;
 }
 
+Word builtin_operator_site() {
+  const OpenOperator* current = operator_thread != nullptr ? operator_thread->innermost() : nullptr;
+  return current != nullptr && !current->runs_user_code ? current->site : 0;
+}
+
 Word current_operator_site() {
   const OpenOperator* current = operator_thread != nullptr ? operator_thread->innermost() : nullptr;
   return current != nullptr ? current->site : 0;

@@ -19,6 +19,8 @@ inline constexpr wire::Word mask_bit = 2;
 inline bool may_write_mask(wire::Word label) { return (label & mask_bit) != 0; }
 // The innermost operator's site, which in the backward pass is the forward line.
 wire::Word current_operator_site();
+// The same, but zero unless that operator is PyTorch's own, so that no line lies further in.
+wire::Word builtin_operator_site();
 
 // Null unless a running operator was given a tensor that starts there.
 const TensorView* operand_at(wire::Word address);
