@@ -7,7 +7,7 @@ import importlib
 import sys
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "programs" / "pytorch"))
 torch = importlib.import_module("torch")  # It is in an environment of its own.
@@ -15,7 +15,7 @@ transformer = importlib.import_module("transformer")
 
 # Layers, width, heads and words; then the rows and the length of a batch.
 SIZES = {"tiny": ((4, 16, 2, 64), (2, 8)), "gpt2": ((12, 768, 12, 50257), (1, 32))}
-PEERS = {
+PEERS: dict[str, Callable[[], Any]] = {
     "none": contextlib.nullcontext,
     "stacks": lambda: torch.profiler.profile(with_stack=True),
     "shapes": lambda: torch.profiler.profile(with_stack=True, record_shapes=True),

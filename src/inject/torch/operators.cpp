@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <utility>
+
 #include "inject/core/gate.h"
 #include "inject/markers/markers.h"
 #include "inject/python/stack.h"
