@@ -226,6 +226,7 @@ export interface NanSearch {
 }
 export interface Mismatch {
   index: number;
+  position?: number[];
   field: string;
   a: Real;
   b: Real;
@@ -236,10 +237,18 @@ export interface Difference {
   count: number | null;
   elements?: number;
   scalar?: boolean;
+  shape?: number[];
   earliest?: Mismatch;
   worst?: Mismatch;
 }
+export interface OperatorDivergence {
+  operator: string;
+  site: string;
+  module: string | null;
+  outputs: Difference[];
+}
 export interface Divergence {
+  operator: null;
   process: number;
   process_b: number;
   launch: number;
@@ -285,7 +294,7 @@ export interface Answers {
   buffer: BufferPictures;
   elements: Elements;
   "first-nan": NanSearch;
-  divergence: { first: Divergence | null; unchecked: Unchecked[] };
+  divergence: { first: Divergence | OperatorDivergence | null; unchecked: Unchecked[] };
   functions: { functions: (Heat & { name: string })[]; remarks: string[] };
   function: FunctionCode;
   stacks: { folded: string };

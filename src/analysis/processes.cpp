@@ -3,10 +3,33 @@
 #include <set>
 
 #include "model/launch_reader.h"
+#include "model/operator_reader.h"
 #include "support/error.h"
 #include "trace/process_text.h"
 
 namespace gputap::analysis {
+namespace {
+
+// Those without data, and those with.
+using ProcessesByData = std::array<std::vector<trace::ProcessFiles>, 2>;
+
+trace::ProcessFiles only_process(const model::Trace& trace, const ProcessesByData& by_data,
+                                 std::string_view kind, uint64_t number) {
+  const std::vector<trace::ProcessFiles>& found = by_data[by_data[1].empty() ? 0 : 1];
+  const std::string path = trace.directory().path();
+  const bool is_launch = kind == "launch";
+  if (found.empty()) {
+    throw Error("{} has no {} #{}; 'gputap show' lists its {}{}", path, kind, number, kind,
+                is_launch ? "es" : "s");
+  }
+  if (found.size() > 1) {
+    throw Error("{} processes in {} have {} {} #{}; choose one, as in --process {}", found.size(),
+                path, is_launch ? "a" : "an", kind, number, found[0].pid);
+  }
+  return found[0];
+}
+
+}  // namespace
 
 std::vector<trace::ProcessFiles> chosen_processes(const model::Trace& trace,
                                                   const std::vector<std::string>& pids,
@@ -35,7 +58,7 @@ std::vector<trace::ProcessFiles> chosen_processes(const model::Trace& trace,
 trace::ProcessFiles process_with_launch(model::Trace& trace,
                                         const std::vector<trace::ProcessFiles>& processes,
                                         uint64_t number) {
-  std::array<std::vector<trace::ProcessFiles>, 2> by_data;
+  ProcessesByData by_data;
   for (const trace::ProcessFiles& files : processes) {
     model::LaunchReader reader(trace, files, {});
     reader.wants = [&](const model::Call& call, const model::DeviceWork& work) {
@@ -44,15 +67,18 @@ trace::ProcessFiles process_with_launch(model::Trace& trace,
     };
     reader.next();
   }
-  const std::vector<trace::ProcessFiles>& found = by_data[by_data[1].empty() ? 0 : 1];
-  const std::string path = trace.directory().path();
-  if (found.empty())
-    throw Error("{} has no launch #{}; 'gputap show' lists its launches", path, number);
-  if (found.size() > 1) {
-    throw Error("{} processes in {} have a launch #{}; choose one, as in --process {}",
-                found.size(), path, number, found[0].pid);
+  return only_process(trace, by_data, "launch", number);
+}
+
+trace::ProcessFiles process_with_operator(model::Trace& trace,
+                                          const std::vector<trace::ProcessFiles>& processes,
+                                          uint64_t number) {
+  ProcessesByData by_data;
+  for (const trace::ProcessFiles& files : processes) {
+    model::OperatorReader reader(trace, files, model::has_number(number));
+    if (const auto op = reader.next()) by_data[op->results.empty() ? 0 : 1].push_back(files);
   }
-  return found[0];
+  return only_process(trace, by_data, "operator", number);
 }
 
 void TracePart::play_each(const std::function<bool(model::Playback&)>& play,

@@ -14,6 +14,9 @@ std::vector<trace::ProcessFiles> chosen_processes(const model::Trace& trace,
 trace::ProcessFiles process_with_launch(model::Trace& trace,
                                         const std::vector<trace::ProcessFiles>& processes,
                                         uint64_t number);
+trace::ProcessFiles process_with_operator(model::Trace& trace,
+                                          const std::vector<trace::ProcessFiles>& processes,
+                                          uint64_t number);
 
 struct TracePart {
   model::Trace& trace;

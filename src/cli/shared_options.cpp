@@ -67,6 +67,14 @@ uint64_t parse_launch(std::string_view text) {
   return *number;
 }
 
+uint64_t parse_operator(std::string_view text) {
+  const size_t start = text.starts_with("op#") ? 3 : text.starts_with('#') ? 1 : 0;
+  const auto number = parse_number<uint64_t>(text.substr(start));
+  if (number.value_or(0) == 0)
+    throw Error("cannot read '--operator {}'; give the N that 'gputap show' prints as op#N", text);
+  return *number;
+}
+
 void ToleranceOptions::add_to(std::vector<Option>& options) {
   options.push_back({"--rtol", "X", "Relative tolerance for floats; by default exact", &relative});
   options.push_back({"--atol", "X", "Absolute tolerance, which adds to that", &absolute});

@@ -36,6 +36,7 @@ struct SelectionOptions {
 
 // "37" or "#37".
 uint64_t parse_launch(std::string_view text);
+uint64_t parse_operator(std::string_view text);
 
 struct ToleranceOptions {
   std::string relative;

@@ -6,6 +6,7 @@
 #include "binary/listing.h"
 #include "support/error.h"
 #include "support/output_path.h"
+#include "support/text.h"
 
 namespace gputap::exporting {
 namespace {
@@ -83,7 +84,7 @@ std::string field_items(const std::string& name, const Type& type) {
 }
 
 void write_array(const std::filesystem::path& path, const model::Element& element,
-                 std::vector<uint64_t> shape, trace::Contents& contents) {
+                 std::vector<uint64_t> shape, trace::Contents& contents, bool is_bool = false) {
   const Type bytes = model::scalar_type(Scalar::u8);
   const Type* type = element.is_known() ? &element.type : &bytes;
   // A float3 takes the room of four, and so has four columns.
@@ -91,9 +92,9 @@ void write_array(const std::filesystem::path& path, const model::Element& elemen
     shape.push_back(type->size / type->element[0].size);
   const Scalar scalar = model::scalar_of(*type).value_or(Scalar::u8);
   const bool widens = is_widened(scalar);
+  const std::string descr = is_bool ? "'|b1'" : widens ? scalar_code(Scalar::f32) : dtype(*type);
   std::string header = fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': ({}{}), }}",
-                                   widens ? scalar_code(Scalar::f32) : dtype(*type),
-                                   fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+                                   descr, fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
   constexpr std::string_view magic("\x93NUMPY\x02\x00", 8);
   header.append(63 - (magic.size() + 4 + header.size()) % 64, ' ').push_back('\n');
   const auto length = static_cast<uint32_t>(header.size());
@@ -121,8 +122,40 @@ void write_array(const std::filesystem::path& path, const model::Element& elemen
   }
 }
 
-std::vector<uint64_t> shape_of(const model::Buffer& buffer) {
-  if (buffer.region.kind != wire::Region::Kind::image) return {buffer.count()};
+std::vector<uint64_t> shape_of(const model::Tensor& tensor) {
+  return {tensor.sizes.begin(), tensor.sizes.end()};
+}
+
+bool is_row_major(const model::Tensor& tensor) {
+  uint64_t stride = 1;
+  for (size_t i = tensor.sizes.size(); i-- > 0; stride *= tensor.sizes[i]) {
+    if (tensor.sizes[i] != 1 && static_cast<uint64_t>(tensor.strides[i]) != stride) return false;
+  }
+  return true;
+}
+
+// Traces lack tensors' addresses. So a buffer has a shape if all of the operator's tensors that it
+// could be agree on one.
+std::vector<uint64_t> tensor_shape_of(const model::Buffer& buffer, const model::EndedOperator& op) {
+  const model::Tensor* found = nullptr;
+  for (const model::Tensors* tensors : {op.inputs, op.outputs}) {
+    if (tensors == nullptr) continue;
+    for (const model::Tensor& tensor : tensors->list) {
+      if (tensor.element_count() != buffer.count() ||
+          model::element_of(tensor).layout().id() != buffer.pointer->element.layout().id())
+        continue;
+      if (!is_row_major(tensor) || (found != nullptr && found->sizes != tensor.sizes))
+        return {buffer.count()};
+      found = &tensor;
+    }
+  }
+  return found != nullptr ? shape_of(*found) : std::vector{buffer.count()};
+}
+
+std::vector<uint64_t> shape_of(const model::Buffer& buffer,
+                               const std::optional<model::EndedOperator>& op) {
+  if (buffer.region.kind != wire::Region::Kind::image)
+    return op ? tensor_shape_of(buffer, *op) : std::vector{buffer.count()};
   const auto [width, height, depth] = model::Blob{buffer.detail}.at<wire::Image>(0).extent;
   if (depth > 1) return {depth, height, width};
   return height > 1 ? std::vector{height, width} : std::vector{width};
@@ -133,6 +166,10 @@ std::vector<uint64_t> shape_of(const model::Buffer& buffer) {
 void write_npy(model::LaunchReader& reader, const model::Launch& launch,
                const std::filesystem::path& directory) {
   model::require_data(launch);
+  const model::Playback& playback = reader.playback();
+  model::OperatorReader operators(playback.trace(), playback.reader().files(),
+                                  model::has_number(launch.in_operator));
+  const auto op = launch.in_operator != 0 ? operators.next() : std::nullopt;
   create_new_directory(directory);
   for (const model::Buffer& buffer : launch.data.buffers) {
     if (!buffer.region.is_argument()) continue;
@@ -142,7 +179,7 @@ void write_npy(model::LaunchReader& reader, const model::Launch& launch,
       trace::Contents contents = reader.contents(*state);
       const std::string name = fmt::format("{}.{}.npy", plain_name(buffer.pointer->name),
                                            state == &buffer.before ? "before" : "after");
-      write_array(directory / name, buffer.pointer->element, shape_of(buffer), contents);
+      write_array(directory / name, buffer.pointer->element, shape_of(buffer, op), contents);
     }
   }
   for (size_t i = 0; i < launch.arguments.size(); ++i) {
@@ -152,6 +189,34 @@ void write_npy(model::LaunchReader& reader, const model::Launch& launch,
     if (!element.is_known() || contents.size() != element.size()) continue;
     write_array(directory / (plain_name(binary::name_label(parameter, i)) + ".npy"), element, {},
                 contents);
+  }
+}
+
+void write_operator_npy(model::OperatorReader& reader, const model::EndedOperator& op,
+                        const std::filesystem::path& directory) {
+  const std::string name = fmt::format("operator #{}, {},", op.number, op.label->name);
+  if (!op.unexamined_reason.empty() && op.results.empty())
+    throw Error("{} has no values, as it {}", name, op.unexamined_reason);
+  if (op.results.empty()) {
+    throw Error(
+        "{} has no values; 'gputap show' numbers those that have, in a trace of 'gputap run "
+        "--capture'",
+        name);
+  }
+  if (!std::ranges::all_of(op.results, &model::TensorResult::is_whole))
+    throw Error("{} has summaries but no contents; record with 'gputap run --capture'", name);
+  if (!op.unexamined_reason.empty())
+    notify(fmt::format("{} lacks some values, as it {}", printable(name), op.unexamined_reason));
+  create_new_directory(directory);
+  for (const model::TensorResult& result : op.results) {
+    const model::Tensor& tensor = *result.tensor;
+    std::string stem = tensor.name;
+    std::erase(stem, ']');
+    const bool is_argument = result.values.key.role != wire::TensorKey::result;
+    trace::Contents contents = reader.contents(result);
+    write_array(directory / (plain_name(stem) + (is_argument ? ".after.npy" : ".npy")),
+                model::element_of(tensor), shape_of(tensor), contents,
+                tensor.type().name == "bool");
   }
 }
 

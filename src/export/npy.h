@@ -1,7 +1,8 @@
-// The formats that hold one launch.
+// The formats that hold one launch or one operator.
 #pragma once
 
 #include "model/launch_reader.h"
+#include "model/operator_reader.h"
 
 namespace gputap::exporting {
 
@@ -9,6 +10,10 @@ namespace gputap::exporting {
 // value, into a new directory.
 void write_npy(model::LaunchReader& reader, const model::Launch& launch,
                const std::filesystem::path& directory);
+
+// Writes RESULT.npy for each result, and ARGUMENT.after.npy for each argument that it changed.
+void write_operator_npy(model::OperatorReader& reader, const model::EndedOperator& op,
+                        const std::filesystem::path& directory);
 
 void write_source(model::LaunchReader& reader, const model::Launch& launch,
                   const std::filesystem::path& file);

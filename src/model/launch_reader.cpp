@@ -14,7 +14,8 @@ void LaunchReader::on_call(const Call& call) {
     if (work.kind != Work::kernel || work.launch == 0 || (wants && !wants(call, work))) continue;
     Launch launch{work.launch, work.kernel, call.api,         call.function,
                   work.shape,  {},          data_.read(work), playback_.site(work.site).text,
-                  call.failed, work.device, call.thread};
+                  call.failed, work.device, call.thread,      call.start};
+    if (work.op != nullptr) launch.in_operator = work.op->number;
     for (size_t i = 0; i < work.kernel->parameters().size(); ++i) {
       const Argument argument = work.argument(i);
       launch.arguments.push_back(

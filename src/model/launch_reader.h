@@ -21,6 +21,8 @@ struct Launch {
   bool failed = false;
   const Device* device = nullptr;
   uint32_t thread = 0;
+  int64_t time = 0;          // Of its call.
+  uint64_t in_operator = 0;  // The number of the innermost, if any.
 };
 
 // Gives one process's launches one at a time, with their data.

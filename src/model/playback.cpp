@@ -325,6 +325,7 @@ void Playback::take_marker(uint32_t id, const Thread& thread, const Record& mark
     } else if (record.type == wire::device_span) {
       take_span(thread, record.word(0), observer);
     } else if (!wire::is_late(record.type)) {
+      if (paused_ && record.type == wire::operator_begin) return false;
       take_fact(id, thread, record, observer);
     }
     return true;

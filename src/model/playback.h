@@ -53,6 +53,7 @@ class Playback {
   // Whether a driver or a pool has refused memory so far.
   bool was_refused_memory() const { return was_refused_memory_; }
 
+  Trace& trace() const { return trace_; }
   const trace::ProcessInfo& info() const { return reader_.info(); }
   uint64_t recorded_calls() const { return reader_.call_count(); }
   // Final once everything has been played.

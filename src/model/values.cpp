@@ -227,12 +227,19 @@ void Values::status(const Call& call) {
   word(call.function->status_type, call.status());
 }
 
-void Values::head(const Buffer& buffer, const BufferState& state, size_t most) {
+void Values::head(const Element& element, std::string_view bytes, uint64_t total, size_t most) {
   api_ = nullptr;
-  const Element& element = buffer.pointer->element;
-  if (!element.is_known()) return raw(std::string_view(state.head).substr(0, 4 * most));
-  const size_t count = std::min(most, state.head.size() / element.size());
-  list(element.type, state.head, count, count < buffer.count());
+  if (!element.is_known()) return raw(bytes.substr(0, 4 * most));
+  const size_t count = std::min(most, bytes.size() / element.size());
+  list(element.type, bytes, count, count < total);
+}
+
+void Values::head(const Buffer& buffer, const BufferState& state, size_t most) {
+  head(buffer.pointer->element, state.head, buffer.count(), most);
+}
+
+void Values::head(const TensorResult& result, size_t most) {
+  head(element_of(*result.tensor), result.head(), result.tensor->element_count(), most);
 }
 
 void Values::kernel_argument(const Type& type, const Argument& argument) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/launch_data.h"
-#include "model/playback.h"
+#include "model/operator_reader.h"
 
 namespace gputap::model {
 
@@ -40,8 +40,10 @@ class Values {
   void handle(Word handle);
   // The first elements of a buffer, as a list.
   void head(const Buffer& buffer, const BufferState& state, size_t most);
+  void head(const TensorResult& result, size_t most);
 
  private:
+  void head(const Element& element, std::string_view bytes, uint64_t total, size_t most);
   void value(const binary::Type& type, std::string_view bytes);
   void word(int type, Word word);
   void list(const binary::Type& element, std::string_view bytes, size_t count, bool cut);

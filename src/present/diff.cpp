@@ -12,28 +12,112 @@ namespace gputap::present {
 
 using analysis::Divergence;
 using analysis::DivergenceSearch;
+using analysis::OperatorDivergence;
 
-std::string diff_text(const DivergenceSearch& search) {
-  const std::string unchecked = coverage_text(search.coverage, search.first.has_value());
-  if (!search.first) {
-    const std::string launches = count_text(search.pairs, "launch", "launches");
-    if (!search.coverage.is_complete())
-      return (search.pairs == 0
-                  ? "Nothing was compared.\n"
-                  : fmt::format("No difference was found in {}, but not everything was compared.\n",
-                                launches)) +
-             unchecked;
-    return fmt::format("The outputs of {} agree {}.\n", launches,
+namespace {
+
+std::string rank_prefix(const trace::ProcessInfo& process) {
+  return process.rank ? fmt::format("rank {}, ", *process.rank) : "";
+}
+
+std::string agreement_text(const DivergenceSearch& search) {
+  const std::string launches = count_text(search.pairs, "launch", "launches");
+  const std::string operators = count_text(search.operator_pairs, "operator");
+  const std::string compared = search.operator_pairs == 0 ? launches
+                               : search.pairs == 0        ? operators
+                                                          : operators + " and " + launches;
+  if (search.coverage.is_complete()) {
+    return fmt::format("The outputs of {} agree {}.\n", compared,
                        search.tolerance.is_exact() ? "exactly" : "within the tolerance");
   }
+  if (search.pairs + search.operator_pairs == 0) return "Nothing was compared.\n";
+  return fmt::format("No difference was found in {}, but not everything was compared.\n", compared);
+}
+
+std::string operator_name_text(const std::string& name, const model::Site& site) {
+  return printable(name) + at_site(site.text) + (site.module.empty() ? "" : " in " + site.module);
+}
+
+std::string history_text(const analysis::OperatorHistory& earlier) {
+  if (earlier.pairs == 0) return "No operator was compared before it.\n";
+  std::string text;
+  if (earlier.pairs != earlier.unsettled) {
+    text = fmt::format("{} before it agreed {}.\n",
+                       count_text(earlier.pairs - earlier.unsettled, "operator"),
+                       earlier.first_inexact ? "within the tolerance" : "exactly");
+  }
+  if (earlier.first_inexact) {
+    const auto& [name, place] = *earlier.first_inexact;
+    text += fmt::format("The first that was not exact is op#{}, {}.\n", place.number,
+                        operator_name_text(name, place.site));
+  }
+  if (earlier.unsettled != 0) {
+    text += fmt::format("{} before it may already have differed.\n",
+                        count_text(earlier.unsettled, "operator"));
+  }
+  return text;
+}
+
+std::string operator_divergence_text(const DivergenceSearch& search) {
+  const OperatorDivergence& first = *search.first_operator;
+  std::string text = alarming(fmt::format("The runs diverge at {}{}",
+                                          operator_name_text(first.name, first.places[0].site),
+                                          first.is_backward ? ", in the backward pass" : "")) +
+                     '\n';
+  for (const size_t side : {0, 1}) {
+    const auto& [number, site, launch, kernel] = first.places[side];
+    text += fmt::format("  {}: {}process {}, op#{}{}", printable(search.traces[side]),
+                        rank_prefix(first.processes[side]), first.processes[side].pid, number,
+                        at_site(site.text));
+    if (kernel)
+      text += fmt::format(", whose last launch is #{} of {}", launch, printable(kernel->label()));
+    text += '\n';
+  }
+  text += "Outputs:\n";
+  for (const auto& output : first.outputs) text += difference_text(output);
+  return text + history_text(first.earlier);
+}
+
+Json operator_divergence_json(const OperatorDivergence& first) {
+  Json json{{"operator", first.name},
+            {"module", text_or_null(first.places[0].site.module)},
+            {"backward", first.is_backward}};
+  for (const size_t side : {0, 1}) {
+    const auto& [number, site, launch, kernel] = first.places[side];
+    const std::string suffix = side == 0 ? "" : "_b";
+    json["site" + suffix] = site.text;
+    json["number" + suffix] = number;
+    json["launch" + suffix] = kernel ? Json(launch) : Json();
+    json["kernel" + suffix] = kernel ? Json(kernel->name) : Json();
+    json["pid" + suffix] = first.processes[side].pid;
+    json["rank" + suffix] = or_null(first.processes[side].rank);
+  }
+  json.update(difference_json(first.outputs[0]));
+  json["outputs"] = json_array(first.outputs, difference_json);
+  const auto& [pairs, unsettled, inexact] = first.earlier;
+  json["earlier"] = {{"operators", pairs}, {"unsettled", unsettled}, {"first_inexact", nullptr}};
+  if (inexact) {
+    json["earlier"]["first_inexact"] = {{"operator", inexact->name},
+                                        {"number", inexact->place.number},
+                                        {"site", inexact->place.site.text},
+                                        {"module", text_or_null(inexact->place.site.module)}};
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string diff_text(const DivergenceSearch& search) {
+  const std::string unchecked = coverage_text(search.coverage, search.has_finding());
+  if (search.first_operator) return operator_divergence_text(search) + unchecked;
+  if (!search.first) return agreement_text(search) + unchecked;
   const Divergence& first = *search.first;
   std::string text = alarming(fmt::format("The runs diverge at launch #{} of {}", first.launches[0],
                                           printable(first.kernel.label()))) +
                      '\n';
   for (const size_t side : {0, 1}) {
-    const std::optional<int64_t>& rank = first.processes[side].rank;
     text += fmt::format("  {}: {}launch #{}{}\n", printable(search.traces[side]),
-                        rank ? fmt::format("rank {}, ", *rank) : "", first.launches[side],
+                        rank_prefix(first.processes[side]), first.launches[side],
                         at_site(first.sites[side]));
   }
   text += "Outputs:\n";
@@ -49,11 +133,14 @@ std::string diff_text(const DivergenceSearch& search) {
 
 Json diff_json(const DivergenceSearch& search) {
   const Json unchecked = coverage_json(search.coverage);
+  if (search.first_operator)
+    return {{"first", operator_divergence_json(*search.first_operator)}, {"unchecked", unchecked}};
   if (!search.first) return {{"first", nullptr}, {"unchecked", unchecked}};
   const Divergence& first = *search.first;
   Json json{{"launch", first.launches[0]},
             {"kernel", first.kernel.name},
-            {"variant", first.kernel.variant}};
+            {"variant", first.kernel.variant},
+            {"operator", nullptr}};
   json.update(difference_json(first.outputs[0]));
   json.update({{"launch_b", first.launches[1]},
                {"site", first.sites[0]},

@@ -1,6 +1,6 @@
 #include "present/differences.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/text.h"
 
@@ -35,37 +35,56 @@ std::string values_text(const Mismatch& m) {
   return number_text(m.first, m.scalar) + " against " + number_text(m.second, m.scalar);
 }
 
-Json mismatch_json(const Mismatch& m) {
-  return {{"index", m.index},
-          {"field", m.path},
-          {"a", number_json(m.first, m.scalar)},
-          {"b", number_json(m.second, m.scalar)},
-          {"absolute", float_json(m.absolute)},
-          {"relative", float_json(m.relative)},
-          {"ulps", or_null(m.ulps)}};
+std::string index_text(const analysis::ArgumentDifference& argument, uint64_t index) {
+  if (!argument.tensors) return fmt::format("[{}]", index);
+  const std::vector<int64_t> position = argument.tensors->front().position_of(index);
+  return position.empty() ? "" : fmt::format("[{}]", fmt::join(position, ", "));
+}
+
+// ", float32[8, 16] against bfloat16," or nothing.
+std::string tensor_clause(const analysis::ArgumentDifference& argument) {
+  if (!argument.tensors) return "";
+  const auto& [first, second] = *argument.tensors;
+  return first.header.type == second.header.type
+             ? fmt::format(", {},", first.text())
+             : fmt::format(", {} against {},", first.text(), second.type().name);
+}
+
+Json mismatch_json(const analysis::ArgumentDifference& argument, const Mismatch& m) {
+  Json json{{"index", m.index},
+            {"field", m.path},
+            {"a", number_json(m.first, m.scalar)},
+            {"b", number_json(m.second, m.scalar)},
+            {"absolute", float_json(m.absolute)},
+            {"relative", float_json(m.relative)},
+            {"ulps", or_null(m.ulps)}};
+  if (argument.tensors) json["position"] = argument.tensors->front().position_of(m.index);
+  return json;
 }
 
 }  // namespace
 
 std::string difference_text(const analysis::ArgumentDifference& argument) {
   const std::string name = printable(argument.name);
+  const std::string subject = name + tensor_clause(argument);
   if (!argument.differences) {
-    return fmt::format("  {} differs; to see where, record with --capture\n", name);
+    return fmt::format("  {} differs; to see where, record with --capture\n", subject);
   }
   const auto& [count, compared, first, worst] = *argument.differences;
   if (argument.is_scalar)
     return fmt::format("  {}{} is {}\n", name, printable(first.path), values_text(first));
   const auto element = [&](const Mismatch& m) {
-    return fmt::format("{}[{}]{}: {}", name, m.index, printable(m.path), values_text(m));
+    return fmt::format("{}{}{}: {}", name, index_text(argument, m.index), printable(m.path),
+                       values_text(m));
   };
   if (!argument.is_counted) {
     return fmt::format("  {} differs; to see how much, record with --capture\n    first  {}\n",
-                       name, element(first));
+                       subject, element(first));
   }
   return fmt::format(
       "  {} differs in {} of {}\n    first  {}\n    worst  {}; error {:.3g} absolute, {:.3g} "
       "relative{}\n",
-      name, count_text(count), count_text(compared, "element"), element(first), element(worst),
+      subject, count_text(count), count_text(compared, "element"), element(first), element(worst),
       std::fabs(worst.absolute), std::fabs(worst.relative),
       worst.ulps >= 0.001 ? fmt::format(", {:.7g} ULP", *worst.ulps) : "");
 }
@@ -74,9 +93,19 @@ Json difference_json(const analysis::ArgumentDifference& argument) {
   Json json{{"arg", argument.name}, {"index", nullptr}, {"count", nullptr}};
   if (argument.differences) {
     const auto& [count, compared, first, worst] = *argument.differences;
-    json.update({{"index", first.index}, {"earliest", mismatch_json(first)}});
+    json.update({{"index", first.index}, {"earliest", mismatch_json(argument, first)}});
     if (argument.is_counted)
-      json.update({{"count", count}, {"elements", compared}, {"worst", mismatch_json(worst)}});
+      json.update(
+          {{"count", count}, {"elements", compared}, {"worst", mismatch_json(argument, worst)}});
+  }
+  if (argument.tensors) {
+    const auto& [first, second] = *argument.tensors;
+    json.update({{"shape", first.sizes},
+                 {"position", argument.differences ? json["earliest"]["position"] : Json()},
+                 {"dtype", first.type().name},
+                 {"dtype_b", second.type().name},
+                 {"device", first.device()},
+                 {"device_b", second.device()}});
   }
   if (argument.is_scalar) json["scalar"] = true;
   return json;

@@ -37,7 +37,7 @@ void Listing::on_marker(const model::Marker& marker) {
 }
 
 void Listing::on_operator(const model::Operator& op) {
-  const bool is_inner = &op.outermost_at_site() != &op || op.is_engine();
+  const bool is_inner = (&op.outermost_at_site() != &op || op.is_engine()) && op.values.empty();
   if ((is_inner && !lists_inner_operators_) || !selection_.wants(op)) return;
   format_->operation(op);
   ++lines_;

@@ -109,6 +109,8 @@ class JsonFormat final : public LineFormat {
     op.ended ? json_.value(op.end) : json_.null();
     tensors("inputs", op.inputs);
     tensors("outputs", op.outputs);
+    if (!op.values.empty()) results(op);
+    if (!op.unexamined_reason().empty()) json_.member("skipped", op.unexamined_reason());
     const model::Site& site = playback_.site(op.site);
     for (const auto& [key, text] :
          {std::pair("site", &site.text), std::pair("module", &site.module)}) {
@@ -155,20 +157,40 @@ class JsonFormat final : public LineFormat {
 
   void state(std::string_view key, const model::Buffer& buffer, const model::BufferState& state) {
     json_.key(key).begin_object();
-    json_.member("digest", fmt::format("{:016x}{:016x}", state.digest.high, state.digest.low));
+    digest(state.digest);
     json_.key("first");
     values_.head(buffer, state, state.head.size());
-    const wire::Summary& summary = state.summary;
-    if (buffer.is_summarized()) {
-      for (const auto& [name, extreme] :
-           {std::pair("min", summary.min), std::pair("max", summary.max)}) {
-        json_.key(name);
-        std::isfinite(extreme) ? json_.value(extreme) : json_.null();
-      }
-      json_.member("nans", summary.non_finite.nans);
-      json_.member("infinities", summary.non_finite.infinities);
-    }
+    if (buffer.is_summarized()) summary(state.summary);
     json_.end_object();
+  }
+
+  void results(const model::Operator& op) {
+    json_.key("values").begin_array();
+    for (const model::TensorResult& result : model::results_of(op)) {
+      json_.begin_object();
+      json_.member("name", result.tensor->name);
+      digest(result.values.digest);
+      json_.key("first");
+      values_.head(result, result.head().size());
+      summary(result.values.summary);
+      json_.key("may_be_uninitialized").boolean(result.values.may_be_uninitialized != 0);
+      json_.end_object();
+    }
+    json_.end_array();
+  }
+
+  void digest(const wire::Digest& digest) {
+    json_.member("digest", fmt::format("{:016x}{:016x}", digest.high, digest.low));
+  }
+
+  void summary(const wire::Summary& summary) {
+    for (const auto& [name, extreme] :
+         {std::pair("min", summary.min), std::pair("max", summary.max)}) {
+      json_.key(name);
+      std::isfinite(extreme) ? json_.value(extreme) : json_.null();
+    }
+    json_.member("nans", summary.non_finite.nans);
+    json_.member("infinities", summary.non_finite.infinities);
   }
 
   template <typename WriteValue>

@@ -96,6 +96,7 @@ class TextFormat final : public LineFormat {
 
   void operation(const model::Operator& op) override {
     begin(op.thread, op.start);
+    if (!op.values.empty()) out_ += fmt::format("op#{} ", op.number);
     append_printable(out_, op.name());
     if (op.inputs != nullptr) append_printable(out_, '(' + op.inputs->text + ')');
     if (op.outputs != nullptr) append_printable(out_.append(" -> "), op.outputs->text);
@@ -103,6 +104,7 @@ class TextFormat final : public LineFormat {
              : void(out_ += " did not return");
     if (op.is_backward) out_ += "  backward";
     end(op.site);
+    outputs(op);
   }
 
  private:
@@ -117,15 +119,28 @@ class TextFormat final : public LineFormat {
                 const char* separator) {
     out_ += separator;
     values_.head(buffer, state, style_.whole_values ? state.head.size() : 3);
-    const wire::Summary& summary = state.summary;
-    if (!buffer.is_summarized()) return;
+    if (buffer.is_summarized()) summary(state.summary, state.is_after != 0);
+  }
+
+  void summary(const wire::Summary& summary, bool is_output) {
     if (style_.whole_values && summary.min <= summary.max) {
       out_ += fmt::format(" from {:.7g} to {:.7g}", summary.min, summary.max);
     }
     if (summary.non_finite.count() == 0) return;
     const std::string counts =
         non_finite_text(summary.non_finite.nans, summary.non_finite.infinities);
-    out_ += state.is_after != 0 ? "  " + counts : " (" + counts + ')';
+    out_ += is_output ? "  " + counts : " (" + counts + ')';
+  }
+
+  void outputs(const model::Operator& op) {
+    for (const model::TensorResult& result : model::results_of(op)) {
+      append_printable(out_, fmt::format("      out {}=", result.tensor->name));
+      values_.head(result, style_.whole_values ? result.head().size() : 3);
+      summary(result.values.summary, true);
+      out_ += result.values.may_be_uninitialized != 0 ? "  may be uninitialized in part\n" : "\n";
+    }
+    if (const std::string_view reason = op.unexamined_reason(); !reason.empty())
+      out_ += fmt::format("      not all its values were recorded, as it {}\n", reason);
   }
 
   void outputs(const model::LaunchData& data) {

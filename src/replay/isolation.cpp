@@ -54,7 +54,7 @@ struct ResultPipe {
     return all(a, b, c, d);
   }
   bool one(analysis::ArgumentDifference& value) {
-    auto& [a, b, c, d] = value;
+    auto& [a, b, c, d, only_of_operators] = value;
     return all(a, b, c, d);
   }
   bool one(analysis::ReplayedKernel& value) {

@@ -9,7 +9,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import BUILD, GPUTAP, ROOT, execute
+from harness import BUILD, GPUTAP, ROOT, environment, execute
 
 PAGES = sorted((ROOT / "docs" / "jobs").glob("*-*.md"))
 NUMBER = r"[-+]?\d[\d,]*(\.\d+)?(e[-+]?\d+)?"
@@ -57,6 +57,8 @@ def lay_out(folder, page):
 def test_page(page, tmp_path):
     lay_out(tmp_path, page)
     env = {"PATH": f"{GPUTAP.parent}:{os.environ['PATH']}", "XDG_CACHE_HOME": tmp_path / "cache"}
+    if "This page needs PyTorch" in page.read_text():
+        env["PATH"] = f"{environment('torch-newest') / 'bin'}:{env['PATH']}"
     steps = steps_of(page)
     assert steps
     for command, shown, status in steps:

@@ -156,6 +156,18 @@ def check_first_nan_in_pytorch():
     assert "sqrt" in first["kernel"] and first["index"] == 5, first
 
 
+def check_diff_of_pytorch_against_the_cpu():
+    skip_without("torch")
+    cpu, gpu, wrong = (
+        record(*FRAMEWORKS, "model", *how, options=["--capture"]).path
+        for how in (["cpu"], ["cuda"], ["cuda", "3"])
+    )
+    tolerance = ["--rtol", "1e-3", "--atol", "1e-4"]
+    assert ask("diff", cpu, gpu, *tolerance, status=0) == {"first": None, "unchecked": []}
+    first = ask("diff", cpu, wrong, *tolerance, status=1)["first"]
+    assert (first["operator"], first["kernel"]) == ("aten::mul", None) and first["kernel_b"], first
+
+
 def check_opencl_capture_and_replay():
     trace = record(PROGRAMS / "heat", 50, options=["--capture"], env=NVIDIA_OPENCL)
     assert assert_replays(trace, env=NVIDIA_OPENCL) == 52

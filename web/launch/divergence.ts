@@ -1,5 +1,5 @@
 import { addressOf, changed, textIn } from "../address";
-import type { Difference, Divergence, Launch, Mismatch } from "../answers";
+import type { Difference, Divergence, Launch, Mismatch, OperatorDivergence } from "../answers";
 import { card, type Child, choice, code, div, element, empty, later, link, span } from "../dom";
 import { count } from "../format";
 import { ask } from "../server";
@@ -11,13 +11,15 @@ type Row = Difference & { role: "input" | "output" };
 
 function differenceTable(rows: Row[]): Child {
   const place = (row: Row, at?: Mismatch): string =>
-    at ? `${row.scalar ? "" : `[${at.index}]`}${at.field} ${at.a} against ${at.b}` : "";
+    at
+      ? `${row.scalar ? "" : `[${at.position?.join(", ") ?? at.index}]`}${at.field} ${at.a} against ${at.b}`
+      : "";
   return table(rows, [
     textColumn(
       "Argument",
       (row) => row.arg,
       (row) =>
-        row.scalar
+        row.scalar || row.shape
           ? undefined
           : changed({
               buffer: row.arg,
@@ -65,6 +67,17 @@ function buffers(first: Divergence, launch: Launch, titles: string[]): Child {
   );
 }
 
+function operatorBody(first: OperatorDivergence): Child {
+  const place = `${first.site && ` at ${first.site}`}${first.module ? ` in ${first.module}` : ""}`;
+  return [
+    element("h1", "", "The runs diverge at ", code(first.operator), place),
+    card(
+      "What differs",
+      differenceTable(first.outputs.map((row): Row => ({ ...row, role: "output" }))),
+    ),
+  ];
+}
+
 async function body(titles: string[]): Promise<Child> {
   const { first, unchecked } = await ask("divergence", { subject: 0 });
   if (!first && unchecked.length > 0)
@@ -78,6 +91,7 @@ async function body(titles: string[]): Promise<Child> {
       ),
     );
   if (!first) return empty("The runs agree", "Every output is the same, within the tolerance.");
+  if (first.operator !== null) return operatorBody(first);
   const places = [
     { subject: 0, process: first.process, launch: first.launch },
     { subject: 1, process: first.process_b, launch: first.launch_b },

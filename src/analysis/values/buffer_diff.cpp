@@ -229,4 +229,14 @@ Differences compare(const Side& first, const Side& second, const Tolerance& tole
   return result;
 }
 
+// If all elements match, so do the min and the max.
+bool summaries_differ(const wire::Summary& first, const wire::Summary& second,
+                      const Tolerance& tolerance) {
+  const double bound = tolerance.absolute +
+                       tolerance.relative * std::max(std::fabs(second.min), std::fabs(second.max));
+  return first.non_finite.nans != second.non_finite.nans ||
+         first.non_finite.infinities != second.non_finite.infinities ||
+         std::fabs(first.min - second.min) > bound || std::fabs(first.max - second.max) > bound;
+}
+
 }  // namespace gputap::analysis

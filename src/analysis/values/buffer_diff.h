@@ -39,6 +39,7 @@ struct ArgumentDifference {
   bool is_counted = false;
   std::optional<Differences> differences;  // Missing if only their hashes or summaries differ.
   bool is_scalar = false;
+  std::optional<std::array<model::Tensor, 2>> tensors{};  // For an operator's.
 };
 
 // A buffer as a launch found it.
@@ -68,5 +69,9 @@ struct Watcher {
 // unknown type must be the same, whatever the tolerance.
 Differences compare(const Side& first, const Side& second, const Tolerance& tolerance,
                     const Watcher& watcher = {});
+
+// Whether the summaries of equally many numbers show that some do not match.
+bool summaries_differ(const wire::Summary& first, const wire::Summary& second,
+                      const Tolerance& tolerance);
 
 }  // namespace gputap::analysis

@@ -231,7 +231,8 @@ class PairComparer {
                 "differs, but perhaps only in uninitialized elements; record both with --capture");
       return std::nullopt;
     }
-    if (digests_tell || (summaries_tell && summaries_differ(first.summary, second.summary)))
+    if (digests_tell ||
+        (summaries_tell && summaries_differ(first.summary, second.summary, tolerance_)))
       return ArgumentDifference{.name = x.pointer->name};
     if (is_after)
       pass_over(x, "differs, and summaries cannot say by how much; record both with --capture");
@@ -251,14 +252,6 @@ class PairComparer {
            (own.after->fresh.infinities != 0 && others.non_finite.infinities == 0) ||
            is_beyond(after.max, before.max, others.max) ||
            is_beyond(-after.min, -before.min, -others.min);
-  }
-
-  // If all elements match, so do the min and the max.
-  bool summaries_differ(const wire::Summary& x, const wire::Summary& y) const {
-    const double bound =
-        tolerance_.absolute + tolerance_.relative * std::max(std::fabs(y.min), std::fabs(y.max));
-    return x.non_finite.nans != y.non_finite.nans || std::fabs(x.min - y.min) > bound ||
-           std::fabs(x.max - y.max) > bound;
   }
 
   Alignment& alignment_;
@@ -303,7 +296,8 @@ void compare_processes(Alignment& alignment, DivergenceSearch& search) {
                     std::move(outputs),
                     comparer.inputs(),
                     PairComparer(alignment, a, b, exact, search, leftovers).inputs().empty(),
-                    comparer.uninitialized()};
+                    comparer.uninitialized(),
+                    a.time};
     break;
   }
   for (const size_t side : {0, 1}) {
@@ -332,15 +326,15 @@ void require_common_launches(const InspectedRun& first, const InspectedRun& seco
   if (!first.coverage.is_complete() || !second.coverage.is_complete()) return;
   const std::string paths[] = {first.trace.directory().path(), second.trace.directory().path()};
   for (const InspectedRun* run : {&first, &second}) {
-    if (!run->idle_filters.empty() && run->processes.empty()) {
+    if (!run->idle_filters.empty() && !run->has_launches()) {
       throw Error("{} has no launch with values: {}", run->trace.directory().path().string(),
                   fmt::join(run->idle_filters, "; "));
     }
   }
-  if (first.processes.empty() || second.processes.empty()) {
+  if (!first.has_launches() || !second.has_launches()) {
     throw Error(
         "{} has no launch with values; check both recordings' --kernel, --launches and --ranks",
-        paths[first.processes.empty() ? 0 : 1]);
+        paths[first.has_launches() ? 1 : 0]);
   }
   if (!share_a_kernel(first, second)) {
     throw Error(
@@ -360,9 +354,11 @@ DivergenceSearch find_divergence(model::Trace& first, model::Trace& second,
     runs[side] = side == 0 ? std::make_unique<InspectedRun>(first, second, types)
                            : std::make_unique<InspectedRun>(second, first, types);
   });
-  require_common_launches(*runs[0], *runs[1]);
+  const bool by_operator = runs[0]->has_operators() && runs[1]->has_operators();
+  if (!by_operator) require_common_launches(*runs[0], *runs[1]);
   DivergenceSearch search{{first.directory().path(), second.directory().path()}, tolerance};
   for (const size_t side : {0, 1}) {
+    by_operator ? runs[side]->leave_launches_to_operators() : runs[side]->leave_operators_out();
     search.coverage.merge(runs[side]->coverage, search.traces[side] + ": ");
     for (const std::string& sentence : runs[side]->idle_filters)
       search.idle_filters.push_back(search.traces[side] + ": " + sentence);
@@ -375,22 +371,31 @@ DivergenceSearch find_divergence(model::Trace& first, model::Trace& second,
     if (!partner) continue;
     paired[0].insert(i);
     paired[1].insert(*partner);
-    Alignment alignment(*runs[0], runs[0]->processes[i], *runs[1], runs[1]->processes[*partner],
-                        tolerance);
-    compare_processes(alignment, search);
+    const InspectedProcess &a = runs[0]->processes[i], &b = runs[1]->processes[*partner];
+    if (a.launch_count() + b.launch_count() != 0) {
+      Alignment alignment(*runs[0], a, *runs[1], b, tolerance);
+      compare_processes(alignment, search);
+    }
+    if (by_operator) compare_operators(first, a, second, b, search);
   }
   for (const size_t side : {0, 1}) {
     for (size_t i = 0; i < runs[side]->processes.size(); ++i) {
       const InspectedProcess& process = runs[side]->processes[i];
       if (paired[side].contains(i)) continue;
-      search.coverage.add_launches(
+      const std::string reason =
           fmt::format("{}: {} has no partner in {}", search.traces[side],
-                      trace::process_name(process.info), search.traces[1 - side]),
-          process.launch_count());
+                      trace::process_name(process.info), search.traces[1 - side]);
+      search.coverage.add_launches(reason, process.launch_count());
+      if (process.launch_count() == 0) search.coverage.add(reason);
     }
   }
   if (search.buffers == 0 && search.coverage.is_complete())
     search.coverage.add_launches("it has no buffer that both runs recorded", search.pairs);
+  if (search.pairs + search.operator_pairs == 0 && search.coverage.is_complete())
+    search.coverage.add("the runs have no operator in common");
+  if (search.first && search.first_operator)
+    search.first->time < search.first_operator->time ? search.first_operator.reset()
+                                                     : search.first.reset();
   return search;
 }
 

@@ -27,17 +27,24 @@ std::array<Filter, 2> filters_of(const trace::InspectionRequest& own,
 
 class LaunchCounter : public model::Observer {
  public:
-  LaunchCounter(const InspectedRun& run, InspectedProcess& process, Coverage& coverage)
-      : choice_(run.trace, run.other),
+  // `known` is from an earlier reading of the process, if its operators are compared.
+  LaunchCounter(const InspectedRun& run, model::Playback& playback, const OperatorCensus* known,
+                InspectedProcess& process, Coverage& coverage)
+      : choice_(run.trace, run.other, known),
+        census_(playback, process.operators),
         process_(process),
         coverage_(coverage),
         leaves_out_calls_(leaves_out_calls(run.trace)) {}
 
   void on_call(const model::Call& call) override { surfaces_.add(call); }
 
+  void on_operator(const model::Operator& op) override { census_.add(op); }
+
   void on_work(const model::DeviceWork& work) override {
+    census_.add(work);
     if (work.kernel != nullptr) ++launches[work.kernel];
     const bool is_chosen = work.kernel != nullptr && choice_.wants(work);
+    if (choice_.is_covered(work)) return;
     if (!coverage_.admit(work, is_chosen, leaves_out_calls_) || !is_chosen) return;
     if (was_inspected(work)) {
       ++process_.counts[model::short_name(work.kernel->name())][work.kernel->identity().code];
@@ -56,6 +63,7 @@ class LaunchCounter : public model::Observer {
 
  private:
   LaunchChoice choice_;
+  CensusTaker census_;
   InspectedProcess& process_;
   Coverage& coverage_;
   bool leaves_out_calls_;
@@ -64,12 +72,13 @@ class LaunchCounter : public model::Observer {
 
 }  // namespace
 
-LaunchChoice::LaunchChoice(const model::Trace& own, const model::Trace& other)
-    : filters_(filters_of(own.inspection(), other.inspection())) {}
+LaunchChoice::LaunchChoice(const model::Trace& own, const model::Trace& other,
+                           const OperatorCensus* operators)
+    : operators_(operators), filters_(filters_of(own.inspection(), other.inspection())) {}
 
 bool LaunchChoice::wants(const model::DeviceWork& launch) {
   const bool is_own_choice = selections_[0].wants(launch);
-  return selections_[1].wants(launch) && is_own_choice;
+  return selections_[1].wants(launch) && is_own_choice && !is_covered(launch);
 }
 
 bool was_inspected(const model::DeviceWork& launch) {
@@ -95,25 +104,56 @@ InspectedRun::InspectedRun(model::Trace& trace, const model::Trace& other,
     throw Error("{} has no values to compare; record it with 'gputap run --capture'",
                 trace.directory().path().string());
   }
+  files_ = trace.directory().processes();
+  censuses_.resize(files_.size());
+  read_processes();
+}
+
+bool InspectedRun::has_operators() const {
+  return std::ranges::any_of(
+      processes, [](const InspectedProcess& process) { return !process.operators.kinds.empty(); });
+}
+
+void InspectedRun::leave_launches_to_operators() {
+  compares_operators = true;
+  // An operator turns out to be examined only after its launches.
+  if (std::ranges::any_of(censuses_, &OperatorCensus::covers_any_work)) read_processes();
+  for (const OperatorCensus& census : censuses_) coverage.merge(census.coverage);
+}
+
+void InspectedRun::leave_operators_out() {
+  const bool is_choice =
+      !other.inspection().kernels.empty() || !other.inspection().launches.empty();
+  if (has_operators() && !is_choice)
+    coverage.add("its operators have no partners in " + other.directory().path().string());
+  std::erase_if(processes, [](const InspectedProcess& process) { return process.counts.empty(); });
+}
+
+void InspectedRun::read_processes() {
+  processes.clear();
+  coverage = {};
   const std::optional<trace::Manifest> other_manifest = other.directory().manifest();
-  const std::vector<trace::ProcessFiles> files = trace.directory().processes();
   std::map<std::string, uint64_t> launches;
-  for_each_in_parallel(files.size(), [&](size_t index, const std::function<void()>& wait_for_turn) {
-    model::Playback playback(trace, files[index], {});
-    InspectedProcess process{files[index], playback.info()};
-    const std::optional<int64_t> rank = process.info.rank;
-    const bool is_left_out = rank && other_manifest && !other_manifest->scope.has_rank(*rank);
-    Coverage own;
-    LaunchCounter counter(*this, process, own);
-    if (!is_left_out) {
-      playback.play(counter);
-      own.add_process(playback);
-    }
-    wait_for_turn();
-    coverage.merge(own);
-    for (const auto& [kernel, count] : counter.launches) launches[kernel->name()] += count;
-    if (!process.counts.empty()) processes.push_back(std::move(process));
-  });
+  for_each_in_parallel(
+      files_.size(), [&](size_t index, const std::function<void()>& wait_for_turn) {
+        model::Playback playback(trace, files_[index], {});
+        InspectedProcess process{files_[index], playback.info()};
+        const std::optional<int64_t> rank = process.info.rank;
+        const bool is_left_out = rank && other_manifest && !other_manifest->scope.has_rank(*rank);
+        Coverage own;
+        LaunchCounter counter(*this, playback, compares_operators ? &censuses_[index] : nullptr,
+                              process, own);
+        if (!is_left_out) {
+          playback.play(counter);
+          own.add_process(playback);
+        }
+        wait_for_turn();
+        coverage.merge(own);
+        for (const auto& [kernel, count] : counter.launches) launches[kernel->name()] += count;
+        censuses_[index] = process.operators;
+        if (!process.counts.empty() || !process.operators.kinds.empty())
+          processes.push_back(std::move(process));
+      });
   idle_filters =
       analysis::idle_filters({trace.inspection().kernels, trace.inspection().launches}, launches);
   if (coverage.is_complete()) coverage.add_command(trace.directory());

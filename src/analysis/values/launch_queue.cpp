@@ -18,7 +18,7 @@ uint64_t fingerprint_of(const model::Launch& launch) {
 LaunchQueue::LaunchQueue(const InspectedRun& run, const InspectedProcess& process,
                          std::set<PairingKey> known_by_code)
     : reader_(run.trace, process.files, run.types),
-      choice_(run.trace, run.other),
+      choice_(run.trace, run.other, run.compares_operators ? &process.operators : nullptr),
       known_by_code_(std::move(known_by_code)),
       thread_counts_(process.thread_counts) {
   for (const auto& [name, counts] : process.counts) {

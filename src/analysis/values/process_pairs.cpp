@@ -15,8 +15,9 @@ bool is_plain_run(const InspectedRun& run) {
 
 bool may_be_partners(const InspectedProcess& a, const InspectedProcess& b, bool by_rank) {
   return (!by_rank || !a.info.rank || !b.info.rank || a.info.rank == b.info.rank) &&
-         std::ranges::any_of(a.counts,
-                             [&](const auto& row) { return b.counts.contains(row.first); });
+         (a.operators.shares_a_kind(b.operators) ||
+          std::ranges::any_of(a.counts,
+                              [&](const auto& row) { return b.counts.contains(row.first); }));
 }
 
 size_t differing_words(const std::vector<std::string>& a, const std::vector<std::string>& b) {
@@ -42,6 +43,7 @@ ProcessSketch sketch_of(const InspectedRun& run, const InspectedProcess& process
   // Enough to tell workers apart, and from before a fault has spread.
   constexpr int64_t launches_of_a_kernel = 64, launches_read_in_full = 4;
   ProcessSketch sketch;
+  if (process.counts.empty()) return sketch;
   LaunchQueue queue(run, process, {});
   while (queue.peek(0) != nullptr) {
     const LaunchQueue::Entry entry = queue.take();
@@ -54,9 +56,10 @@ ProcessSketch sketch_of(const InspectedRun& run, const InspectedProcess& process
   return sketch;
 }
 
+// More than any likeness of inputs makes up for.
+constexpr double missing_kernel = 1000;
+
 double sketch_distance(const ProcessSketch& a, const ProcessSketch& b) {
-  // More than any likeness of inputs makes up for.
-  constexpr double missing_kernel = 1000;
   double sum = missing_kernel * static_cast<double>(a.size() + b.size());
   for (const auto& [name, ours] : a) {
     const auto found = b.find(name);
@@ -106,8 +109,11 @@ std::vector<std::optional<size_t>> pair_processes(const InspectedRun& first,
   };
   for (ProcessPair& pair : pairs) {
     const auto [i, j] = pair.indices;
-    if (choices[0][i] > 1 || choices[1][j] > 1)
-      pair.launches = sketch_distance(sketch(0, i), sketch(1, j));
+    if (choices[0][i] == 1 && choices[1][j] == 1) continue;
+    pair.launches = sketch_distance(sketch(0, i), sketch(1, j));
+    if (first.compares_operators)
+      pair.launches +=
+          first.processes[i].operators.distance(second.processes[j].operators, missing_kernel);
   }
   std::ranges::sort(pairs);
   std::vector<std::optional<size_t>> partners(first.processes.size());

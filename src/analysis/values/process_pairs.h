@@ -5,8 +5,8 @@
 namespace gputap::analysis {
 
 // For each process of the first run, its partner among the second's, if it has one. Partners have
-// the same rank, if both have one, and a kernel in common. The most alike in their commands, and
-// then in their launches, are paired first.
+// the same rank, if both have one, and a kernel or an operator in common. The most alike in their
+// commands, and then in their launches and operators, are paired first.
 std::vector<std::optional<size_t>> pair_processes(const InspectedRun& first,
                                                   const InspectedRun& second);
 

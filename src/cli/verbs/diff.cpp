@@ -21,7 +21,7 @@ int diff(const DiffOptions& settings) {
       analysis::find_divergence(first, second, tolerance, settings.types);
   std::ranges::for_each(search.idle_filters, notify);
   settings.json ? print_json(present::diff_json(search)) : print(present::diff_text(search));
-  return analysis::verdict_status(search.first.has_value(), search.coverage);
+  return analysis::verdict_status(search.has_finding(), search.coverage);
 }
 
 }  // namespace
@@ -29,7 +29,7 @@ int diff(const DiffOptions& settings) {
 Verb diff_verb() {
   const auto settings = std::make_shared<DiffOptions>();
   Verb verb{"diff",
-            "Find the launch at which the values of two runs diverge",
+            "Find the launch or operator at which the values of two runs diverge",
             "gputap diff cuda.gputap opencl.gputap --rtol 1e-5",
             {{"A", "DIR", "A trace made with --capture or --values", settings->traces.data(), true},
              {"B", "DIR", "Another", &settings->traces[1], true},

@@ -17,6 +17,7 @@ struct ExportOptions {
   std::string trace;
   std::string format;
   std::string output;
+  std::string operator_number;
   SelectionOptions selection;
   std::vector<std::string> types;
 };
@@ -33,6 +34,16 @@ void write_launch(model::Trace& trace, const ExportOptions& request, const fs::p
   model::LaunchReader reader(trace, analysis::process_with_launch(trace, processes, number),
                              request.types);
   write(reader, *reader.find(number), path);
+}
+
+void write_arrays(model::Trace& trace, const ExportOptions& request, const fs::path& directory) {
+  if (request.operator_number.empty())
+    return write_launch<exporting::write_npy>(trace, request, directory);
+  const uint64_t number = parse_operator(request.operator_number);
+  const auto processes = analysis::chosen_processes(trace, request.selection.pids);
+  model::OperatorReader reader(trace, analysis::process_with_operator(trace, processes, number),
+                               model::has_number(number));
+  exporting::write_operator_npy(reader, *reader.next(), directory);
 }
 
 // For a format that is made in memory.
@@ -63,7 +74,7 @@ constexpr auto formats = std::to_array<Format>({
      [](model::Trace& trace, const ExportOptions&, const fs::path& file) {
        exporting::write_pprof(trace, file);
      }},
-    {"npy", Takes::one_launch, Makes::directory, write_launch<exporting::write_npy>},
+    {"npy", Takes::one_launch, Makes::directory, write_arrays},
     {"source", Takes::one_launch, Makes::file, write_launch<exporting::write_source>},
 });
 
@@ -78,6 +89,8 @@ std::string format_names(std::string_view between, std::string_view before_last)
 
 void check_options(const Format& format, const ExportOptions& request) {
   const SelectionOptions& given = request.selection;
+  if (!request.operator_number.empty() && (format.name != "npy" || !given.launches.empty()))
+    throw Error("--operator goes with --format npy, in place of --launch");
   if (format.takes == Takes::whole_trace && given != SelectionOptions{})
     throw Error("--format {} covers the whole trace; leave the filters out", format.name);
   if (format.takes == Takes::one_launch &&
@@ -119,6 +132,8 @@ Verb export_verb() {
               "What to make; for perfetto, chrome and csv, NAME.gz is compressed and - is standard "
               "output",
               &request->output, true},
+             {"--operator", "N", "For npy: the tensors that this PyTorch operator gave",
+              &request->operator_number},
              type_option(request->types)},
             [request] { return export_trace(*request); }};
   request->selection.add_to(verb.options, "-l,--launches,--launch");

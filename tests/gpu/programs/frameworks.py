@@ -1,4 +1,4 @@
-"""Usage: frameworks.py torch|memory|nan|triton|graph|profiler|jax|cupy.
+"""Usage: frameworks.py torch|memory|nan|model|triton|graph|profiler|jax|cupy.
 
 Prints a result to compare.
 """
@@ -34,6 +34,17 @@ def run_nan():
 
     values = torch.arange(8.0, device="cuda")
     print((4 - values).sqrt().isnan().sum().item())
+
+
+def run_model():
+    """On the device that is named next, and with another factor if one follows."""
+    import torch
+
+    torch.manual_seed(1)
+    device, factor = sys.argv[2], float((sys.argv[3:] or [2])[0])
+    layer = torch.nn.Linear(64, 64).to(device)
+    (layer(torch.rand(8, 64).to(device)).tanh() * factor).sum().backward()
+    print(f"{layer.weight.grad.sum().item():.0f}")
 
 
 def run_triton():
