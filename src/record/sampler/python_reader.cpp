@@ -66,7 +66,9 @@ const PythonReader::Code* PythonReader::code_at(uint64_t address) {
       known != code_.end() && known->second.deaths == deaths)
     return &known->second;
   const auto field = [&](uint64_t offset) { return memory_.at<uint64_t>(address + offset); };
-  if (field(0) == 0 || field(wire::python_type_offset) != code_type_) return nullptr;
+  // A freed object keeps its type, and has null or a pointer in place of its count of references.
+  const bool is_freed = field(0) == 0 || static_cast<uint16_t>(field(0) >> 32) != 0;
+  if (is_freed || field(wire::python_type_offset) != code_type_) return nullptr;
   const auto text = [&](uint64_t offset) {
     std::string out;
     wire::read_python_text(memory_, layout_, field(offset),
