@@ -67,7 +67,7 @@ void append_plane(std::string& payload, std::string_view bytes, bool hurries) {
       (hurries && !has_long_repeats)) {
     (payload += plain) += bytes;
   } else if (has_long_repeats) {
-    compress_into(payload += compressed, bytes, hurries ? -5 : 1);
+    compress_into(payload += compressed, bytes);
   } else if (of_values >= of_steps) {
     compress_bytewise_into(payload += compressed, bytes);
   } else {

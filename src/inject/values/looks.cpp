@@ -1,4 +1,6 @@
 // The part of an inspection that reads and summarizes its regions, on the device or on the host.
+#include <utility>
+
 #include "inject/values/device_scan.h"
 #include "inject/values/inspection.h"
 #include "inject/values/scanning.h"
