@@ -19,9 +19,8 @@ using wire::Checks;
 
 // "launch #3 of scale at main.c:20".
 std::string party_text(const Party& party, bool starts_sentence = false) {
-  const std::string name = party.name + (party.op.empty() ? "" : " in " + party.op) +
-                           at_site(party.site) +
-                           (party.module.empty() ? "" : " (" + party.module + ')');
+  std::string name = party.name + (party.op.empty() ? "" : " in " + party.op) +
+                     at_site(party.site) + (party.module.empty() ? "" : " (" + party.module + ')');
   if (party.launch == 0) return name;
   return fmt::format("{} #{} of {}", starts_sentence ? "Launch" : "launch", party.launch, name);
 }
