@@ -18,7 +18,7 @@ struct Tensor {
 
   wire::TensorType type() const { return wire::tensor_type(header.type); }
   uint64_t element_count() const;
-  std::string device() const;  // "cpu" or "cuda:1".
+  std::string device() const;  // As PyTorch prints it.
   std::string text() const;    // "bfloat16[8, 128, 768]".
   // The indices of the element that comes at this place in row-major order.
   std::vector<int64_t> position_of(uint64_t element) const;

@@ -60,12 +60,8 @@ uint64_t Tensor::element_count() const {
 }
 
 std::string Tensor::device() const {
-  const std::string kind = header.device_type == wire::cpu_device    ? "cpu"
-                           : header.device_type == wire::cuda_device ? "cuda"
-                           : header.device_type == wire::hip_device  ? "hip"
-                           : header.device_type == wire::meta_device
-                               ? "meta"
-                               : fmt::format("device{}", header.device_type);
+  std::string kind(wire::device_kind_name(header.device_type));
+  if (kind.empty()) kind = fmt::format("device{}", header.device_type);
   return header.device_index < 0 ? kind : fmt::format("{}:{}", kind, header.device_index);
 }
 

@@ -14,7 +14,7 @@ constexpr std::array package_folders{
     "*/lib/python3.[0-9]*/*", "*/lib64/python3.[0-9]*/*", "*/lib/python3[0-9]*.zip/*"};
 // Libraries make these from strings, and the user's code calls them directly.
 constexpr std::array generated_names{
-    "<frozen *",        "<pyopencl invoker *",  "<generated code*",
+    "<frozen *",        "<* invoker for *",     "<generated code*",
     "<generated: '*",   "<generated function>", "<eval_with_key>*",
     "<decorator-gen-*", "<attrs generated *",   "<__array_function__*"};
 constexpr std::array typed_names{"<stdin*",   "<python-input-*", "<ipython-input-*",

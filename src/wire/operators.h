@@ -32,6 +32,17 @@ inline constexpr size_t tensor_header_words = sizeof(TensorHeader) / sizeof(Word
 
 inline constexpr uint8_t cpu_device = 0, cuda_device = 1, hip_device = 6, meta_device = 14;
 
+// Empty if it is not known.
+constexpr std::string_view device_kind_name(uint8_t type) {
+  switch (type) {
+    case cpu_device: return "cpu";
+    case cuda_device: return "cuda";
+    case hip_device: return "hip";
+    case meta_device: return "meta";
+    default: return "";
+  }
+}
+
 struct TensorType {
   std::string_view name;
   std::optional<Scalar> scalar{};  // Missing if several numbers share a byte.
