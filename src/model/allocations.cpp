@@ -119,7 +119,7 @@ void Allocations::free_tensor(Word address) {
   tensors_.erase(found);
 }
 
-void Allocations::add_block(const Record& fact) {
+void Allocations::add_block(const Record& fact, Word site) {
   free_tensor(fact.word(0));  // Before an allocation too, as its free may have been lost.
   if (fact.type == wire::block_freed) return;
   const auto block = fact.as<wire::PoolBlock>();
@@ -127,8 +127,8 @@ void Allocations::add_block(const Record& fact) {
                              ? claim_segments(block.address, block.bytes)
                              : nullptr;
   if (around != nullptr) pool_devices_[block.pool] = around;
-  Allocation tensor =
-      begin(Allocation::Kind::tensor, device_of_pool(block.pool), block.bytes, block.site);
+  Allocation tensor = begin(Allocation::Kind::tensor, device_of_pool(block.pool), block.bytes,
+                            site);
   if (fact.type == wire::block_refused) return observer_.on_refused(tensor, "");
   tensor.address = block.address;
   tensor.in_segment = around != nullptr;

@@ -55,7 +55,7 @@ class Allocations {
 
   // Says when and where the next changes happen. `ranges` must hold until they have.
   void move_to(uint32_t thread, int64_t time, RangePath ranges) { now_ = {thread, time, ranges}; }
-  void add_block(const Record& fact);
+  void add_block(const Record& fact, Word site);
   void add_refusal(const Call& call, const std::string& error);
 
   // In no order.

@@ -50,4 +50,13 @@ Blob Call::blob(int parameter) const {
   return blobs.next();
 }
 
+std::optional<Record> DeviceWork::late_fact(wire::Fact fact) const {
+  std::optional<Record> found;
+  if (call == nullptr) return found;
+  trace::for_each_record(call->late, [&](const Record& record) {
+    if (record.type == fact && record.word(1) == launch) found = record;
+  });
+  return found;
+}
+
 }  // namespace gputap::model

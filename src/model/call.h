@@ -160,6 +160,8 @@ struct DeviceWork {
   // Whether its call returned only once it had gone between host and device.
   bool blocked_host() const;
   Argument argument(size_t index) const;
+  // For a kind of late record that names its launch after its command.
+  std::optional<Record> late_fact(wire::Fact fact) const;
 };
 
 // A call and all that refers into it hold only while the observer is looking at it.

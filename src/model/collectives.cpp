@@ -37,6 +37,12 @@ Word handle_in(const Call& call, int parameter) {
 
 }  // namespace
 
+uint64_t Group::enter(const Entry& entry) {
+  if (latest.size() == entries_kept) latest.pop_front();
+  latest.push_back(entry);
+  return ++count;
+}
+
 std::shared_ptr<Group> Collectives::group_of(const CollectiveRule& rule, const Call& call) {
   const auto world = [&] {
     if (world_ == nullptr) world_ = std::make_shared<Group>(Group{rule.world, rule.world, true});
@@ -79,9 +85,8 @@ Collective Collectives::follow(const CollectiveRule& rule, const Call& call) {
     case Step::none: break;
     case Step::enter: {
       const std::shared_ptr<Group> group = group_of(rule, call);
-      found = {group, ++group->count, {call.function, call.site}};
-      if (group->latest.size() == entries_kept) group->latest.pop_front();
-      group->latest.push_back(found.entry);
+      const Group::Entry entry{call.function->name, call.site};
+      found = {group, group->enter(entry), entry};
       if (!call.returned && rule.unique_id != apigen::none) released_.push_back(group);
       if (!call.returned || call.failed) break;
       if (rule.makes != apigen::none) add_group(rule, call, group);

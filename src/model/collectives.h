@@ -38,7 +38,7 @@ struct CollectiveRule {
 // A communicator, as one process has used it.
 struct Group {
   struct Entry {
-    const apigen::Function* function;
+    std::string_view name;  // It lasts as long as the playback.
     Word site;
   };
 
@@ -48,6 +48,9 @@ struct Group {
   uint64_t size = 0;  // Zero if it is not known.
   uint64_t count = 0;
   std::deque<Entry> latest{};
+
+  // Returns the collective's number.
+  uint64_t enter(const Entry& entry);
 };
 
 struct Collective {

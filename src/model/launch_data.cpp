@@ -43,6 +43,7 @@ std::string_view skip_reason(wire::Skip skip) {
     case wire::Skip::in_graph: return "it is part of a graph";
     case wire::Skip::native: return "it is a native kernel";
     case wire::Skip::collective: return "it is a collective, which cannot be waited for";
+    case wire::Skip::fault: return "the device faulted while it ran";
     default: return "its buffers could not be read";
   }
 }

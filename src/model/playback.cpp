@@ -140,6 +140,13 @@ inline void Playback::leave(uint32_t id, Thread& thread, const Record& exit, Obs
   while (thread.frames.size() > keep) finish_call(id, thread, nullptr, observer);
 }
 
+// The site of something that happens inside `op`, which may be null, and whose stack gave `own`.
+inline Word Playback::site_within(const Operator* op, Word own) {
+  return op != nullptr && (own == 0 || (op->is_backward && site(own).yields_to_forward_line()))
+             ? op->site
+             : own;
+}
+
 void Playback::finish_call(uint32_t id, Thread& thread, const Record* exit, Observer& observer) {
   const Thread::Frame& frame = thread.frames.back();
   const Traits& traits = *frame.traits;
@@ -151,11 +158,9 @@ void Playback::finish_call(uint32_t id, Thread& thread, const Record* exit, Obse
   call.thread = id;
   call.entry = Record::at(&thread.words[frame.start]);
   call.start = call.end = time_of(call.entry.ticks);
-  call.site = function.site_word != none ? call.entry.word(function.site_word) : frame.failure_site;
   call.op = operators_.innermost(id);
-  if (call.op != nullptr &&
-      (call.site == 0 || (call.op->is_backward && site(call.site).yields_to_forward_line())))
-    call.site = call.op->site;
+  call.site = site_within(call.op, function.site_word != none ? call.entry.word(function.site_word)
+                                                              : frame.failure_site);
   call.returned = exit != nullptr;
   call.failed = false;
   call.exit = exit != nullptr ? *exit : Record{};
@@ -203,6 +208,7 @@ void Playback::finish_call(uint32_t id, Thread& thread, const Record* exit, Obse
 }
 
 [[gnu::noinline]] void Playback::take_failure(const Call& call) {
+  may_have_faulted_ |= reports_fault(call);
   if (!is_out_of_memory(call)) return;
   was_refused_memory_ = true;
   if (allocations_) allocations_->add_refusal(call, error_text(*this, call));
@@ -212,7 +218,8 @@ void Playback::take_block(uint32_t id, const Record& fact) {
   was_refused_memory_ |= fact.type == wire::block_refused;
   if (!allocations_) return;
   move_allocations_to(id, fact.ticks);
-  allocations_->add_block(fact);
+  const Word own = fact.type != wire::block_freed ? fact.as<wire::PoolBlock>().site : 0;
+  allocations_->add_block(fact, site_within(operators_.innermost(id), own));
 }
 
 [[gnu::noinline]] void Playback::count_use_of_memory(const DeviceWork& work) {
@@ -272,8 +279,12 @@ void Playback::take_marker(uint32_t id, const Thread& thread, const Record& mark
   if (wire::use_of(fact.type) == wire::FactUse::operation) {
     const int64_t time = time_of(fact.ticks);
     now_ = std::max(now_, time);
+    if (fact.type == wire::operator_begin)
+      process_groups_.begin_operator(id, operators_.innermost(id));
     return operators_.add(id, fact, time, observer);
   }
+  if (wire::use_of(fact.type) == wire::FactUse::group)
+    return process_groups_.add(id, fact, time_of(fact.ticks), operators_.innermost(id));
   switch (fact.type) {
     case trace::gap_type:
       abandon_calls(id, thread, 0, observer);

@@ -7,6 +7,7 @@
 #include "model/markers.h"
 #include "model/operators.h"
 #include "model/ordering.h"
+#include "model/process_groups.h"
 #include "model/trace.h"
 #include "model/work_reader.h"
 #include "trace/record_merger.h"
@@ -52,6 +53,8 @@ class Playback {
   }
   // Whether a driver or a pool has refused memory so far.
   bool was_refused_memory() const { return was_refused_memory_; }
+  // Whether a call has failed so far in the way that it would after a kernel's fault.
+  bool may_have_faulted() const { return may_have_faulted_; }
 
   Trace& trace() const { return trace_; }
   const trace::ProcessInfo& info() const { return reader_.info(); }
@@ -67,6 +70,7 @@ class Playback {
   const Objects& objects() const { return objects_; }
   const Markers& markers() const { return markers_; }
   Operators& operators() { return operators_; }
+  const ProcessGroups& process_groups() const { return process_groups_; }
 
   // The latest time that the process is known to have reached.
   int64_t now() const { return now_; }
@@ -108,6 +112,7 @@ class Playback {
   bool enter(uint32_t id, Thread& thread, const Record& entry, int64_t patient_from);
   void leave(uint32_t id, Thread& thread, const Record& exit, Observer& observer);
   void abandon_calls(uint32_t id, Thread& thread, size_t keep, Observer& observer);
+  Word site_within(const Operator* op, Word own);
   void finish_call(uint32_t id, Thread& thread, const Record* exit, Observer& observer);
   void move_allocations_to(uint32_t id, uint64_t ticks);
   void take_failure(const Call& call);
@@ -130,6 +135,7 @@ class Playback {
   Markers markers_;
   std::optional<Allocations> allocations_;
   Operators operators_{markers_, catalog_.sites};
+  ProcessGroups process_groups_;
   Ordering ordering_;
   std::deque<OrderRule> order_rules_;
   trace::WordMap<Sighting> sightings_;
@@ -147,6 +153,7 @@ class Playback {
   bool paused_ = false;
   bool has_ended_ = false;
   bool was_refused_memory_ = false;
+  bool may_have_faulted_ = false;
   bool has_work_in_flight_ = false;
 };
 

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "present/device_fault.h"
 #include "present/sentences.h"
 #include "support/shortened.h"
 #include "support/text.h"
@@ -38,7 +39,7 @@ std::string subject_of(const Awaited& link) {
 }
 
 std::string state_of(const Awaited& link) {
-  if (link.kind == Awaited::Kind::collective) return "";
+  if (link.queue.empty() && link.state != Awaited::State::unset) return "";
   switch (link.state) {
     case Awaited::State::unknown: return ": not seen to finish on " + link.queue;
     case Awaited::State::queued: return ": queued on " + link.queue;
@@ -52,9 +53,12 @@ std::string state_of(const Awaited& link) {
 }
 
 std::string blocked_phrase(const ProcessReport& process, const Blocked& blocked) {
-  return fmt::format("{} in {} for {}{}", process.integrity.running ? "has been" : "was",
-                     call_at(blocked.call, blocked.site), process.integrity.cut ? "at least " : "",
-                     duration_text(blocked.ns));
+  const bool goes_on = process.integrity.running && !blocked.has_failed;
+  return fmt::format("{} in {}{} for {}{}{}", goes_on ? "has been" : "was",
+                     call_at(blocked.call, blocked.site),
+                     blocked.op.empty() ? "" : fmt::format(" ({})", printable(blocked.op)),
+                     process.integrity.cut ? "at least " : "", duration_text(blocked.ns),
+                     blocked.has_failed ? ", which failed" : "");
 }
 
 void add_chain(const Blocked& blocked, std::vector<std::string>& lines) {
@@ -86,11 +90,11 @@ std::string in_flight_line(const InFlight& item) {
 void add_threads(const ProcessReport& process, std::vector<std::string>& lines) {
   constexpr size_t most_listed = 8;
   const std::vector<Blocked>& all = process.whereabouts.blocked;
-  bool knows_cause = false;
+  bool knows_cause = process.fault.has_value();
   for (const Blocked& blocked : std::span(all).first(std::min(all.size(), most_listed))) {
     lines.push_back(
         fmt::format("  thread {} {}", blocked.thread, blocked_phrase(process, blocked)));
-    add_chain(blocked, lines);
+    if (!process.fault) add_chain(blocked, lines);
     knows_cause =
         knows_cause || (!blocked.waits_for.empty() && !blocked.waits_for[0].queue.empty() &&
                         blocked.waits_for[0].state != Awaited::State::unknown);
@@ -214,6 +218,8 @@ std::vector<std::string> process_problems(const Report& report) {
                                   process.integrity.exit_status));
     }
     if (!only_waiting.contains(index)) add_threads(process, lines);
+    if (process.fault)
+      std::ranges::move(device_fault_lines(*process.fault), std::back_inserter(lines));
   };
 
   const std::vector<Stall> stalls = find_stalls(report);
@@ -241,6 +247,8 @@ Json blocked_json(const Blocked& blocked) {
           {"site", blocked.site},
           {"ns", blocked.ns},
           {"thread", blocked.thread},
+          {"operator", text_or_null(blocked.op)},
+          {"failed", blocked.has_failed},
           {"waits_for", json_array(blocked.waits_for, awaited_json)}};
 }
 

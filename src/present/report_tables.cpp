@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "present/breakdown.h"
+#include "present/device_fault.h"
 #include "present/hangs.h"
 #include "present/memory.h"
 #include "present/sentences.h"
@@ -239,6 +240,7 @@ Section processes(const Report& report) {
                    json_cell("complete", integrity.is_complete()),
                    json_cell("in_flight", json_array(process.in_flight, &InFlight::name)),
                    json_cell("blocked", json_array(process.whereabouts.blocked, blocked_json)),
+                   json_cell("fault", device_fault_json(process.fault)),
                    json_cell("host", process.info.host),
                    json_cell("parent", process.info.parent),
                    json_cell("command", process.info.command),

@@ -45,7 +45,7 @@ std::string report_headline(const Report& report) {
   int64_t last_call_ns = 0, blocked_until_ns = 0;
   for (const ProcessReport& process : report.processes) {
     last_call_ns = std::max(last_call_ns, process.last_ns);
-    if (!process.whereabouts.blocked.empty())
+    if (std::ranges::count(process.whereabouts.blocked, false, &Blocked::has_failed) != 0)
       blocked_until_ns = std::max(blocked_until_ns, process.whereabouts.until_ns);
   }
   constexpr int64_t least_ns = 100'000'000;

@@ -56,6 +56,12 @@ enum Fact : uint32_t {
 
   command_seen = 80,  // command, Progress
 
+  group_named = 88,  // a framework's group of ranks; its name, which is the same in each of them
+  request_made,      // request, group, whether its end will be recorded; inside its operator
+  request_ended,     // request, whether it failed
+  wait_begin,        // the request, or 0 for any that is pending, site; the function's name
+  wait_end,          // It is missing if the wait threw an exception.
+
   // From here on records are late: written after their command's call, they start with the command.
   device_span = 256,  // DeviceSpan
   snapshot,           // command; Snapshot, the first bytes, the region's detail
@@ -77,6 +83,7 @@ enum class FactUse {
   marker,
   operation,  // Of a framework.
   block,      // Of a framework's pool of memory.
+  group,      // Of a framework's communication between ranks.
   progress,
   timing,
   data,
@@ -123,6 +130,11 @@ constexpr FactUse use_of(uint32_t type) {
     case block_allocated:
     case block_freed:
     case block_refused: return FactUse::block;
+    case group_named:
+    case request_made:
+    case request_ended:
+    case wait_begin:
+    case wait_end: return FactUse::group;
     case device_span: return FactUse::timing;
     case snapshot:
     case inspected:

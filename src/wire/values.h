@@ -130,7 +130,15 @@ struct Snapshot {
   NonFinite fresh;  // Those that the launch wrote.
 };
 
-enum class Skip : Word { device_busy, out_of_memory, unreadable, in_graph, native, collective };
+enum class Skip : Word {
+  device_busy,
+  out_of_memory,
+  unreadable,
+  in_graph,
+  native,
+  collective,
+  fault
+};
 
 // A NaN or an infinity of 16 bits or more has all the exponent bits of a half set. So bytes of
 // unknown type that are finite as halves are finite in all those formats.

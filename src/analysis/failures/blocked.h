@@ -44,6 +44,8 @@ struct Blocked {
   uint32_t thread = 0;
   int64_t ns = 0;
   std::vector<Awaited> waits_for{};  // The cause comes last.
+  std::string op{};                  // The operator that made the call, if any.
+  bool has_failed = false;           // What it waited for ended with an error, after `ns`.
 };
 
 struct NamedCall {

@@ -12,7 +12,7 @@ using model::Dependency;
 Awaited awaited_collective(model::Playback& playback, const model::Collective& collective) {
   return {.kind = Awaited::Kind::collective,
           .state = Awaited::State::unfinished,
-          .name = collective.entry.function->name,
+          .name = std::string(collective.entry.name),
           .site = playback.site(collective.entry.site).text,
           .collective = {collective.group->key, collective.group->name, collective.number}};
 }
@@ -39,9 +39,23 @@ void PendingWork::finish(std::vector<Dependency> done) {
   }
 }
 
-void PendingWork::add_call(const model::Call& call) {
+PendingWork::Launch PendingWork::launch_of(const model::DeviceWork& work) {
+  const model::Operator* op = work.op != nullptr ? &work.op->outermost_at_site() : nullptr;
+  return {work.launch, work.kernel, work.site, work.call->site,
+          op != nullptr ? op->label : nullptr};
+}
+
+std::vector<PendingWork::Launch> PendingWork::launches() const {
+  std::vector<Launch> all;
+  for (const auto& [id, command] : commands_)
+    all.insert(all.end(), command.launches.begin(), command.launches.end());
+  std::ranges::sort(all, {}, &Launch::number);
+  return all;
+}
+
+void PendingWork::add_call(const model::Call& call, Finished has_finished) {
   const model::Order& order = playback_.ordering().order();
-  const auto open = std::ranges::find(call.work, false, &model::DeviceWork::ended);
+  const auto open = std::ranges::find_if_not(call.work, has_finished);
   const bool has_ended = !call.work.empty() && open == call.work.end();
   if (has_ended) last_end_ = std::max(last_end_, call.work.back().end);
   const bool only_orders =
@@ -58,11 +72,9 @@ void PendingWork::add_call(const model::Call& call) {
                     .reports_unasked = adapter != nullptr && adapter->reports_times_unasked,
                     .only_orders = only_orders};
     for (const model::DeviceWork& work : std::ranges::subrange(open, call.work.end())) {
-      if (work.ended || (command.launches != 0 && work.kernel == nullptr)) continue;
-      if (work.kernel != nullptr && command.launches++ != 0) continue;
-      command.work = work.kind;
-      command.kernel = work.kernel;
-      command.launch = work.launch;
+      if (has_finished(work)) continue;
+      if (command.launches.empty()) command.work = work.kind;
+      if (work.kernel != nullptr) command.launches.push_back(launch_of(work));
     }
     commands_.emplace(order.command, std::move(command));
     constexpr size_t most_in_one_call = 256;
@@ -70,7 +82,7 @@ void PendingWork::add_call(const model::Call& call) {
     newest_.push_back(order.command);
   }
   if (commands_.empty()) return;
-  if (has_ended) finish(order.after);
+  if (std::ranges::any_of(call.work, has_finished)) finish(order.after);
   if (order.completes) finish({{order.completes}});
   if (call.returned) finish(order.host_waits);
 }
@@ -80,7 +92,7 @@ void PendingWork::attribute(const model::Call& call, const model::Collective& co
     const auto found = commands_.find(*id);
     if (found == commands_.end() || found->second.thread != call.thread) continue;
     if (found->second.start < call.start) return;
-    if (found->second.kernel != nullptr) found->second.collective = collective;
+    if (!found->second.launches.empty()) found->second.collective = collective;
   }
 }
 
@@ -100,8 +112,7 @@ Awaited PendingWork::describe(const Commands::value_type& entry) {
                .name = command.function->name,
                .site = playback_.site(command.site).text,
                .work = command.work,
-               .launch = command.launch,
-               .launches = command.launches};
+               .launches = command.launches.size()};
   if (id.queue == CommandId::user_events) {
     link.name = "user event";
     link.state = Awaited::State::unset;
@@ -111,8 +122,11 @@ Awaited PendingWork::describe(const Commands::value_type& entry) {
   link.queue = queue.is_per_thread ? "its thread's default stream"
                : queue.handle == 0 ? "the default stream"
                                    : model::queue_text(playback_, {.queue = queue.handle});
-  if (command.kernel != nullptr) link.name = command.kernel->name();
-  if (command.kernel != nullptr || command.work == model::Work::graph) {
+  if (link.launches != 0) {
+    link.name = command.launches[0].kernel->name();
+    link.launch = command.launches[0].number;
+  }
+  if (link.launches != 0 || command.work == model::Work::graph) {
     link.kind = Awaited::Kind::launch;
   } else if (command.work != model::Work::none) {
     link.kind = Awaited::Kind::transfer;

@@ -12,12 +12,31 @@ Awaited awaited_collective(model::Playback& playback, const model::Collective& c
 // follow the order. It looks ahead for device times, so work that finished costs nothing here.
 class PendingWork {
  public:
+  struct Launch {
+    uint64_t number;
+    const model::Kernel* kernel;
+    model::Word site;
+    model::Word call_site;  // Another, if it is in a graph.
+    const model::OperatorLabel* op;
+  };
+  using Finished = bool (*)(const model::DeviceWork& work);
+
   explicit PendingWork(model::Playback& playback) : playback_(playback) {}
 
+  static Launch launch_of(const model::DeviceWork& work);
+
   bool has_commands() const { return !commands_.empty(); }
-  void add_call(const model::Call& call);
+  bool has_unset_event() const {
+    return has_commands() && commands_.begin()->first.queue == model::CommandId::user_events;
+  }
+  void add_call(const model::Call& call,
+                Finished has_finished = [](const model::DeviceWork& work) { return work.ended; });
+  void finish(std::vector<model::Dependency> done);
   // The commands that were enqueued inside the call do the work of this collective.
   void attribute(const model::Call& call, const model::Collective& collective);
+
+  // In order of their numbers.
+  std::vector<Launch> launches() const;
 
   // Once all calls are in.
   void settle();
@@ -35,9 +54,7 @@ class PendingWork {
     bool reports_unasked = false;
     bool only_orders = false;  // A marker or a wait, which is done once `after` is.
     model::Work work = model::Work::none;
-    const model::Kernel* kernel = nullptr;
-    uint64_t launch = 0;
-    uint64_t launches = 0;
+    std::vector<Launch> launches{};
     model::Collective collective{};
   };
   using Commands = std::map<model::CommandId, Command>;
@@ -45,7 +62,6 @@ class PendingWork {
 
   Range pending(const model::Dependency& dependency);
   bool any_pending(const std::vector<model::Dependency>& dependencies);
-  void finish(std::vector<model::Dependency> done);
   Awaited describe(const Commands::value_type& entry);
   void judge_cause(const Command& command, int64_t until_ns, Awaited& link) const;
 

@@ -25,15 +25,34 @@ const model::CollectiveRule& WhereaboutsTally::rule_for(const model::Call& call)
   return found->second;
 }
 
+void WhereaboutsTally::add_last(std::string_view name, model::Word site, int64_t end) {
+  if (end >= last_.end && (site != 0 || last_.site == 0)) last_ = {name, site, end};
+}
+
+// A thread's open operators come innermost first.
+void WhereaboutsTally::add_operator(const model::Operator& op) {
+  if (op.ended && op.depth != 0) return;
+  if (op.ended) {
+    add_last(op.name(), op.site, op.end);
+    if (!may_be_blocked_) return;
+    last_operators_[op.thread] = op.number;
+    open_operators_.erase(op.thread);
+  } else if (may_be_blocked_) {
+    const model::Operator& called = op.outermost_at_site();
+    open_operators_.try_emplace(op.thread, OpenCall{called.name(), called.site, called.start});
+  }
+}
+
 void WhereaboutsTally::add_call(const model::Call& call) {
-  if (call.end >= last_.end && (call.site != 0 || last_.site == 0))
-    last_ = {call.function, call.site, call.end};
+  add_last(call.function->name, call.site, call.end);
   model::Collective collective;
   // The built-in APIs have no collectives, and make most of the calls.
   if (wire::api_of(call.entry.type) > wire::last_built_in_api)
     collective = collectives_.follow(rule_for(call), call);
   if (!may_be_blocked_) return;
   if (playback_.ordering().order().command || pending_.has_commands()) pending_.add_call(call);
+  if (!collective && !call.work.empty())
+    collective = playback_.process_groups().started_by(call.op);
   if (collective) pending_.attribute(call, collective);
   if (!call.returned) return add_open_call(call, collective);
   // A call that was left by longjmp or an exception, from inside this one.
@@ -43,7 +62,8 @@ void WhereaboutsTally::add_call(const model::Call& call) {
 // A thread's open calls come innermost first.
 void WhereaboutsTally::add_open_call(const model::Call& call, const model::Collective& collective) {
   const model::Order& order = playback_.ordering().order();
-  OpenCall innermost{call.function, call.site, call.start, order.host_waits};
+  OpenCall innermost{call.function->name, call.site, call.start, order.host_waits};
+  if (call.op != nullptr) innermost.op = call.op->outermost_at_site().name();
   // An enqueue blocks when the queue is full, or while its data is looked at.
   if (innermost.waits.empty() && order.command) {
     innermost.waits = {
@@ -55,21 +75,63 @@ void WhereaboutsTally::add_open_call(const model::Call& call, const model::Colle
   if (open.site == 0) open.site = call.site;
 }
 
+// Python reports a failed wait by printing tensors, so its thread may be in an operator as well.
+void WhereaboutsTally::add_group_waits(std::vector<Blocked>& failed) {
+  const model::ProcessGroups& groups = playback_.process_groups();
+  for (const auto& [thread, wait] : groups.waits()) {
+    const OpenCall waiting{wait.name, wait.site, wait.start, {}, {}, {}, groups.awaited_in(wait)};
+    if (groups.has_failed(wait)) {
+      failed.push_back(describe(thread, waiting));
+      continue;
+    }
+    OpenCall& open = open_operators_.try_emplace(thread, waiting).first->second;
+    if (open.start <= wait.start) open = waiting;
+  }
+  // A wait for a future leaves no record, but the thread has done nothing since.
+  const model::ProcessGroups::Request* request = groups.oldest_unfinished();
+  if (request != nullptr && !groups.waits().contains(request->thread) &&
+      last_operators_[request->thread] == request->operator_number) {
+    open_operators_.try_emplace(
+        request->thread,
+        OpenCall{request->entry.name, request->entry.site, request->start, {}, {}, {}, request});
+  }
+}
+
+Blocked WhereaboutsTally::describe(uint32_t thread, const OpenCall& open) {
+  const model::ProcessGroups::Request* request = open.request;
+  const bool has_failed = request != nullptr && request->failed_at;
+  const int64_t end = has_failed ? *request->failed_at : until_ns_;
+  Blocked blocked{std::string(open.name),
+                  playback_.site(open.site).text,
+                  thread,
+                  std::max<int64_t>(end - open.start, 0),
+                  pending_.chain(open.waits, until_ns_),
+                  std::string(open.op),
+                  has_failed};
+  if (!blocked.waits_for.empty()) return blocked;
+  if (const model::Collective& collective = request ? request->collective : open.collective) {
+    blocked.waits_for.push_back(awaited_collective(playback_, collective));
+  } else if (request != nullptr) {
+    blocked.waits_for.push_back({.kind = Awaited::Kind::transfer,
+                                 .state = Awaited::State::unfinished,
+                                 .name = std::string(request->entry.name),
+                                 .site = playback_.site(request->entry.site).text});
+  }
+  return blocked;
+}
+
 std::vector<Blocked> WhereaboutsTally::blocked_threads() {
   // A trace that breaks off is whole up to its last checkpoint. Calls just before that say nothing.
   constexpr int64_t least_if_cut_ns = 1'000'000'000;
   const trace::Integrity integrity = playback_.integrity();
   std::vector<Blocked> all;
-  if (integrity.lost_calls != 0 || integrity.damaged_chunks != 0) return all;
+  if (!may_be_blocked_ || integrity.lost_calls != 0 || integrity.damaged_chunks != 0) return all;
   pending_.settle();
+  add_group_waits(all);
+  open_calls_.merge(open_operators_);
   for (const auto& [thread, open] : open_calls_) {
-    const int64_t ns = std::max<int64_t>(until_ns_ - open.start, 0);
-    if (integrity.cut && ns < least_if_cut_ns) continue;
-    Blocked blocked{open.function->name, playback_.site(open.site).text, thread, ns,
-                    pending_.chain(open.waits, until_ns_)};
-    if (open.collective && blocked.waits_for.empty())
-      blocked.waits_for.push_back(awaited_collective(playback_, open.collective));
-    all.push_back(std::move(blocked));
+    if (!integrity.cut || until_ns_ - open.start >= least_if_cut_ns)
+      all.push_back(describe(thread, open));
   }
   sort_largest_first(all, [](const Blocked& blocked) { return blocked.ns; });
   return all;
@@ -78,15 +140,17 @@ std::vector<Blocked> WhereaboutsTally::blocked_threads() {
 Whereabouts WhereaboutsTally::result() {
   if (!playback_.integrity().cut) until_ns_ = std::max(until_ns_, playback_.now());
   Whereabouts result{.blocked = blocked_threads(), .until_ns = until_ns_};
-  if (last_.function != nullptr) {
-    result.last_call = {last_.function->name, playback_.site(last_.site).text};
+  if (!last_.name.empty()) {
+    result.last_call = {std::string(last_.name), playback_.site(last_.site).text};
     result.last_call_ns = last_.end;
   }
-  for (const auto& group : collectives_.groups()) {
+  std::vector<std::shared_ptr<model::Group>> groups = collectives_.groups();
+  std::ranges::copy(playback_.process_groups().groups(), std::back_inserter(groups));
+  for (const auto& group : groups) {
     if (group->key.empty()) continue;
     GroupProgress progress{group->is_world, group->size, group->count};
-    for (const auto& [function, site] : group->latest)
-      progress.latest.push_back({function->name, playback_.site(site).text});
+    for (const auto& [name, site] : group->latest)
+      progress.latest.push_back({std::string(name), playback_.site(site).text});
     result.groups[group->key] = std::move(progress);
   }
   return result;

@@ -12,20 +12,26 @@ class WhereaboutsTally {
   // The other calls can be left out. In a process that ended well, those are nearly all.
   bool wants(const apigen::Function& function) const;
   void add_call(const model::Call& call);
+  void add_operator(const model::Operator& op);
   Whereabouts result();
 
  private:
-  // The innermost call of a thread that has not returned.
+  // The innermost call or operator of a thread that has not returned.
   struct OpenCall {
-    const apigen::Function* function;
+    std::string_view name;
     model::Word site;
     int64_t start;
     std::vector<model::Dependency> waits{};
     model::Collective collective{};
+    std::string_view op{};
+    const model::ProcessGroups::Request* request = nullptr;
   };
 
   const model::CollectiveRule& rule_for(const model::Call& call);
   void add_open_call(const model::Call& call, const model::Collective& collective);
+  void add_last(std::string_view name, model::Word site, int64_t end);
+  void add_group_waits(std::vector<Blocked>& failed);
+  Blocked describe(uint32_t thread, const OpenCall& open);
   std::vector<Blocked> blocked_threads();
 
   model::Playback& playback_;
@@ -35,8 +41,10 @@ class WhereaboutsTally {
   model::Collectives collectives_{playback_};
   trace::WordMap<model::CollectiveRule> rules_;  // By type of record.
   std::map<uint32_t, OpenCall> open_calls_;      // By thread.
+  std::map<uint32_t, OpenCall> open_operators_;  // By thread.
+  std::map<uint32_t, uint64_t> last_operators_;  // By thread, the number of the last outermost one.
   struct {
-    const apigen::Function* function = nullptr;
+    std::string_view name;
     model::Word site = 0;
     int64_t end = INT64_MIN;
   } last_;

@@ -38,11 +38,15 @@ std::optional<Straggler> find_straggler(const Ranks& ranks, int64_t span_ns) {
   return std::nullopt;
 }
 
-// A rank that lived on while the others waited for it.
-std::optional<Straggler> find_latecomer(const Report& report, const std::vector<Stall>& stalls) {
+// A rank that lived on while the others waited for it. A failure catches some rank a moment behind.
+std::optional<Straggler> find_latecomer(const Report& report, const std::vector<Stall>& stalls,
+                                        std::optional<size_t> first_failure) {
+  constexpr int64_t least_after_failure_ns = 500'000'000;
   for (const Stall& stall : stalls) {
+    if (first_failure && stall.ns < least_after_failure_ns) continue;
     for (const auto& [process, entered] : stall.absent) {
-      if (entered || report.processes[process].integrity.is_complete()) continue;
+      if (entered || process == first_failure || report.processes[process].integrity.is_complete())
+        continue;
       return Straggler{report.processes[process].info.rank.value_or(0), Straggler::By::collective,
                        stall.ns};
     }
@@ -95,7 +99,7 @@ Ranks compare_ranks(const Report& report) {
   const std::vector<Stall> stalls = find_stalls(report);
   const std::optional<size_t> first_failure = find_first_failure(report, stalls);
   mark_early_stops(report, first_failure, ranks);
-  if (!first_failure) ranks.straggler = find_latecomer(report, stalls);
+  ranks.straggler = find_latecomer(report, stalls, first_failure);
   if (!ranks.straggler) ranks.straggler = find_straggler(ranks, report.span_ns);
   return ranks;
 }

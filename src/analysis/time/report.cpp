@@ -102,9 +102,12 @@ Report make_report(model::Trace& trace, const std::vector<trace::ProcessFiles>& 
           std::optional<MemoryFailure> out_of_memory;
           if (playback.was_refused_memory())
             out_of_memory = first_memory_failure(trace, files[index]);
+          std::optional<DeviceFault> fault;
+          if (may_have_device_fault(playback)) fault = find_device_fault(trace, files[index]);
           wait_for_turn();
           report.processes[index] = tally.add_to(totals, devices);
           report.processes[index].out_of_memory = std::move(out_of_memory);
+          report.processes[index].fault = std::move(fault);
           host.add_to(totals.evidence, report.processes[index]);
         });
     return totals;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/failures/blocked.h"
+#include "analysis/failures/device_fault.h"
 #include "analysis/failures/failure_tally.h"
 #include "analysis/memory/memory_use.h"
 #include "analysis/time/breakdown.h"
@@ -62,6 +63,7 @@ struct ProcessReport {
   std::vector<std::pair<model::Device, uint64_t>> peak_bytes{};
   std::optional<MemoryFailure> out_of_memory{};  // The first.
   Whereabouts whereabouts{};
+  std::optional<DeviceFault> fault{};
 
   uint64_t largest_peak_bytes() const { return peak_bytes.empty() ? 0 : peak_bytes[0].second; }
 };

@@ -57,6 +57,7 @@ void Tally::on_operator(const model::Operator& op) {
   first_ns_ = std::min(first_ns_, op.start);
   last_ns_ = std::max(last_ns_, op.end);
   operators_.add(op);
+  whereabouts_.add_operator(op);
 }
 
 void Tally::on_work(const DeviceWork& work) {

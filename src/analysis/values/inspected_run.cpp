@@ -8,15 +8,6 @@
 namespace gputap::analysis {
 namespace {
 
-std::optional<model::Record> late_fact(wire::Fact fact, const model::DeviceWork& launch) {
-  std::optional<model::Record> found;
-  if (launch.call == nullptr) return found;
-  trace::for_each_record(launch.call->late, [&](const model::Record& record) {
-    if (record.type == fact && record.word(1) == launch.launch) found = record;
-  });
-  return found;
-}
-
 // Launch numbers of two recordings that both chose some need not agree.
 std::array<Filter, 2> filters_of(const trace::InspectionRequest& own,
                                  const trace::InspectionRequest& other) {
@@ -51,7 +42,7 @@ class LaunchCounter : public model::Observer {
       ++process_.thread_counts[work.call->thread];
       for (const std::string& reason : unreadable_outputs(work, surfaces_, false))
         coverage_.add_launches(reason);
-    } else if (const std::optional<model::Record> skip = late_fact(wire::skipped, work)) {
+    } else if (const std::optional<model::Record> skip = work.late_fact(wire::skipped)) {
       coverage_.add_launches(
           std::string(model::skip_reason(static_cast<wire::Skip>(skip->word(2)))));
     } else {
@@ -82,7 +73,7 @@ bool LaunchChoice::wants(const model::DeviceWork& launch) {
 }
 
 bool was_inspected(const model::DeviceWork& launch) {
-  return late_fact(wire::inspected, launch).has_value();
+  return launch.late_fact(wire::inspected).has_value();
 }
 
 bool leaves_out_calls(const model::Trace& trace) {

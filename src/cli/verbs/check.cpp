@@ -6,6 +6,7 @@
 #include "cli/recording.h"
 #include "cli/shared_options.h"
 #include "present/check.h"
+#include "present/device_fault.h"
 #include "present/hazards.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -61,6 +62,14 @@ void say_whose_verdict(const Recorded& recorded) {
       printable(shell_text({recorded.path}))));
 }
 
+void tell_of_faults(model::Trace trace) {
+  for (const trace::ProcessFiles& files : trace.directory().processes()) {
+    const std::optional<analysis::DeviceFault> fault = analysis::find_device_fault(trace, files);
+    if (!fault) continue;
+    notify(fmt::to_string(fmt::join(present::device_fault_lines(*fault), "\n")));
+  }
+}
+
 // `recorded` is empty unless the command was run just now.
 int answer(const CheckOptions& settings, const std::string& path, const Recorded& recorded = {}) {
   Searches searches = search_in(model::Trace(path, recorded.shared_as), settings);
@@ -86,6 +95,7 @@ int answer(const CheckOptions& settings, const std::string& path, const Recorded
   }
   if (!settings.json && search.first && search.first->output.nans == 0)
     notify("if infinities are intended, look for NaNs only with --allow-inf");
+  if (!coverage.is_complete()) tell_of_faults(model::Trace(path, recorded.shared_as));
   if (recorded.shared_as) say_whose_verdict(recorded);
   return analysis::verdict_status(searches.has_finding(), coverage);
 }

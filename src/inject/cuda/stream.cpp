@@ -96,9 +96,8 @@ Stream::Stream(CUstream stream) : StreamDevice(stream, current_device()), stream
 
 Stream::~Stream() { DRIVER(cuThreadExchangeStreamCaptureMode)(&mode_); }
 
-bool Stream::is_busy(const void* stream) {
-  return DRIVER(cuStreamQuery)(static_cast<CUstream>(const_cast<void*>(stream))) ==
-         CUDA_ERROR_NOT_READY;
+Word Stream::query(const void* stream) {
+  return DRIVER(cuStreamQuery)(static_cast<CUstream>(const_cast<void*>(stream)));
 }
 
 bool Stream::copy(void* to, const void* from, size_t size) {

@@ -20,7 +20,7 @@ class Stream final : public StreamDevice {
   ~Stream();
 
  private:
-  bool is_busy(const void* stream) override;
+  Word query(const void* stream) override;
   bool copy(void* to, const void* from, size_t size) override;
   std::atomic<ScanKernelState>* kernel_state() override;
   bool load() override;

@@ -72,9 +72,8 @@ void device_resetting(int device) {
   }
 }
 
-bool Queue::is_busy(const void* stream) {
-  return real::hipStreamQuery()(static_cast<hipStream_t>(const_cast<void*>(stream))) ==
-         hipErrorNotReady;
+Word Queue::query(const void* stream) {
+  return real::hipStreamQuery()(static_cast<hipStream_t>(const_cast<void*>(stream)));
 }
 
 bool Queue::copy(void* to, const void* from, size_t size) {

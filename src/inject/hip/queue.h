@@ -17,7 +17,7 @@ class Queue final : public StreamDevice {
   Queue(hipStream_t stream, int device) : StreamDevice(stream, device), stream_(stream) {}
 
  private:
-  bool is_busy(const void* stream) override;
+  Word query(const void* stream) override;
   bool copy(void* to, const void* from, size_t size) override;
   std::atomic<ScanKernelState>* kernel_state() override;
   bool load() override;

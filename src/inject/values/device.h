@@ -44,6 +44,8 @@ class Device {
  public:
   // Waits for the enqueued work, with a timeout: the work may depend on the program's next call.
   virtual bool settle(Word extra_seconds) = 0;
+  // After `settle`. Whether a kernel has faulted, so that the device can do no more.
+  virtual bool has_faulted() const { return false; }
   // After `settle`. Gives the sink all of the source in order, in multiples of wire::piece_bytes.
   virtual bool read(const Source& source, ByteSink& sink) = 0;
   // After `settle`. `start` counts from the source's handle, whatever its region says.

@@ -104,6 +104,7 @@ void Inspection::before(Device& device) {
     stage(device, false);
     if (deferred_[0] || has_failed_) return;
   }
+  if (device.has_faulted()) return give_up(wire::Skip::unreadable);
   const auto may_lead_on = [](const Item& item) {
     return item.source.region.may_hold_pointers != 0;
   };
@@ -124,6 +125,7 @@ void Inspection::after(Device& device) {
     stage(device, true);
     if (deferred_[1] || has_failed_) return;
   }
+  if (device.has_faulted()) return give_up(wire::Skip::fault);
   conclude(&device);
 }
 

@@ -1,4 +1,5 @@
 #include "inject/values/stream.h"
+#include "wire/stream_status.h"
 
 namespace gputap::inject {
 namespace {
@@ -69,7 +70,12 @@ void forget_streams_of(int device) {
   forget_streams_if([device](const UsedStream& used) { return used.device == device; });
 }
 
-// After a fault, it is the reads that fail.
+bool StreamDevice::is_busy(const void* stream) {
+  const Word status = query(stream);
+  has_faulted_ |= wire::is_stream_fault(status);
+  return status == wire::stream_not_ready;
+}
+
 bool StreamDevice::settle(Word extra_seconds) {
   // Within a graph. The collective's other half may be in the graph that this thread launches next.
   if (last_used.ends_with_collective && last_used.stream == stream_ &&

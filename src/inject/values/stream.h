@@ -34,6 +34,7 @@ void forget_streams_of(int device);
 class StreamDevice : public Device, public ScanQueue, public Copier {
  public:
   bool settle(Word extra_seconds) final;
+  bool has_faulted() const final { return has_faulted_; }
   bool read(const Source& source, ByteSink& sink) final;
   ScanQueue* scan_queue() final { return this; }
   bool upload(const Scratch& to, const void* bytes, size_t size) final;
@@ -51,7 +52,7 @@ class StreamDevice : public Device, public ScanQueue, public Copier {
   StreamDevice(const void* stream, int device) : stream_(stream), device_(device) {}
   ~StreamDevice() = default;
 
-  virtual bool is_busy(const void* stream) = 0;
+  virtual Word query(const void* stream) = 0;
   int device() const { return device_; }
 
   // Of our own pool of device memory, so much is kept from launch to launch.
@@ -59,11 +60,13 @@ class StreamDevice : public Device, public ScanQueue, public Copier {
 
  private:
   enum class Busy { no, with_collectives, yes };
+  bool is_busy(const void* stream);
   Busy poll_streams();
   bool may_load_now() final;
 
   const void* stream_;
   int device_;
+  bool has_faulted_ = false;
 };
 
 }  // namespace gputap::inject

@@ -76,6 +76,9 @@ struct Adapter {
   // Finished work gets its times within moments, whatever the program is doing.
   bool reports_times_unasked = false;
 
+  // The signals of which a process may die when a kernel faults.
+  std::vector<int> fault_signals{};
+
   // How to see what one captured launch does inside, to end a sentence.
   const char* launch_checker = "";
 
@@ -85,6 +88,8 @@ struct Adapter {
   OrderRule (*order_rule)(const apigen::Function& function) = nullptr;
   // Whether a call that failed did so for want of memory. `bytes` is what it asked for, or zero.
   bool (*is_out_of_memory)(const Call& call, uint64_t bytes) = nullptr;
+  // Whether a call that failed may be passing on the fault of an earlier kernel.
+  bool (*reports_fault)(const Call& call) = nullptr;
   // Whether the compiler made this host function only to call `callee`.
   bool (*is_launch_stub)(const std::string& function, const std::string& callee) = nullptr;
   // For a device that is the CPU: the kernel that a function runs, or else the function itself.
@@ -113,6 +118,11 @@ struct Adapter {
 std::span<const Adapter> adapters();
 // Null for a library that was given to --api.
 const Adapter* adapter_for(std::string_view api);
+
+inline bool reports_fault(const Call& call) {
+  const Adapter* adapter = call.failed ? adapter_for(call.api->name) : nullptr;
+  return adapter != nullptr && adapter->reports_fault != nullptr && adapter->reports_fault(call);
+}
 
 // How the best-known programs that cache compiled kernels are told not to.
 inline const char* cache_advice() { return "for PyOpenCL, PYOPENCL_NO_CACHE=1"; }

@@ -9,6 +9,7 @@
 #include "support/error.h"
 #include "support/file.h"
 #include "support/text.h"
+#include "wire/stream_status.h"
 
 namespace gputap::model::cuda {
 namespace {
@@ -124,6 +125,7 @@ Adapter adapter() {
           },
           .order_rule = stream_order_rule,
           .is_out_of_memory = lacks_memory,
+          .reports_fault = [](const Call& call) { return wire::is_stream_fault(call.status()); },
           .is_launch_stub = is_launch_stub,
           .variables_of = variables_of,
           .obstacle = obstacle};

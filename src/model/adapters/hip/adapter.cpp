@@ -1,11 +1,14 @@
 #include "model/adapters/hip/adapter.h"
 
+#include <csignal>
+
 #include <algorithm>
 
 #include "binary/amd/bundle.h"
 #include "binary/demangle.h"
 #include "binary/elf_image.h"
 #include "model/adapters/streams.h"
+#include "wire/stream_status.h"
 
 namespace gputap::model::hip {
 namespace {
@@ -60,6 +63,7 @@ Adapter adapter() {
           .glue_files{"*/include/hip/*"},
           .settings{"HIP_VISIBLE_DEVICES", "HIP_LAUNCH_BLOCKING", "ROCR_VISIBLE_DEVICES",
                     "GPU_DEVICE_ORDINAL"},
+          .fault_signals{SIGABRT},
           .launch_checker = "replay it from source with -fsanitize=address",
           .order_rule = stream_order_rule,
           .is_out_of_memory =
@@ -67,6 +71,7 @@ Adapter adapter() {
                 constexpr Word out_of_memory = 2;
                 return call.status() == out_of_memory;
               },
+          .reports_fault = [](const Call& call) { return wire::is_stream_fault(call.status()); },
           .variables_of = variables_of};
 }
 

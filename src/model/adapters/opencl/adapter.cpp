@@ -1,5 +1,7 @@
 #include "model/adapters/opencl/adapter.h"
 
+#include <csignal>
+
 #include "binary/opencl/source.h"
 #include "model/adapters/opencl/order.h"
 #include "model/adapters/opencl/programs.h"
@@ -261,6 +263,14 @@ bool lacks_memory(const Call& call, uint64_t bytes) {
          (makes_memory && (status == no_resources || status == no_host_memory || is_too_large));
 }
 
+// The standard has no error for a fault. These are what drivers give.
+bool waited_in_vain(const Call& call) {
+  enum : int32_t { no_resources = -5, invalid_queue = -36, illegal_access = -9999 };
+  const auto status = static_cast<int32_t>(call.status());
+  return (call.function->role == apigen::Role::wait || call.is_blocking_transfer()) &&
+         (status == no_resources || status == invalid_queue || status == illegal_access);
+}
+
 const char* line_advice(const std::string& module, const std::string& function) {
   return module.ends_with('/' + function + ".so")
              ? "build the OpenCL program with -g, though PoCL 3.1 ignores it"
@@ -277,6 +287,8 @@ Adapter adapter() {
           .settings{"OCL_ICD_VENDORS", "OPENCL_LAYERS", "POCL_DEVICES", "OPENCV_OPENCL_DEVICE",
                     "PYOPENCL_CTX"},
           .has_device_clock = true,
+          // Kernels on a CPU run inside the process, and AMD's runtime aborts.
+          .fault_signals{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV},
           .launch_checker = "run 'oclgrind --data-races gputap replay'",
           .track = [](Catalog& catalog) -> std::unique_ptr<Tracker> {
             return std::make_unique<Kernels>(catalog);
@@ -284,6 +296,7 @@ Adapter adapter() {
           .step_of = step_of,
           .order_rule = order_rule,
           .is_out_of_memory = lacks_memory,
+          .reports_fault = waited_in_vain,
           .kernel_of_function = kernel_of_function,
           .line_advice = line_advice,
           .type_named = binary::opencl_builtin_type};
