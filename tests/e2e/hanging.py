@@ -53,3 +53,11 @@ def chain(blocked):
     return [
         (link["kind"], link["name"], link["launch"], link["state"]) for link in blocked["waits_for"]
     ]
+
+
+def stall_of(trace, name, waiting):
+    def has_stall(summary):
+        return [(each["name"], each["waiting"]) for each in summary["stalls"]] == [(name, waiting)]
+
+    summary = report_once(trace, has_stall)
+    return summary, summary["stalls"][0]

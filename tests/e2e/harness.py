@@ -105,7 +105,7 @@ def site(source, comment):
     lines = (SOURCES / source).read_text().splitlines()
     endings = f"// {comment}", f"# {comment}"
     (number,) = [n for n, line in enumerate(lines, 1) if line.endswith(endings)]
-    return f"{source}:{number}"
+    return f"{Path(source).name}:{number}"
 
 
 def wait_until(condition, seconds=60):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 from pathlib import Path
 
 import pytest
@@ -142,6 +143,14 @@ def test_a_kernel_that_is_alone_is_checked_like_any_launch(driver, tmp_path):
     text = driver.check(tmp_path / "alone", "alone", 1)
     assert f"Launch #2 of divide at {site('command_buffers.c', 'added')} wrote" in text
     gputap("replay", tmp_path / "alone", "--launch", 2, env=driver.env)
+
+
+def test_a_fault_lies_in_the_buffer_and_check_tells_where(current, tmp_path):
+    plain, checked = tmp_path / "plain", tmp_path / "checked"
+    gputap("run", "-o", plain, current.program, "fault", env=current.env, status=-signal.SIGSEGV)
+    suspects = report(plain)["processes"][0]["fault"]["launches"]
+    assert [each["launch"] for each in suspects if each["graph_site"]] == [2, 3, 4]
+    assert "it was launch #3 of clear at command_buffers.c" in current.check(checked, "fault", 3)
 
 
 def test_each_of_several_commands_is_checked_by_itself(driver, trace):

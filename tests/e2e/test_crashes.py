@@ -60,7 +60,7 @@ def test_death_by_signal(trace, how, killer, in_flight):
 def test_crash_inside_a_kernel(trace):
     record(trace, PROGRAMS / "dying", "in_kernel", status=-signal.SIGSEGV)
     assert check_numbered_calls(trace)["in_flight"][-1] == "wild"
-    assert "in flight: kernel wild, launch #3, from saxpy.h:" in gputap("report", trace).stdout
+    assert "caused that, it was launch #3 of wild at saxpy.h:" in gputap("report", trace).stdout
     assert "wild<<<256, 64>>>(int* null=NULL)  not seen to finish" in show(trace, "-k", "wild")[0]
 
 

@@ -7,7 +7,7 @@ import time
 
 import pytest
 from apis import CUDA, SHARED, need
-from hanging import blocked_by, blocked_threads, chain, hung, report_once
+from hanging import blocked_by, blocked_threads, chain, hung, report_once, stall_of
 from harness import (
     PROGRAMS,
     ROOT,
@@ -112,14 +112,6 @@ def mpi(tmp_path_factory):
     local = "--allow-run-as-root --oversubscribe --mca btl self,vader --mca pml ob1 -n 4".split()
     prompt = ["--mca", "odls_base_sigkill_timeout", "0"]
     return ["mpirun.openmpi", *local, *prompt, folder / "hangs"], {"XDG_CACHE_HOME": str(folder)}
-
-
-def stall_of(trace, name, waiting):
-    def has_stall(summary):
-        return [(each["name"], each["waiting"]) for each in summary["stalls"]] == [(name, waiting)]
-
-    summary = report_once(trace, has_stall)
-    return summary, summary["stalls"][0]
 
 
 def mpi_stall(trace, mpi, scene, name, waiting):

@@ -9,6 +9,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from apis import need
 from harness import BUILD, GPUTAP, ROOT, environment, execute
 
 PAGES = sorted((ROOT / "docs" / "jobs").glob("*-*.md"))
@@ -24,6 +25,13 @@ UNSTABLE = [
     r"(?<= differs in )[\d,]+|(?<=  first  ).*|(?<=  worst  ).*",
     r"(?<=\d )\[.*?\.\.\.\]( \(.*?\))?",
 ]
+LOCAL_MPI = {
+    "OMPI_ALLOW_RUN_AS_ROOT": 1,
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
+    "OMPI_MCA_rmaps_base_oversubscribe": 1,
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_pml": "ob1",
+}
 
 
 def stable_lines(text):
@@ -53,16 +61,23 @@ def lay_out(folder, page):
         (folder / "trace").symlink_to(sample)
 
 
+def variables_for(page, folder):
+    path = [GPUTAP.parent, os.environ["PATH"]]
+    if "This page needs PyTorch" in page.read_text():
+        path.insert(1, environment("torch-newest") / "bin")
+    if "mpirun" in page.read_text():
+        need("mpirun.openmpi")
+    return {"PATH": ":".join(map(str, path)), "XDG_CACHE_HOME": folder / "cache", **LOCAL_MPI}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_page(page, tmp_path):
     lay_out(tmp_path, page)
-    env = {"PATH": f"{GPUTAP.parent}:{os.environ['PATH']}", "XDG_CACHE_HOME": tmp_path / "cache"}
-    if "This page needs PyTorch" in page.read_text():
-        env["PATH"] = f"{environment('torch-newest') / 'bin'}:{env['PATH']}"
+    env = variables_for(page, tmp_path)
     steps = steps_of(page)
     assert steps
     for command, shown, status in steps:
-        script = f"exec 2>&1; {command}"
+        script = f"exec 2>&1; {command}; exit"  # So that a signal gives the shell's status.
         output = execute("bash", "-c", script, cwd=tmp_path, env=env, status=status).stdout
         if "CPU sampling is off" in output:
             pytest.skip("sampling is forbidden here")

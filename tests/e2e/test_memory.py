@@ -7,17 +7,12 @@ import sqlite3
 import pytest
 from cuda_harness import needs_toolkit, on_stand_ins
 from harness import ROOT, SANITIZED, SOURCES, environment, execute, gputap, gputap_json, report
+from harness import site as line
 
 MIB = 1 << 20
 BUFFERS = SOURCES / "buffer_scenes.py"
 TENSORS = SOURCES / "tensor_memory.py"
 DRIVER = ROOT / "tests" / "cuda" / "memory_scenes.py"
-
-
-def line(script, comment):
-    lines = enumerate(script.read_text().splitlines(), 1)
-    (number,) = [number for number, text in lines if text.endswith(f"  # {comment}")]
-    return f"{script.name}:{number}"
 
 
 def holders(moment):
@@ -127,6 +122,13 @@ def test_the_peak_is_the_profilers_which_sees_nothing_new(trace, version):
     # Each ReLU's output is kept for the backward pass.
     modules = {row["module"].rpartition(".")[2]: row["bytes"] for row in cpu["peak"]["modules"]}
     assert [modules[str(index)] for index in (1, 3, 5)] == [512 * 64 * 4] * 3
+
+
+@pytest.mark.parametrize("version", ["torch-oldest", "torch-newest"])
+def test_gradients_are_held_by_their_forward_lines(trace, version):
+    _, (cpu,) = with_tensors(trace, "gradients", version)
+    held = {site: size for site, _, size in holders(cpu["peak"])}
+    assert (held[line(TENSORS, "large use")], held[line(TENSORS, "small use")]) == (4 * MIB, MIB)
 
 
 def test_a_healthy_loop_has_no_leak(trace):

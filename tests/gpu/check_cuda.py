@@ -2,8 +2,10 @@
 
 import json
 import sys
+import time
 
-from runner import PROGRAMS, arguments_of, execute, fixture, record, skip_without
+from harness import started
+from runner import PROGRAMS, Trace, arguments_of, execute, fixture, record, skip_without
 
 FRAMEWORKS = [sys.executable, PROGRAMS / "frameworks.py"]
 
@@ -76,6 +78,27 @@ def check_abort_while_the_device_is_busy():
 def check_device_fault():
     launched, timed = count_timed("fault")
     assert launched == 101 and timed >= 100, (launched, timed)
+
+
+def suspects_in(path):
+    (process,) = Trace(path, "").report()["processes"]
+    return [launch["launch"] for launch in process["fault"]["launches"]]
+
+
+def check_launches_behind_a_fault():
+    assert suspects_in(record(PROGRAMS / "endings", "fault").path) == [101]
+    in_graph = suspects_in(record(PROGRAMS / "in_graphs", "fault").path)
+    assert 4 in in_graph and 1 not in in_graph, in_graph
+    execute("gputap", "check", "-o", "checked", "--", PROGRAMS / "in_graphs", "fault", status=3)
+    assert suspects_in("checked") == [4]
+
+
+def check_hang():
+    with started("gputap", "run", "-o", "hung", PROGRAMS / "endings", "hang"):
+        time.sleep(5)
+        (blocked,) = Trace("hung", "").report()["processes"][0]["blocked"]
+    chain = [(link["launch"], link["state"]) for link in blocked["waits_for"]]
+    assert chain == [(102, "queued"), (101, "unfinished")], blocked
 
 
 def check_fork():

@@ -3,6 +3,7 @@
 #define CL_ENABLE_BETA_EXTENSIONS
 #include <CL/cl_ext.h>
 #include <math.h>
+#include <signal.h>
 
 #include "saxpy.h"
 
@@ -108,12 +109,18 @@ static void run_commands(const char* scene) {
   CHECK(status);
   const int is_mixed = is(scene, "mixed") || is(scene, "gated");
   if (is(scene, "transfers") || is_mixed) add_transfers();
+  if (is(scene, "fault")) {
+    signal(SIGSEGV, SIG_DFL);  // The driver's compiler has installed a handler of its own.
+    add("divide", y, 2, NULL);
+    add("clear", NULL, 1, NULL);
+  }
   if (is(scene, "several") || is(scene, "hidden") || is_mixed) add("clear", y, 1, NULL);
   if (is(scene, "set-later")) {
     const float later = 99;
     CHECK(clSetKernelArg(add("clear", y, 1, NULL), 1, sizeof later, &later));
   } else if (!is(scene, "transfers") && !is_mixed)
-    add("divide", x, changes || is(scene, "clean") ? 2 : 0, changes ? &handle : NULL);
+    add("divide", x, changes || is(scene, "clean") || is(scene, "fault") ? 2 : 0,
+        changes ? &handle : NULL);
   if (is(scene, "several")) add("divide", x, 2, NULL);
   if (is(scene, "hidden")) add("clear", x, 1, NULL);
   CHECK(CALL(clFinalizeCommandBufferKHR)(commands));

@@ -42,6 +42,14 @@ def profiled():
     print(json.dumps(sorted(blocks)))
 
 
+def gradients():
+    large, small = (torch.ones(count, requires_grad=True) for count in (1 << 20, 1 << 18))
+    loss = large.dot(torch.ones(1 << 20))  # large use
+    loss = loss + small.dot(torch.ones(1 << 18))  # small use
+    loss.backward()
+    torch.ones(1 << 24)
+
+
 def healthy():
     train(40)
 

@@ -65,8 +65,7 @@ void say_whose_verdict(const Recorded& recorded) {
 void tell_of_faults(model::Trace trace) {
   for (const trace::ProcessFiles& files : trace.directory().processes()) {
     const std::optional<analysis::DeviceFault> fault = analysis::find_device_fault(trace, files);
-    if (!fault) continue;
-    notify(fmt::to_string(fmt::join(present::device_fault_lines(*fault), "\n")));
+    if (fault) std::ranges::for_each(present::device_fault_lines(*fault), notify);
   }
 }
 
