@@ -127,8 +127,8 @@ void Allocations::add_block(const Record& fact, Word site) {
                              ? claim_segments(block.address, block.bytes)
                              : nullptr;
   if (around != nullptr) pool_devices_[block.pool] = around;
-  Allocation tensor = begin(Allocation::Kind::tensor, device_of_pool(block.pool), block.bytes,
-                            site);
+  Allocation tensor =
+      begin(Allocation::Kind::tensor, device_of_pool(block.pool), block.bytes, site);
   if (fact.type == wire::block_refused) return observer_.on_refused(tensor, "");
   tensor.address = block.address;
   tensor.in_segment = around != nullptr;

@@ -71,7 +71,8 @@ void ProcessGroups::add(uint32_t thread, const Record& record, int64_t time, con
     }
     case wire::wait_begin:
       waits_[thread] = {std::string(record.blobs_after(2).next().bytes),
-                        op != nullptr ? op->site : record.word(1), time, record.word(0), open_count(op)};
+                        op != nullptr ? op->site : record.word(1), time, record.word(0),
+                        open_count(op)};
       return;
     default: waits_.erase(thread);
   }

@@ -128,7 +128,8 @@ def test_the_peak_is_the_profilers_which_sees_nothing_new(trace, version):
 def test_gradients_are_held_by_their_forward_lines(trace, version):
     _, (cpu,) = with_tensors(trace, "gradients", version)
     held = {site: size for site, _, size in holders(cpu["peak"])}
-    assert (held[line(TENSORS, "large use")], held[line(TENSORS, "small use")]) == (4 * MIB, MIB)
+    assert held[line(TENSORS, "large use")] == 4 * MIB
+    assert held[line(TENSORS, "small use")] == MIB + 4  # With the loss.
 
 
 def test_a_healthy_loop_has_no_leak(trace):

@@ -18,8 +18,8 @@ bool has_ended_well(const model::DeviceWork& work) {
 }
 
 bool has_succeeded(const model::DeviceWork& work) {
-  return has_ended_well(work) ||
-         (work.kernel != nullptr && (work.late_fact(wire::examined) || work.late_fact(wire::inspected)));
+  return has_ended_well(work) || (work.kernel != nullptr && (work.late_fact(wire::examined) ||
+                                                             work.late_fact(wire::inspected)));
 }
 
 bool was_seen_to_fault(const model::DeviceWork& work) {
@@ -83,7 +83,8 @@ class FaultSearch final : model::Observer {
       return suspects_.push_back(PendingWork::launch_of(*seen));
     }
     // Beside a user event no launch is waited for, and one without buffers is examined at once.
-    const PendingWork::Finished is_over = pending_.has_unset_event() ? has_ended_well : has_succeeded;
+    const PendingWork::Finished is_over =
+        pending_.has_unset_event() ? has_ended_well : has_succeeded;
     pending_.add_call(call, is_over);
     bool is_after_suspect = false;
     for (const model::DeviceWork& work : call.work) {

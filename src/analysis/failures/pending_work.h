@@ -29,8 +29,9 @@ class PendingWork {
   bool has_unset_event() const {
     return has_commands() && commands_.begin()->first.queue == model::CommandId::user_events;
   }
-  void add_call(const model::Call& call,
-                Finished has_finished = [](const model::DeviceWork& work) { return work.ended; });
+  void add_call(
+      const model::Call& call,
+      Finished has_finished = [](const model::DeviceWork& work) { return work.ended; });
   void finish(std::vector<model::Dependency> done);
   // The commands that were enqueued inside the call do the work of this collective.
   void attribute(const model::Call& call, const model::Collective& collective);

@@ -20,17 +20,20 @@ namespace gputap::inject::torch {
   "_ZN4c10d4WorkC2EiNS_6OpTypeEPKcRKSt8optionalISt6vectorIN2at6TensorESaIS7_EEE"
 #define GPUTAP_FINALIZE_BACKWARD "_ZN4c10d7Reducer17finalize_backwardEv"
 
+// A pointer to a member function whose address is odd would be taken for a virtual one.
+#define GPUTAP_MEMBER GPUTAP_EXPORT __attribute__((aligned(2)))
+
 // Each argument travels in one register. Both ABIs' strings start with the address of their text.
-GPUTAP_EXPORT Word get_backend(Word result, Word group, Word device) asm(GPUTAP_GET_BACKEND);
-GPUTAP_EXPORT void set_name(Word group, Word name) asm(GPUTAP_SET_NAME);
-GPUTAP_EXPORT void set_name_old_abi(Word group, Word name) asm(GPUTAP_SET_NAME_OLD_ABI);
-GPUTAP_EXPORT Word wait_to_receive(Word work, Word timeout) asm(GPUTAP_WAIT_TO_RECEIVE);
-GPUTAP_EXPORT Word wait_to_send(Word work, Word timeout) asm(GPUTAP_WAIT_TO_SEND);
-GPUTAP_EXPORT Word wait_for_work(Word work, Word timeout) asm(GPUTAP_WAIT);
-GPUTAP_EXPORT void finish_work(Word work, Word exception) asm(GPUTAP_FINISH);
-GPUTAP_EXPORT void make_work(Word work, Word rank, Word type, Word title,
+GPUTAP_MEMBER Word get_backend(Word result, Word group, Word device) asm(GPUTAP_GET_BACKEND);
+GPUTAP_MEMBER void set_name(Word group, Word name) asm(GPUTAP_SET_NAME);
+GPUTAP_MEMBER void set_name_old_abi(Word group, Word name) asm(GPUTAP_SET_NAME_OLD_ABI);
+GPUTAP_MEMBER Word wait_to_receive(Word work, Word timeout) asm(GPUTAP_WAIT_TO_RECEIVE);
+GPUTAP_MEMBER Word wait_to_send(Word work, Word timeout) asm(GPUTAP_WAIT_TO_SEND);
+GPUTAP_MEMBER Word wait_for_work(Word work, Word timeout) asm(GPUTAP_WAIT);
+GPUTAP_MEMBER void finish_work(Word work, Word exception) asm(GPUTAP_FINISH);
+GPUTAP_MEMBER void make_work(Word work, Word rank, Word type, Word title,
                              Word inputs) asm(GPUTAP_MAKE_WORK);
-GPUTAP_EXPORT void finalize_backward(Word reducer) asm(GPUTAP_FINALIZE_BACKWARD);
+GPUTAP_MEMBER void finalize_backward(Word reducer) asm(GPUTAP_FINALIZE_BACKWARD);
 
 namespace {
 
