@@ -10,23 +10,27 @@ class ForwardLines {
  public:
   void keep(Word thread, Word number, Word site) {
     Entry& entry = entries_[slot(thread, number)];
-    entry.check.store(key(thread, number) ^ site, std::memory_order_relaxed);
-    entry.site.store(site, std::memory_order_relaxed);
+    std::atomic_ref(entry.check).store(key(thread, number) ^ site, std::memory_order_relaxed);
+    std::atomic_ref(entry.site).store(site, std::memory_order_relaxed);
   }
 
   // Zero if it is not known.
-  Word find(Word thread, Word number) const {
-    const Entry& entry = entries_[slot(thread, number)];
-    const Word site = entry.site.load(std::memory_order_relaxed);
-    return (entry.check.load(std::memory_order_relaxed) ^ site) == key(thread, number) ? site : 0;
+  Word find(Word thread, Word number) {
+    Entry& entry = entries_[slot(thread, number)];
+    const Word site = std::atomic_ref(entry.site).load(std::memory_order_relaxed);
+    return (std::atomic_ref(entry.check).load(std::memory_order_relaxed) ^ site) ==
+                   key(thread, number)
+               ? site
+               : 0;
   }
 
   static constexpr size_t capacity = 1 << 18;
 
  private:
+  // Clang gives up on constructing this many atomics at compile time.
   struct Entry {
-    std::atomic<Word> check;
-    std::atomic<Word> site;
+    Word check;
+    Word site;
   };
 
   // A forked child's trace lacks its parent's sites.
