@@ -50,7 +50,7 @@ Playback::Playback(Trace& trace, const trace::ProcessFiles& files, Options optio
           Notes(reader_.notes()), [this]() -> trace::ProcessReader& { return reader_; },
           reader_.info().directory),
       work_reader_(
-          reader_, catalog_, host_offset(files, reader_, trace.start_ns()),
+          reader_, merger_, catalog_, host_offset(files, reader_, trace.start_ns()),
           [this](const Record& entry) {
             const Traits* traits = traits_for(entry.type);
             return traits != nullptr &&

@@ -10,12 +10,12 @@ namespace gputap::model {
 // Makes one process's device work from its launch records and the device's own.
 class WorkReader {
  public:
-  WorkReader(trace::ProcessReader& reader, Catalog& catalog, int64_t host_offset,
-             trace::LateRecords::WaitTest is_wait)
+  WorkReader(trace::ProcessReader& reader, trace::RecordMerger& merger, Catalog& catalog,
+             int64_t host_offset, trace::LateRecords::WaitTest is_wait)
       : reader_(reader),
         catalog_(catalog),
         host_offset_(host_offset),
-        late_(reader, std::move(is_wait)),
+        late_(reader, merger, std::move(is_wait)),
         clock_(host_offset) {}
 
   int64_t time_of(uint64_t ticks) {

@@ -33,10 +33,14 @@ void LateRecords::load_runs_for(Word command) {
     if (first != 0) unread_.emplace(first, runs_seen_);
   }
   for (; !unread_.empty() && unread_.top().first <= command; unread_.pop()) {
-    ahead_.load(unread_.top().second, words_);
+    Words words = merger_.peek(unread_.top().second);
+    if (words.empty()) {
+      ahead_.load(unread_.top().second, words_);
+      words = words_;
+    }
     Record entry;
     uint64_t returned = 0;  // Set while only late records have followed that call's exit.
-    for_each_record(words_, [&](const Record& record) {
+    for_each_record(words, [&](const Record& record) {
       if (wire::api_of(record.type) != 0) {
         if (wire::is_entry(record.type)) entry = record;
         returned = record.type == entry.type + 1 ? record.ticks : 0;

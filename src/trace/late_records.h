@@ -3,7 +3,7 @@
 #include <queue>
 
 #include <functional>
-#include "trace/read_ahead.h"
+#include "trace/record_merger.h"
 
 namespace gputap::trace {
 
@@ -13,8 +13,8 @@ class LateRecords {
  public:
   // `is_wait` tells from a call's entry whether it waited for the device.
   using WaitTest = std::function<bool(const Record& entry)>;
-  LateRecords(ProcessReader& reader, WaitTest is_wait)
-      : reader_(reader), is_wait_(std::move(is_wait)) {}
+  LateRecords(ProcessReader& reader, RecordMerger& merger, WaitTest is_wait)
+      : reader_(reader), merger_(merger), is_wait_(std::move(is_wait)) {}
 
   // Each device span gets one more word: the ticks at which a wait just before it ended, or its
   // own.
@@ -41,9 +41,10 @@ class LateRecords {
   using RunByCommand = std::pair<Word, size_t>;
 
   ProcessReader& reader_;
+  RecordMerger& merger_;
   WaitTest is_wait_;
   Word highest_taken_ = 0;
-  ReadAhead ahead_{reader_, &RunSummary::first_command};
+  ReadAhead ahead_{reader_, &RunSummary::first_command};  // For runs far ahead of the merger.
   size_t runs_seen_ = 0;
   std::priority_queue<RunByCommand, std::vector<RunByCommand>, std::greater<>> unread_;
   WordMap<uint32_t> slots_;

@@ -28,7 +28,7 @@ class ReadAhead::Worker {
   bool take(size_t run, std::vector<Word>& words) {
     const size_t place = places_[run];
     if (place == SIZE_MAX || place < wanted_) return false;
-    if (!thread_.joinable()) thread_ = std::jthread(std::bind_front(&Worker::work, this));
+    start();
     Slot& slot = slots_[place % slots_.size()];
     std::unique_lock lock(mutex_);
     if (std::exchange(wanted_, place) != place) changed_.notify_all();
@@ -39,12 +39,27 @@ class ReadAhead::Worker {
     return slot.is_good;
   }
 
+  Words peek(size_t run) {
+    const size_t place = places_[run];
+    if (place < wanted_ || place - wanted_ >= slots_.size()) return {};
+    start();
+    const Slot& slot = slots_[place % slots_.size()];
+    std::unique_lock lock(mutex_);
+    if (slot.place != place) changed_.notify_all();
+    changed_.wait(lock, [&] { return slot.place == place; });
+    return slot.is_good ? Words(slot.words) : Words();
+  }
+
  private:
   struct Slot {
     size_t place = SIZE_MAX;
     bool is_good = false;
     std::vector<Word> words;
   };
+
+  void start() {
+    if (!thread_.joinable()) thread_ = std::jthread(std::bind_front(&Worker::work, this));
+  }
 
   void work(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
@@ -76,6 +91,8 @@ ReadAhead::ReadAhead(ProcessReader& reader, Key key) : reader_(reader) {
 }
 
 ReadAhead::~ReadAhead() = default;
+
+Words ReadAhead::peek(size_t run) { return worker_ ? worker_->peek(run) : Words(); }
 
 void ReadAhead::load(size_t run, std::vector<Word>& words) {
   if (!worker_ || !worker_->take(run, words)) reader_.load(run, words);

@@ -16,6 +16,8 @@ class ReadAhead {
 
   // As ProcessReader::load. Runs may be asked for in any order.
   void load(size_t run, std::vector<Word>& words);
+  // Lends a run that is soon to be loaded, until the next load. Empty for any other.
+  Words peek(size_t run);
 
  private:
   class Worker;

@@ -52,6 +52,14 @@ void RecordMerger::reschedule_first() {
   heap_[place].stream = stream;
 }
 
+Words RecordMerger::peek(size_t run) {
+  const auto found = streams_.find(reader_.runs()[run].chunk.header.stream);
+  if (found == streams_.end() || reader_.runs()[run].chunk.header.run.words == 0) return {};
+  const Stream& stream = found->second;
+  const bool is_held = stream.next_run != 0 && stream.runs[stream.next_run - 1] == run;
+  return is_held ? Words(stream.words) : ahead_.peek(run);
+}
+
 void RecordMerger::load_run(Stream& stream) {
   const size_t run = stream.runs[stream.next_run++];
   const ChunkHeader& header = reader_.runs()[run].chunk.header;

@@ -43,6 +43,9 @@ class RecordMerger {
     }
   }
 
+  // Lends a run that it is reading or is about to, so that none is unpacked twice. Empty otherwise.
+  Words peek(size_t run);
+
  private:
   struct Stream {
     uint32_t thread = 0;

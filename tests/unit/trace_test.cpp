@@ -220,7 +220,8 @@ TEST(LateRecords, AreFoundInWhateverOrderTheyCame) {
     recorded.add_run(random() % 3, run);
   }
   ProcessReader reader = recorded.reader();
-  LateRecords late(reader, [](const Record&) { return false; });
+  RecordMerger merger(reader);
+  LateRecords late(reader, merger, [](const Record&) { return false; });
   std::vector<Word> taken;
   for (Word command = 1; command <= commands.size(); ++command) {
     late.take(command, taken);
@@ -241,7 +242,8 @@ TEST(LateRecords, OfOneCommandKeepTheirOrderAcrossRuns) {
   recorded.add_run(1, before);
   recorded.add_run(1, after);
   ProcessReader reader = recorded.reader();
-  LateRecords late(reader, [](const Record&) { return false; });
+  RecordMerger merger(reader);
+  LateRecords late(reader, merger, [](const Record&) { return false; });
   late.take(1, taken);
   late.take(2, taken);
   EXPECT_EQ(taken, expected);
