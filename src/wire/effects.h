@@ -12,6 +12,7 @@ enum class Effect {
   draws,       // It overwrites its first argument with random numbers.
   updates,     // It may leave part of what it changes as it was.
   allocates,
+  adopts,  // It ends torch.tensor, which has filled its argument with no operator.
   describes,  // It changes shapes or flags only.
   exchanges,  // A collective.
 };
@@ -47,6 +48,7 @@ inline Effect effect_of(std::string_view name) {
               " set set_data as_strided detach squeeze unsqueeze t transpose swapaxes swapdims"
               " rename requires_grad record_stream retain_grad _coalesced "))
     return Effect::describes;
+  if (name == "aten::lift_fresh") return Effect::adopts;
   if (is_aten(name, " copy fill zero _foreach_copy _foreach_zero ")) return Effect::overwrites;
   if (name.ends_with('_') &&
       is_aten(name, " normal uniform bernoulli random exponential cauchy geometric log_normal "))

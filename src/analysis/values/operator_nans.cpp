@@ -168,7 +168,7 @@ NanFinding OperatorNans::finding_for(const Operator& op, const TensorState& outp
       described.finite_inputs.push_back(std::move(element));
     }
   }
-  if (!op.is_dispatched()) finding.unknown_inputs.emplace_back("those of compiled code");
+  if (!op.is_dispatched()) finding.unknown_inputs.emplace_back("all that compiled code reads");
   finding.op = std::move(described);
   return finding;
 }
@@ -191,7 +191,7 @@ OperatorNans::Taint OperatorNans::follow(const Operator& op, const Given& given,
     const bool may_be_mask = had_any ? !wire::has_part(op.name(), "loss") || !taint.suspects.empty()
                                      : !op.is_dispatched() && output.value < 0;
     if (allows_infinity_ || may_be_mask) return taint;
-  } else if (had_any && !taint.suspects.empty()) {
+  } else if (!taint.suspects.empty()) {
     for (const auto& suspect : taint.suspects) suspect->has_spread |= !op.is_backward;
     for (const auto& suspect : taint.suspects) suspect->is_masked = false;
     return taint;

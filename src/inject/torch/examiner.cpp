@@ -84,6 +84,7 @@ void Examiner::take_inputs(Frame& frame, Schema schema, BoxedList inputs) {
     const Schema::Argument argument = schema.argument(header.argument);
     input.is_written = argument.is_written;
     input.may_grow = argument.is_out;
+    input.may_be_freed = tensor.reference_count() == 1;
     input.is_read = !argument.is_out && !(replaces_first && header.argument == 0);
     if (input.operand.form == Operand::Form::wrapper) {
       frame.kind = Frame::passed_on;
@@ -94,7 +95,10 @@ void Examiner::take_inputs(Frame& frame, Schema schema, BoxedList inputs) {
   for (Entry& input : entries_of(frame)) {
     if (frame.effect == Effect::exchanges) {
       marks.mark_source(input.operand.storage, wire::received_mark);
-    } else if (input.is_written && input.is_read && input.operand.type().is_float()) {
+    } else if (frame.effect == Effect::adopts) {
+      marks.clear(input.operand.storage);
+    } else if ((input.is_written || input.may_be_freed) && input.is_read &&
+               input.operand.type().is_float()) {
       summarize(input.operand, input.state);
     }
   }

@@ -46,6 +46,7 @@ class Examiner {
     wire::TensorState state;
     bool is_written;
     bool is_read;
+    bool may_be_freed;  // Only the call holds it, as in TorchScript.
     bool may_grow;  // As out= does.
 
     bool is_output() const { return state.key.role != wire::TensorKey::input; }

@@ -105,6 +105,7 @@ struct Tensor {
   Word storage() const;  // The first byte of all its storage, or zero.
   Word storage_size() const;
   bool has_storage() const;
+  uint32_t reference_count() const { return field<uint32_t>(address, sizeof(Word)); }
   std::string_view class_name() const;  // Mangled.
   // Zero unless its elements lie in plain memory, as sizes and strides say.
   Word first_element() const;
