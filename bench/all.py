@@ -21,6 +21,7 @@ import pytorch
 import sampling
 import scanning
 import shapes
+import tensors
 import values
 import view
 from measuring import Missing
@@ -37,6 +38,7 @@ PARTS: dict[str, Callable[[Table], None]] = {
     "memory": memory.run,
     **{f"pytorch-{size}": functools.partial(pytorch.run, size) for size in pytorch.TITLES},
     "pytorch-long": pytorch.run_long,
+    **{f"tensors-{size}": functools.partial(tensors.run, size) for size in pytorch.TITLES},
     "api": api.run,
     "sampling": sampling.run,
     "compare": compare.run,

@@ -7,11 +7,19 @@ import importlib
 import sys
 import time
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any, Iterator, Callable
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "programs" / "pytorch"))
 torch = importlib.import_module("torch")  # It is in an environment of its own.
 transformer = importlib.import_module("transformer")
+
+
+@contextlib.contextmanager
+def debug_mode_with_hashes() -> Iterator[None]:
+    debug_mode = importlib.import_module("torch.utils._debug_mode").DebugMode
+    with debug_mode(), debug_mode.log_tensor_hashes():
+        yield
+
 
 # Layers, width, heads and words; then the rows and the length of a batch.
 SIZES = {"tiny": ((4, 16, 2, 64), (2, 8)), "gpt2": ((12, 768, 12, 50257), (1, 32))}
@@ -19,6 +27,8 @@ PEERS: dict[str, Callable[[], Any]] = {
     "none": contextlib.nullcontext,
     "stacks": lambda: torch.profiler.profile(with_stack=True),
     "shapes": lambda: torch.profiler.profile(with_stack=True, record_shapes=True),
+    "anomaly": torch.autograd.detect_anomaly,
+    "hashes": debug_mode_with_hashes,
 }
 
 

@@ -93,6 +93,35 @@ def graph():
     cuda.cuGraphLaunch(executable, stream)
 
 
+def in_operator(how, shift):
+    """The kernel's pointers have no type, and the operator's tensors give them one."""
+    import torch
+
+    def implementation(x, shift):
+        result = torch.zeros_like(x)
+        for tensor in x, result:
+            cuda.cuMemHostRegister_v2(c_void_p(tensor.data_ptr()), c_size_t(tensor.nbytes), 0)
+        root(x.data_ptr(), result.data_ptr(), shift)
+        return result
+
+    library = torch.library.Library("scenes", "DEF")
+    library.define("root(Tensor x, float shift) -> Tensor")
+    library.impl("root", implementation, "CPU")
+    x = torch.ones(8, 8)
+    x[2, 5] = 0
+    x[7] = float("inf")
+    captured, executable = c_void_p(), c_void_p()
+    if how == "graph":
+        cuda.cuStreamBeginCapture_v2(stream, 0)
+    result = torch.ops.scenes.root(x, float(shift))  # operator
+    if how == "graph":
+        cuda.cuStreamEndCapture(stream, byref(captured))
+        cuda.cuGraphInstantiateWithFlags(byref(executable), captured, c_uint64(0))
+        cuda.cuGraphLaunch(executable, stream)
+    cuda.cuStreamSynchronize(stream)
+    assert result[0, 0] > 0
+
+
 def mapped(how, offset):
     """The map has 4 rows of 8 bfloat16, 64 bytes apart. The kernel spoils the given byte."""
     byte = c_int(int(offset))

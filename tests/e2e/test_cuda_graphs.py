@@ -91,6 +91,16 @@ def test_a_pointer_into_a_pool_reaches_to_the_end_of_its_block(trace):
     assert ask("replay", trace)["result"] == "same"
 
 
+@pytest.mark.parametrize("how", ["eager", "graph"])
+def test_an_operator_gives_its_kernel_types_and_the_finding_names_both(trace, how):
+    on_tensors("check", trace, "in_operator", how, "0")
+    output, _ = on_tensors("check --json --overwrite", trace, "in_operator", how, "-0.5", status=1)
+    first = json.loads(output)["first"]
+    assert (first["operator"], first["kernel"], first["index"]) == ("scenes::root", "root", 21)
+    assert first["site"] == site("cuda/tensor_scenes.py", "# operator")
+    assert ask("replay", trace, "--launch", first["launch"])["result"] == "same"
+
+
 def test_tritons_signature_gives_the_types(trace):
     output, touched = on_tensors("check --json", trace, "triton", "f32", status=1)
     first = json.loads(output)["first"]

@@ -1,7 +1,8 @@
 """Usage: record.py FOLDER. Records a trace with every kind of file, chunk and record, and keeps it
 in FOLDER with what gputap now reads from it. Run it for a release that adds a kind or a format.
 
-It needs the CUDA toolkit and user namespaces. All runs in /tmp/format, on a host called "host".
+It needs the CUDA toolkit, the environment torch-oldest and user namespaces. All runs in
+/tmp/format, on a host called "host", with that environment at /mnt.
 """
 
 import json
@@ -16,7 +17,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
-from harness import BUILD, ROOT, children_of, execute, make_calls, started  # noqa: E402
+from harness import BUILD, ROOT, children_of, environment, execute, make_calls, started  # noqa: E402
 from test_formats import values_of  # noqa: E402
 
 FOLDER = Path("/tmp/format")
@@ -24,7 +25,7 @@ GPUTAP = FOLDER / "bin" / "gputap"
 CUDA = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 COPIED = "examples/opencl_setup.h tests/formats/scenes.c"
 COPIED += " tests/programs/long_run.c tests/programs/waiting.c tests/programs/saxpy.h"
-COPIED += " tests/programs/command_buffers.c"
+COPIED += " tests/programs/command_buffers.c tests/programs/hangs.c tests/formats/tensors.py"
 COPIED += " tests/gpu/programs/graphs.cu tests/gpu/programs/check.cuh"
 
 
@@ -38,7 +39,7 @@ def build():
     Path("step.h").write_text("typedef struct { float factor; int shift; } Step;\n")
     Path("pid.h").write_text("int getpriority(int which, unsigned who);\n")
     flags = ["-g", "-w", "-D_GNU_SOURCE", "-idirafter", CUDA / "include"]
-    for name in "scenes", "long_run", "waiting", "command_buffers":
+    for name in "scenes", "long_run", "waiting", "command_buffers", "hangs":
         execute("cc", *flags, f"{name}.c", "-o", name, "-lOpenCL")
     nvcc = [CUDA / "bin" / "nvcc", "-arch=sm_90", "-lineinfo"]
     execute(*nvcc, "-g", "-cudart", "shared", "graphs.cu", "-o", "graphs")
@@ -63,6 +64,12 @@ def record():
     execute(*run, "part7", "--api", "pid.h:libc.so.6", "nice")
     execute(BUILD / "tests" / "time" / "plant_gpu_samples", "graphs.cubin", "part8")
     execute(GPUTAP, "check", "-o", "part9", "--", "./command_buffers", "several", status=1)
+    execute(GPUTAP, "check", "--for", "all", "-o", "partA", "--", "./long_run", 2, status=None)
+    execute(*run, "partB", "timeout", 3, "./hangs", "held", status=124)
+    execute("mount", "--bind", "-o", "ro", environment("torch-oldest"), "/mnt")
+    python = "/mnt/bin/python", "-B", "tensors.py"
+    execute(*run, "partC", "--capture", "--sample=5", *python, env={"GLOO_SOCKET_IFNAME": "lo"})
+    execute("umount", "/mnt")
 
 
 def join_parts(trace):
@@ -76,7 +83,7 @@ def join_parts(trace):
 def main(output):
     if socket.gethostname() != "host":
         again = 'hostname host && exec "$@"'
-        private = ["unshare", "--map-root-user", "--uts", "sh", "-c", again, "-"]
+        private = ["unshare", "--map-root-user", "--uts", "--mount", "sh", "-c", again, "-"]
         os.execvp("unshare", [*private, sys.executable, "-B", *sys.argv])
     FOLDER.mkdir()
     try:
