@@ -176,5 +176,12 @@ def test_a_graph_does_not_wait_for_a_collective_that_its_thread_has_yet_to_join(
 
 
 @needs_toolkit
+@pytest.mark.parametrize("how, is_whole", [("chain", False), ("branches", True)])
+def test_collectives_on_parallel_branches_are_not_put_in_turn(trace, how, is_whole):
+    run = Recording(trace, "scans", how, options=["--values"])
+    assert ("part of a graph" in run.launches[1].get("skipped", "")) == is_whole
+
+
+@needs_toolkit
 def test_tensors_are_scanned_on_their_device(tmp_path):
     scan_tensors(tmp_path, BUILT / "cuda/libcuda.so.1", **on_stand_ins(CUDA_VISIBLE_DEVICES="0,1"))

@@ -39,11 +39,16 @@ class Harmless {
 };
 
 template <typename Parameters>
-bool read_parameters(const Parameters& p, GraphKernel& node) {
-  CUfunction function = p.func;
+CUfunction function_of(const Parameters& p) {
   if constexpr (requires { p.kern; }) {
-    if (function == nullptr) function = reinterpret_cast<CUfunction>(p.kern);
+    if (p.func == nullptr) return reinterpret_cast<CUfunction>(p.kern);
   }
+  return p.func;
+}
+
+template <typename Parameters>
+bool read_parameters(const Parameters& p, GraphKernel& node) {
+  CUfunction function = function_of(p);
   const Kernel* kernel = kernel_for(function);
   if (kernel == nullptr) return false;
   const KernelCall call{function,
@@ -107,6 +112,15 @@ class Graphs final : public GraphApi {
       case CU_GRAPH_NODE_TYPE_BATCH_MEM_OP: return NodeKind::waiting;
       default: return NodeKind::bound;
     }
+  }
+
+  bool is_collective(void* node) const override {
+    CUDA_KERNEL_NODE_PARAMS parameters{};
+    if (DRIVER(cuGraphKernelNodeGetParams)(static_cast<CUgraphNode>(node), &parameters) !=
+        CUDA_SUCCESS)
+      return false;
+    const Kernel* kernel = kernel_for(function_of(parameters));
+    return kernel != nullptr && kernel->is_collective;
   }
 
   void* child_of(void* node) const override {

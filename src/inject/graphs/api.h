@@ -39,6 +39,7 @@ class GraphApi {
   virtual bool list_nodes(void* graph, Array<void*>& nodes) const = 0;
   virtual bool list_dependencies(void* node, Array<void*>& nodes) const = 0;
   virtual NodeKind kind_of(void* node) const = 0;
+  virtual bool is_collective(void* kernel_node) const = 0;
   virtual void* child_of(void* node) const = 0;
   virtual bool read_kernel(void* node, GraphKernel& kernel) const = 0;
 

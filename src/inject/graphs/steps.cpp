@@ -12,12 +12,21 @@ void Steps::read(const GraphApi& api, void* graph, const void* top) {
   add_graph(graph, top);
 }
 
+bool Steps::has_collective(void* node) const {
+  const NodeKind kind = api_->kind_of(node);
+  if (kind != NodeKind::child) return kind == NodeKind::kernel && api_->is_collective(node);
+  LocalArray<void*> inner;
+  return api_->list_nodes(api_->child_of(node), inner) &&
+         std::ranges::any_of(inner, [this](void* each) { return has_collective(each); });
+}
+
 // Each node comes after those that it depends on, and otherwise as it was made.
 bool Steps::put_in_order(const Array<void*>& nodes, Array<Ordered>& ordered) {
   struct Numbered {
     void* node;
     size_t index;
     bool is_placed;
+    size_t last_collective = 0;  // That it is or waits for, numbered from one.
   };
   LocalArray<Numbered> numbered;
   for (size_t i = 0; i < nodes.size(); ++i) {
@@ -30,6 +39,7 @@ bool Steps::put_in_order(const Array<void*>& nodes, Array<Ordered>& ordered) {
   };
   LocalArray<void*> waiting;  // A stack.
   LocalArray<void*> needed;
+  size_t collectives = 0;
   if (!waiting.append(nodes.begin(), nodes.size())) return false;
   std::ranges::reverse(waiting);
   while (waiting.size() != 0) {
@@ -41,11 +51,17 @@ bool Steps::put_in_order(const Array<void*>& nodes, Array<Ordered>& ordered) {
       const Numbered* other = find(needed[i]);
       if (other == nullptr || (!other->is_placed && !waiting.append(other->node))) return false;
       place = digest(&other->index, sizeof other->index, place);
+      next.last_collective = std::max(next.last_collective, other->last_collective);
     }
     if (waiting.size() != depth) continue;
     waiting.resize(depth - 1);
     if (std::exchange(next.is_placed, true)) continue;
     has_branches_ |= ordered.size() != 0 && std::ranges::count(needed, ordered.end()[-1].node) == 0;
+    if (can_be_cut_ && has_collective(next.node)) {
+      // Collectives on parallel branches may need each other, or meet their peers in another order.
+      if (next.last_collective != collectives) keep_whole();
+      next.last_collective = ++collectives;
+    }
     if (!ordered.append({next.node, place})) return false;
   }
   return true;

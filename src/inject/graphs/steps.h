@@ -50,6 +50,7 @@ class Steps {
 
   void add_graph(void* graph, const void* top);
   bool put_in_order(const Array<void*>& nodes, Array<Ordered>& ordered);
+  bool has_collective(void* node) const;
   void* copy_of(void* graph, const void* top);
   bool cut(std::span<Step*> together);
 

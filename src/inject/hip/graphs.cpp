@@ -82,6 +82,12 @@ class Graphs final : public GraphApi {
     }
   }
 
+  bool is_collective(void* node) const override {
+    hipKernelNodeParams parameters{};
+    return succeeds(real::hipGraphKernelNodeGetParams(if_any), as_node(node), &parameters) &&
+           inject::is_collective(symbol_of(parameters.func));
+  }
+
   void* child_of(void* node) const override {
     hipGraph_t child = nullptr;
     return succeeds(real::hipGraphChildGraphNodeGetGraph(if_any), as_node(node), &child) ? child

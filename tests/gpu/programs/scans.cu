@@ -1,4 +1,4 @@
-// Usage: scans large MEGABYTES [nan] | collective | devices | graphs.
+// Usage: scans large MEGABYTES [nan] | collective | devices | graphs | chain | branches.
 #include <chrono>
 #include <string>
 #include <thread>
@@ -63,6 +63,25 @@ int main(int argc, char** argv) {
     }
     flags[0] = 1;
     if (std::chrono::steady_clock::now() - start > std::chrono::seconds(10)) std::puts("held up");
+  } else if (how == "chain" || how == "branches") {
+    // A collective, a kernel behind it, and a second collective behind that or beside both.
+    float* values = zeros(1 << 20);
+    size_t at = 1;
+    float value = 2;
+    void* arguments[] = {&values, &at, &value, &flags};
+    const cudaKernelNodeParams marking{reinterpret_cast<void*>(mark), 1, 1, 0, arguments};
+    const cudaKernelNodeParams reducing{reinterpret_cast<void*>(ncclDevKernel_AllReduce), 1, 1, 0,
+                                        arguments + 3};
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t exec = nullptr;
+    cudaGraphNode_t nodes[3];
+    CHECK(cudaGraphCreate(&graph, 0));
+    CHECK(cudaGraphAddKernelNode(&nodes[0], graph, nullptr, 0, &reducing));
+    CHECK(cudaGraphAddKernelNode(&nodes[1], graph, &nodes[0], 1, &marking));
+    CHECK(cudaGraphAddKernelNode(&nodes[2], graph, &nodes[1], how == "chain" ? 1 : 0, &reducing));
+    CHECK(cudaGraphInstantiate(&exec, graph));
+    flags[0] = 1;
+    CHECK(cudaGraphLaunch(exec, nullptr));
   } else {
     CHECK(cudaSetDevice(1));
     CHECK(cudaSetDevice(0));
