@@ -42,10 +42,11 @@ HazardLines overrun_lines(const Hazard& hazard) {
   const bool is_below = hazard.distance < 0;
   const std::string& argument = hazard.by.argument;
   const std::string name = argument.empty() ? hazard.memory.name : argument;
-  return {fmt::format("{} wrote {} of {}{}", party_text(hazard.by, true),
+  const char* verb = hazard.by.writes ? "wrote" : "read";
+  return {fmt::format("{} {} {} of {}{}", party_text(hazard.by, true), verb,
                       is_below ? "before the start" : "past the end", name,
                       argument.empty() ? "" : ": " + indexed_text(hazard)),
-          fmt::format("It wrote up to {} {} {}.", count_text(std::abs(hazard.distance), "byte"),
+          fmt::format("It {} up to {} {} {}.", verb, count_text(std::abs(hazard.distance), "byte"),
                       is_below ? "before" : "past", owner_text(hazard.memory)),
           hazard.hit ? fmt::format("That hit {}.", owner_text(*hazard.hit))
                      : "Nothing of the program's lay there in this run."};

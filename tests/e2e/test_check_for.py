@@ -130,6 +130,21 @@ def test_keep_going_lists_each_line_once(trace):
     assert answer("check", trace, "--for", "races", status=1)["first"] == race
 
 
+def test_keep_going_keeps_a_nan_that_poison_does_not_explain(trace):
+    findings = check(trace, "unset_then_nan", status=1, options=["--keep-going"])["findings"]
+    assert [each["kernel"] for each in findings] == ["add", "ratio"]
+
+
+@pytest.mark.parametrize(
+    ("scene", "reason"),
+    [("busy_neighbour", "another queue could write"), ("busy_half", "they use the same part")],
+)
+def test_upload_by_another_thread_is_not_blamed_on_a_launch(trace, scene, reason):
+    result = check(trace, scene, status=None)
+    assert result["first"] is None
+    assert all(reason in gap["reason"] for gap in result["unchecked"])
+
+
 def test_padding_noise_and_shared_inputs_are_innocent(trace):
     result = check(trace, "innocent", status=0)
     assert len(result["cannot_see"]) == 3

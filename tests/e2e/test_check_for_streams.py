@@ -48,6 +48,11 @@ def test_overrun(program, trace):
     assert (first["distance"], first["allocation"]["bytes"]) == (12, 2048)
 
 
+def test_download_that_only_the_guard_zone_lets_through(program, trace):
+    first = found_and_fixed(program, trace, "long_download")
+    assert (first["kind"], first["writes"], first["distance"]) == ("overrun", False, 4)
+
+
 def test_unset(program, trace):
     first = found_and_fixed(program, trace, "unset")
     assert first["kind"] == "unset"

@@ -23,7 +23,8 @@ def found_and_fixed(command, kinds):
 
 def check_hazards_in_cuda():
     races = dict.fromkeys(("race", "default", "staging"), "race")
-    found_and_fixed([PROGRAMS / "hazards"], {"overrun": "overrun", "unset": "unset", **races})
+    overruns = dict.fromkeys(("overrun", "long_download"), "overrun")
+    found_and_fixed([PROGRAMS / "hazards"], {"unset": "unset", **overruns, **races})
 
 
 def check_hazards_in_pytorch():

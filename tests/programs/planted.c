@@ -1,4 +1,6 @@
 // Usage: planted SCENE [fixed]. Each scene has one bug, which a second argument takes out.
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -13,6 +15,7 @@ static const char* const source =
     "kernel void bytes(global uchar* out, int shift) { out[I + shift] = I; }\n"
     "kernel void copy(global float* out, global const float* in) { out[I] = in[I]; }\n"
     "kernel void add(global float* out, global const float* in) { out[I] += in[I]; }\n"
+    "kernel void ratio(global float* out, global const float* in) { out[I] = in[I] / in[I]; }\n"
     "kernel void widen(global double* out, global const float* in) { out[I] = 2.0 * in[I]; }\n"
     "kernel void narrow(global float* out, global const double* in) { out[I] = 2 * in[I]; }\n"
     "kernel void count(global int* bins, int size) { atomic_inc(bins + I % size); }\n"
@@ -241,6 +244,28 @@ static void unused_lane(void) {
 static void in_own_memory(void) {
   RUN(first, FILL(clCreateBuffer(gpu.context, CL_MEM_USE_HOST_PTR, bytes, host, NULL), 0), count);
 }
+static atomic_bool has_launched;
+static void* upload_again_and_again(void* buffer) {
+  for (; !has_launched; ++host[0])
+    CHECK(clEnqueueWriteBuffer(second, buffer, CL_TRUE, 0, bytes, host, 0, NULL, NULL));
+  return NULL;
+}
+static void beside_uploads(bool has_whole) {
+  cl_mem whole = ZEROS(2 * bytes);
+  cl_kernel kernel = FILL(has_whole ? whole : part(whole, 0, bytes), 0);
+  pthread_t thread;
+  pthread_create(&thread, NULL, upload_again_and_again, part(whole, bytes, bytes));
+  for (int i = 0; i < 200; ++i) RUN(first, kernel, count);
+  has_launched = true;
+  pthread_join(thread, NULL);
+}
+static void busy_neighbour(void) { beside_uploads(false); }
+static void busy_half(void) { beside_uploads(true); }
+
+static void unset_then_nan(void) {
+  accumulated();
+  RUN(first, WITH("ratio", ZEROS(bytes), ZEROS(bytes)), count);
+}
 static void thrice(void) {
   for (int i = 0; i < 3; ++i) one_past();
   accumulated();
@@ -325,6 +350,9 @@ static const struct {
               SCENE(divided),
               SCENE(unused_lane),
               SCENE(in_own_memory),
+              SCENE(busy_neighbour),
+              SCENE(busy_half),
+              SCENE(unset_then_nan),
               SCENE(thrice),
               SCENE(queries)};
 

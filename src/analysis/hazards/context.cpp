@@ -83,7 +83,7 @@ std::string HazardContext::name_of(const Actor& actor, const Array& array) {
   return model::short_name(actor.kernel->name()) + ':' + array.declared->name;
 }
 
-void HazardContext::report(Hazard hazard) {
+void HazardContext::report(Hazard hazard, int64_t time) {
   constexpr size_t max_findings = 1000;
   const auto lines_of = [](const Hazard& each) {
     static const Party nobody;
@@ -91,16 +91,16 @@ void HazardContext::report(Hazard hazard) {
     return std::tie(each.kind, each.by.name, each.by.site, each.by.argument, earlier.name,
                     earlier.site);
   };
-  hazard.time = now;
+  hazard.time = time;
   const auto same = std::ranges::find(findings, lines_of(hazard), lines_of);
   if (same != findings.end()) {
-    same->count += std::exchange(latest_times[same - findings.begin()], now) != now ? 1 : 0;
+    same->count += std::exchange(latest_times[same - findings.begin()], time) != time ? 1 : 0;
   } else if (findings.size() == max_findings) {
     coverage.add(fmt::format("findings past the first {} are not listed", max_findings));
   } else {
     hazard.process = playback.info();
     findings.push_back(std::move(hazard));
-    latest_times.push_back(now);
+    latest_times.push_back(time);
   }
 }
 

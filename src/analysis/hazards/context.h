@@ -67,7 +67,8 @@ struct HazardContext {
   static std::string name_of(const Actor& actor, const Array& array);
   // Where a transfer's end has no offset, that is all of its allocation.
   Bytes bytes_of(const Location& place, uint64_t size) const;
-  void report(Hazard hazard);
+  void report(Hazard hazard) { report(std::move(hazard), now); }
+  void report(Hazard hazard, int64_t time);
 
   model::Playback& playback;
   Coverage& coverage;

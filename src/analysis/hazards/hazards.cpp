@@ -43,6 +43,7 @@ class HazardPlayer : private model::Observer, private model::AllocationObserver 
     playback_.follow_order();
     allocations_ = &playback_.follow_allocations(*this);
     playback_.play(*this);
+    overruns_.report_until(INT64_MAX);
     search_.coverage.add_process(playback_);
     search_.operators += playback_.operators().count();
     std::ranges::move(context_.findings, std::back_inserter(search_.findings));
@@ -80,6 +81,7 @@ class HazardPlayer : private model::Observer, private model::AllocationObserver 
 
   void on_call(const model::Call& call) override {
     context_.now = call.start;
+    overruns_.report_until(call.start);
     if (is_over() || call.failed) return;
     context_.clocks.follow(playback_.ordering());
     const Actor actor = actor_of(call);
@@ -94,13 +96,17 @@ class HazardPlayer : private model::Observer, private model::AllocationObserver 
     });
   }
 
+  void add_writer(const model::DeviceWork& work, const Location& place, uint64_t size) {
+    const TimedWrite write = interference_.add(work, place.memory, context_.bytes_of(place, size));
+    overruns_.discount(write);
+    races_.discount(write);
+  }
+
   void add_transfer(const model::Call& call, const Actor& actor, const Transfer& transfer) {
     if (!call.work.empty()) {
-      for (const Location& place : transfer.others)
-        interference_.add(call.work[0], place.memory, context_.bytes_of(place, 0));
-      if (const Location& target = transfer.target; target.memory != 0)
-        interference_.add(call.work[0], target.memory, context_.bytes_of(target, transfer.size));
-      if (wants(Checks::bounds)) find_overrun(context_, actor, transfer);
+      for (const Location& place : transfer.others) add_writer(call.work[0], place, 0);
+      if (transfer.target.memory != 0) add_writer(call.work[0], transfer.target, transfer.size);
+      if (wants(Checks::bounds)) overruns_.add_transfer(actor, transfer);
     }
     if (wants(Checks::unset)) unset_.add_transfer(call, actor, transfer);
     if (wants(Checks::races)) races_.add_transfer(call, actor, transfer);
@@ -132,7 +138,7 @@ class HazardPlayer : private model::Observer, private model::AllocationObserver 
         work, [&](uint32_t parameter, uint32_t position, const Location& place) {
           const auto pointer = reader_.declared(*work.kernel, parameter, position);
           if (pointer != nullptr && pointer->is_const) return;
-          interference_.add(work, place.memory, context_.bytes_of(place, 0));
+          add_writer(work, place, 0);
           unset_.add_unseen(place);
         });
   }
@@ -192,7 +198,7 @@ class HazardPlayer : private model::Observer, private model::AllocationObserver 
   }
 
   void examine(const model::DeviceWork& work, const model::LaunchData& data,
-               std::vector<Array>& arrays) {
+               std::span<const Array> arrays) {
     ++search_.launches;
     const model::Call& call = *work.call;
     if (const model::Adapter* adapter = model::adapter_for(call.api->name);
@@ -204,14 +210,9 @@ class HazardPlayer : private model::Observer, private model::AllocationObserver 
     launch.launch = work.launch;
     launch.kernel = work.kernel;
     for (const model::Remark& remark : data.remarks) add_unreached(*work.kernel, remark);
-    if (wants(Checks::bounds)) find_overruns(context_, interference_, call, launch, arrays);
+    if (wants(Checks::bounds)) overruns_.add_launch(call, launch, arrays);
     if (wants(Checks::unset)) unset_.add_launch(launch, arrays);
-    if (!wants(Checks::races)) return;
-    for (Array& array : arrays) {
-      for (const Bytes& bytes : interference_.during(call, array.place.memory))
-        subtract(array.changes, bytes);
-    }
-    races_.add_launch(launch, arrays);
+    if (wants(Checks::races)) races_.add_launch(call, launch, arrays);
   }
 
   model::Trace& trace_;
@@ -227,13 +228,21 @@ class HazardPlayer : private model::Observer, private model::AllocationObserver 
   Selection selection_{filter_};
   HazardContext context_{playback_, search_.coverage};
   Interference interference_{context_.clocks};
+  Overruns overruns_{context_, interference_};
   UnsetMemory unset_{context_};
-  Races races_{context_};
+  Races races_{context_, interference_};
   bool keeps_going_ = false;
   int64_t until_ = INT64_MAX;
 };
 
-void reconcile(HazardSearch& search, NanSearch& nans, bool keeps_going) {
+// A launch elsewhere that made a NaN from finite inputs is a finding of its own.
+bool is_made_of_poison(const NanFinding& nan, const Hazard& hazard) {
+  const bool is_same_place = nan.site == hazard.by.site && (nan.op || nan.kernel == hazard.by.name);
+  return hazard.kind == Hazard::Kind::unset && hazard.time <= nan.time &&
+         (is_same_place || !nan.is_origin || nan.download);
+}
+
+void reconcile(HazardSearch& search, NanSearch& nans) {
   for (const Coverage::Gap& gap : nans.coverage.gaps()) {
     if (std::ranges::count(search.coverage.gaps(), gap.reason, &Coverage::Gap::reason) != 0)
       continue;
@@ -242,17 +251,18 @@ void reconcile(HazardSearch& search, NanSearch& nans, bool keeps_going) {
   }
   nans.coverage = {};
   if (!nans.first) return;
-  const NanFinding& nan = *nans.first;
-  const auto explains = [&](const Hazard& hazard) {
-    return hazard.time <= nan.time && (!keeps_going || hazard.kind == Hazard::Kind::unset);
-  };
-  if (std::ranges::any_of(search.findings, explains)) {
+  if (nans.findings) {
+    std::erase_if(*nans.findings, [&](const NanFinding& nan) {
+      return std::ranges::any_of(search.findings,
+                                 std::bind_front(is_made_of_poison, std::cref(nan)));
+    });
+    nans.first = nans.findings->empty() ? std::nullopt : std::optional(nans.findings->front());
+  } else if (!search.findings.empty() && search.findings[0].time <= nans.first->time) {
     nans.first.reset();
-    if (nans.findings) nans.findings->clear();
-    nans.whole_launches = 0;
-  } else if (!keeps_going) {
+  } else {
     search.findings.clear();
   }
+  if (!nans.first) nans.whole_launches = 0;
 }
 
 }  // namespace
@@ -291,7 +301,9 @@ HazardSearch find_hazards(model::Trace& trace, const std::vector<std::string>& t
     HazardPlayer(trace, files, types, search, launches_by_name)
         .run(keeps_going, has_stopped ? nans.first->time : INT64_MAX);
   }
-  std::ranges::stable_sort(search.findings, {}, &Hazard::time);
+  std::ranges::stable_sort(search.findings, {}, [](const Hazard& hazard) {
+    return std::pair(hazard.time, hazard.kind != Hazard::Kind::overrun);
+  });
   if (!keeps_going && !search.findings.empty()) search.findings.resize(1);
   search.coverage.add_command(trace.directory());
   if (search.launches == 0 && search.operators != 0) {
@@ -301,7 +313,7 @@ HazardSearch find_hazards(model::Trace& trace, const std::vector<std::string>& t
   }
   const trace::InspectionRequest& request = trace.inspection();
   search.idle_filters = idle_filters({request.kernels, request.launches}, launches_by_name);
-  reconcile(search, nans, keeps_going);
+  reconcile(search, nans);
   return search;
 }
 

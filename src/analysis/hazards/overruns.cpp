@@ -8,6 +8,7 @@ struct Stray {
   wire::ByteRun run;
   bool is_below;
 
+  Bytes bytes() const { return {run.start, run.end}; }
   // The unchanged bytes between it and its array.
   uint64_t gap() const {
     return is_below ? array->bytes().start - run.end : run.start - array->bytes().end;
@@ -39,27 +40,49 @@ Hazard describe_stray(const HazardContext& context, const Actor& launch, const S
   return hazard;
 }
 
+void find_overrun(HazardContext& context, const Actor& actor, const Location& place, uint64_t size,
+                  bool writes) {
+  if (place.memory == 0 || !place.offset) return;
+  const Holding holding = context.holding_at(place);
+  const uint64_t end = *place.offset + size;
+  if (holding.bytes.size() == 0 || end <= holding.bytes.end) return;
+  // One array may span several pieces of mapped memory.
+  if (!holding.is_block && context.origins.place_of(place.memory + holding.bytes.end).memory != 0)
+    return;
+  Hazard hazard{.kind = Hazard::Kind::overrun,
+                .by = context.describe(actor, "", writes),
+                .memory = context.describe(holding),
+                .bytes = end - holding.bytes.end,
+                .distance = static_cast<int64_t>(end - holding.bytes.end)};
+  if (const auto owner = context.owner_of({place.memory, place.object, holding.bytes.end});
+      owner && owner->is_block)
+    hazard.hit = context.describe(*owner);
+  context.report(std::move(hazard));
+}
+
 }  // namespace
 
-void find_overruns(HazardContext& context, Interference& interference, const model::Call& call,
-                   const Actor& launch, std::span<const Array> arrays) {
+void Overruns::add_doubt(const std::string& array) {
+  context_.coverage.add_launches("memory next to " + array +
+                                 " changed while another queue could write there");
+}
+
+void Overruns::add_launch(const model::Call& call, const Actor& launch,
+                          std::span<const Array> arrays) {
   std::vector<Stray> strays;
   for (const Array& array : arrays) {
     if (array.has(Array::has_open_end)) {
-      context.coverage.add_launches(HazardContext::name_of(launch, array) +
-                                    " lies in memory that could not be given a guard zone");
+      context_.coverage.add_launches(HazardContext::name_of(launch, array) +
+                                     " lies in memory that could not be given a guard zone");
     }
     for (const Stray stray :
          {Stray{&array, array.below, true}, Stray{&array, array.above, false}}) {
       if (stray.run.start == stray.run.end) continue;
-      const auto is_hit = [&](const Bytes& bytes) {
-        return (bytes & Bytes{stray.run.start, stray.run.end}).size() != 0;
-      };
-      if (std::ranges::none_of(interference.during(call, array.place.memory), is_hit)) {
-        strays.push_back(stray);
+      const auto is_hit = [&](const Bytes& bytes) { return (bytes & stray.bytes()).size() != 0; };
+      if (std::ranges::any_of(interference_.during(call, array.place.memory), is_hit)) {
+        add_doubt(HazardContext::name_of(launch, array));
       } else {
-        context.coverage.add_launches("memory next to " + HazardContext::name_of(launch, array) +
-                                      " changed while another queue could write there");
+        strays.push_back(stray);
       }
     }
   }
@@ -69,28 +92,35 @@ void find_overruns(HazardContext& context, Interference& interference, const mod
     const bool is_repeat =
         &stray != strays.data() && (stray.gap() >= stray.array->declared->element.size() + 4 ||
                                     stray.array->holding.key == strays[0].array->holding.key);
-    if (!is_repeat) context.report(describe_stray(context, launch, stray));
+    if (is_repeat) continue;
+    suspects_.push_back({watched_in(call, stray.array->place.memory, stray.bytes()),
+                         HazardContext::name_of(launch, *stray.array),
+                         describe_stray(context_, launch, stray)});
   }
 }
 
-void find_overrun(HazardContext& context, const Actor& call, const Transfer& transfer) {
-  const Location& target = transfer.target;
-  if (target.memory == 0 || !target.offset) return;
-  const Holding holding = context.holding_at(target);
-  const uint64_t end = *target.offset + transfer.size;
-  if (holding.bytes.size() == 0 || end <= holding.bytes.end) return;
-  // One array may span several pieces of mapped memory.
-  if (!holding.is_block && context.origins.place_of(target.memory + holding.bytes.end).memory != 0)
-    return;
-  Hazard hazard{.kind = Hazard::Kind::overrun,
-                .by = context.describe(call, "", true),
-                .memory = context.describe(holding),
-                .bytes = end - holding.bytes.end,
-                .distance = static_cast<int64_t>(end - holding.bytes.end)};
-  if (const auto owner = context.owner_of({target.memory, target.object, holding.bytes.end});
-      owner && owner->is_block)
-    hazard.hit = context.describe(*owner);
-  context.report(std::move(hazard));
+void Overruns::add_transfer(const Actor& actor, const Transfer& transfer) {
+  find_overrun(context_, actor, transfer.target, transfer.size, true);
+  find_overrun(context_, actor, transfer.source, transfer.size, false);
+}
+
+void Overruns::discount(const TimedWrite& write) {
+  std::erase_if(suspects_, [&](const Suspect& suspect) {
+    const bool is_explained = write.is_beside(suspect.write);
+    if (is_explained) add_doubt(suspect.array);
+    return is_explained;
+  });
+}
+
+void Overruns::report_until(int64_t time) {
+  // A call returns soon after its write, at the latest.
+  constexpr int64_t patience_ns = 1'000'000'000;
+  constexpr size_t most_held = 256;
+  while (!suspects_.empty() &&
+         (suspects_.front().write.end < time - patience_ns || suspects_.size() > most_held)) {
+    context_.report(std::move(suspects_.front().hazard), suspects_.front().write.start);
+    suspects_.pop_front();
+  }
 }
 
 }  // namespace gputap::analysis

@@ -133,7 +133,18 @@ void Races::add(const Location& place, Use use) {
   keep(memory, std::move(use));
 }
 
-void Races::add_launch(const Actor& launch, std::span<const Array> arrays) {
+void Races::discount(const TimedWrite& write) {
+  const auto known = memories_.find(write.memory);
+  if (known == memories_.end()) return;
+  for (auto& [number, lane] : known->second.lanes) {
+    for (Use& use : lane.uses) {
+      if (use.watched.is_beside(write)) use.doubt(write.bytes);
+    }
+  }
+}
+
+void Races::add_launch(const model::Call& call, const Actor& launch,
+                       std::span<const Array> arrays) {
   for (const Array& array : arrays) {
     if (array.place.memory == 0) continue;
     const auto shares_it = [&](const Array& other) {
@@ -149,6 +160,10 @@ void Races::add_launch(const Actor& launch, std::span<const Array> arrays) {
             .argument = array.declared,
             .is_one_array =
                 array.region.kind != wire::Region::Kind::address || array.has(Array::is_block)};
+    if (!use.writes.empty()) {
+      use.watched = watched_in(call, array.place.memory, array.bytes());
+      for (const Bytes& bytes : interference_.during(call, array.place.memory)) use.doubt(bytes);
+    }
     // A second pointer may only mark the end.
     use.points_inside =
         array.pointer != array.bytes().start && std::ranges::count_if(arrays, shares_it) == 1;

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "analysis/hazards/context.h"
+#include "analysis/hazards/interference.h"
 
 namespace gputap::analysis {
 
@@ -11,9 +11,12 @@ namespace gputap::analysis {
 // its argument counts only if it covers the part that the kernel must have used.
 class Races {
  public:
-  explicit Races(HazardContext& context) : context_(context) {}
+  Races(HazardContext& context, Interference& interference)
+      : context_(context), interference_(interference) {}
 
-  void add_launch(const Actor& launch, std::span<const Array> arrays);
+  void add_launch(const model::Call& call, const Actor& launch, std::span<const Array> arrays);
+  // A launch on another thread may have been blamed for it.
+  void discount(const TimedWrite& write);
   void add_transfer(const model::Call& call, const Actor& actor, const Transfer& transfer);
   void add_unmap(const model::Call& call, const Actor& actor);
   void add_lent(const Actor& actor, const wire::LentMemory& lent);
@@ -32,6 +35,10 @@ class Races {
     bool points_inside = false;  // It is the launch's only pointer into those, and not their start.
     Bytes with_data{};           // For an input, the part that anything has written.
     model::Word digest = 0;      // Of an upload's source.
+    TimedWrite watched{};        // For a launch.
+
+    // Other work may have written these, and the launch as well.
+    void doubt(const Bytes& written) { may_write |= subtract(writes, written); }
   };
   struct Lane {
     std::deque<Use> uses;
@@ -59,6 +66,7 @@ class Races {
   void add(const Location& place, Use use);
 
   HazardContext& context_;
+  Interference& interference_;
   std::unordered_map<model::Word, Memory> memories_;  // The host's own is number zero.
 };
 

@@ -12,6 +12,13 @@ using wire::poison_equal_to;
 constexpr size_t chunk_bytes = 512;
 constexpr size_t word_bytes = sizeof(uint32_t);
 
+// The copy has long left the caches, and the processor's own prefetching stops at each page.
+void prefetch_page_after(const char* chunk) {
+  constexpr size_t page_bytes = 4096, line_bytes = 64;
+  for (size_t at = 0; at < chunk_bytes; at += line_bytes)
+    __builtin_prefetch(chunk + page_bytes + at);
+}
+
 bool has_equal_word(const char* before, const char* after) {
   uint32_t found = 0;
   for (size_t at = 0; at < chunk_bytes; at += word_bytes)
@@ -122,6 +129,7 @@ void ChangedRuns::add(const Copies& copies) {
   const size_t first = count_ != 0 ? count_ - 1 : 0;
   for (Word chunk = 0; chunk < size; chunk += chunk_bytes) {
     const Word end = std::min(chunk + chunk_bytes, size);
+    prefetch_page_after(before + chunk);
     if (std::memcmp(before + chunk, after + chunk, end - chunk) == 0) continue;
     if (is_overflowing() ||
         (end - chunk == chunk_bytes && !has_equal_word(before + chunk, after + chunk))) {

@@ -62,6 +62,12 @@ int main(int argc, char** argv) {
 
   if (scene == "unset") stretch<<<1, count, 0, one>>>(2, data, count);
   if (scene == "overrun") stretch<<<1, 1024, 0, one>>>(2, data, 2 * count + 3 * has_bug);
+  if (scene == "long_download") {
+    float result[2 * count + 1];
+    stretch<<<1, count, 0, one>>>(2, data, count);
+    MUST(API(DeviceSynchronize)());
+    MUST(API(Memcpy)(result, data, 2 * bytes + 4 * has_bug, API(MemcpyDeviceToHost)));
+  }
   if (scene == "race") {
     stretch<<<1, count, 0, one>>>(2, data, count);
     if (!has_bug) make_two_wait();
