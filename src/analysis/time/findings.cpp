@@ -35,7 +35,7 @@ constexpr std::array rules{
          "Keep data on the device, or copy asynchronously on a second queue or stream."},
     Rule{Cause::synchronization, 10, "The device ran out of work at {}", "synchronization",
          "Wait only when the host needs a result; a queue or stream keeps its order anyway."},
-    Rule{Cause::hidden_synchronization, 5, "An operator made the host wait for the device {}",
+    Rule{Cause::hidden_synchronization, 1, "An operator made the host wait for the device {}",
          "time", "Keep the value on the device, and fetch it once after the loop."},
     Rule{Cause::allocation, 5, "The device waited for {} that allocate or free memory", "call",
          "Allocate once and reuse the memory, or use a pool."},
@@ -50,9 +50,8 @@ Finding sum_up(const Rule& rule, const Evidence& evidence) {
   Finding finding{rule.cause};
   int64_t largest = -1;
   for (const auto& [blame, cost] : evidence.costs) {
-    // Setting up a model waits once at each of many lines.
     if (blame.cause != rule.cause ||
-        (rule.cause == Cause::hidden_synchronization && cost.count < rule.least_count))
+        (rule.cause == Cause::hidden_synchronization && cost.count == 0))
       continue;
     finding.cost.add(cost);
     if (cost.ns <= largest) continue;

@@ -8,11 +8,12 @@ namespace gputap::analysis {
 
 class HiddenWaits {
  public:
-  // For a call that waits. Returns whether it is hidden: made by an operator, and not by the user.
-  bool add(const model::Call& call);
+  // Returns whether the call is a hidden wait: one that an operator made, and not the user.
+  bool add(const model::Call& call, bool waits);
   // The operator that waited at this site.
   const std::string& name_at(model::Word site) const { return by_site_.at(site).label->name; }
-  // Counts each operator once, however many calls it waited in. Their cost is added elsewhere.
+  // Counts each operator once, however many calls it waited in, at the lines where this process
+  // waited often. Their cost is added elsewhere.
   void add_counts(Evidence& evidence, model::Playback& playback) const;
 
  private:
@@ -21,7 +22,8 @@ class HiddenWaits {
     uint64_t count = 0;
   };
   std::map<model::Word, Waits> by_site_;
-  std::map<uint32_t, uint64_t> last_operators_;  // By thread.
+  // By thread: the numbers of the last operators that waited, and that uploaded.
+  std::map<uint32_t, uint64_t> last_waits_, last_uploads_;
 };
 
 }  // namespace gputap::analysis

@@ -105,7 +105,7 @@ void Tally::add_to_device(const DeviceWork& work) {
 void Tally::add_possible_delay(const Call& call) {
   const Cause cause = cause_of(call);
   const bool waits = cause == Cause::synchronization || cause == Cause::blocking_transfers;
-  idle_.add_call(call, waits && hidden_waits_.add(call) ? Cause::hidden_synchronization : cause);
+  idle_.add_call(call, hidden_waits_.add(call, waits) ? Cause::hidden_synchronization : cause);
   last_thread_ = call.thread;
   if (++delay_count_ % 1024 != 0) return;
   const int64_t settled = playback_.settled_time();

@@ -9,6 +9,7 @@
 #include "inject/python/stack.h"
 #include "inject/torch/examiner.h"
 #include "inject/torch/forward_lines.h"
+#include "inject/torch/recent_labels.h"
 #include "inject/torch/shapes.h"
 
 namespace gputap::inject::torch {
@@ -42,6 +43,7 @@ constinit thread_local OperatorThread* operator_thread __attribute__((tls_model(
     nullptr;
 constinit pthread_key_t operator_thread_key{};
 constinit ForwardLines forward_lines{};
+constinit RecentLabels recent_labels{};
 // Until the first operator it is not known whether tensors are wanted.
 constinit std::atomic<Word> first_callback{0};
 constinit const char* torch_path = nullptr;
@@ -101,9 +103,11 @@ void place_operator(OperatorThread& thread, const OpenOperator* parent, OpenOper
   if (parent != nullptr && !parent->runs_user_code) return;
   // In the backward pass only hooks, custom functions and checkpoints have lines of their own.
   if (current.pass == Pass::backward && innermost_python_frame() == current.python_frame) return;
+  // Naming a module may run finalizers, whose operators may move the parent.
+  const Word outer_site = current.site;
   current.site = python_site();
   current.pass = Pass::forward;
-  claim_nodes(thread, parent != nullptr ? parent->site : current.site);
+  claim_nodes(thread, parent != nullptr ? outer_site : current.site);
 }
 
 void place_node(OperatorThread& thread, Scope scope, OpenOperator* parent, OpenOperator& node) {
@@ -121,43 +125,61 @@ void place_node(OperatorThread& thread, Scope scope, OpenOperator* parent, OpenO
   parent->python_frame = node.python_frame;
 }
 
-Word record_label(std::string_view name, Word name_digest, Word site, Pass pass) {
-  const Word id = python::mix(name_digest + word(pass), site);
-  const Word key = python::mix(python::seed(python::Key::label), id);
-  if (const Word known = python::memo.find(key)) return known;
-  const Word label = (id & ~mask_bit) | 1 | (wire::may_write_mask(name) ? mask_bit : 0);
-  record(wire::operator_label, {label, site, word(pass)}, {own_bytes(name.data(), name.size())});
-  return python::memo.keep(key, label);
+Word label_key(Word name_key, Word site, Pass pass) {
+  const Word name = python::mix(python::seed(python::Key::label), name_key + word(pass));
+  return python::mix(name, site) & ~RecentLabels::flags;
+}
+
+Word record_label(std::string_view name, Word name_key, Word site, Pass pass) {
+  const Word key = label_key(name_key, site, pass);
+  if (const Word known = recent_labels.find(key)) return known;
+  const Word label = key | 1 | (wire::may_write_mask(name) ? mask_bit : 0);
+  if (const Word recorded = python::mix(key, 0); python::memo.find(recorded) == 0) {
+    record(wire::operator_label, {label, site, word(pass)}, {own_bytes(name.data(), name.size())});
+    python::memo.keep(recorded, label);
+  }
+  return recent_labels.keep(label);
+}
+
+// Returns a key for its name. PyTorch's own schemas are never freed, so their addresses serve, and
+// the usual operator's name is not read at all.
+Word label_operator(Scope scope, Pass pass, OpenOperator& current) {
+  const Word schema = scope.schema().address();
+  current.runs_user_code = current.is_engine = false;
+  current.label = schema != 0 ? recent_labels.find(label_key(schema, current.site, pass)) : 0;
+  if (current.label != 0) return schema;
+  const std::string_view name = scope.name();
+  const bool is_builtin = name.starts_with("aten::");
+  const Word name_key = is_builtin && schema != 0 ? schema : digest(name.data(), name.size());
+  current.runs_user_code = !is_builtin && name != "CompiledFunctionBackward";
+  current.is_engine = name.starts_with("autograd::engine::");
+  current.label = record_label(name, name_key, current.site, pass);
+  return name_key;
 }
 
 template <bool is_node>
 Word* begin_operator(Word* context, Word address) {
   *context = 0;
   OperatorThread* thread = this_operator_thread();
-  if (thread == nullptr || !thread->open.resize(thread->open.size() + 1)) return context;
+  if (thread == nullptr) return context;
   const Scope scope{address};
-  const std::string_view name = scope.name();
-  OpenOperator* parent = thread->open.size() > 1 ? thread->open.end() - 2 : nullptr;
+  OpenOperator* parent = thread->innermost();
   OpenOperator current = parent != nullptr ? *parent : OpenOperator{};
   current.scope = address;
-  current.runs_user_code = !name.starts_with("aten::") && name != "CompiledFunctionBackward";
-  current.is_engine = name.starts_with("autograd::engine::");
   current.is_recorded = !process.is_gated || records_operators();
   is_node ? place_node(*thread, scope, parent, current) : place_operator(*thread, parent, current);
-  const Word name_digest = digest(name.data(), name.size());
-  current.label =
-      record_label(name, name_digest, current.site, is_node ? Pass::backward_node : current.pass);
-  *thread->innermost() = current;
-  if (!current.is_recorded) return context;
+  const Word name_key =
+      label_operator(scope, is_node ? Pass::backward_node : current.pass, current);
+  if (!thread->open.append(current) || !current.is_recorded) return context;
   if (process.inspects && reads_tensors()) {
     const Schema schema = is_node ? Schema() : scope.schema();
-    thread->examiner.begin(name, name_digest, schema, schema ? scope.inputs() : BoxedList());
+    thread->examiner.begin(scope.name(), name_key, schema, schema ? scope.inputs() : BoxedList());
   }
   if (is_node || !reads_tensors()) {
     record(wire::operator_begin, {current.label});
   } else {
     record(wire::operator_begin, {current.label, record_shapes(scope.inputs(), scope.schema(),
-                                                               name_digest, thread->scratch)});
+                                                               name_key, thread->scratch)});
   }
   return context;
 }

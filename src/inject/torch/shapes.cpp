@@ -16,18 +16,18 @@ void append_shape(const wire::TensorHeader& header, const void* sizes, const voi
   }
 }
 
-Word record_shapes(BoxedList values, Schema schema, Word name_digest, Array<Word>& scratch) {
+Word record_shapes(BoxedList values, Schema schema, Word name_key, Array<Word>& scratch) {
   scratch.resize(0);
   for_each_tensor(values, [&](Tensor tensor, const wire::TensorHeader& header) {
     append_shape(header, tensor.sizes().data(), tensor.strides().data(), scratch);
   });
-  return record_appended_shapes(schema, name_digest, scratch);
+  return record_appended_shapes(schema, name_key, scratch);
 }
 
-Word record_appended_shapes(Schema schema, Word name_digest, const Array<Word>& scratch) {
+Word record_appended_shapes(Schema schema, Word name_key, const Array<Word>& scratch) {
   if (scratch.size() == 0) return 0;
   // Overloads of one name differ in their arguments' names.
-  const Word seed = name_digest + schema.address();
+  const Word seed = name_key + schema.address();
   const Word id = python::mix(seed, digest(scratch.begin(), scratch.blob().size())) | 1;
   const Word key = python::mix(python::seed(python::Key::operands), id);
   if (python::memo.find(key) != 0) return id;
@@ -36,7 +36,7 @@ Word record_appended_shapes(Schema schema, Word name_digest, const Array<Word>& 
     const char* name = schema.argument(i).name;
     names.append(name, std::strlen(name) + 1);
   }
-  if (name_digest != 0 && !schema) names.append("", 1);
+  if (name_key != 0 && !schema) names.append("", 1);
   record(wire::operands, {id}, {scratch.blob(), names.blob()});
   return python::memo.keep(key, id);
 }

@@ -29,4 +29,6 @@ for _ in range(6):
         y = net(x)
         torch.autograd.grad(y, x, like(y))
         value = torch.ops.opencl.fetch(x)  # fetch
+for _ in range(6):
+    torch.ops.opencl.upload(x)
 print(value, x.device.type)
