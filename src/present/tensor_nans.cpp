@@ -67,7 +67,7 @@ std::string finite_inputs_text(const analysis::NanOperator& op) {
 }
 
 Json tensor_element_json(const TensorElement& element) {
-  const bool has_position = element.value || element.summary.non_finite.count() != 0;
+  const bool has_position = element.position.size() == element.tensor.sizes.size();
   Json json{{"arg", element.tensor.name},
             {"dtype", element.tensor.type().name},
             {"device", element.tensor.device()},

@@ -12,7 +12,7 @@ enum class Effect {
   draws,       // It overwrites its first argument with random numbers.
   updates,     // It may leave part of what it changes as it was.
   allocates,
-  adopts,  // It ends torch.tensor, which has filled its argument with no operator.
+  adopts,     // It ends torch.tensor, which has filled its argument with no operator.
   describes,  // It changes shapes or flags only.
   exchanges,  // A collective.
 };
@@ -44,6 +44,8 @@ inline Effect effect_of(std::string_view name) {
               " empty empty_like empty_strided empty_permuted new_empty new_empty_strided resize"
               " resize_as _resize_output "))
     return Effect::allocates;
+  // AccumulateGrad takes a gradient over with this.
+  if (name == "aten::detach") return Effect::moves;
   if (is_aten(name,
               " set set_data as_strided detach squeeze unsqueeze t transpose swapaxes swapdims"
               " rename requires_grad record_stream retain_grad _coalesced "))
@@ -69,7 +71,9 @@ inline Effect effect_of(std::string_view name) {
 
 // Beside its output it returns statistics, whose padding is not written and may be infinite.
 inline bool is_fused_attention(std::string_view name) {
-  return name.starts_with("aten::_") && has_part(name, "_attention") && !has_part(name, "backward");
+  return name.starts_with("aten::_") && !has_part(name, "backward") &&
+         (has_part(name, "flash_attention") || has_part(name, "efficient_attention") ||
+          has_part(name, "cudnn_attention"));
 }
 
 // Whether a kernel of this operator may write infinities on purpose, from finite inputs.

@@ -19,8 +19,8 @@ def check(trace, version, *scenes, status=1, options=(), program="nans.py", **en
 @pytest.fixture(scope="module", params=[OLDEST, NEWEST])
 def checked(request, tmp_path_factory):
     trace = tmp_path_factory.mktemp("nans") / "trace"
-    scenes = "in_a_module in_backward strided in_a_list masked_row types scripted sparse".split()
-    return trace, check(trace, request.param, *scenes, options=["--keep-going"])
+    scenes = "in_a_module in_backward strided in_a_list masked_row types half_masked scripted"
+    return trace, check(trace, request.param, *scenes.split(), "sparse", options=["--keep-going"])
 
 
 def at(checked, comment):
@@ -59,6 +59,12 @@ def test_keep_going_lists_each_place_once_and_none_that_passed_a_nan_on(checked)
             ("float8", "to", "nan", "float8_e5m2fnuz", [2], 1),
             ("complex", "div", "nan", "complex64", [1], 1),
             ("broadcast", "div", "nan", "float32", [0, 2], 1),
+            ("target", "log", "inf", "float32", [0, 0], 1),
+            ("total", "reciprocal", "inf", "float32", [1], 1),
+            ("gradient", "div", "inf", "float32", [0], 1),
+            ("beside a mask", "to", "inf", "float16", None, 1),
+            ("in place of a mask", "exp", "inf", "float32", [1], 1),
+            ("statistics", "batch_norm", "inf", "float32", [0], 1),
             ("script", "acos", "nan", "float32", [0], 1),
         ]
     ]

@@ -17,15 +17,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
-from harness import (
-    BUILD,
-    ROOT,
-    children_of,
-    environment,
-    execute,
-    make_calls,
-    started,
-)  # noqa: E402
+from harness import BUILD, ROOT, children_of, environment, execute  # noqa: E402
+from harness import make_calls, started  # noqa: E402
 from test_formats import values_of  # noqa: E402
 
 FOLDER = Path("/tmp/format")

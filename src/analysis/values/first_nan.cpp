@@ -46,7 +46,7 @@ class ProcessSearch : private model::Observer {
     }
     playback_.play(*this);
     if (found_.empty()) add_finding(kept_.finish());
-    found_.merge(operators_.finish(coverage_));
+    found_.merge(operators_.finish(coverage_, has_stopped_));
     coverage_.add_process(playback_);
     for (const auto& [kernel, count] : launch_counts_) launches_by_name_[kernel->name()] += count;
     return std::move(found_);
@@ -82,7 +82,7 @@ class ProcessSearch : private model::Observer {
       std::vector<NanFinding> launches;
       for (Pending& launch : std::span(inside, pending.end())) {
         if (launch.finding) launches.push_back(std::move(*launch.finding));
-        ++search_.whole_launches;
+        search_.whole_launches += op.examination == wire::Examination::whole ? 1 : 0;
       }
       pending.erase(inside, pending.end());
       search_.operators += op.examination == wire::Examination::whole ? 1 : 0;
@@ -90,6 +90,8 @@ class ProcessSearch : private model::Observer {
     } else if (!reason.empty() &&
                (op.examination != wire::Examination::compiled || inside == pending.end())) {
       coverage_.add(fmt::format("{} at {} {}", op.name(), playback_.site(op.site).text, reason));
+      operators_.add(op, {});
+    } else if (op.states != nullptr) {
       operators_.add(op, {});
     }
     if (op.parent != nullptr) return;

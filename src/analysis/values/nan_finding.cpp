@@ -11,6 +11,15 @@ std::pair<bool, int64_t> order_of(const NanFinding& finding) {
   return {!finding.is_origin && std::ranges::any_of(finding.inputs, is_received), finding.time};
 }
 
+// As opposed to what an earlier finding may explain.
+bool is_new_trouble(const NanFinding& finding) {
+  return finding.is_origin || std::ranges::any_of(finding.inputs, [](const NonFiniteValue& input) {
+           using enum TensorSource::Kind;
+           return input.is_nan && input.element && input.element->source.kind != received &&
+                  input.element->source.kind != compiled;
+         });
+}
+
 }  // namespace
 
 NonFiniteValue describe_non_finite(std::string name, const model::Element& element,
@@ -43,9 +52,7 @@ std::vector<NanFinding> NanPlaces::list() const {
   for (const auto& [key, finding] : places_) all.push_back(finding);
   std::ranges::stable_sort(all, {}, order_of);
   if (!all.empty())
-    all.erase(std::remove_if(all.begin() + 1, all.end(),
-                             [](const NanFinding& finding) { return !finding.is_origin; }),
-              all.end());
+    all.erase(std::remove_if(all.begin() + 1, all.end(), std::not_fn(is_new_trouble)), all.end());
   return all;
 }
 

@@ -79,7 +79,7 @@ class NanPlaces {
   void add(NanFinding finding);
   void merge(NanPlaces&& other);
   bool empty() const { return places_.empty(); }
-  // In order of time. Only the very first may be no origin.
+  // In order of time. Of those that may only have passed on an earlier one, just the very first.
   std::vector<NanFinding> list() const;
 
  private:

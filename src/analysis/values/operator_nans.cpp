@@ -30,6 +30,12 @@ bool replaces_values(std::string_view name) {
                        " threshold_backward hardtanh_backward ");
 }
 
+// Libraries also rely on these, as on 1/inf being 0.
+bool may_absorb(std::string_view name) {
+  return wire::is_aten(name,
+                       " fill nansum nanmean tril triu to div reciprocal _foreach_reciprocal exp ");
+}
+
 const Operator* compiled_region_of(const Operator& op) {
   const Operator* outer = op.parent;
   while (outer != nullptr && !outer->name().starts_with("CompiledFunction") &&
@@ -58,11 +64,40 @@ NonFiniteValue first_non_finite(const Operator& op, const TensorState& state) {
 
 // Whether each element of the result comes from those at its own place.
 bool is_elementwise(const Operator& op) {
-  const auto has_part = [&](const char* part) { return wire::has_part(op.name(), part); };
-  return op.name().starts_with("aten::") && !wire::has_part(op.name(), "_foreach") &&
-         std::ranges::none_of(std::array{"mm", "matmul", "lin", "conv", "norm", "softmax", "cum",
-                                         "attention", "fft", "einsum", "matrix", "inverse"},
-                              has_part);
+  return wire::is_aten(
+      op.name(),
+      " to _to_copy type_as add sub rsub mul div true_divide floor_divide remainder fmod pow square"
+      " reciprocal sqrt rsqrt exp exp2 expm1 log log2 log10 log1p logit xlogy lgamma digamma erfinv"
+      " sin cos tan asin acos atan2 sinh cosh acosh atanh addcmul addcdiv lerp softplus gelu "
+      "silu ");
+}
+
+// Whether the inputs were finite at the very place of the output's first NaN or infinity.
+bool was_finite_there(const Operator& op, const TensorState& output) {
+  return is_elementwise(op) && op.states->number == 0 &&
+         std::ranges::all_of(op.states->list, [&](const TensorState& each) {
+           return &each == &output ||
+                  (!is_output(each) && each.has_value != 0 && std::isfinite(each.value));
+         });
+}
+
+// Whether it wrote more than its inputs explain, as when a cast overflows beside a mask.
+bool wrote_more(const Operator& op, const TensorState& output) {
+  if (!is_elementwise(op) || op.states->number != 0) return false;
+  const uint64_t count = tensor_of(op, output).element_count();
+  uint64_t given = 0;
+  for (const TensorState& input : op.states->list) {
+    if (is_output(input)) continue;
+    if (input.is_scanned == 0) return false;
+    given += input.summary.non_finite.count() *
+             (count / std::max<uint64_t>(tensor_of(op, input).element_count(), 1));
+  }
+  return output.summary.non_finite.count() > given;
+}
+
+bool is_total(const Operator& op, const TensorState& output) {
+  return wire::has_part(op.name(), "loss") ||
+         (tensor_of(op, output).sizes.empty() && wire::is_aten(op.name(), " sum mean dot "));
 }
 
 // What an operator that may leave part of a tensor alone has added to it.
@@ -94,8 +129,16 @@ struct OperatorNans::Given {
   Effect effect;
   bool has_nan = false;
   bool has_infinity = false;
+  bool is_uninitialized = false;
   Taint taint{};
 };
+
+void OperatorNans::Taint::take_suspects(const Taint& other) {
+  for (const auto& suspect : other.suspects) {
+    if (suspects.size() < max_suspects_of_a_tensor && std::ranges::count(suspects, suspect) == 0)
+      suspects.push_back(suspect);
+  }
+}
 
 const OperatorNans::Taint* OperatorNans::taint_of(wire::Word mark) const {
   const auto found = taints_.find(mark % wire::mark_slots);
@@ -117,6 +160,7 @@ OperatorNans::Given OperatorNans::given_to(const Operator& op) const {
   given.taint.source = {TensorSource::Kind::op, op.name(), playback_.site(op.site).text};
   for (const TensorState& input : op.states->list) {
     const wire::NonFinite& found = input.summary.non_finite;
+    given.is_uninitialized |= input.mark == wire::uninitialized_mark;
     if (is_output(input) || (input.is_scanned != 0 && found.count() == 0)) continue;
     if (found.nans != 0 ? !given.has_nan
                         : found.count() != 0 && !given.has_nan && !given.has_infinity)
@@ -126,11 +170,7 @@ OperatorNans::Given OperatorNans::given_to(const Operator& op) const {
     const Taint* taint = taint_of(input.mark);
     if (taint == nullptr) continue;
     given.taint.is_caught |= taint->is_caught;
-    Suspects& suspects = given.taint.suspects;
-    for (const auto& suspect : taint->suspects) {
-      if (suspects.size() < max_suspects_of_a_tensor && std::ranges::count(suspects, suspect) == 0)
-        suspects.push_back(suspect);
-    }
+    given.taint.take_suspects(*taint);
   }
   return given;
 }
@@ -154,7 +194,7 @@ NanFinding OperatorNans::finding_for(const Operator& op, const TensorState& outp
     if (is_output(input) || (is_another_item && input.summary.non_finite.count() == 0)) continue;
     if (input.is_scanned == 0) {
       finding.unknown_inputs.push_back(tensor_of(op, input).name);
-    } else if (input.summary.non_finite.count() != 0) {
+    } else if (input.summary.non_finite.count() != 0 && !was_finite_there(op, output)) {
       finding.inputs.push_back(first_non_finite(op, input));
       finding.inputs.back().element->source = source_of(op, input);
     } else {
@@ -185,19 +225,26 @@ OperatorNans::Taint OperatorNans::follow(const Operator& op, const Given& given,
   const bool only_moves = given.effect == Effect::moves || given.effect == Effect::overwrites;
   const bool had_any = given.has_nan || given.has_infinity;
   Taint taint = given.taint;
-  if (taint.is_caught || found.count() == 0 || (only_moves && had_any)) return taint;
+  if (taint.is_caught || found.count() == 0) return taint;
+  if (only_moves && given.is_uninitialized) return {.source = {TensorSource::Kind::uninitialized}};
+  const bool is_placed = had_any && was_finite_there(op, output);
+  const bool hides_new = is_placed || (had_any && wrote_more(op, output));
+  if (only_moves && had_any && !hides_new) return taint;
+  const bool is_received = taint.source.kind == TensorSource::Kind::received;
+  if (!hides_new && !taint.suspects.empty()) return taint;
   if (found.nans == 0) {
-    // Compiled code saves masked scores for the backward pass, and a mask is never a loss.
-    const bool may_be_mask = had_any ? !wire::has_part(op.name(), "loss") || !taint.suspects.empty()
-                                     : !op.is_dispatched() && output.value < 0;
+    // Compiled code saves masked scores for the backward pass. A total is never a mask.
+    const bool may_be_mask =
+        had_any ? !hides_new && !((is_received || is_total(op, output)) && output.value > 0)
+                : !op.is_dispatched() && output.value < 0;
     if (allows_infinity_ || may_be_mask) return taint;
-  } else if (!taint.suspects.empty()) {
-    for (const auto& suspect : taint.suspects) suspect->has_spread |= !op.is_backward;
-    for (const auto& suspect : taint.suspects) suspect->is_masked = false;
-    return taint;
   }
   NanFinding finding = finding_for(op, output);
-  finding.is_origin = !given.has_nan && op.is_dispatched();
+  finding.is_origin = hides_new || (!given.has_nan && !is_received && op.is_dispatched());
+  if (hides_new && !is_placed) {
+    finding.output.index.reset();
+    finding.output.element->position.clear();
+  }
   const auto launch = std::ranges::find_if(launches, [&](const NanFinding& each) {
     return each.output.is_nan == finding.output.is_nan;
   });
@@ -207,35 +254,71 @@ OperatorNans::Taint OperatorNans::follow(const Operator& op, const Given& given,
     finding.can_replay = launch->can_replay;
   }
   taint.source = {TensorSource::Kind::op, op.name(), finding.site};
-  taint.suspects = {std::make_shared<Suspect>(std::move(finding))};
-  suspects_.push_back(taint.suspects[0]);
+  suspects_.push_back(taint.suspects.emplace_back(
+      std::make_shared<Suspect>(std::move(finding), is_in_library(op))));
   return taint;
+}
+
+// Autograd's formulas count too. Many of them divide by zero, and then put the right value in.
+bool OperatorNans::is_in_library(const Operator& op) const {
+  const model::CallStack& stack = playback_.catalog().sites.stack(op.site);
+  return op.is_backward ||
+         (stack.frames.size() > stack.native_count &&
+          stack.frames[stack.native_count].text() != playback_.site(op.site).text);
+}
+
+// What the operator made of the suspects' values. The last to compute with them decides.
+void OperatorNans::judge(const Operator& op, const Suspects& suspects) {
+  if (suspects.empty()) return;
+  wire::NonFinite written;
+  bool spoils_total = false, spoils_finite = false;
+  for (const TensorState& output : op.states->list) {
+    if (!is_output(output) || output.summary.non_finite.count() == 0) continue;
+    written.merge(output.summary.non_finite);
+    spoils_total |= is_total(op, output);
+    spoils_finite |= output.key.role == TensorKey::changed && added_to(op, output).count() != 0;
+  }
+  const bool computes = wire::effect_of(op.name()) == Effect::computes;
+  const bool is_gradient = op.parent != nullptr && op.parent->name().ends_with("AccumulateGrad") &&
+                           (written.count() != 0 || op.examination == wire::Examination::none);
+  const bool replaces = written.count() == 0 && replaces_values(op.name());
+  const bool absorbs = written.count() == 0 && op.examination == wire::Examination::whole &&
+                       (replaces || may_absorb(op.name())) && is_in_library(op);
+  for (const auto& suspect : suspects) {
+    const NanFinding& made = suspect->finding;
+    if ((suspect->is_negative() && written.nans == 0 && takes_additive_mask(op.name())) ||
+        (replaces && !made.output.is_nan) ||
+        (absorbs && suspect->is_in_library &&
+         (op.is_backward || made.site == playback_.site(op.site).text))) {
+      suspect->is_masked = true;
+    } else if (computes && written.nans != 0) {
+      suspect->is_masked = false;
+    }
+    suspect->has_spread |= is_gradient || (!op.is_backward && spoils_total);
+    suspect->has_escaped |= !op.is_backward && computes && spoils_finite;
+  }
 }
 
 void OperatorNans::add(const Operator& op, std::span<const NanFinding> launches) {
   if (op.name() == "aten::_amp_foreach_non_finite_check_and_unscale_") return check_by_scaler(op);
   if (op.states == nullptr) return;
   const Given given = given_to(op);
-  wire::NonFinite written;
+  const Taint* filled =
+      op.name() == "aten::fill_" ? taint_of(op.states->list[0].old_mark) : nullptr;
+  judge(op, (filled != nullptr ? *filled : given.taint).suspects);
   std::vector<Taint> taints;
   // One suspect stands for all outputs, and NaNs go before infinities.
   for (const bool has_nan : {true, false}) {
     for (const TensorState& output : op.states->list) {
       const wire::NonFinite& found = output.summary.non_finite;
       if (!is_output(output) || found.count() == 0 || (found.nans != 0) != has_nan) continue;
-      written.merge(found);
       const bool is_explained = !taints.empty() && !taints.back().suspects.empty();
-      taints.push_back(is_explained ? taints.back() : follow(op, given, output, launches));
-      taints.back().mark = output.mark;
+      Taint taint = is_explained ? taints.back() : follow(op, given, output, launches);
+      taint.mark = output.mark;
+      // The rest of the storage may still hold what it did.
+      if (const Taint* old = taint_of(output.old_mark)) taint.take_suspects(*old);
+      taints.push_back(std::move(taint));
     }
-  }
-  for (const auto& suspect : given.taint.suspects) {
-    const NonFiniteValue& made = suspect->finding.output;
-    const bool is_negative = made.element->value.value_or(0) < 0;
-    // Many of autograd's own formulas divide by zero, and then put the right value in.
-    suspect->is_masked |=
-        (is_negative && written.nans == 0 && takes_additive_mask(op.name())) ||
-        ((!made.is_nan || op.is_backward) && written.count() == 0 && replaces_values(op.name()));
   }
   for (Taint& taint : taints) taints_[taint.mark % wire::mark_slots] = std::move(taint);
   if (suspects_.size() > 2 * suspects_after_settling_ + 64)
@@ -246,7 +329,7 @@ void OperatorNans::add(const Operator& op, std::span<const NanFinding> launches)
 void OperatorNans::check_by_scaler(const Operator& op) {
   bool has_overflowed = false;
   for (const TensorState& output :
-       op.states != nullptr ? op.states->list : std::vector<TensorState>()) {
+       op.states != nullptr ? std::span(op.states->list) : std::span<const TensorState>()) {
     if (!is_output(output) || output.summary.non_finite.count() == 0) continue;
     has_overflowed = true;
     taints_[output.mark % wire::mark_slots] = {.mark = output.mark, .is_caught = true};
@@ -255,7 +338,7 @@ void OperatorNans::check_by_scaler(const Operator& op) {
     skipped_.erase(op.inputs);
     return;
   }
-  settle([](const auto& suspect) { return suspect->finding.op->is_backward; });
+  settle([](const auto& suspect) { return suspect->may_be_scaled(); });
   SkippedSteps& skipped = skipped_[op.inputs];
   skipped.places.merge(std::move(backward_));
   ++skipped.count;
@@ -265,13 +348,14 @@ void OperatorNans::settle(const std::function<bool(const std::shared_ptr<Suspect
   std::erase_if(suspects_, [&](const auto& suspect) {
     if (!is_due(suspect)) return false;
     if (!suspect->is_masked || suspect->has_spread)
-      (suspect->finding.op->is_backward ? backward_ : forward_).add(suspect->finding);
+      (suspect->may_be_scaled() ? backward_ : forward_).add(suspect->finding);
     return true;
   });
   suspects_after_settling_ = suspects_.size();
 }
 
-NanPlaces OperatorNans::finish(Coverage& coverage) {
+NanPlaces OperatorNans::finish(Coverage& coverage, bool was_cut) {
+  for (const auto& suspect : suspects_) suspect->is_masked |= was_cut && suspect->is_negative();
   settle([](const auto& /*suspect*/) { return true; });
   forward_.merge(std::move(backward_));
   for (auto& [gradients, skipped] : skipped_) {

@@ -16,14 +16,22 @@ class OperatorNans {
 
   // For one that was examined. `launches` are the findings of its kernels.
   void add(const model::Operator& op, std::span<const NanFinding> launches);
-  NanPlaces finish(Coverage& coverage);
+  // If the search `was_cut` short, masks may not have come to their use.
+  NanPlaces finish(Coverage& coverage, bool was_cut);
 
  private:
   // A finding, unless the program turns out to have reckoned with it.
   struct Suspect {
     NanFinding finding;
+    bool is_in_library;
     bool is_masked = false;
-    bool has_spread = false;  // Arithmetic has made NaNs of it, so a mask comes too late.
+    bool has_spread = false;   // It has reached a total or a gradient, so a mask is no help.
+    bool has_escaped = false;  // From the backward pass into weights, so GradScaler is none either.
+
+    bool is_negative() const {
+      return finding.output.element && finding.output.element->value.value_or(0) < 0;
+    }
+    bool may_be_scaled() const { return finding.op && finding.op->is_backward && !has_escaped; }
   };
   using Suspects = std::vector<std::shared_ptr<Suspect>>;
   struct Taint {
@@ -31,6 +39,8 @@ class OperatorNans {
     TensorSource source{};
     Suspects suspects{};
     bool is_caught = false;  // By GradScaler.
+
+    void take_suspects(const Taint& other);
   };
   // The steps that GradScaler has skipped since the last that it took.
   struct SkippedSteps {
@@ -44,6 +54,8 @@ class OperatorNans {
   Given given_to(const model::Operator& op) const;
   Taint follow(const model::Operator& op, const Given& given, const wire::TensorState& output,
                std::span<const NanFinding> launches);
+  bool is_in_library(const model::Operator& op) const;
+  void judge(const model::Operator& op, const Suspects& suspects);
   NanFinding finding_for(const model::Operator& op, const wire::TensorState& output) const;
   void check_by_scaler(const model::Operator& op);
   void settle(const std::function<bool(const std::shared_ptr<Suspect>&)>& is_due);

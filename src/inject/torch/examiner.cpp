@@ -35,10 +35,27 @@ TensorDetail wanted_detail() {
 
 bool keeps_values(Effect effect) { return effect == Effect::moves || effect == Effect::overwrites; }
 
-void summarize(const Operand& operand, wire::TensorState& state) {
+// An expanded tensor may repeat its elements by the billion, so each is read once.
+void summarize(Operand operand, wire::TensorState& state) {
+  const Shape full = operand.view.shape;
+  Shape& own = operand.view.shape;
+  Word repeats = 1;
+  for (uint32_t i = 0; i < own.rank; ++i)
+    repeats *= own.strides[i] == 0 ? std::exchange(own.sizes[i], 1) : 1;
   TensorScan scan;
   state.is_scanned = operand.scan(TensorDetail::summary, scan) == Examination::whole ? 1 : 0;
   state.summary = scan.summary;
+  if (repeats == 1) return;
+  const auto in_full = [&](Word position) {
+    if (position == wire::nowhere) return position;
+    Word step = operand.view.element_bytes(), element = position / step, result = position % step;
+    for (uint32_t i = own.rank; i-- > 0; element /= own.sizes[i], step *= full.sizes[i])
+      result += element % own.sizes[i] * step;
+    return result;
+  };
+  const wire::NonFinite& found = scan.summary.non_finite;
+  state.summary.non_finite = {found.nans * repeats, found.infinities * repeats,
+                              in_full(found.first_nan), in_full(found.first_infinity)};
 }
 
 }  // namespace
@@ -82,7 +99,8 @@ void Examiner::take_inputs(Frame& frame, Schema schema, BoxedList inputs) {
     if (!add({tensor, header}, TensorKey::input)) return;
     Entry& input = entries_.end()[-1];
     const Schema::Argument argument = schema.argument(header.argument);
-    input.is_written = argument.is_written;
+    // The signatures of batch_norm and instance_norm do not say so.
+    input.is_written = argument.is_written || std::strncmp(argument.name, "running_", 8) == 0;
     input.may_grow = argument.is_out;
     input.may_be_freed = tensor.reference_count() == 1;
     input.is_read = !argument.is_out && !(replaces_first && header.argument == 0);
@@ -153,7 +171,8 @@ Examiner::Result Examiner::end(BoxedList outputs) {
   if (frames_.size() == 0) return {};
   const Frame frame = frames_.end()[-1];
   Result result;
-  if (frame.kind == Frame::examined) {
+  if (frame.kind == Frame::examined ||
+      (frame.kind == Frame::passed_on && !frame.has_examined_inner)) {
     // One that threw has no results.
     if (frame.effect != Effect::describes && outputs.size() == frame.result_count) {
       take_outputs(frame, outputs);
@@ -182,7 +201,8 @@ Examination Examiner::scan_output(const Frame& frame, Entry& output, Word source
   const TensorDetail detail = wanted_detail();
   // A wrapper is made while code is being traced, or around a constant.
   if (operand.form == Operand::Form::wrapper &&
-      (keeps_values(frame.effect) || Tensor{operand.tensor}.has_storage()))
+      (frame.kind == Frame::passed_on || keeps_values(frame.effect) ||
+       entries_of(frame)[0].is_output() || Tensor{operand.tensor}.has_storage()))
     return Examination::none;
   TensorScan scan;
   if (detail != TensorDetail::summary || operand.may_hold_floats()) {
@@ -237,9 +257,8 @@ Examination Examiner::examine(const Frame& frame) {
   bool takes_marked = false;
   Word source = 0;
   for (const Entry& input : entries) {
-    if (!input.is_read) continue;
-    takes_marked |= Marks::is_non_finite(input.state.mark);
-    if (input.state.mark == wire::uninitialized_mark &&
+    takes_marked |= !input.is_output() && Marks::is_non_finite(input.state.mark);
+    if (input.is_read && input.state.mark == wire::uninitialized_mark &&
         (keeps_values(frame.effect) || (frame.effect == Effect::updates && input.is_written)))
       source = input.state.mark;
   }
@@ -259,7 +278,7 @@ Examination Examiner::examine(const Frame& frame) {
       first = &output;
   }
   if (values_.size() != 0) record(wire::tensor_values, {}, {values_.blob()});
-  if (worst == Examination::none || (first == nullptr && !takes_marked)) return worst;
+  if (first == nullptr && !takes_marked) return worst;
   const bool is_mask = std::isinf(frame.number) && keeps_values(frame.effect) && first != nullptr &&
                        first->state.summary.non_finite.nans == 0;
   if (first != nullptr && !is_mask) explain(frame, *first);

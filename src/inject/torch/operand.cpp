@@ -34,14 +34,18 @@ Operand::Form form_without_elements(Tensor tensor) {
 
 Operand::Operand(Tensor tensor, const wire::TensorHeader& header)
     : header(header), tensor(tensor.address) {
-  if (header.device_type == wire::meta_device || tensor.element_count() == 0) return;
+  if (header.device_type == wire::meta_device) return;
+  storage = tensor.storage();
+  // Nested tensors count no elements, though they have room for some.
+  if (tensor.element_count() == 0 && !tensor.class_name().ends_with("NestedTensorImplE") &&
+      (storage != 0 || !tensor.has_storage() || tensor.storage_size() == 0))
+    return;
   view = {reinterpret_cast<const void*>(tensor.first_element()),
           type().scalar.value_or(wire::Scalar::u8), type().scalars};
   if (view.address == nullptr) {
     form = form_without_elements(tensor);
     return;
   }
-  storage = tensor.storage();
   form = read_shape(tensor, view.shape) ? Form::plain : Form::opaque;
   fills_storage = tensor.element_count() * view.element_bytes() >= tensor.storage_size();
 }

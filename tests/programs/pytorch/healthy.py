@@ -38,6 +38,10 @@ def masks():
     scores = x @ x.mT
     (scores + torch.ones(6, 6).tril().log()).softmax(-1).sum().backward()
     (scores.detach() + torch.full((6, 6), -1e9).triu(1)).half().softmax(-1)
+    both = torch.zeros(2, 2)
+    both[0], both[1] = torch.eye(2)[0].log(), torch.eye(2)[1].log()
+    both.softmax(-1)
+    torch.tensor([-math.inf]).expand(10**6, 10**6).gather(1, torch.tensor([[0]]))
     logits = torch.randn(3, 10)
     logits[logits < logits.topk(2).values[:, -1:]] = -math.inf
     torch.multinomial(logits.log_softmax(-1).exp(), 1)
@@ -62,6 +66,16 @@ def formulas_that_divide_by_zero():
     zeros = torch.zeros(4, requires_grad=True)
     exponent = torch.full((4,), 2.0, requires_grad=True)
     (zeros.norm() + zeros.std() + (zeros**exponent).sum() + zeros.prod()).backward()
+
+
+def libraries_that_clean_up():
+    layer = nn.Linear(4, 4)
+    layer(torch.ones(4)).sum().backward()
+    torch.optim.RAdam(layer.parameters(), foreach=True).step()
+    torch.distributions.LKJCholesky(3, 1.0).sample()
+    masked = torch.distributions.Categorical(logits=torch.tensor([0, -math.inf, 1]))
+    torch.distributions.kl_divergence(masked, masked)
+    torch.func.hessian(lambda x: x.sin().sum())(torch.ones(2))
 
 
 def layers():
@@ -100,6 +114,7 @@ optimizers()
 masks()
 uninitialized()
 formulas_that_divide_by_zero()
+libraries_that_clean_up()
 layers()
 odd_tensors()
 scaled()

@@ -52,6 +52,20 @@ def types():
     torch.zeros(2, 1) / torch.tensor([1, 1, 0])  # broadcast
 
 
+def half_masked():
+    """Each infinity is masked on one path, and goes on along another."""
+    scores = torch.tensor([[0.0, 1.0]]).log()  # target
+    nn.functional.cross_entropy(scores, torch.tensor([0]))
+    inverse = torch.tensor([1.0, 0.0]).reciprocal()  # total
+    inverse[:1].clamp(max=5)
+    inverse.sum()
+    a, b = (torch.tensor([first, 1.0], requires_grad=True) for first in (-1, 0))
+    (a.relu() + b * 1).sqrt().sum().backward()  # gradient
+    torch.tensor([-math.inf, 1e6]).half()  # beside a mask
+    torch.tensor([-math.inf, 100]).exp()  # in place of a mask
+    nn.BatchNorm1d(1)(torch.tensor([[1e20], [-1e20]]))  # statistics
+
+
 def scripted():
     source = "def f(x):\n    return (x * 2 - 3).acos() + 1\n"
     torch.jit.CompilationUnit(source).f(torch.zeros(1 << 20))  # script
