@@ -1,10 +1,10 @@
 """Trains a model whose loss rewards spread in its features, until one of them stops varying."""
 
-import torch
+import torch  # type: ignore[import]
 from torch import nn
 
 
-class Spread(nn.Module):
+class Spread(nn.Module):  # type: ignore[misc]
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         return x.var(0).sqrt().mean()
 

@@ -99,8 +99,9 @@ std::string written_headline(const NanFinding& finding, bool is_first) {
                      : is_first    ? "the first infinity"
                                    : "an infinity";
   const std::string launch = fmt::format("#{} of {}", finding.launch, printable(finding.kernel));
-  const std::string subject = finding.op ? operator_text(*finding.op, finding.site)
-                                         : "Launch " + launch + at_site(finding.site);
+  const std::string subject =
+      finding.op ? operator_text(finding.op->name, {finding.site, finding.op->module})
+                 : "Launch " + launch + at_site(finding.site);
   std::string text =
       alarming(fmt::format("{} wrote {}: {}{}", subject, what, element_text(output),
                            output.element ? " of " + output.element->tensor.text() : "")) +

@@ -34,10 +34,6 @@ std::string agreement_text(const DivergenceSearch& search) {
   return fmt::format("No difference was found in {}, but not everything was compared.\n", compared);
 }
 
-std::string operator_name_text(const std::string& name, const model::Site& site) {
-  return printable(name) + at_site(site.text) + (site.module.empty() ? "" : " in " + site.module);
-}
-
 std::string history_text(const analysis::OperatorHistory& earlier) {
   if (earlier.pairs == 0) return "No operator was compared before it.\n";
   std::string text;
@@ -49,7 +45,7 @@ std::string history_text(const analysis::OperatorHistory& earlier) {
   if (earlier.first_inexact) {
     const auto& [name, place] = *earlier.first_inexact;
     text += fmt::format("The first that was not exact is op#{}, {}.\n", place.number,
-                        operator_name_text(name, place.site));
+                        operator_text(name, place.site));
   }
   if (earlier.unsettled != 0) {
     text += fmt::format("{} before it may already have differed.\n",
@@ -61,7 +57,7 @@ std::string history_text(const analysis::OperatorHistory& earlier) {
 std::string operator_divergence_text(const DivergenceSearch& search) {
   const OperatorDivergence& first = *search.first_operator;
   std::string text = alarming(fmt::format("The runs diverge at {}{}",
-                                          operator_name_text(first.name, first.places[0].site),
+                                          operator_text(first.name, first.places[0].site),
                                           first.is_backward ? ", in the backward pass" : "")) +
                      '\n';
   for (const size_t side : {0, 1}) {

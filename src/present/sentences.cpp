@@ -109,6 +109,10 @@ std::string scope_text(const trace::Scope& scope) {
   return parts.empty() ? "" : printable(fmt::format("recorded only: {}", fmt::join(parts, "; ")));
 }
 
+std::string operator_text(const std::string& name, const model::Site& site) {
+  return printable(name + at_site(site.text) + (site.module.empty() ? "" : " in " + site.module));
+}
+
 std::string transfer_name(model::Work kind) {
   switch (kind) {
     case model::Work::to_device: return "host to device";

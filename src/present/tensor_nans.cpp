@@ -30,10 +30,6 @@ std::string finite_input_text(const TensorElement& input) {
 
 }  // namespace
 
-std::string operator_text(const analysis::NanOperator& op, const std::string& site) {
-  return printable(op.name + at_site(site) + (op.module.empty() ? "" : " in " + op.module));
-}
-
 std::string tensor_element_text(const TensorElement& element) {
   const std::string name = printable(element.tensor.name);
   return element.position.empty() ? name

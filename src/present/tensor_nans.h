@@ -6,8 +6,6 @@
 
 namespace gputap::present {
 
-// "aten::log at model.py:42 in blocks.3.mlp".
-std::string operator_text(const analysis::NanOperator& op, const std::string& site);
 // "result[2, 17, 5]".
 std::string tensor_element_text(const analysis::TensorElement& element);
 // Empty where that says nothing more, as of an infinity that came from outside.

@@ -37,6 +37,11 @@ void write_launch(model::Trace& trace, const ExportOptions& request, const fs::p
 }
 
 void write_arrays(model::Trace& trace, const ExportOptions& request, const fs::path& directory) {
+  if (request.operator_number.empty() && request.selection.launches.empty()) {
+    throw Error(
+        "name a launch with --launch N, or an operator with --operator N; 'gputap show' numbers "
+        "them");
+  }
   if (request.operator_number.empty())
     return write_launch<exporting::write_npy>(trace, request, directory);
   const uint64_t number = parse_operator(request.operator_number);

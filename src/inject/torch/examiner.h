@@ -47,7 +47,7 @@ class Examiner {
     bool is_written;
     bool is_read;
     bool may_be_freed;  // Only the call holds it, as in TorchScript.
-    bool may_grow;  // As out= does.
+    bool may_grow;      // As out= does.
 
     bool is_output() const { return state.key.role != wire::TensorKey::input; }
   };
