@@ -49,6 +49,7 @@ void NanPlaces::merge(NanPlaces&& other) {
 
 std::vector<NanFinding> NanPlaces::list() const {
   std::vector<NanFinding> all;
+  all.reserve(places_.size());
   for (const auto& [key, finding] : places_) all.push_back(finding);
   std::ranges::stable_sort(all, {}, order_of);
   if (!all.empty())

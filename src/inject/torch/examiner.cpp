@@ -1,5 +1,7 @@
 #include "inject/torch/examiner.h"
 
+#include <utility>
+
 #include "inject/python/memo.h"
 #include "inject/torch/marks.h"
 #include "inject/torch/shapes.h"
