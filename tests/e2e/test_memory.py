@@ -137,6 +137,11 @@ def test_a_healthy_loop_has_no_leak(trace):
     assert (cpu["leaks"], cpu["failure"]) == ([], None)
 
 
+def test_a_growing_batch_is_no_leak_but_appending_is(trace):
+    _, (cpu,) = with_tensors(trace, "growing_batches", "torch-oldest")
+    assert [leak["site"] for leak in cpu["leaks"]] == [line(TENSORS, "appended")]
+
+
 def test_kept_losses_leak_and_a_refused_tensor_has_its_holders(trace):
     _, (cpu,) = with_tensors(trace, "leaking", "torch-oldest", status=1)
     assert [leak["site"] for leak in cpu["leaks"]] == [line(TENSORS, "loss")]

@@ -54,6 +54,16 @@ def healthy():
     train(40)
 
 
+def growing_batches():
+    weight = torch.ones(64, 64, requires_grad=True)
+    seen = torch.zeros(0, 64)
+    for step in range(40):
+        batch = torch.ones(32 + 4 * step, 64)
+        loss = (batch @ weight).tanh().sum()
+        seen = torch.cat([seen, batch])  # appended
+    return loss
+
+
 def leaking():
     """The exception frees everything on its way out."""
     losses = []

@@ -8,6 +8,7 @@
 #include <array>
 
 #include "model/allocations.h"
+#include "model/operator.h"
 
 namespace gputap::analysis {
 
@@ -19,7 +20,8 @@ class Growth {
     uint64_t bytes = 0;
   };
 
-  void add(const model::Allocation& allocation);
+  // `op` is the innermost operator that it is made in, if any.
+  void add(const model::Allocation& allocation, const model::Operator* op);
   void remove(const model::Allocation& allocation);
   // A pool grows because its tensors do.
   void pass_over(model::Word site) { history_of(site).is_passed_over = true; }
@@ -30,18 +32,26 @@ class Growth {
  private:
   static constexpr size_t max_periods = 32;
 
+  // An amount, and the least that it was in each period.
+  struct Level {
+    uint64_t now = 0;
+    uint64_t floor = 0;  // Of the period under way.
+    std::array<uint64_t, max_periods> floors{};
+
+    void lower(uint64_t amount) { floor = std::min(floor, now -= amount); }
+  };
+
   struct History {
     Site most;
-    uint64_t count = 0;
-    uint64_t bytes = 0;
-    uint64_t floor = 0;  // Of the period under way.
+    Level count{};
+    Level bytes{};
     uint64_t last_allocation = 0;
     bool is_passed_over = false;
-    std::array<uint64_t, max_periods> floors{};
+    bool may_build_up = false;  // Each allocation may take in the one before.
   };
 
   History& history_of(model::Word site);
-  bool grows(const History& history) const;
+  bool grows(const History& history, const Level& level) const;
 
   trace::WordMap<uint32_t> indices_;
   std::vector<History> histories_;

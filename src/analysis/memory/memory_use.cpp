@@ -121,7 +121,8 @@ void MemoryTally::on_allocated(const Allocation& allocation) {
   DeviceMemory& result = account.result;
   ++result.allocations;
   result.peak_tensor_bytes = std::max(result.peak_tensor_bytes, account.tensor_bytes);
-  account.growth.add(allocation);
+  account.growth.add(allocation,
+                     is_tensor ? playback_.operators().innermost(allocation.thread) : nullptr);
   const std::pair level(account.driver_bytes + std::max(account.loose_bytes, account.reserved),
                         account.tensor_bytes);
   if (level <= account.peak_level) return;
