@@ -280,7 +280,7 @@ void Playback::take_marker(uint32_t id, const Thread& thread, const Record& mark
     const int64_t time = time_of(fact.ticks);
     now_ = std::max(now_, time);
     if (fact.type == wire::operator_begin)
-      process_groups_.begin_operator(id, operators_.innermost(id));
+      process_groups_.begin_operator(id, time, operators_.innermost(id));
     return operators_.add(id, fact, time, observer);
   }
   if (wire::use_of(fact.type) == wire::FactUse::group)

@@ -62,9 +62,8 @@ void ProcessGroups::add(uint32_t thread, const Record& record, int64_t time, con
       return add_group(record.word(0), std::string(record.blobs_after(1).next().bytes));
     case wire::request_made: return add_request(thread, record, time, op);
     case wire::request_ended: {
-      const auto found =
-          std::ranges::find(requests_.rbegin(), requests_.rend(), record.word(0), &Request::handle);
-      if (found == requests_.rend()) return;
+      Request* found = latest_request(record.word(0));
+      if (found == nullptr) return;
       found->has_ended = true;
       if (record.word(1) != 0) found->failed_at = time;
       return;
@@ -78,11 +77,21 @@ void ProcessGroups::add(uint32_t thread, const Record& record, int64_t time, con
   }
 }
 
+ProcessGroups::Request* ProcessGroups::latest_request(Word handle) {
+  const auto found =
+      std::ranges::find(requests_.rbegin(), requests_.rend(), handle, &Request::handle);
+  return found != requests_.rend() ? &*found : nullptr;
+}
+
 // A wait for several requests runs operators between them.
-void ProcessGroups::end_thrown_wait(uint32_t thread, const Operator* parent) {
+void ProcessGroups::end_thrown_wait(uint32_t thread, int64_t time, const Operator* parent) {
   const auto found = waits_.find(thread);
   if (found == waits_.end()) return;
   const Wait& wait = found->second;
+  // Nothing else tells that a send or a receive has failed.
+  if (Request* request = wait.handle != 0 ? latest_request(wait.handle) : nullptr;
+      request != nullptr && !request->collective && !request->failed_at)
+    request->failed_at = time;
   if ((wait.handle != 0 || open_count(parent) < wait.depth) && !has_failed(wait))
     waits_.erase(found);
 }

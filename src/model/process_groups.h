@@ -32,8 +32,8 @@ class ProcessGroups {
   // `op` is the thread's innermost operator, if any.
   void add(uint32_t thread, const Record& record, int64_t time, const Operator* op);
   // An exception leaves a wait without a record. This notices, from the thread's next operator.
-  void begin_operator(uint32_t thread, const Operator* parent) {
-    if (!waits_.empty()) end_thrown_wait(thread, parent);
+  void begin_operator(uint32_t thread, int64_t time, const Operator* parent) {
+    if (!waits_.empty()) end_thrown_wait(thread, time, parent);
   }
 
   // By thread. One that failed stays until its thread communicates again.
@@ -49,7 +49,8 @@ class ProcessGroups {
  private:
   void add_group(Word handle, const std::string& name);
   void add_request(uint32_t thread, const Record& record, int64_t time, const Operator* op);
-  void end_thrown_wait(uint32_t thread, const Operator* parent);
+  Request* latest_request(Word handle);
+  void end_thrown_wait(uint32_t thread, int64_t time, const Operator* parent);
 
   std::vector<std::shared_ptr<Group>> groups_;
   trace::WordMap<std::shared_ptr<Group>> by_handle_;

@@ -135,12 +135,19 @@ std::string where_text(const ProcessReport& process) {
 void add_stall(const Report& report, const Stall& stall, std::vector<std::string>& lines) {
   constexpr size_t most_listed = 8;
   const bool runs = report.processes[stall.waiting[0]].integrity.running;
+  const bool has_one_site = stall.ranks_by_site.size() == 1;
   lines.push_back(fmt::format("{} {}waited {} in {}{}", ranks_text(stall.waiting_ranks),
                               !runs                       ? ""
                               : stall.waiting.size() == 1 ? "has "
                                                           : "have ",
-                              duration_text(stall.ns), call_at(stall.call.name, stall.call.site),
+                              duration_text(stall.ns),
+                              call_at(stall.call.name, has_one_site ? stall.call.site : ""),
                               place_text(stall.place)));
+  if (!has_one_site) {
+    lines.emplace_back("  It was entered at different lines:");
+    for (const auto& [site, ranks] : stall.ranks_by_site)
+      lines.push_back(fmt::format("    {}{}", ranks_text(ranks), at_site(site)));
+  }
   std::vector<int64_t> unlisted;
   for (size_t count = 0; const auto& [index, entered] : stall.absent) {
     const ProcessReport& process = report.processes[index];
@@ -229,6 +236,10 @@ std::vector<std::string> process_problems(const Report& report) {
     add_process(*first);
     if (process.whereabouts.blocked.empty()) lines.push_back("  " + where_text(process));
   }
+  if (const std::vector<int64_t> ranks = find_deadlocked_receivers(report); !ranks.empty()) {
+    lines.push_back(fmt::format("{} all waited to receive, and no rank in the trace waited to send",
+                                ranks_text(ranks)));
+  }
   for (const Stall& stall : stalls) {
     add_stall(report, stall, lines);
     for (const size_t index : stall.waiting) {
@@ -257,12 +268,16 @@ Json stalls_json(const Report& report) {
     const auto absentee = [&](const Stall::Absentee& each) {
       return absentee_json(report.processes[each.process], each.entered);
     };
+    const auto entry = [](const auto& each) {
+      return Json{{"site", each.first}, {"ranks", each.second}};
+    };
     return Json{{"name", stall.call.name},
                 {"site", stall.call.site},
                 {"communicator", text_or_null(stall.place.group)},
                 {"number", number_or_null(stall.place.number)},
                 {"ns", stall.ns},
                 {"waiting", stall.waiting_ranks},
+                {"sites", json_array(stall.ranks_by_site, entry)},
                 {"absent", stall.knows_members ? json_array(stall.absent, absentee) : Json()}};
   });
 }

@@ -100,3 +100,16 @@ def test_ranks_that_timed_out_are_not_blamed(trace):
     assert summary["first_failure"] is None and stall["waiting"] == [0, 2]
     assert absentees(stall) == [(1, "aten::neg", site(RANKS, "last seen"))]
     assert any(each["failed"] for each in blocked_threads(summary))
+
+
+def test_ranks_at_different_lines(trace):
+    _, stall, text = stall_in(trace, "torch-oldest", "extra_collective", "c10d::allreduce_", [0, 1])
+    extra, common = site(RANKS, "extra"), site(RANKS, "common")
+    assert {each["site"]: each["ranks"] for each in stall["sites"]} == {extra: [0], common: [1]}
+    assert f"rank 0 at {extra}" in text and f"rank 1 at {common}" in text
+
+
+def test_ranks_that_all_receive_are_not_blamed(trace):
+    summary, lines = failed_job(trace, "torch-oldest", "all_receive")
+    assert summary["first_failure"] is None
+    assert lines[0].startswith("ranks 0-2 all waited to receive")

@@ -9,6 +9,9 @@
 namespace gputap::analysis {
 namespace {
 
+// In a job that runs well, some rank is always waiting for a moment.
+constexpr int64_t long_wait_ns = 1'000'000'000;
+
 // Without their helpers, such as data loaders, which inherit the rank. In order of rank.
 std::vector<size_t> rank_processes(const Report& report) {
   std::set<std::tuple<std::string_view, int64_t, int64_t>> known;
@@ -72,6 +75,7 @@ Stall stall_of(const Report& report, const std::vector<Waiter>& waiters) {
     }
     stall.waiting.push_back(process);
     stall.waiting_ranks.push_back(report.processes[process].info.rank.value_or(0));
+    stall.ranks_by_site[collective->site].push_back(stall.waiting_ranks.back());
     stall.ns = std::max(stall.ns, ns);
   }
   return stall;
@@ -117,7 +121,13 @@ void add_absent(const Report& report, const std::vector<size_t>& ranks, Stall& s
       stall.absent.push_back({process});
     } else if (const uint64_t back = progress->count - number; back < progress->latest.size()) {
       const NamedCall& entered = progress->latest[progress->latest.size() - 1 - back];
-      if (entered.name != stall.call.name) stall.absent.push_back({process, entered});
+      if (entered.name != stall.call.name) {
+        stall.absent.push_back({process, entered});
+      } else {
+        std::vector<int64_t>& there = stall.ranks_by_site[entered.site];
+        const int64_t rank = rank_of(process).value_or(0);
+        there.insert(std::ranges::upper_bound(there, rank), rank);
+      }
     }
   }
   std::ranges::stable_sort(stall.absent, {},
@@ -152,18 +162,37 @@ std::optional<size_t> first_to_fail(const Report& report) {
   });
 }
 
+// The send or receive of a framework that it has long waited for. One on a device has a queue.
+const Awaited* awaited_message(const ProcessReport& process) {
+  for (const Blocked& blocked : process.whereabouts.blocked) {
+    if (blocked.ns < long_wait_ns || blocked.waits_for.empty()) continue;
+    const Awaited& cause = blocked.waits_for.back();
+    if (cause.kind == Awaited::Kind::transfer && cause.queue.empty()) return &cause;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
+std::vector<int64_t> find_deadlocked_receivers(const Report& report) {
+  std::vector<int64_t> ranks;
+  for (const size_t index : rank_processes(report)) {
+    const ProcessReport& process = report.processes[index];
+    const Awaited* message = awaited_message(process);
+    if (message == nullptr || message->name.find("recv") == std::string::npos) return {};
+    ranks.push_back(process.info.rank.value_or(0));
+  }
+  if (ranks.size() < 2) ranks.clear();
+  return ranks;
+}
+
 std::vector<Stall> find_stalls(const Report& report) {
-  // In a job that runs well, some rank is always waiting for a moment.
-  constexpr int64_t least_if_running_ns = 1'000'000'000;
   const std::vector<size_t> ranks = rank_processes(report);
   std::vector<Stall> stalls;
   if (ranks.size() < 2) return stalls;
   for (const auto& [key, waiters] : waiters_by_group(report, ranks)) {
     Stall stall = stall_of(report, waiters);
-    if (report.processes[stall.waiting[0]].integrity.running && stall.ns < least_if_running_ns)
-      continue;
+    if (report.processes[stall.waiting[0]].integrity.running && stall.ns < long_wait_ns) continue;
     add_absent(report, ranks, stall);
     stalls.push_back(std::move(stall));
   }
@@ -173,6 +202,10 @@ std::vector<Stall> find_stalls(const Report& report) {
 
 std::optional<size_t> find_first_failure(const Report& report, const std::vector<Stall>& stalls) {
   const std::optional<size_t> first = first_to_fail(report);
+  // It timed out. Had its peer failed, that one would be the first.
+  if (first && !report.processes[*first].integrity.died() &&
+      awaited_message(report.processes[*first]) != nullptr)
+    return std::nullopt;
   const bool was_kept_waiting = std::ranges::any_of(stalls, [&](const Stall& stall) {
     return !stall.absent.empty() && std::ranges::count(stall.waiting, first) != 0;
   });

@@ -19,10 +19,14 @@ struct Stall {
   std::vector<size_t> waiting{};
   std::vector<Absentee> absent{};
   bool knows_members = false;
+  std::map<std::string, std::vector<int64_t>> ranks_by_site{};  // Of all that entered it.
 };
 
 // The longest wait first.
 std::vector<Stall> find_stalls(const Report& report);
+
+// The ranks that wait to receive from a single rank, if all do, so that none is left to send.
+std::vector<int64_t> find_deadlocked_receivers(const Report& report);
 
 // The rank's process that died or exited with an error before any other. Nothing if there is none,
 // if all were stopped together from outside, or if it only tired of waiting for another rank.

@@ -78,4 +78,18 @@ def timed_out():
     dist.all_reduce(total, group=impatient)
 
 
+def extra_collective():
+    if rank == 0:
+        dist.all_reduce(total)  # extra
+    if rank == 2:
+        stay_away()
+    dist.all_reduce(total)  # common
+
+
+def all_receive():
+    impatient = dist.new_group(timeout=datetime.timedelta(seconds=3))
+    dist.barrier()
+    dist.recv(total, (rank + 1) % 3, group=impatient)
+
+
 globals()[sys.argv[1]]()
