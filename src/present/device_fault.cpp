@@ -65,4 +65,12 @@ Json device_fault_json(const std::optional<analysis::DeviceFault>& fault) {
           {"launches", json_array(fault->suspects, suspect_json)}};
 }
 
+Json device_faults_json(const std::vector<analysis::DeviceFault>& faults) {
+  return json_array(faults, [](const analysis::DeviceFault& fault) {
+    Json json = device_fault_json(fault);
+    json["pid"] = fault.process.pid;
+    return json;
+  });
+}
+
 }  // namespace gputap::present

@@ -1,5 +1,7 @@
 """A device's fault is traced back to the launches that could have caused it."""
 
+import json
+
 import signal
 
 from cuda_harness import Recording, needs_toolkit, on_stand_ins, site
@@ -24,7 +26,7 @@ def test_a_crash_with_no_kernel_in_flight_is_no_fault(trace):
 
 def test_check_names_a_kernel_that_crashes_the_process(trace):
     done = gputap("check", "-o", trace, "--", PROGRAMS / "dying", "in_kernel", status=3)
-    assert "it was launch #3 of wild" in done.stderr
+    assert "it was launch #3 of wild" in done.stdout
 
 
 @needs_toolkit
@@ -56,4 +58,6 @@ def test_a_fault_inside_a_graph(trace):
 def test_check_names_the_one_in_the_graph(trace):
     done = gputap("check", "-o", trace, "--", "./in_graphs", "fault", **on_stand_ins(status=3))
     assert suspects(fault_in(trace)) == [(4, "spin")]
-    assert f"The cause was launch #4 of spin at {site(GRAPHS, '(0, nullptr)')}" in done.stderr
+    assert f"The cause was launch #4 of spin at {site(GRAPHS, '(0, nullptr)')}" in done.stdout
+    (fault,) = json.loads(gputap("check", "--json", trace, status=3).stdout)["faults"]
+    assert suspects(fault) == [(4, "spin")]

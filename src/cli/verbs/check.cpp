@@ -62,11 +62,12 @@ void say_whose_verdict(const Recorded& recorded) {
       printable(shell_text({recorded.path}))));
 }
 
-void tell_of_faults(model::Trace trace) {
+std::vector<analysis::DeviceFault> faults_in(model::Trace trace) {
+  std::vector<analysis::DeviceFault> faults;
   for (const trace::ProcessFiles& files : trace.directory().processes()) {
-    const std::optional<analysis::DeviceFault> fault = analysis::find_device_fault(trace, files);
-    if (fault) std::ranges::for_each(present::device_fault_lines(*fault), notify);
+    if (auto fault = analysis::find_device_fault(trace, files)) faults.push_back(std::move(*fault));
   }
+  return faults;
 }
 
 // `recorded` is empty unless the command was run just now.
@@ -85,16 +86,21 @@ int answer(const CheckOptions& settings, const std::string& path, const Recorded
   }
   std::ranges::for_each(idle_filters, notify);
   for (const std::string& notice : coverage.notices()) notify(printable(notice));
+  std::vector<analysis::DeviceFault> faults;
+  if (!coverage.is_complete()) faults = faults_in(model::Trace(path, recorded.shared_as));
   if (settings.json) {
-    print_json(hazards ? present::hazards_json(*hazards, search, settings.recording.keeps_going)
-                       : present::check_json(search));
+    auto json = hazards ? present::hazards_json(*hazards, search, settings.recording.keeps_going)
+                        : present::check_json(search);
+    if (!faults.empty()) json["faults"] = present::device_faults_json(faults);
+    print_json(json);
   } else {
+    for (const analysis::DeviceFault& fault : faults)
+      print(fmt::format("{}\n", fmt::join(present::device_fault_lines(fault), "\n")));
     print(hazards ? present::hazards_text(*hazards, search, path)
                   : present::check_text(search, path));
   }
   if (!settings.json && search.first && search.first->output.nans == 0)
     notify("if infinities are intended, look for NaNs only with --allow-inf");
-  if (!coverage.is_complete()) tell_of_faults(model::Trace(path, recorded.shared_as));
   if (recorded.shared_as) say_whose_verdict(recorded);
   return analysis::verdict_status(searches.has_finding(), coverage);
 }
