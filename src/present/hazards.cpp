@@ -131,11 +131,14 @@ struct CheckWords {
   const char* unseen;
 };
 constexpr std::array<CheckWords, 3> check_words{
-    {{Checks::bounds, "overrun", "reads out of bounds, or writes that land far outside"},
+    {{Checks::bounds, "overrun",
+      "reads out of bounds, or writes that land far outside or in the spare room of a pooled "
+      "buffer"},
      {Checks::races, "race between queues",
       "races inside a kernel or a graph, or the host's own reads"},
      {Checks::unset, "use of uninitialized memory",
-      "an uninitialized value that only decides a branch, an index or a product of integers"}}};
+      "an uninitialized value that only decides a branch or an index, or is lost in integer "
+      "arithmetic"}}};
 
 std::vector<std::string> words_for(uint32_t checks, const char* CheckWords::* member) {
   std::vector<std::string> words;
@@ -147,6 +150,9 @@ std::vector<std::string> words_for(uint32_t checks, const char* CheckWords::* me
 
 std::vector<std::string> unseen_by(const analysis::HazardSearch& search) {
   std::vector<std::string> unseen = words_for(search.checks, &CheckWords::unseen);
+  if ((search.checks & Checks::unset) != 0)
+    unseen.emplace_back(
+        "stale contents of a buffer that a pool other than PyTorch's hands out again");
   if (search.operators != 0) unseen.emplace_back("operators on the CPU");
   return unseen;
 }

@@ -25,6 +25,8 @@ struct Taint {
     bare_nan,   // One with all its bits set, as NVIDIA's GPUs make of any NaN.
     lookalike,  // Integers close to the poison, or a narrow NaN that may have its payload.
     payload,
+    // Not ranked with those: words with the payload, in memory that is not known to hold floats.
+    stray,
   };
   Sign sign;
   uint32_t tag;  // Zero if it is not known.

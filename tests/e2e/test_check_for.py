@@ -147,7 +147,7 @@ def test_upload_by_another_thread_is_not_blamed_on_a_launch(trace, scene, reason
 
 def test_padding_noise_and_shared_inputs_are_innocent(trace):
     result = check(trace, "innocent", status=0)
-    assert len(result["cannot_see"]) == 3
+    assert len(result["cannot_see"]) == 4
     assert "oclgrind" in gputap("check", trace).stdout
 
 

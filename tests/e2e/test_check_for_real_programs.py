@@ -1,6 +1,7 @@
 """`check --for` on real programs: as they are, and with a bug planted in each."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -25,7 +26,7 @@ UNCACHED = {
     "OPENCV_OPENCL_CACHE_ENABLE": 0,
     "PYOPENCL_NO_CACHE": 1,
 }
-GAPS = {"ffmpeg": "is an image", "openmm": "may be padding"}
+GAPS = {"ffmpeg": "is an image", "openmm": "may be padding|nothing was seen to write"}
 
 # The program, a text in its kernels, what takes its place, and the finding, if it is caught.
 IN_KERNELS = [
@@ -83,7 +84,7 @@ def test_no_false_finding(trace, program):
     status = 3 if program in GAPS else 0
     result = answer("check", *options, "--", *COMMANDS[program], env=UNCACHED, status=status)
     assert result["first"] is None
-    assert all(GAPS[program] in gap["reason"] for gap in result["unchecked"])
+    assert all(re.search(GAPS[program], gap["reason"]) for gap in result["unchecked"])
 
 
 @pytest.mark.parametrize(("program", "old", "new", "kind"), IN_KERNELS)
@@ -105,6 +106,32 @@ def test_bug_in_a_source(trace, tmp_path, name, old, new, kind):
         flags = "-w", "-DCL_TARGET_OPENCL_VERSION=300", "-I", ROOT / "examples"
         execute("cc", *flags, source, "-o", *command, "-lOpenCL", "-lm")
     assert first_kind(trace, *command)[0] == kind
+
+
+def check_arrays(trace, scene, status, env=UNCACHED):
+    command = "--", sys.executable, SOURCES / "unset_arrays.py", scene
+    options = "--for", "unset", "--overwrite", "-o", trace
+    return answer("check", *options, *command, env=env, status=status)
+
+
+@pytest.mark.parametrize("scene", ["short_sum", "short_wide_sum"])
+def test_a_cached_binary_without_types_gives_the_same_finding(trace, tmp_path, scene):
+    env = {"XDG_CACHE_HOME": tmp_path, "PYOPENCL_NO_CACHE": 0}
+    cold, warm = (check_arrays(trace, scene, 1, env)["first"] for _ in range(2))
+    assert (warm["source"], warm["allocation"]) == (cold["source"], cold["allocation"])
+
+
+@pytest.mark.parametrize(
+    ("scene", "reason"),
+    [
+        ("integer_sum", "whether it was read"),
+        ("integer_scan", "whether it was read"),
+        ("download", "nothing was seen to write, allocated at unset_arrays.py"),
+        ("compaction", "past a count"),
+    ],
+)
+def test_unwritten_memory_that_may_be_unused_is_inconclusive(trace, scene, reason):
+    assert any(reason in gap["reason"] for gap in check_arrays(trace, scene, 3)["unchecked"])
 
 
 def test_operators_on_the_cpu_are_not_called_fine(trace):

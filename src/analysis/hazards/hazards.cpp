@@ -43,6 +43,7 @@ class HazardPlayer : private model::Observer, private model::AllocationObserver 
     playback_.follow_order();
     allocations_ = &playback_.follow_allocations(*this);
     playback_.play(*this);
+    if (!is_over()) unset_.finish();
     overruns_.report_until(INT64_MAX);
     search_.coverage.add_process(playback_);
     search_.operators += playback_.operators().count();

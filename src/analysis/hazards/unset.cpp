@@ -24,6 +24,18 @@ std::vector<Bytes> unset_parts(const model::InitializedRanges& ranges, const Byt
   return parts;
 }
 
+uint64_t changed_bytes(const Array& array) {
+  uint64_t bytes = 0;
+  for (const wire::ByteRun& run : array.changes) bytes += run.end - run.start;
+  return bytes;
+}
+
+bool holds_floats(const Array& array) { return array.declared->element.floats() != 0; }
+
+bool may_be_a_count(const Array& array) {
+  return !holds_floats(array) && !array.changes.empty() && changed_bytes(array) <= sizeof(uint64_t);
+}
+
 }  // namespace
 
 UnsetMemory::State& UnsetMemory::state_of(const Location& place) {
@@ -46,6 +58,9 @@ const Array* UnsetMemory::source_of(const Array& output, std::span<const Array> 
   const wire::Taint& taint = output.taint;
   const auto rank = [&](const Array& array) {
     const bool is_unset = may_be_unset(array);
+    // One word may look like poison by chance, but hardly like that of another argument.
+    if (taint.sign == Sign::stray)
+      return is_unset && taint.tag != 0 && taint.tag == array.tag && &array != &output ? 1 : 0;
     // A sum of integers does not show whether it began in the output or in an input.
     if (taint.sign == Sign::lookalike && array.has(Array::is_const) &&
         is_all(ranges_of(array), Initialized::no))
@@ -62,12 +77,14 @@ const Array* UnsetMemory::source_of(const Array& output, std::span<const Array> 
 
 void UnsetMemory::judge(const Actor& launch, const Array& output, std::span<const Array> arrays) {
   const wire::Taint& taint = output.taint;
-  if (taint.sign == Sign::padding) {
+  const Array* source = source_of(output, arrays);
+  const bool is_partly_stray = taint.sign == Sign::stray && source != nullptr &&
+                               taint.count * sizeof(uint32_t) < changed_bytes(output);
+  if (taint.sign == Sign::padding || is_partly_stray) {
     return context_.coverage.add_launches(
         HazardContext::name_of(launch, output) +
         " got uninitialized values in a part of its elements, which may be padding");
   }
-  const Array* source = source_of(output, arrays);
   // Without one, it only passes on what an earlier launch made.
   if (source == nullptr && (taint.sign != Sign::payload || has_found_)) return;
   const model::Element& element = output.declared->element;
@@ -93,6 +110,51 @@ void UnsetMemory::judge(const Actor& launch, const Array& output, std::span<cons
   context_.report(std::move(hazard));
 }
 
+// Only from floats to floats does poison show in the result for certain.
+void UnsetMemory::judge_unwritten_inputs(std::span<const Array> arrays, const Actor& launch) {
+  for (const Array& input : arrays) {
+    const bool is_const = input.has(Array::is_const);
+    // Without a type it may as well be a library's spare workspace.
+    const bool may_be_input =
+        is_const || (input.has(Array::is_compared) && input.changes.empty() &&
+                     input.declared->element.is_known() && !input.declared->element.is_guess &&
+                     !holds_floats(input));
+    const auto hides_poison = [&](const Array& output) {
+      return !output.changes.empty() && !(holds_floats(input) && holds_floats(output));
+    };
+    if (!may_be_input || input.tag == 0 || !std::ranges::any_of(arrays, hides_poison) ||
+        !is_all(ranges_of(input), Initialized::no))
+      continue;
+    const Holding holding = context_.holding_at(input.place);
+    const std::pair key(holding.key, holding.id);
+    if (!is_const && never_written_.contains(key)) continue;
+    std::string reason =
+        fmt::format("nothing wrote {}{}, and the launch's results do not show whether it was read",
+                    HazardContext::name_of(launch, input), allocated_text(input.holding));
+    if (is_const) {
+      context_.coverage.add_launches(reason);
+    } else {
+      never_written_[key] = std::move(reason);
+    }
+  }
+}
+
+std::string UnsetMemory::allocated_text(const Holding& holding) const {
+  const std::string site = context_.describe(holding).site;
+  return site.empty() ? "" : ", allocated at " + site;
+}
+
+void UnsetMemory::note_written(const Location& place) {
+  if (never_written_.empty()) return;
+  const Holding holding = context_.holding_at(place);
+  never_written_.erase({holding.key, holding.id});
+}
+
+void UnsetMemory::finish() {
+  if (!context_.findings.empty()) return;
+  for (const auto& [key, reason] : never_written_) context_.coverage.add(reason);
+}
+
 void UnsetMemory::add_launch(const Actor& launch, std::span<const Array> arrays) {
   for (const Array& array : arrays) {
     if (array.taint.sign != Sign::none) judge(launch, array, arrays);
@@ -103,6 +165,7 @@ void UnsetMemory::add_launch(const Actor& launch, std::span<const Array> arrays)
                             : " may be uninitialized, and lies in memory that was not poisoned"));
     }
   }
+  if (!has_found_) judge_unwritten_inputs(arrays, launch);
   for (const Array& array : arrays) {
     if (array.has(Array::is_const)) continue;
     if (array.tag == 0 || !array.has(Array::is_compared)) {
@@ -117,33 +180,51 @@ void UnsetMemory::add_launch(const Actor& launch, std::span<const Array> arrays)
       assign(state.ranges, start, (run.end + unit - 1) / unit * unit - start,
              {{0, Initialized::yes}});
     }
+    if (!array.changes.empty()) note_written(array.place);
     state.user = launch;
+    state.has_count = std::ranges::any_of(
+        arrays, [&](const Array& other) { return &other != &array && may_be_a_count(other); });
     state.argument = array.declared;
     state.pointer = array.pointer;
   }
 }
 
 void UnsetMemory::add_unseen(const Location& place) {
+  note_written(place);
   State& state = state_of(place);
   state.ranges = slice(state.ranges, 0, UINT64_MAX, Initialized::maybe);
 }
 
 void UnsetMemory::judge_download(const Actor& actor, const Location& place, uint64_t size) {
   const State& state = state_of(place);
-  if (state.argument == nullptr) return;
+  const Bytes bytes = context_.bytes_of(place, size);
+  if (state.argument == nullptr) {
+    // A kernel may have reached it through a pointer in memory, so this is no finding.
+    if (has_found_ || bytes.size() == 0 || context_.origins.is_shared_with_host(place) ||
+        context_.holding_at(place).bytes.size() == 0 ||
+        !is_all(slice(state.ranges, bytes.start, bytes.size()), Initialized::no))
+      return;
+    return context_.coverage.add(
+        fmt::format("{} read memory that nothing was seen to write{}", actor.function->name,
+                    allocated_text(state.copied_from.value_or(context_.holding_at(place)))));
+  }
   const uint64_t element_size = state.argument->element.size();
   // In a word of bytes, the last may have been set to what it held.
-  const std::vector<Bytes> parts = unset_parts(state.ranges, context_.bytes_of(place, size),
-                                               std::max<uint64_t>(element_size, 4));
+  const std::vector<Bytes> parts =
+      unset_parts(state.ranges, bytes, std::max<uint64_t>(element_size, 4));
   if (parts.empty()) return;
   constexpr size_t both_ends = 2;
   const bool may_be_padding = !place.offset || size == 0 || parts.size() > both_ends;
-  if (may_be_padding && has_found_) return;
-  if (may_be_padding || has_unplaced_writes_ || context_.origins.is_shared_with_host(place)) {
+  // As a compaction leaves it, with the length of the result beside it.
+  const bool may_be_spare = state.has_count && parts.size() == 1 && parts[0].end == bytes.end;
+  if ((may_be_padding || may_be_spare) && has_found_) return;
+  if (may_be_padding || may_be_spare || has_unplaced_writes_ ||
+      context_.origins.is_shared_with_host(place)) {
     return context_.coverage.add(fmt::format(
         "{} read {}:{}, in which {}", actor.function->name,
         model::short_name(state.user.kernel->name()), state.argument->name,
         may_be_padding ? "nothing wrote some parts that may be padding"
+        : may_be_spare ? "nothing wrote the end, which may lie past a count that the launch wrote"
                        : "no write to some parts was seen, but one may have been missed"));
   }
   context_.report(
@@ -160,13 +241,16 @@ void UnsetMemory::add_transfer(const model::Call& call, const Actor& actor,
                                const Transfer& transfer) {
   const auto& [source, target, size, reaches_host, others] = transfer;
   const bool is_map = !call.work.empty() && call.work[0].kind == model::Work::map;
-  // The host may map memory for reading and writing only to fill it.
-  if (reaches_host && source.memory != 0 && !(is_map && target.memory != 0))
+  // The host may map memory for reading and writing only to fill it, or a new buffer only to have
+  // pinned memory.
+  if (reaches_host && source.memory != 0 &&
+      !(is_map && (target.memory != 0 || state_of(source).argument == nullptr)))
     judge_download(actor, source, size);
   for (const Location& place : others) {
     if (!reaches_host) add_unseen(place);
   }
   if (target.memory == 0) return;
+  note_written(target);
   const bool is_whole = actor.queue == 0 || size >= context_.holding_at(target).bytes.size();
   if (!is_whole && (!target.offset || size == 0)) return add_unseen(target);
   const Bytes bytes = is_whole && target.offset.value_or(0) == 0 && actor.queue == 0

@@ -17,6 +17,8 @@ class UnsetMemory {
   // Something has written where the trace does not say, as a graph's copies and fills do.
   void add_unplaced() { has_unplaced_writes_ = true; }
   void forget(model::Word key) { states_.erase(key); }
+  // Once the process has been played.
+  void finish();
 
  private:
   struct State {
@@ -27,6 +29,7 @@ class UnsetMemory {
     Actor user{};
     std::shared_ptr<const model::Pointer> argument{};
     uint64_t pointer = 0;
+    bool has_count = false;  // That launch also wrote a single integer.
   };
 
   State& state_of(const Location& place);
@@ -34,10 +37,15 @@ class UnsetMemory {
   bool may_be_unset(const Array& array);
   const Array* source_of(const Array& output, std::span<const Array> arrays);
   void judge(const Actor& launch, const Array& output, std::span<const Array> arrays);
+  void judge_unwritten_inputs(std::span<const Array> arrays, const Actor& launch);
+  std::string allocated_text(const Holding& holding) const;
+  void note_written(const Location& place);
   void judge_download(const Actor& actor, const Location& place, uint64_t size);
 
   HazardContext& context_;
   std::unordered_map<model::Word, State> states_;  // By Holding::key.
+  // Arguments that might have been outputs, but that nothing has written so far. By key and id.
+  std::map<std::pair<model::Word, uint64_t>, std::string> never_written_;
   bool has_found_ = false;
   bool has_unplaced_writes_ = false;
 };

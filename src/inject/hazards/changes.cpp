@@ -46,6 +46,9 @@ struct Evidence {
 // Either word of the poison, whatever its sign and its quiet bit.
 bool has_payload(uint32_t bits) { return (bits & 0x7faf'ff80) == 0x7fa5'ff80; }
 
+// The same for the high word of a double.
+bool has_wide_payload(uint32_t high) { return (high & 0x7ff7'ff80) == 0x7ff5'ff80; }
+
 Evidence evidence_in_float(uint32_t bits) {
   if (has_payload(bits)) return {Sign::payload, bits & wire::poison_tag_mask};
   const bool was_double = (bits & 0x7fbf'fc00) == 0x7faf'fc00;
@@ -62,7 +65,7 @@ Evidence evidence_in(wire::Scalar scalar, const char* bytes) {
   if (scalar == wire::Scalar::f64) {
     const auto bits = load<uint64_t>(bytes);
     const auto high = static_cast<uint32_t>(bits >> 32);
-    if ((high & 0x7ff7'ff80) == 0x7ff5'ff80) return {Sign::payload, high & wire::poison_tag_mask};
+    if (has_wide_payload(high)) return {Sign::payload, high & wire::poison_tag_mask};
     return evidence_in_float(0x7f80'0000 | (bits >> 29 & 0x7f'ffff));
   }
   if (size_of(scalar) != sizeof(uint16_t)) return {};
@@ -167,6 +170,8 @@ void TaintSearch::add_integer(uint32_t before, uint32_t after, Word position) {
   if (former >= 0 && (kind == former || after == (before | quiet_bit)))
     add_evidence(added_to_, {Sign::lookalike, before & wire::poison_tag_mask}, position);
   if (after == 0x7fff'ffff) add_evidence(bare_, {Sign::bare_nan}, position);
+  if (has_payload(after) || has_wide_payload(after))
+    add_evidence(stray_, {Sign::stray, after & wire::poison_tag_mask}, position);
 }
 
 Word TaintSearch::add(const Copies& copies, const wire::Layout& layout) {
@@ -209,7 +214,8 @@ wire::Taint TaintSearch::conclude(const wire::Layout& layout) const {
   if (has_floats(layout)) return in_floats_;
   if (added_to_.count != 0 && 4 * added_to_.count >= 3 * overwritten_poison_) return added_to_;
   const bool may_be_floats = layout.stride == 0;
-  return copied_.count != 0 || !may_be_floats ? copied_ : bare_;
+  if (copied_.count != 0) return copied_;
+  return may_be_floats && bare_.count != 0 ? bare_ : stray_;
 }
 
 void Changes::add_piece(const wire::Layout& layout, const wire::ByteRun& place,

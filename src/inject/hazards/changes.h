@@ -45,6 +45,7 @@ class TaintSearch {
   wire::Taint copied_{};
   wire::Taint added_to_{};
   wire::Taint bare_{};
+  wire::Taint stray_{};
   Word overwritten_poison_ = 0;
   Word streak_ = 0;
   Word last_position_ = 0;
