@@ -66,6 +66,7 @@ std::string Tensor::device() const {
 }
 
 std::string Tensor::text() const {
+  if (header.layout == wire::TensorLayout::without_shape) return fmt::format("{}[?]", type().name);
   return fmt::format("{}[{}]", type().name, fmt::join(sizes, ", "));
 }
 
@@ -185,12 +186,17 @@ void Operators::begin(uint32_t thread, const Record& record, int64_t time) {
     parent->site = begun.site;
     parent->is_backward = true;
   }
+  if (parent == nullptr || !parent->is_backward || begun.is_engine()) return;
   // A package's backward function, or its hook.
-  if (parent == nullptr || !parent->is_backward || begun.is_backward || begun.is_engine()) return;
-  if (sites_.find(begun.site).yields_to_forward_line()) {
+  if (!begun.is_backward && sites_.find(begun.site).yields_to_forward_line()) {
     begun.site = parent->site;
     begun.is_backward = true;
   }
+  if (!begun.is_backward || begun.label->pass == wire::Pass::backward_node) return;
+  // DDP reduces many layers' gradients after whichever node comes last. That belongs to the line
+  // that called backward(), which is the one that the engine's scope began with.
+  const bool reduces = parent->is_engine() && begun.name().starts_with("c10d::");
+  begun.site = reduces ? parent->label->site : parent->site;
 }
 
 void Operators::close(Stack& stack, Observer& observer) {

@@ -204,6 +204,12 @@ bool Sites::is_all_library(const PythonStack& stack) const {
   return true;
 }
 
+bool Sites::is_compiling(const PythonStack& stack) const {
+  return std::ranges::any_of(places_in(stack), [](const PythonPlace& place) {
+    return place.code->file->path.ends_with(wire::torch_compiler_file);
+  });
+}
+
 std::string Sites::path_text(Word path) const {
   std::string text;
   // A damaged trace may have a cycle.
@@ -223,7 +229,8 @@ const Site& Sites::find(Word id) {
   return sites_[id] = {
              printable(own_frame_of(parts).text()),
              parts.python != nullptr ? printable(path_text(parts.python->module_path)) : "",
-             parts.python == nullptr || is_all_library(*parts.python)};
+             parts.python == nullptr || is_all_library(*parts.python),
+             parts.python != nullptr && is_compiling(*parts.python)};
 }
 
 const CallStack& Sites::stack(Word id) {

@@ -27,6 +27,7 @@ struct Site {
   std::string module;  // The path of the innermost torch.nn.Module on the stack, if any.
   // No frame of the user's lies inside the backward pass, if there is one, or else on the stack.
   bool is_all_library = true;
+  bool is_compiling = false;  // torch.compile is, mostly on tensors that have no elements.
 
   // In the backward pass. A checkpoint runs modules, whose paths say more than the forward line.
   bool yields_to_forward_line() const { return is_all_library && module.empty(); }
@@ -95,6 +96,7 @@ class Sites {
   std::vector<PythonPlace> places_in(const PythonStack& stack) const;
   CallFrame own_frame_of(const Parts& parts);
   bool is_all_library(const PythonStack& stack) const;
+  bool is_compiling(const PythonStack& stack) const;
   std::string path_text(Word path) const;
 
   Notes& notes_;

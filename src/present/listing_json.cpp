@@ -130,12 +130,13 @@ class JsonFormat final : public LineFormat {
       json_.member("name", tensor.name);
       json_.member("dtype", tensor.type().name);
       json_.member("device", tensor.device());
-      for (const auto& [name, values] :
-           {std::pair("shape", &tensor.sizes), std::pair("strides", &tensor.strides)}) {
+      const auto list = [&](std::string_view name, const std::vector<int64_t>& values) {
         json_.key(name).begin_array();
-        for (const int64_t value : *values) json_.value(value);
+        for (const int64_t value : values) json_.value(value);
         json_.end_array();
-      }
+      };
+      if (tensor.header.layout != wire::TensorLayout::without_shape) list("shape", tensor.sizes);
+      if (tensor.header.layout == wire::TensorLayout::strided) list("strides", tensor.strides);
       json_.end_object();
     }
     json_.end_array();

@@ -18,6 +18,13 @@ enum class Pass : Word {
 // The domain of record_function's ranges. NVTX's are addresses, and ROCTX's is 1.
 inline constexpr Word torch_domain = 2;
 
+// Which of a tensor's sizes and strides mean anything.
+enum class TensorLayout : uint8_t {
+  strided,
+  without_strides,  // Sparse, or in a library's own format.
+  without_shape,    // Nested, or of symbolic sizes.
+};
+
 // It is followed by its sizes, and then by its strides in elements.
 struct TensorHeader {
   uint32_t argument;  // Or which of the results it is.
@@ -26,7 +33,7 @@ struct TensorHeader {
   uint8_t type;         // A c10::ScalarType.
   uint8_t device_type;  // A c10::DeviceType.
   int8_t device_index;
-  uint8_t reserved;
+  TensorLayout layout;
 };
 inline constexpr size_t tensor_header_words = sizeof(TensorHeader) / sizeof(Word);
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <algorithm>
+#include <string_view>
 
 #include "wire/record.h"
 #include "wire/samples.h"
@@ -18,6 +19,9 @@ struct PythonFrame {
 };
 
 inline constexpr size_t max_python_frames = 1024;
+
+// With a frame of this file on the stack, torch.compile is tracing or compiling.
+inline constexpr std::string_view torch_compiler_file = "torch/_dynamo/convert_frame.py";
 
 // The offsets of fields in one minor version's default build.
 struct PythonLayout {

@@ -167,7 +167,11 @@ def test_pyopencl_in_show_and_report(name, trace):
     record(trace, interpreter(name), "-B", SITES, "mistakes", 0)
     sites = {call.get("kernel") or call["name"]: call.get("site") for call in show_json(trace)}
     expected = {"root": "launch", "clBuildProgram": "build", "clEnqueueReadBuffer": "read"}
+    expected["clGetProgramInfo"] = "binaries"
     assert {call: sites[call] for call in expected} == {c: place(at) for c, at in expected.items()}
+    rows = json.loads(gputap("report", trace, "--by", "line", "--json").stdout)["lines"]
+    times = [max(row["host_ns"], row["device_ns"] or 0) for row in rows]
+    assert times == sorted(times, reverse=True)
     summary = report(trace)
     assert place("failure") in [row["site"] for row in summary["failures"]]
     assert place("leak") in [row["site"] for row in summary["unreleased"]]

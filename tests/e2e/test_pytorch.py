@@ -139,7 +139,7 @@ def test_a_backward_operator_has_its_forward_line_and_module(plain):
 
 @pytest.mark.parametrize("scene", ["reentrant", "not_reentrant"])
 def test_checkpoints_run_their_lines_again(plain, scene):
-    place = line("transformer.py", "gelu"), "0.mlp"
+    place = line("transformer.py", "gelu"), "Sequential.0.mlp"
     assert places(plain.operators(scene, "aten::gelu")) == 2 * [(*place, False)]
     assert places(plain.operators(scene, "aten::gelu_backward")) == [(*place, True)]
 
@@ -192,6 +192,23 @@ def test_report_by_each_key(shaped):
     assert {row["module"] for row in by["module"]} == {each["module"] for each in operators}
     gelu = [(row["shapes"], row["count"]) for row in by["shape"] if row["name"] == "aten::gelu"]
     assert gelu == [("self=float32[2, 8, 64]", 8)]
+
+
+def test_compiling_is_kept_apart_and_adds_no_module(plain):
+    rows = {r["name"]: r["count"] for r in rows_by("operator", plain.trace, "--range", "compiled")}
+    assert rows["aten::tanh"] == 3 and rows["(compiling)"] > 0
+    modules = {row["module"] for row in rows_by("module", plain.trace, "--range", "compiled")}
+    assert {name.split(".")[0] for name in modules if name} == {"Sequential", "(compiling)"}
+    assert not any("GraphModule" in name or "_orig_mod" in name for name in modules if name)
+
+
+def test_nested_and_sparse_tensors_have_no_false_shapes(shaped):
+    (sparse,) = shaped.operators("unusual", "aten::to_sparse")[0]["outputs"]
+    assert sparse["shape"] == [3, 3] and "strides" not in sparse
+    (nested,) = shaped.operators("unusual", "aten::to_padded_tensor")[0]["inputs"]
+    assert not {"shape", "strides"} & set(nested)
+    assert "(self=float32[?])" in show(shaped.trace, "--function", "aten::to_padded_tensor")[-1]
+    assert shaped.operators("unusual", "aten::sum")[-1]["inputs"][0]["shape"] == [0, 3]
 
 
 def test_report_with_no_device_work(plain):
@@ -291,5 +308,7 @@ def test_distributed_training_under_torchrun(python, run):
         counts = {r["name"]: r["count"] for r in rows_by("operator", traced.trace, "--ranks", rank)}
         assert (counts["c10d::allreduce_"], counts["aten::gelu_backward"]) == (3, 3)
     assert traced.sites(None, "aten::gelu_backward") == {line("transformer.py", "gelu")}
+    reducing = set(places(traced.operators(name="c10d::allreduce_")))
+    assert reducing == {(line("transformer.py", "backward"), None, True)}
     ranges = [each for each in traced.lines if each.get("name") == "gloo:all_reduce"]
     assert len(ranges) == 6 and all(each["end_ns"] for each in ranges)

@@ -1,5 +1,7 @@
 """Makes traced calls inside PyTorch modules, and prints the path that each should have."""
 
+from collections import OrderedDict
+
 import torch
 from python_stacks import CALLS, probe
 from torch import nn
@@ -65,8 +67,61 @@ for i in 2, 1, 0:
     expected.extend(block_paths(f"blocks.{i}"))
 loss.backward()
 
-expect_net("0", "0.")
+
+def check(call, *paths):
+    expected.extend(paths)
+    call(x)
+    assert not expected
+
+
+check(net.blocks[1].attn, "blocks.1.attn")
+check(net.blocks[2].mlp[1:], "blocks.2.mlp.1")
+for i, block in enumerate(net.blocks):
+    check(block.attn.forward, f"blocks.{i}.attn")
+expect_net()
+net.forward(x)
+other = Net()
+expect_net("Net#2", "Net#2.")
+other(x)
+expect_net("Sequential.0", "Sequential.0.")
 nn.Sequential(net)(x)
+
+
+class Trained(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layers = nn.ModuleList([Leaf(), Leaf()])
+        self.prepare()
+
+    def prepare(self):
+        probe(module="")
+
+    def training_step(self, x):
+        probe(module="Trained")
+        for layer in self.layers:
+            layer(x)
+
+
+def train(model):
+    probe(module="")
+
+
+trained = Trained()
+train(trained)
+check(trained.training_step, "layers.0", "layers.1")
+trained.layers.insert(0, Leaf())
+check(trained.training_step, "layers.0", "layers.1", "layers.2")
+del trained.layers[0]
+check(trained.training_step, "layers.0", "layers.1")
+
+inner = nn.Sequential(OrderedDict(part=Leaf()))
+check(inner, "part")
+check(nn.Sequential(OrderedDict(part=inner)), "part.part")
+del inner
+
+first, second = nn.Sequential(Leaf()), nn.Sequential(Leaf())
+check(first, "Sequential.0")
+check(second, "Sequential#2.0")
 
 for i in range(50):  # Each takes the address of the one before.
     holder = nn.Sequential()

@@ -23,6 +23,7 @@ def step(less):
 def mistakes(less):
     step(less)
     values.get()  # read
+    root.program.get_info(cl.program_info.BINARIES)  # binaries
     with contextlib.suppress(cl.Error):
         cl.Buffer(context, cl.mem_flags.READ_WRITE, 1 << 60)  # failure
     kept = cl.Buffer(context, cl.mem_flags.READ_WRITE, 4096)  # leak

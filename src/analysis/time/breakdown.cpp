@@ -56,7 +56,13 @@ void CodeTally::add(const model::DeviceWork& work) {
 
 void CodeTally::add_to(CodeTable& table, model::Playback& playback) const {
   for (const auto& [key, totals] : totals_) {
-    const model::Site& site = playback.site(key.site);
+    const model::Site& site = playback.site(key.label != nullptr ? key.label->site : key.site);
+    if (site.is_compiling && by_ != By::line) {
+      CodeTotals own = totals;
+      own.host_ns = own.own_host_ns;
+      table[{std::string(compiling_row)}].add(own);
+      continue;
+    }
     const std::string& name = key.label != nullptr ? key.label->name
                               : by_ == By::module  ? site.module
                                                    : site.text;
@@ -66,9 +72,8 @@ void CodeTally::add_to(CodeTable& table, model::Playback& playback) const {
 
 CodeRows sorted_rows(const CodeTable& table) {
   CodeRows rows(table.begin(), table.end());
-  sort_largest_first(rows, [](const auto& row) {
-    return std::pair(row.second.device_ns, row.second.own_host_ns);
-  });
+  sort_largest_first(
+      rows, [](const auto& row) { return std::max(row.second.device_ns, row.second.own_host_ns); });
   return rows;
 }
 

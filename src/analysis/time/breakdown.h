@@ -21,6 +21,9 @@ struct CodeTotals {
   }
 };
 
+// Stands for all that torch.compile runs as it traces and tunes.
+inline constexpr std::string_view compiling_row = "(compiling)";
+
 // The name is empty for what lies outside any line, operator or module.
 struct CodeKey {
   std::string name;
@@ -61,7 +64,7 @@ class CodeTally {
   tsl::robin_map<Key, CodeTotals, KeyHash> totals_;
 };
 
-// The most device time first, and then the most host time.
+// The largest time first, whether it is the device's or the host's.
 CodeRows sorted_rows(const CodeTable& table);
 
 struct Breakdown {

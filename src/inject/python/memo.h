@@ -20,7 +20,6 @@ enum class Key : Word {
   code,
   pair,
   path,
-  home,
   joined,
   label,
   operands,

@@ -1,202 +1,181 @@
-// Only C functions of the stable API are called, on plain dicts. So no Python code runs, and
-// torch.compile sees nothing.
 #include "inject/python/module_paths.h"
 
+#include <charconv>
 #include <span>
 
-#include "inject/python/interpreter.h"
-
 namespace gputap::inject::python {
-
-constinit Deaths module_deaths{};
-
 namespace {
 
-// Objects are passed as words.
-template <typename Result = Word, typename... Arguments>
-struct ApiFunction {
-  const char* name;
-  void* address = nullptr;
+// Set in the path of a model whose name is left out of the paths of its modules.
+constexpr Word is_implied = 2;
 
-  Result operator()(Arguments... arguments) {
-    if (address == nullptr) address = symbol(name);
-    return reinterpret_cast<Result (*)(Arguments...)>(address)(arguments...);
-  }
+// An outermost module that no other is known to hold.
+struct Model {
+  Word number;  // Among the living ones of its class, from 1.
+  bool has_implied_name;
 };
+constinit Array<Model> models{};
+constinit ModuleTable model_modules{};   // By their places in `models`.
+constinit ModuleTable path_owners{};     // By path.
+constinit ModuleTable implied_models{};  // By the paths of their children.
 
-struct MethodDefinition {
-  const char* name;
-  Word (*function)(Word self, Word argument);
-  int flags;
-  const char* documentation;
-};
-
-constinit struct {
-  ApiFunction<int> take_gil{"PyGILState_Ensure"};
-  ApiFunction<void, int> release_gil{"PyGILState_Release"};
-  ApiFunction<void, Word*, Word*, Word*> fetch_error{"PyErr_Fetch"};
-  ApiFunction<void, Word, Word, Word> restore_error{"PyErr_Restore"};
-  ApiFunction<int> disable_collector{"PyGC_Disable"};
-  ApiFunction<int> enable_collector{"PyGC_Enable"};
-  ApiFunction<void, Word> retain{"Py_IncRef"};
-  ApiFunction<void, Word> release{"Py_DecRef"};
-  ApiFunction<unsigned long, Word> type_flags{"PyType_GetFlags"};
-  ApiFunction<Word, Word, void*> dict_of{"PyObject_GenericGetDict"};
-  ApiFunction<> new_dict{"PyDict_New"};
-  ApiFunction<Word, Word, const char*> item_named{"PyDict_GetItemString"};
-  ApiFunction<Word, Word, Word> item{"PyDict_GetItem"};
-  ApiFunction<int, Word, Word, Word> set_item{"PyDict_SetItem"};
-  ApiFunction<int, Word, Word> delete_item{"PyDict_DelItem"};
-  ApiFunction<int, Word, ssize_t*, Word*, Word*> next_item{"PyDict_Next"};
-  ApiFunction<Word, Word> number_from{"PyLong_FromVoidPtr"};
-  ApiFunction<Word, Word> number_in{"PyLong_AsVoidPtr"};
-  ApiFunction<Word, const MethodDefinition*, Word, Word> new_function{"PyCFunction_NewEx"};
-  ApiFunction<Word, Word, Word> new_weak_reference{"PyWeakref_NewRef"};
-} api;
-
-// The GIL, with the program's pending exception set aside. The collector is off where it can be, as
-// it would run finalizers in the middle of the program's call.
-class InterpreterTurn {
- public:
-  InterpreterTurn() : gil_(api.take_gil()) {
-    api.fetch_error(&type_, &value_, &traceback_);
-    was_collecting_ = layout.minor >= 10 && api.disable_collector() != 0;
-  }
-  InterpreterTurn(const InterpreterTurn&) = delete;
-  ~InterpreterTurn() {
-    if (was_collecting_) api.enable_collector();
-    api.restore_error(type_, value_, traceback_);
-    api.release_gil(gil_);
-  }
-
- private:
-  int gil_;
-  Word type_ = 0, value_ = 0, traceback_ = 0;
-  bool was_collecting_;
-};
-
-Word type_of(Word object) { return OwnMemory::at<Word>(object + wire::python_type_offset); }
-
-constinit Word weak_references = 0;  // A dict, by the address of each living module that was named.
-
-Word forget_module(Word address, Word /*reference*/) {
-  module_deaths.count(api.number_in(address));
-  api.retain(address);  // The result. Deleting the reference may free this function.
-  api.delete_item(weak_references, address);
-  return address;
+Word path_id(Word parent, const Array<char>& name) {
+  return (digest(name.begin(), name.size(), parent) & ~is_implied) | 1;
 }
 
-void watch_module(Word module) {
-  constexpr int takes_one_argument = 8;
-  static constexpr MethodDefinition callback{"forget_module", forget_module, takes_one_argument,
-                                             ""};
-  if (weak_references == 0) weak_references = api.new_dict();
-  const Word address = weak_references != 0 ? api.number_from(module) : 0;
-  if (address != 0 && api.item(weak_references, address) == 0) {
-    const Word function = api.new_function(&callback, address, 0);
-    const Word reference = function != 0 ? api.new_weak_reference(module, function) : 0;
-    if (reference != 0) api.set_item(weak_references, address, reference);
-    api.release(reference);
-    api.release(function);
-  }
-  api.release(address);
-}
-
-Word record_path(Word parent, const char* name, size_t size) {
-  const Word path = digest(name, size, parent) | 1;
+Word record_path(Word parent, const Array<char>& name) {
+  if ((parent & is_implied) != 0) parent = 0;
+  const Word path = path_id(parent, name);
   if (const Word recorded = mix(seed(Key::path), path); memo.find(recorded) == 0) {
-    record(wire::module_path, {path, parent}, {own_bytes(name, size)});
+    record(wire::module_path, {path, parent}, {name.blob()});
     memo.keep(recorded, path);
   }
   return path;
 }
 
-Word path_by_class(Word parent, Word module) {
-  const char* name = OwnMemory::at<const char*>(type_of(module) + type_name_offset);
-  return record_path(parent, name, std::strlen(name));
+Word path_by_class(Word parent, Word module, Word number = 1) {
+  const std::string_view type = type_name(type_of(module));
+  LocalArray<char> name;
+  name.append(type.data(), type.size());
+  if (std::array<char, 24> suffix{'#'}; number > 1)
+    name.append(suffix.data(), std::to_chars(&suffix[1], suffix.end(), number).ptr - suffix.data());
+  return record_path(parent, name);
 }
 
-struct Descendant {
-  Word module;
-  size_t parent;  // Its place in the list.
-  Word name;
-};
-
-void add_children(Array<Descendant>& found, size_t parent) {
-  constexpr unsigned long is_text = 1UL << 28;
-  const Word attributes = api.dict_of(found[parent].module, nullptr);
-  if (attributes == 0) return;  // A child may be None.
-  const Word children = api.item_named(attributes, "_modules");
-  Descendant child{0, parent, 0};
-  for (ssize_t at = 0; children != 0 && api.next_item(children, &at, &child.name, &child.module);) {
-    size_t above = parent;
-    while (above != 0 && found[above].module != child.module) above = found[above].parent;
-    const bool is_cycle = found[above].module == child.module;
-    if (!is_cycle && (api.type_flags(type_of(child.name)) & is_text) != 0) found.append(child);
-  }
-  api.release(attributes);
-}
-
-Word path_through(const Array<Descendant>& found, size_t at, Word root_path) {
-  if (at == 0) return root_path;
+Word path_through(const Descendants& found, size_t at, Word top_path) {
+  if (at == 0) return top_path;
+  const Word parent = path_through(found, found[at].parent, top_path);
+  if (is_compiled_wrapper(found[found[at].parent].module)) return parent;
   LocalArray<char> name;
   append_text(name, found[at].name);
-  return record_path(path_through(found, found[at].parent, root_path), name.begin(), name.size());
+  return record_path(parent, name);
 }
 
-// The shortest way down from `ancestor`, or zero.
-Word path_below(Word ancestor, Word ancestor_path, Word module) {
-  constexpr size_t most_modules = 1 << 20;
-  LocalArray<Descendant> found;
-  found.append({ancestor, 0, 0});
-  for (size_t at = 0; at < std::min(found.size(), most_modules); ++at) {
-    const size_t first = found.size();
-    add_children(found, at);
-    for (size_t child = first; child < found.size(); ++child) {
-      if (found[child].module == module) return path_through(found, child, ancestor_path);
-    }
+// A neighbour that had this path has moved, so it is named again, and then displaces the next.
+Word claim_path(const Descendants& found, size_t at, Word top_path) {
+  const Word path = path_through(found, at, top_path), module = found[at].module;
+  if (is_compiled_wrapper(found[found[at].parent].module)) return path;
+  const Word owner = path_owners.find(path);
+  for (const Descendant& other : found) {
+    if (other.module == owner && owner != module && other.parent == found[at].parent)
+      module_deaths.count(owner);
+  }
+  path_owners.keep(path, module);
+  note_holder(module, found[found[at].parent].module);
+  return path;
+}
+
+Word path_of_model(size_t place) {
+  const Model model = models[place];
+  const Word module = model_modules.find(place);
+  if (module == 0) return 0;
+  return path_by_class(0, module, model.number) | (model.has_implied_name ? is_implied : 0);
+}
+
+// The path of the model that is `module` or holds it, or zero. `at` is the module's place in
+// `found`.
+Word find_in_models(Word module, Descendants& found, size_t& at) {
+  for (size_t place = 0; place < models.size(); ++place) {
+    const Word top = model_modules.find(place);
+    at = top != 0 && top != module ? search_below(top, module, found) : 0;
+    if (at != 0 || top == module) return path_of_model(place);
   }
   return 0;
 }
 
-// `paths` are those of all but the last module. One that no caller holds goes by its class.
-Word name_module(std::span<const Word> modules, const Array<Word>& paths) {
-  const InterpreterTurn turn;
-  for (const Word module : modules) watch_module(module);
-  for (size_t caller = modules.size() - 1; caller-- > 0;) {
-    if (modules[caller] == modules.back() && paths[caller] != 0) return paths[caller];
-    if (const Word path = path_below(modules[caller], paths[caller], modules.back())) return path;
-  }
-  const bool is_outermost = modules.front() == modules.back();
-  return path_by_class(is_outermost ? 0 : paths[modules.size() - 2], modules.back());
+// `layers[:3]` makes a new container each time, which stands for `layers`.
+Word path_as_slice(Word module) {
+  LocalArray<Descendant> own, found;
+  if (type_name(type_of(module)) == "Sequential" && own.append({module})) add_children(own, 0);
+  size_t at = 0;
+  const Word model = own.size() > 1 ? find_in_models(own[1].module, found, at) : 0;
+  if (model == 0 || at == 0) return 0;
+  const auto is_in_whole = [&](const Descendant& child) {
+    return std::ranges::any_of(found, [&](const Descendant& other) {
+      return other.module == child.module && other.name == child.name &&
+             other.parent == found[at].parent;
+    });
+  };
+  return std::all_of(own.begin() + 1, own.end(), is_in_whole)
+             ? path_through(found, found[at].parent, model)
+             : 0;
 }
 
-Word home_key(Word module) { return mix(seed(Key::home), module_deaths.identity(module)); }
+Word known_path(Word module) {
+  LocalArray<Descendant> found;
+  size_t at = 0;
+  const Word model = find_in_models(module, found, at);
+  if (model == 0) return path_as_slice(module);
+  return at != 0 ? claim_path(found, at, model) : model;
+}
+
+// Whether its children's names say enough: none is a number, or is taken by another model.
+bool claim_implied_name(const Descendants& tree) {
+  LocalArray<Word> paths;
+  for (size_t at = 1; at < tree.size() && tree[at].parent == 0; ++at) {
+    LocalArray<char> name;
+    append_text(name, tree[at].name);
+    const Word path = path_id(0, name), owner = implied_models.find(path);
+    const bool is_number = name.size() != 0 && name[0] >= '0' && name[0] <= '9';
+    if (is_number || (owner != 0 && std::ranges::count(tree, owner, &Descendant::module) == 0))
+      return false;
+    paths.append(path);
+  }
+  for (const Word path : paths) implied_models.keep(path, tree[0].module);
+  return true;
+}
+
+Word add_model(Word module) {
+  LocalArray<Descendant> tree;
+  search_below(module, 0, tree);
+  size_t free_place = models.size();
+  for (size_t place = 0; place < models.size(); ++place) {
+    // What ran alone before may turn out to be a part of this one.
+    const Word other = model_modules.find(place);
+    if (other != 0 && std::ranges::count(tree, other, &Descendant::module) == 0) continue;
+    model_modules.erase(place);
+    free_place = place;
+  }
+  Model model{1, claim_implied_name(tree)};
+  for (;; ++model.number) {
+    const Word owner = path_owners.find(path_by_class(0, module, model.number));
+    if (owner == 0 || owner == module) break;
+  }
+  path_owners.keep(path_by_class(0, module, model.number), module);
+  if (free_place == models.size() && !models.append(model)) return 0;
+  models[free_place] = model;
+  model_modules.keep(free_place, module);
+  return path_of_model(free_place);
+}
+
+// `paths` are those of all but the last module. One that nothing holds goes by its class.
+Word name_module(std::span<const Word> modules, const Array<Word>& paths) {
+  const InterpreterTurn turn;
+  watch_module(modules.back());
+  const Word module = uncompiled(modules.back());
+  LocalArray<Descendant> found;
+  for (size_t caller = paths.size(); caller-- > 0;) {
+    if (uncompiled(modules[caller]) == module) return paths[caller];
+    if (const size_t at = search_below(modules[caller], modules.back(), found))
+      return claim_path(found, at, paths[caller]);
+  }
+  if (const Word path = known_path(module)) return path;
+  return paths.size() != 0 ? path_by_class(paths[paths.size() - 1], module) : add_model(module);
+}
 
 }  // namespace
 
-Word module_path(const Array<Word>& modules, bool is_recomputed, Gil gil) {
-  if (modules.size() == 0) return 0;
-  // The outermost module has no part in the paths of others.
+Word module_path(const Array<Word>& modules, Gil gil) {
   LocalArray<Word> paths;
-  Word path = is_recomputed ? memo.find(home_key(modules[0])) : 0;
-  Word key = mix(seed(Key::pair), path);
-  for (size_t count = 1; count <= modules.size(); ++count) {
-    const Word module = modules[count - 1];
+  Word path = 0, key = seed(Key::pair);
+  for (const Word module : modules) {
     key = mix(key, module_deaths.identity(module));
-    const bool is_root = module == modules[0];
-    if (count > 1 && is_root) path = paths[0];
-    if (!is_root || (path == 0 && count == modules.size())) {
-      path = memo.find(key);
-      if (path == 0) {
-        if (!is_running() || (gil == Gil::if_held && !holds_gil())) return 0;
-        path = memo.keep(key, name_module({modules.begin(), count}, paths));
-        if (!is_root && !is_recomputed) memo.keep(home_key(module), path);
-      }
-    }
-    if (!paths.append(path)) return 0;
+    path = memo.find(key);
+    if (path == 0 && can_call_api(gil))
+      path = memo.keep(key, name_module({modules.begin(), paths.size() + 1}, paths));
+    if (path == 0 || !paths.append(path)) return 0;
   }
-  return path;
+  return path & ~is_implied;
 }
 
 }  // namespace gputap::inject::python

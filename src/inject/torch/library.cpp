@@ -98,6 +98,17 @@ BoxedList vector_at(Word address) {
 // A schema has two strings and then two vectors of c10::Argument, each of which starts with one.
 size_t argument_size() { return library.string_size + 80; }
 
+// A tensor that keeps its shape elsewhere leaves zeros in the usual place.
+__attribute__((noinline)) wire::TensorLayout unusual_layout(Tensor tensor) {
+  using enum wire::TensorLayout;
+  constexpr size_t extras_field = 32;  // They start with the symbolic shape.
+  const std::string_view name = tensor.class_name();
+  const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
+  if (has("Sparse") || has("Opaque")) return without_strides;
+  const auto* extras = field<const Word*>(tensor.address, extras_field);
+  return has("Nested") || (extras != nullptr && peek(extras) != 0) ? without_shape : strided;
+}
+
 }  // namespace
 
 bool open_library(void* handle) {
@@ -161,7 +172,10 @@ wire::TensorHeader Tensor::header() const {
   return {.rank = field<uint32_t>(fields),
           .type = field<uint8_t>(fields, type_field),
           .device_type = field<uint8_t>(fields, device_field),
-          .device_index = field<int8_t>(fields, device_field + 1)};
+          .device_index = field<int8_t>(fields, device_field + 1),
+          .layout = has_storage() && (sizes().empty() || sizes()[0] != 0)
+                        ? wire::TensorLayout::strided
+                        : unusual_layout(*this)};
 }
 
 std::span<const int64_t> Tensor::sizes() const {
