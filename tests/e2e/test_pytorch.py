@@ -196,7 +196,9 @@ def test_report_by_each_key(shaped):
 
 def test_compiling_is_kept_apart_and_adds_no_module(plain):
     rows = {r["name"]: r["count"] for r in rows_by("operator", plain.trace, "--range", "compiled")}
-    assert rows["aten::tanh"] == 3 and rows["(compiling)"] > 0
+    # Newer versions run each of the two graphs under a dispatch mode at first, which repeats it.
+    assert rows["aten::tanh"] in (3, 5) and rows["(compiling)"] > 0
+    assert len(plain.operators("compiled", "aten::tanh")) > 10
     modules = {row["module"] for row in rows_by("module", plain.trace, "--range", "compiled")}
     assert {name.split(".")[0] for name in modules if name} == {"Sequential", "(compiling)"}
     assert not any("GraphModule" in name or "_orig_mod" in name for name in modules if name)
