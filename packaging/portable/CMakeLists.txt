@@ -76,4 +76,4 @@ add_custom_command(OUTPUT ${unwinder} DEPENDS ${libgcc_eh} VERBATIM COMMAND ${CM
 
 add_library(portable_inject SHARED $<TARGET_OBJECTS:gputap_inject> ${unwinder})
 target_link_options(portable_inject PRIVATE $<TARGET_PROPERTY:gputap_inject,LINK_OPTIONS>)
-portable(portable_inject lib/gputap/libgputap.so gputap_scanning_avx2 ${unwinder})
+portable(portable_inject lib/gputap/libgputap.so gputap_scanning_avx2 gputap_scanning_avx512 ${unwinder})
