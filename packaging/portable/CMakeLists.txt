@@ -32,6 +32,7 @@ stand_in(old_pthread libpthread.so.0 _dl_find_object
                      pthread_join pthread_key_create pthread_mutex_trylock
                      pthread_once pthread_setspecific pthread_sigmask
                      _pthread_cleanup_pop _pthread_cleanup_push
+         GLIBC_2.3.3 pthread_timedjoin_np
          GLIBC_2.12 pthread_setname_np)
 
 add_library(old_glibc STATIC EXCLUDE_FROM_ALL old_functions.c old_start.c)
