@@ -1,6 +1,6 @@
 #include "inject/python/module_paths.h"
 
-#include <charconv>
+#include <cstdio>
 #include <span>
 
 namespace gputap::inject::python {
@@ -37,8 +37,8 @@ Word path_by_class(Word parent, Word module, Word number = 1) {
   const std::string_view type = type_name(type_of(module));
   LocalArray<char> name;
   name.append(type.data(), type.size());
-  if (std::array<char, 24> suffix{'#'}; number > 1)
-    name.append(suffix.data(), std::to_chars(&suffix[1], suffix.end(), number).ptr - suffix.data());
+  if (std::array<char, 24> suffix{}; number > 1)
+    name.append(suffix.data(), std::snprintf(suffix.data(), suffix.size(), "#%lu", number));
   return record_path(parent, name);
 }
 
