@@ -67,7 +67,8 @@ void Values::value(const Type& type, std::string_view bytes) {
       if (size == 4) return sink_.real(std::bit_cast<float>(static_cast<uint32_t>(bits)));
       if (const std::optional<wire::Scalar> narrow = scalar_of(type);
           narrow && size_of(*narrow) == size)
-        return sink_.real(static_cast<float>(read_scalar(*narrow, bytes.data())));
+        return sink_.real(
+            static_cast<float>(read_scalar(*narrow, reinterpret_cast<const char*>(&bits))));
       break;
     case Type::Kind::array:
       if (type.element.empty()) break;

@@ -9,6 +9,7 @@
 #include "present/memory.h"
 #include "support/shortened.h"
 #include "support/text.h"
+#include "trace/process_text.h"
 
 namespace gputap::present {
 

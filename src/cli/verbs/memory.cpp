@@ -5,6 +5,7 @@
 #include "cli/print.h"
 #include "cli/shared_options.h"
 #include "present/sentences.h"
+#include "support/error.h"
 
 namespace gputap::cli {
 namespace {

@@ -5,6 +5,7 @@
 // the scrambling is done in order.
 
 // It is valid C++ too. Where it is not built as OpenCL, a header defines these and OpenCL's names.
+// NOLINTBEGIN(modernize-use-using)
 #ifndef HELPER
 #define HELPER static inline __attribute__((always_inline))
 #define SHARED __local
@@ -373,3 +374,4 @@ __kernel void gputap_scan(__global const unsigned char* buffer, __global ScanWor
     result->digest[1] = hashes ? merge_lanes(lane_values, 117, ~(length * primes[2])) : 0;
   }
 }
+// NOLINTEND(modernize-use-using)

@@ -17,9 +17,7 @@ CollectiveRule mpi_rule(const apigen::Function& function) {
       is({"*[Bb]arrier", "*[Bb]cast*", "*[Gg]ather*", "*[Ss]catter*", "*[Aa]lltoall*", "*[Rr]educe",
           "*[Rr]educe_c", "*[Ss]can", "*[Ss]can_c"}) &&
       !is({"*_init", "*_init_c"});
-  if (is({"Init", "Init_thread", "Finalize"})) {
-    rule.step = enter;
-  } else if (is({"Comm_free", "Comm_disconnect"})) {
+  if (is({"Comm_free", "Comm_disconnect"})) {
     rule.step = release;
   } else if (is({"Comm_dup*", "Comm_idup*", "Comm_split*", "Comm_create", "Cart_create", "Cart_sub",
                  "*[Gg]raph_create*"})) {
@@ -29,8 +27,9 @@ CollectiveRule mpi_rule(const apigen::Function& function) {
     rule.color = function.find({"color"});
     if (is({"Comm_split_type"})) rule.members = CollectiveRule::Members::by_host;
     if (is({"Comm_create", "Cart_sub"})) rule.members = CollectiveRule::Members::unknown;
-  } else if (rule.group != apigen::none &&
-             (moves_data || is({"File_open", "Win_create*", "Win_allocate*"}))) {
+  } else if (is({"Init", "Init_thread", "Finalize"}) ||
+             (rule.group != apigen::none &&
+              (moves_data || is({"File_open", "Win_create*", "Win_allocate*"})))) {
     rule.step = enter;
   } else if (rule.requests != apigen::none) {
     rule.step = is({"Wait*"})                                    ? wait
