@@ -52,7 +52,9 @@ def test_pygpu_compiles_and_links(trace):
     assert (arguments(doubling)["n"], arguments(copying)["n"]) == (24, 10)
 
 
-def test_openmm_overflows_on_purpose(trace):
+def test_openmm_overflows_on_purpose(trace, monkeypatch):
+    # OpenMM computes with the charges, which nothing set. This makes malloc hand out zeros.
+    monkeypatch.setenv("MALLOC_PERTURB_", "255")
     run_capture_and_replay(trace, sys.executable, SOURCES / "openmm_steps.py")
     found = answer("check", trace, status=1)["first"]
     assert place(found) == (1, "determineNativeAccuracy", "values", 12)
